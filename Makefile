@@ -1,0 +1,34 @@
+# Every target sets up .venv first, so a fresh clone needs only Python and make.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+PYTEST := $(BIN)/pytest -n 2 --dist worksteal
+TOOLS := gcc libc6-dev gcc-avr avr-libc avrdude simavr libsimavr-dev libelf-dev \
+	fuse-emulator-sdl xvfb xdotool pasmo
+
+.PHONY: play test test-slow lint tools
+
+play: $(READY)
+	$(BIN)/rig play --difficulty hard
+
+test: $(READY)
+	$(PYTEST) -m "not slow"
+
+test-slow: $(READY)
+	$(PYTEST) -m slow
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+tools:
+	$(SUDO) apt-get update -qq
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(TOOLS)
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@

@@ -1,0 +1,33 @@
+"""The `rig` command, and the one place where an error becomes an exit status.
+
+Each command imports what it needs only when it runs, so that `--help` does not wait for OpenCV.
+"""
+
+import json
+import sys
+
+import typer
+
+from rig.errors import RigError
+
+app = typer.Typer(
+    help="Test ZX Spectrum programs from the outside: load, press keys, watch the picture.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _rig() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except RigError as error:
+        print(f"rig: {error}", file=sys.stderr)
+        if "--json" in sys.argv:
+            print(json.dumps({"format": 1, "verdict": "error", "error": str(error)}))
+        sys.exit(error.exit_status)

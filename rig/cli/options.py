@@ -1,0 +1,36 @@
+"""Options that several commands share. Imports nothing heavy, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+BenchName = Annotated[
+    str | None,
+    typer.Option("--bench", metavar="NAME", help="The bench to use. Default: the config's."),
+]
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", help="Default: ./config.yaml, else built-in benches."),
+]
+Video = Annotated[
+    str | None,
+    typer.Option(
+        "--video", metavar="KIND", help="On a virtual bench: clean, hdmi, composite or camera."
+    ),
+]
+Faults = Annotated[
+    str | None,
+    typer.Option(
+        "--faults",
+        metavar="keys=P,serial=P,frames=P",
+        help="On a virtual bench: the chance that each of these goes wrong.",
+    ),
+]
+LockWait = Annotated[
+    float,
+    typer.Option(
+        "--wait-for-bench", metavar="SECONDS", min=0, help="How long to wait for a busy bench."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]

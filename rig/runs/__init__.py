@@ -1,0 +1,1 @@
+"""Whole jobs, from opening a bench to a finished run folder."""

@@ -1,0 +1,1 @@
+"""Facts and formats of the ZX Spectrum. No devices."""

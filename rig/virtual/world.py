@@ -1,0 +1,25 @@
+"""Virtual time. The far end runs only while the host waits, so every run is repeatable."""
+
+from rig.virtual.parts import AdapterDevice, MachineDevice
+
+_STEP_S = 0.02
+"""Bounds the changes held at once, and how long other threads wait for the Z80 core."""
+
+
+class World:
+    """A Clock whose `sleep` runs the adapter and the machine."""
+
+    def __init__(self, adapter: AdapterDevice, machine: MachineDevice) -> None:
+        self.adapter = adapter
+        self.machine = machine
+        self._now_s = 0.0
+
+    def now_s(self) -> float:
+        return self._now_s
+
+    def sleep(self, seconds: float) -> None:
+        end_s = self._now_s + seconds
+        while self._now_s < end_s:
+            step_end_s = min(end_s, self._now_s + _STEP_S)
+            self.machine.run_until(step_end_s, self.adapter.run_until(step_end_s))
+            self._now_s = step_end_s

@@ -1,0 +1,1 @@
+"""From a video frame to a Screen."""

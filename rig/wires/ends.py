@@ -1,0 +1,56 @@
+"""All that the host is handed, on any bench: a clock, serial ports and a camera."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image: TypeAlias = NDArray[np.uint8]
+"""Height x width x 3, in OpenCV's order: blue, green, red."""
+
+
+class Clock(Protocol):
+    """The bench's time. All waiting goes through it, so a virtual run need not be real time."""
+
+    def now_s(self) -> float: ...
+
+    def sleep(self, seconds: float) -> None: ...
+
+
+class Port(Protocol):
+    """The part of a pyserial port that the host uses. A dead port raises BenchFault."""
+
+    timeout: float | None
+    """Seconds that `read` waits before it returns short."""
+
+    @property
+    def in_waiting(self) -> int: ...
+
+    def read(self, size: int = 1, /) -> bytes: ...
+
+    def write(self, data: bytes, /) -> int | None: ...
+
+    def reset_input_buffer(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One picture from the grabber. Nobody writes to `image`."""
+
+    image: Image
+    arrived_s: float
+    """When it reached the host. What it shows is older, by the video's latency."""
+
+
+class Camera(Protocol):
+    def frame(self, after_s: float) -> Frame:
+        """The newest frame that arrived later than `after_s`, waiting for one if need be.
+
+        Raises BenchFault when the video stops.
+        """
+        ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,27 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        if missing := [tool for tool in marker.args if shutil.which(tool) is None]:
+            lacking(f"{', '.join(missing)} not installed: run `make tools`")
+
+
+def lacking(reason):
+    """Skip for want of something outside Python. CI has everything, so there it is a failure."""
+    if os.environ.get("RIG_TESTS_MUST_RUN"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)

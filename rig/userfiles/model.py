@@ -1,0 +1,104 @@
+"""The base of every model that is filled from a user's file."""
+
+import re
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from rig.errors import UsageError
+from rig.userfiles.words import matching, quoted, unknown
+
+_PREFIXED_NUMBER = re.compile(r"0x[0-9a-f]+|0b[01]+", re.IGNORECASE)
+
+
+class StrictModel(BaseModel):
+    """Frozen, and refuses keys that it does not know, but easy about how things are spelt.
+
+    Keys and choices match in any case, numbers may be quoted or hexadecimal, and a key with no
+    value counts as left out.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        respelt: dict[str, object] = {}
+        for written, value in data.items():
+            key = matching(str(written), fields)
+            if key is None:
+                raise mistake_at(str(written), unknown("key", str(written), fields))
+            if key in respelt:
+                raise mistake_at(str(written), f"{quoted(key)} is given twice. Keep one.")
+            annotation = fields[key].annotation
+            if value is not None or NoneType in _alternatives(annotation):
+                respelt[key] = _respelt(value, annotation)
+        return respelt
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _place_usage_errors(cls, value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        """Lets validators use the parsers of the command line, and still name the key."""
+        try:
+            return handler(value)
+        except UsageError as error:
+            raise ValueError(str(error)) from None
+
+
+def mistake_at(key: str, message: str) -> PydanticCustomError:
+    """For a model's validator to raise, so that the message points at the line of `key`."""
+    return PydanticCustomError("mistake_at", "{message}", {"key": key, "message": message})
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    """The plain types that an annotation allows."""
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if origin in (Union, UnionType):
+        return [kind for member in get_args(annotation) for kind in _alternatives(member)]
+    return [annotation]
+
+
+def _respelt(value: object, annotation: Any) -> object:
+    """`value` as the annotation spells it. What does not fit is left for pydantic to refuse."""
+    for kind in _alternatives(annotation):
+        origin, arguments = get_origin(kind), get_args(kind)
+        if isinstance(value, str):
+            if (meaning := _meaning(value, kind)) is not None:
+                return meaning
+        elif isinstance(value, dict) and origin in (dict, Mapping):
+            keys, items = arguments
+            return {_respelt(key, keys): _respelt(item, items) for key, item in value.items()}
+        elif isinstance(value, list) and origin in (list, tuple, set, frozenset, Sequence):
+            fixed = origin is tuple and len(arguments) == len(value) and ... not in arguments
+            return [_respelt(item, arguments[i if fixed else 0]) for i, item in enumerate(value)]
+    return value
+
+
+def _meaning(word: str, kind: Any) -> object:
+    if kind is int:
+        return int(word, 0) if _PREFIXED_NUMBER.fullmatch(word) else None
+    if get_origin(kind) is Literal:
+        choices = {str(choice): choice for choice in get_args(kind)}
+    elif isinstance(kind, type) and issubclass(kind, Enum):
+        # A member's own spelling wins: the key `4` is not the key whose value is 4.
+        spellings = (lambda member: str(member.value), lambda member: member.name, str)
+        choices = {spell(member): member for spell in spellings for member in kind}
+    else:
+        return None
+    match = matching(word, choices)
+    return None if match is None else choices[match]

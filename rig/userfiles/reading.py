@@ -1,0 +1,62 @@
+"""Reads a user's file within a size limit, whatever their editor made of it."""
+
+import codecs
+from pathlib import Path
+
+from rig.errors import UsageError
+
+_KB = 1024
+_MB = 1024 * _KB
+
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_DOS_END_OF_FILE = "\x1a"
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit_bytes + 1)
+    except FileNotFoundError:
+        raise UsageError(f"There is no file {path}. Check the path.") from None
+    except IsADirectoryError:
+        raise UsageError(f"{path} is a folder. Name a file.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > limit_bytes:
+        limit = f"{limit_bytes / _MB:g} MB" if limit_bytes >= _MB else f"{limit_bytes / _KB:g} KB"
+        raise UsageError(f"{path} is over the limit of {limit}. Is it the right file?")
+    return data
+
+
+def read_text(path: Path, limit_bytes: int = _MB) -> str:
+    """The file's text, with no byte order mark and with every line ending in a plain newline."""
+    text = _decode(read_bytes(path, limit_bytes))
+    if text is None or "\0" in text:
+        raise UsageError(f"{path} is not a text file. Check the path, or save it as UTF-8.")
+    text = text.lstrip("\ufeff").removesuffix(_DOS_END_OF_FILE)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str | None:
+    for encoding in _likely_encodings(data):
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    return None
+
+
+def _likely_encodings(data: bytes) -> tuple[str, ...]:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return (encoding,)
+    # With no mark, UTF-16 shows in the zero half of its first character.
+    if data[:2].count(0) == 1:
+        return ("utf-16-be" if data[0] == 0 else "utf-16-le",)
+    return ("utf-8", "cp1252")

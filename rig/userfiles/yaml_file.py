@@ -1,0 +1,88 @@
+"""Fills a model from a YAML file, or says where the first mistake is and what would do."""
+
+import re
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from rig.errors import UsageError
+from rig.userfiles.reading import read_text
+from rig.userfiles.words import advice, quoted
+from rig.userfiles.yaml_tree import YamlTree
+
+LIMIT_BYTES = 256 * 1024
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_MAPPING = "keys and values, as in `key: value`"
+_LIST = "a list, as in `[one, two]`"
+_WANTED = {
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+    "dict_type": _MAPPING,
+    "finite_number": "a number",
+    "float_parsing": "a number",
+    "float_type": "a number",
+    "frozen_set_type": _LIST,
+    "greater_than": "more than {gt:g}",
+    "greater_than_equal": "{ge:g} or more",
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+    "less_than": "less than {lt:g}",
+    "less_than_equal": "{le:g} or less",
+    "list_type": _LIST,
+    "model_type": _MAPPING,
+    "path_type": "a path",
+    "string_type": "text (in quotes, if it starts with a bracket or holds a colon)",
+    "tuple_type": _LIST,
+}
+
+
+def read_yaml(path: Path, model: type[Model]) -> Model:
+    return parse_yaml(read_text(path, LIMIT_BYTES), model, str(path))
+
+
+def parse_yaml(text: str, model: type[Model], source: str) -> Model:
+    """`source` names the text in messages."""
+    tree = YamlTree(text, source)
+    try:
+        return model.model_validate({} if tree.value is None else tree.value)
+    except ValidationError as failure:
+        raise UsageError(f"{source}:{_explain(failure.errors()[0], tree)}") from None
+    except UsageError as error:
+        raise UsageError(f"{source}: {error}") from None
+
+
+def _explain(error: ErrorDetails, tree: YamlTree) -> str:
+    path = error["loc"]
+    if error["type"] == "mistake_at":
+        path = (*path, *error["ctx"]["key"].split("."))
+    line, steps = tree.locate(path)
+    key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)[1:]
+    if not key.isprintable():
+        key = quoted(key)
+    return f"{line}: {key}: {_message(error)}" if key else f"{line}: {_message(error)}"
+
+
+def _message(error: ErrorDetails) -> str:
+    kind, context, given = error["type"], error.get("ctx", {}), error["input"]
+    if kind == "missing":
+        last = error["loc"][-1]
+        return "The list is too short." if isinstance(last, int) else f"Add the key `{last}`."
+    if kind in ("literal_error", "enum"):
+        choices = [word.strip("'") for word in re.split(", | or ", context["expected"])]
+        return f"It cannot be {_described(given)}. {advice(str(given), choices)}"
+    if kind in _WANTED:
+        return f"It must be {_WANTED[kind].format(**context)}, not {_described(given)}."
+    message = str(context["error"]) if kind == "value_error" else error["msg"]
+    return message if message.endswith((".", "?")) else f"{message}."
+
+
+def _described(value: object) -> str:
+    if isinstance(value, dict):
+        return "a mapping"
+    if isinstance(value, list):
+        return "a list"
+    return "empty" if value is None else quoted(value)

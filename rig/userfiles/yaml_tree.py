@@ -1,0 +1,128 @@
+"""Parses YAML into strings, lists and dicts.
+
+Every scalar stays a string, for the model to convert. That disarms YAML's own guesses, by which
+`no` is false, `010` is eight and `1:30` is ninety.
+"""
+
+import re
+from collections.abc import Sequence
+
+import yaml
+
+from rig.errors import UsageError
+from rig.userfiles.words import matching, quoted
+
+MOST_VALUES = 50_000
+"""Counted with aliases expanded, since a few lines of them can stand for millions of values."""
+MOST_DEPTH = 32
+
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_MERGE = "<<"
+_INDENT = re.compile(r"^[ \t\xa0]+", re.MULTILINE)
+
+
+class _Loader(yaml.BaseLoader):
+    def scan_to_next_token(self) -> None:
+        """YAML allows tabs between tokens, as before a comment. PyYAML does not."""
+        super().scan_to_next_token()
+        while self.peek() == "\t" and not self._indenting():
+            self.forward()
+            super().scan_to_next_token()
+
+    def _indenting(self) -> bool:
+        before = self.buffer[self.pointer - self.column : self.pointer]
+        after = self.buffer[self.pointer : self.buffer.find("\n", self.pointer)].strip()
+        return not (self.flow_level or before.strip() or after.startswith("#"))
+
+
+class YamlTree:
+    def __init__(self, text: str, source: str) -> None:
+        self._source = source
+        self._values_left = MOST_VALUES
+        self._root = self._compose(text)
+        self.value = None if self._root is None else self._build(self._root, depth=0)
+
+    def locate(self, path: Sequence[str | int]) -> tuple[int, list[str | int]]:
+        """The line that `path` leads to, and those of its steps that are in the file."""
+        node, line, steps = self._root, 1, []
+        for step in path:
+            if found := _child(node, step):
+                marked, node = found
+                line = marked.start_mark.line + 1
+                steps.append(step)
+        return line, steps
+
+    def _compose(self, text: str) -> yaml.Node | None:
+        # Text pasted from a web page is often indented with no-break spaces.
+        text = _INDENT.sub(lambda indent: indent[0].replace("\xa0", " "), text)
+        text = "".join(line.rstrip(" \t") + "\n" for line in text.split("\n"))
+        try:
+            documents = [node for node in yaml.compose_all(text, _Loader) if node.value != ""]
+        except yaml.MarkedYAMLError as error:
+            raise self._syntax_error(error, text) from None
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, error.position) + 1
+            raise UsageError(f"{self._source}:{line}: Remove the control character.") from None
+        except RecursionError:
+            raise UsageError(f"{self._source}: It is nested over {MOST_DEPTH} deep.") from None
+        if len(documents) > 1:
+            raise self._mistake(documents[1], "A second document starts here. Remove the `---`.")
+        return documents[0] if documents else None
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError, text: str) -> UsageError:
+        # An unclosed quote or bracket is noticed far from where it opened.
+        unclosed = any(word in (error.context or "") for word in ("quoted", "flow", "simple key"))
+        mark = (error.context_mark if unclosed else None) or error.problem_mark
+        line = mark.line if mark else 0
+        if text.split("\n")[line].lstrip(" ").startswith("\t"):
+            message = "This line is indented with a tab. YAML needs spaces."
+        elif "escape" in (error.problem or ""):
+            message = "A backslash is special between double quotes. Use single quotes."
+        else:
+            message = (
+                f"This is not YAML ({error.problem}). "
+                "Check the indentation, the space after each colon, and quotes and brackets."
+            )
+        return UsageError(f"{self._source}:{line + 1}: {message}")
+
+    def _build(self, node: yaml.Node, depth: int) -> object:
+        self._values_left -= 1
+        if self._values_left < 0:
+            raise UsageError(f"{self._source}: It expands to over {MOST_VALUES:,} values.")
+        if depth > MOST_DEPTH:
+            raise self._mistake(node, f"This is nested over {MOST_DEPTH} deep, or holds itself.")
+        if isinstance(node, yaml.MappingNode):
+            return self._build_mapping(node, depth + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._build(item, depth + 1) for item in node.value]
+        plain = isinstance(node, yaml.ScalarNode) and node.style is None
+        return None if plain and node.value in _NULLS else node.value
+
+    def _build_mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, object]:
+        own: dict[str, object] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise self._mistake(key, "A key must be a word. Put quotes round it.")
+            if key.value in own:
+                raise self._mistake(key, f"{quoted(key.value)} is given twice. Keep one.")
+            own[key.value] = self._build(value, depth)
+        bases = own.pop(_MERGE, [])
+        for base in bases if isinstance(bases, list) else [bases]:
+            if not isinstance(base, dict):
+                raise self._mistake(node, f"`{_MERGE}` must name a mapping, as in `<<: *base`.")
+            own = base | own
+        return own
+
+    def _mistake(self, node: yaml.Node, message: str) -> UsageError:
+        return UsageError(f"{self._source}:{node.start_mark.line + 1}: {message}")
+
+
+def _child(node: yaml.Node | None, step: str | int) -> tuple[yaml.Node, yaml.Node] | None:
+    """The node that marks a child's place, and the child."""
+    if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+        return node.value[step], node.value[step]
+    if isinstance(node, yaml.MappingNode):
+        pairs = {key.value: (key, value) for key, value in node.value}
+        match = matching(str(step), pairs)
+        return None if match is None else pairs[match]
+    return None

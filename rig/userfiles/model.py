@@ -1,7 +1,8 @@
 """The base of every model that is filled from a user's file."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -73,32 +74,53 @@ def _alternatives(annotation: Any) -> list[Any]:
     return [annotation]
 
 
+class Misspelt(str):
+    """A word that matches none of its field's choices, which it carries to the error message."""
+
+    choices: tuple[str, ...]
+
+
 def _respelt(value: object, annotation: Any) -> object:
     """`value` as the annotation spells it. What does not fit is left for pydantic to refuse."""
-    for kind in _alternatives(annotation):
+    kinds = _alternatives(annotation)
+    if isinstance(value, str):
+        return _meaning(value, kinds)
+    for kind in kinds:
         origin, arguments = get_origin(kind), get_args(kind)
-        if isinstance(value, str):
-            if (meaning := _meaning(value, kind)) is not None:
-                return meaning
-        elif isinstance(value, dict) and origin in (dict, Mapping):
+        if isinstance(value, dict) and origin in (dict, Mapping):
             keys, items = arguments
             return {_respelt(key, keys): _respelt(item, items) for key, item in value.items()}
-        elif isinstance(value, list) and origin in (list, tuple, set, frozenset, Sequence):
+        if isinstance(value, list) and origin in (list, tuple, set, frozenset, Sequence):
             fixed = origin is tuple and len(arguments) == len(value) and ... not in arguments
             return [_respelt(item, arguments[i if fixed else 0]) for i, item in enumerate(value)]
     return value
 
 
-def _meaning(word: str, kind: Any) -> object:
-    if kind is int:
-        return int(word, 0) if _PREFIXED_NUMBER.fullmatch(word) else None
-    if get_origin(kind) is Literal:
-        choices = {str(choice): choice for choice in get_args(kind)}
-    elif isinstance(kind, type) and issubclass(kind, Enum):
-        # A member's own spelling wins: the key `4` is not the key whose value is 4.
-        spellings = (lambda member: str(member.value), lambda member: member.name, str)
-        choices = {spell(member): member for spell in spellings for member in kind}
-    else:
-        return None
-    match = matching(word, choices)
-    return None if match is None else choices[match]
+def _meaning(word: str, kinds: list[Any]) -> object:
+    if int in kinds and _PREFIXED_NUMBER.fullmatch(word):
+        return int(word, 0)
+    choices = {_name(choice): choice for kind in kinds for choice in _choices(kind)}
+    if not choices:
+        return word
+    if (match := matching(word, choices)) is not None:
+        return choices[match]
+    with suppress(ValueError):
+        number = float(word)
+        for choice in choices.values():
+            if choice == number:
+                return choice
+    misspelt = Misspelt(word)
+    misspelt.choices = tuple(choices)
+    return misspelt
+
+
+def _choices(kind: Any) -> Iterable[object]:
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        return kind
+    return get_args(kind) if get_origin(kind) is Literal else ()
+
+
+def _name(choice: object) -> str:
+    if not isinstance(choice, Enum) or "__str__" in vars(type(choice)):
+        return str(choice)
+    return choice.value if isinstance(choice.value, str) else choice.name.lower()

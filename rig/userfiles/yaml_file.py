@@ -1,6 +1,5 @@
 """Fills a model from a YAML file, or says where the first mistake is and what would do."""
 
-import re
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from rig.errors import UsageError
+from rig.userfiles.model import Misspelt
 from rig.userfiles.reading import read_text
 from rig.userfiles.words import advice, quoted
 from rig.userfiles.yaml_tree import YamlTree
@@ -72,8 +72,9 @@ def _message(error: ErrorDetails) -> str:
         last = error["loc"][-1]
         return "The list is too short." if isinstance(last, int) else f"Add the key `{last}`."
     if kind in ("literal_error", "enum"):
-        choices = [word.strip("'") for word in re.split(", | or ", context["expected"])]
-        return f"It cannot be {_described(given)}. {advice(str(given), choices)}"
+        if isinstance(given, Misspelt):
+            return f"It cannot be {quoted(given)}. {advice(given, given.choices)}"
+        return f"It must be {context['expected']}, not {_described(given)}."
     if kind in _WANTED:
         return f"It must be {_WANTED[kind].format(**context)}, not {_described(given)}."
     message = str(context["error"]) if kind == "value_error" else error["msg"]

@@ -1,0 +1,1 @@
+"""The host's end of real wires: the wall clock, serial ports and video."""

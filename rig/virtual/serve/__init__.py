@@ -1,0 +1,1 @@
+"""A virtual bench in real time, behind ptys and an MJPEG stream."""

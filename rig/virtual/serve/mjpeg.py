@@ -1,0 +1,111 @@
+"""Serves pictures on loopback as an MJPEG stream, and a page that shows it."""
+
+import socket
+import threading
+import time
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+
+from rig.errors import UsageError
+from rig.wires.ends import Image
+
+_HOST = "127.0.0.1"
+_STREAM = "/video.mjpg"
+_QUALITY = 92
+_STALE_S = 0.05
+"""A picture that a busy host could not send in this time is dropped, not sent late."""
+_PATIENCE_S = 30
+_PAGE = f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><title>Virtual Spectrum</title>
+<body style="margin:0;background:#000">
+<img src="{_STREAM}" alt="The Spectrum's picture"
+     style="display:block;width:100vw;height:100vh;object-fit:contain">
+""".encode()
+
+
+class MjpegServer(ThreadingHTTPServer):
+    """Each viewer gets the newest picture when it is ready for one, so none holds up another."""
+
+    def __init__(self, port: int = 0) -> None:
+        self._changed = threading.Condition()
+        self._shown: tuple[Image, float] | None = None
+        self._encoded: tuple[Image, bytes] | None = None
+        self._stopped = False
+        try:
+            super().__init__((_HOST, port), _Viewer)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+            ) from None
+        self.page_url = f"http://{_HOST}:{self.server_port}"
+        self.stream_url = self.page_url + _STREAM
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def show(self, image: Image, due_s: float) -> None:
+        """`due_s` is when it should be sent, by time.monotonic."""
+        with self._changed:
+            self._shown = (image, due_s)
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify_all()
+        self.shutdown()
+        self.server_close()
+
+    def next_jpeg(self) -> bytes | None:
+        """Wait for the next picture. None once the server is closing."""
+        while True:
+            with self._changed:
+                if not self._stopped:
+                    self._changed.wait()
+                if self._stopped or self._shown is None:
+                    return None
+                image, due_s = self._shown
+            encoded = self._encoded
+            if encoded is None or encoded[0] is not image:
+                _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])
+                encoded = self._encoded = (image, jpeg.tobytes())
+            if time.monotonic() - due_s < _STALE_S:
+                return encoded[1]
+
+
+class _Viewer(BaseHTTPRequestHandler):
+    server: MjpegServer
+    timeout = _PATIENCE_S
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with suppress(OSError):  # Viewers leave by hanging up.
+            super().handle()
+
+    def do_GET(self) -> None:
+        path = self.path.partition("?")[0]
+        if path == "/":
+            self._begin("text/html; charset=utf-8")
+            self.wfile.write(_PAGE)
+        elif path == _STREAM:
+            self._stream()
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Say nothing."""
+
+    def _begin(self, content_type: str) -> None:
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+
+    def _stream(self) -> None:
+        # A slow viewer should miss pictures, not watch a queue of old ones.
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 17)
+        self._begin("multipart/x-mixed-replace; boundary=frame")
+        while jpeg := self.server.next_jpeg():
+            head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+            self.wfile.write(head.encode() + jpeg + b"\r\n")

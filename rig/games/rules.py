@@ -1,4 +1,4 @@
-"""What the referee needs to know of any game's rules: two sides taking turns on a board of cells."""
+"""What the referee needs to know of any game: two sides take turns on a board of cells."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence

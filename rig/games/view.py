@@ -93,7 +93,9 @@ class View(ABC):
     rules: Rules
     pace: Pace = Pace()
     directions: tuple[Chord, ...] = ()
-    """The keys that move the cursor. None if the game has no cursor."""
+    """The keys that move the cursor. Empty if the game has no cursor."""
+    repeats: bool = False
+    """Whether a direction key that is held repeats, fast enough to cross the board in a second."""
     shows_refusal: bool = False
     """Whether an illegal move makes the game look busy for a moment."""
 
@@ -122,9 +124,17 @@ class View(ABC):
         """Where a direction key should take the cursor from a cell."""
         return cell
 
+    def offers(self, seats: Seats) -> bool:
+        """Whether this build's menu can start such a game."""
+        return True
+
     def fit(self, screen: Screen) -> int:
         """How well this view explains a program's first screen. The highest wins; 0 is not."""
         return int(self.read(screen).phase is Phase.MENU)
+
+    def recognises(self, screen: Screen) -> bool:
+        """Whether a game's faulty first screen is this layout gone wrong, or another layout."""
+        return True
 
     def title_flaws(self, screen: Screen) -> Iterable[Flaw]:
         """What is wrong on a MENU screen."""

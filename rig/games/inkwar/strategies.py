@@ -11,7 +11,7 @@ SIZE = 8
 ROWS = tuple(tuple(f"{letter}{row}" for letter in "abcdefgh") for row in range(1, SIZE + 1))
 _CELLS = tuple(cell for row in ROWS for cell in row)
 
-Variant: TypeAlias = Literal["diagonals", "high-corners", "centre", "five-levels"]
+Variant: TypeAlias = Literal["diagonals", "high-corners", "centre", "five-levels", "no-level"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,86 @@
+"""Compares a Reading with the position that it should show, and a move with its strategy. Pure."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from rig.games.rules import EMPTY, OWNERS, Move, Position, Rules
+from rig.games.view import STRAY, UNREAD, Flaw, Phase, Reading
+from rig.referee.moves import differences
+
+_LISTED = 6
+
+
+def some(cells: Sequence[str]) -> str:
+    """A list of cells that fits in a sentence."""
+    more = f" and {len(cells) - _LISTED} more" if len(cells) > _LISTED else ""
+    return ", ".join(cells[:_LISTED]) + more
+
+
+def wrong_move(rules: Rules, level: str, position: Position, move: Move) -> Flaw | None:
+    strategy = rules.strategies[level]
+    if move in (allowed := strategy.allowed(position)):
+        return None
+    right = tuple(legal for legal in rules.legal(position) if legal in allowed)
+    scores = strategy.scores(position)
+    message = f"The computer played {move}, where {level} plays {some(right)}"
+    if move not in scores or right[0] not in scores:
+        message += "."
+    elif scores[move] == scores[right[0]]:
+        message += f". Both score {float(scores[move]):.3g}: only the tie-break differs."
+    else:
+        seen_score, right_score = float(scores[move]), float(scores[right[0]])
+        message += f". {move} scores {seen_score:.3g} and {right[0]} scores {right_score:.3g}."
+    return Flaw("wrong-move", "strategy", message, expected=right, seen=move, cells=(move,))
+
+
+def board_flaws(rules: Rules, position: Position, reading: Reading) -> Iterator[Flaw]:
+    words = {EMPTY: "empty", STRAY: "something else"}
+    words |= {owner: f"{side.name}'s" for owner, side in zip(OWNERS, rules.sides, strict=True)}
+    alike = defaultdict(list)
+    for cell, (owner, shown) in differences(rules, position, reading).items():
+        alike[words[owner], words[shown]].append(cell)
+    for (right, shown), cells in alike.items():
+        yield Flaw(
+            "display",
+            f"{right} as {shown}",
+            f"The board shows {some(cells)} as {shown}, not as {right}.",
+            expected=(right,),
+            seen=shown,
+            cells=tuple(cells),
+        )
+    unread = [c for c, shown in zip(rules.cells, reading.cells, strict=True) if shown == UNREAD]
+    if unread:
+        message = f"The board is unreadable at {some(unread)}."
+        yield Flaw("display", "unreadable board", message, cells=tuple(unread))
+
+
+def score_flaws(rules: Rules, position: Position, reading: Reading) -> Iterator[Flaw]:
+    if reading.score is None:
+        return
+    for side, right, shown in zip(rules.sides, position.score, reading.score, strict=True):
+        if shown is None or number(shown) != right:
+            state = "is unreadable" if shown is None else f"reads {shown!r}"
+            yield Flaw(
+                "score",
+                f"{side.name}'s score",
+                f"The score of {side.name} {state}; it should be {right}.",
+                expected=(str(right),),
+                seen=shown,
+            )
+
+
+def turn_flaws(rules: Rules, position: Position, reading: Reading) -> Iterator[Flaw]:
+    over, ended = rules.is_over(position), reading.phase is Phase.RESULTS
+    if over and not ended:
+        yield Flaw("result", "no end", "The game is over, but it shows no result.")
+    elif ended and not over:
+        yield Flaw("result", "early end", "The game shows a result, but it is not over.")
+    elif not over and reading.turn != position.turn:
+        right = rules.sides[position.turn].name
+        shown = "nobody" if reading.turn is None else rules.sides[reading.turn].name
+        message = f"The screen shows {shown} to move, but it is {right}'s turn."
+        yield Flaw("turn", "turn", message, expected=(right,), seen=shown)
+
+
+def number(text: str | None) -> int | None:
+    return int(text) if text is not None and text.strip().isdecimal() else None

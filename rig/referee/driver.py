@@ -1,0 +1,90 @@
+"""Plays one whole game on a bench, feeding the judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rig.bench.bench import Bench
+from rig.errors import BenchFault
+from rig.games.view import Flaw, Phase
+from rig.referee.blame import blame, vouch_for_bench
+from rig.referee.cursor import Cursor
+from rig.referee.findings import Event
+from rig.referee.judge import Judge
+from rig.referee.menu import start_game
+from rig.referee.players import Player, Turn
+from rig.referee.plies import follow_program, make_move
+from rig.referee.probes import PROBES, Probe
+from rig.referee.session import Listener, Session, Stall
+
+_PLIES_PER_CELL = 4
+"""A game that lasts longer than this is going round in circles."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    judge: Judge
+    seconds: float
+    """From the menu key to the result."""
+    can_go_on: bool
+    """Whether the program still runs, and shows its results, from which another game can start."""
+
+
+def referee_game(
+    bench: Bench, judge: Judge, player: Player, listener: Listener, probes: Sequence[Probe] = ()
+) -> Outcome:
+    """Start a game from the menu or the results, and see it through.
+
+    The program's faults come back as findings. BenchFault is raised for the bench's.
+    """
+    session = Session(bench, judge, listener)
+    began_s = session.now_s()
+    try:
+        try:
+            began_s = start_game(session)
+            finished = _play(session, player, probes)
+        except Stall as stall:
+            seconds = session.now_s() - began_s
+            blame(session, stall)
+            return Outcome(session.judge, seconds, can_go_on=False)
+        seconds = session.now_s() - began_s
+        # A wrong move is seen on a picture that is right in every other way. Anything else
+        # could be the doing of bad video or a crossed wire.
+        findings = session.judge.findings
+        doubtful = any(f.severity == "error" and f.kind != "wrong-move" for f in findings)
+        if doubtful:
+            vouch_for_bench(session)
+        return Outcome(session.judge, seconds, can_go_on=finished and not doubtful)
+    except BenchFault:
+        session.record(Event.BENCH_FAULT)
+        raise
+
+
+def _play(session: Session, player: Player, probes: Sequence[Probe]) -> bool:
+    """False if the player left the game."""
+    rules, cursor = session.rules, Cursor(session)
+    for _ in range(_PLIES_PER_CELL * len(rules.cells)):
+        if _has_ended(session):
+            return True
+        if not session.judge.rig_to_move:
+            follow_program(session)
+            continue
+        cursor.find()
+        # Probing waits until each side has a cell, and has had a turn to go wrong in.
+        if probes and len(session.judge.moves) >= 2:
+            for probe in probes:
+                PROBES[probe](session, cursor)
+            probes = ()
+            continue
+        if (move := player(Turn(session.judge, cursor.cell))) is None:
+            return False
+        make_move(session, cursor, move)
+    raise Stall(Flaw("result", "endless", "The game does not come to an end."))
+
+
+def _has_ended(session: Session) -> bool:
+    if "no end" in session.judge.reported:
+        raise Stall(Flaw("result", "no end", "The game is over, but it shows no result."))
+    over = session.rules.is_over(session.judge.position)
+    return over or (
+        "early end" in session.judge.reported and session.glance.reading.phase is Phase.RESULTS
+    )

@@ -1,0 +1,77 @@
+"""Who chooses the rig's moves."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from rig.errors import UsageError
+from rig.games.rules import PASS, Move
+from rig.referee.cursor import routes
+from rig.referee.judge import Judge
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a player has to go on."""
+
+    judge: Judge
+    cursor: str
+
+    @property
+    def legal(self) -> Sequence[Move]:
+        return self.judge.view.rules.legal(self.judge.position)
+
+    @property
+    def cells(self) -> Sequence[Move]:
+        """The legal moves, with a pass only where there is nothing else."""
+        return [move for move in self.legal if move != PASS] or self.legal
+
+
+Player: TypeAlias = Callable[[Turn], Move | None]
+"""Returns a legal move, or None to leave the game unfinished."""
+
+
+def at_random(chance: random.Random) -> Player:
+    return lambda turn: chance.choice(turn.cells)
+
+
+def nearest(chance: random.Random) -> Player:
+    """Takes the fewest key presses, and so the least bench time."""
+
+    def choose(turn: Turn) -> Move:
+        keys = {cell: len(route) for cell, route in routes(turn.judge.view, turn.cursor).items()}
+        fewest = min(keys.get(move, 0) for move in turn.cells)
+        return chance.choice([move for move in turn.cells if keys.get(move, 0) == fewest])
+
+    return choose
+
+
+def by_strategy(name: str, chance: random.Random) -> Player:
+    def choose(turn: Turn) -> Move:
+        allowed = turn.judge.view.rules.strategies[name].allowed(turn.judge.position)
+        return chance.choice([move for move in turn.legal if move in allowed])
+
+    return choose
+
+
+def leaving(_turn: Turn) -> None:
+    """Makes no move."""
+
+
+def scripted(moves: Sequence[Move], then: Player) -> Player:
+    """Plays `moves` first. They are for one game."""
+    to_play = list(moves)
+
+    def choose(turn: Turn) -> Move | None:
+        if to_play and to_play[0] not in turn.legal:
+            if not any(finding.severity == "error" for finding in turn.judge.findings):
+                raise UsageError(
+                    f"--moves cannot play {to_play[0]} at ply {len(turn.judge.moves) + 1}: it is "
+                    f"not legal after {' '.join(turn.judge.moves) or 'no moves'}."
+                )
+            # The program left the line that the script was written for, and has been told off.
+            to_play.clear()
+        return to_play.pop(0) if to_play else then(turn)
+
+    return choose

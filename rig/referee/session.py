@@ -1,0 +1,107 @@
+"""One game in progress: the bench, the judge, and whoever is listening."""
+
+from dataclasses import dataclass
+
+from rig.bench.bench import Bench, Sighting
+from rig.bench.parts import Stroke
+from rig.games.rules import Move
+from rig.games.view import Flaw, Reading
+from rig.referee.findings import Event, Observation
+from rig.referee.judge import Judge
+from rig.spectrum.keys import Chord
+from rig.spectrum.screen import Screen
+
+TRIES = 5
+"""How often a key may be ignored before the referee asks whose fault that is."""
+PATIENCE_S = (0.4, 0.8, 0.8, 0.8, 1.5)
+"""How long each try is given. The later ones outlast any sound during which a game is deaf."""
+_EXTRA_HOLD_MS = (0, 30, 50, 90, 90)
+"""A build may read its keys less often than every frame. These stay short of auto-repeat."""
+
+
+class Listener:
+    """Told of a game as it goes. Override what is of interest."""
+
+    def sighted(self, sighting: Sighting) -> None:
+        """A frame was read."""
+
+    def judged(self, observation: Observation, judge: Judge, sighting: Sighting | None) -> None:
+        """An observation was recorded. `judge` already includes it."""
+
+
+class Stall(Exception):
+    """The game did not do what it was waiting to. Whose fault that is has yet to be found."""
+
+    def __init__(self, if_alive: Flaw, key: Chord = ()) -> None:
+        super().__init__(if_alive.message)
+        self.if_alive = if_alive
+        """The finding if the game answers other keys. If it answers none, it has hung."""
+        self.key = key
+
+
+@dataclass(frozen=True)
+class Glance:
+    sighting: Sighting
+    reading: Reading
+
+    @property
+    def screen(self) -> Screen:
+        return self.sighting.screen
+
+    @property
+    def time_s(self) -> float:
+        return self.sighting.shown_s
+
+
+class Session:
+    def __init__(self, bench: Bench, judge: Judge, listener: Listener) -> None:
+        self.bench = bench
+        self.judge = judge
+        self.view = judge.view
+        self.rules = judge.view.rules
+        self.cursor_moved = False
+        self.moved_on = True
+        """Whether the game has shown any life since the last screen that was judged."""
+        self._listener = listener
+        self.glance = self._glance_at(bench.eyes.look())
+        """The latest."""
+
+    def now_s(self) -> float:
+        return self.bench.clock.now_s()
+
+    def look(self, after_s: float | None = None) -> Glance:
+        self.glance = self._glance_at(self.bench.eyes.look(after_s))
+        return self.glance
+
+    def press(self, *chords: Chord, attempt: int = 0, hold_ms: int | None = None) -> float:
+        """Start pressing. Returns the time by which the last key will be up."""
+        pace = self.view.pace
+        hold_ms = hold_ms or pace.hold_ms + _EXTRA_HOLD_MS[attempt]
+        return self.bench.press([Stroke(chord, hold_ms, pace.gap_ms) for chord in chords])
+
+    def observation(
+        self, event: Event, glance: Glance | None, move: Move | None = None
+    ) -> Observation:
+        if glance is None:
+            return Observation(event, self.now_s(), move=move)
+        moved = self.cursor_moved and event is not Event.MOVE
+        return Observation(event, glance.time_s, glance.screen, move, cursor_moved=moved)
+
+    def record(self, event: Event, glance: Glance | None = None, move: Move | None = None) -> None:
+        self._record(self.observation(event, glance, move), glance)
+        self.moved_on = False
+        if event is Event.MOVE:
+            self.cursor_moved = False
+
+    def report(self, flaw: Flaw, evidence: Glance | None = None) -> None:
+        glance = evidence or self.glance
+        self._record(Observation(Event.FLAW, glance.time_s, glance.screen, flaw=flaw), glance)
+        self.moved_on = True
+
+    def _record(self, observation: Observation, glance: Glance | None) -> None:
+        self.judge = self.judge.record(observation)
+        self._listener.judged(observation, self.judge, glance.sighting if glance else None)
+
+    def _glance_at(self, sighting: Sighting) -> Glance:
+        self._listener.sighted(sighting)
+        return Glance(sighting, self.view.read(sighting.screen))

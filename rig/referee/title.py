@@ -1,0 +1,35 @@
+"""Waits for a program's first screen, and chooses the view that fits it."""
+
+from collections.abc import Sequence
+
+from rig.bench.bench import Bench
+from rig.errors import UsageError
+from rig.games.view import View
+from rig.referee.menu import what_was_read
+from rig.spectrum.screen import UNKNOWN_SHAPE
+
+_DRAWN_S = 0.2
+"""A title that is still being drawn may fit a view with fewer lines."""
+
+
+def choose_view(bench: Bench, views: Sequence[View]) -> View:
+    """Of views that fit equally, the first. A program that draws nothing gets the first too:
+    it has hung or crashed, and that is for the referee to report."""
+    loaded_s = bench.clock.now_s()
+    deadline_s = loaded_s + max(view.pace.answer_s for view in views)
+    best, best_fit = views[0], 0
+    sighting = bench.eyes.look(loaded_s)
+    while sighting.shown_s < deadline_s:
+        for view in views:
+            if (fit := view.fit(sighting.screen)) > best_fit:
+                best, best_fit = view, fit
+                deadline_s = sighting.shown_s + _DRAWN_S
+        sighting = bench.eyes.look()
+    if best_fit or not str(sighting.screen).replace(UNKNOWN_SHAPE, "").strip():
+        return best
+    bench.eyes.check()
+    names = ", ".join(dict.fromkeys(view.name for view in views))
+    raise UsageError(
+        f"The program's first screen fits no profile ({names}). Describe it in a file for "
+        f"--profile. The rig read:\n{what_was_read(sighting.screen)}"
+    )

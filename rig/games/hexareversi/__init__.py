@@ -1,0 +1,1 @@
+"""HexaReversi: Reversi on a hexagon of 61 cells."""

@@ -1,0 +1,58 @@
+"""Has SkoolKit decode a file that has passed our checks. It lets too much through unchecked."""
+
+from dataclasses import replace
+
+from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
+
+LIMIT_BYTES = 4 * 1024 * 1024
+"""For a file, and for what its compressed parts unpack to."""
+_PLUS3_ALL_RAM = 0x01
+
+
+class Unusable(Exception):
+    """The message completes a sentence that begins with the file's name."""
+
+
+def decode(data: bytes, kind: str, *, paged: bool, has_ay: bool) -> Snapshot:
+    # Importing SkoolKit takes a tenth of a second, which writing a .sna should not pay.
+    from skoolkit.snapshot import Snapshot as Decoder
+    from skoolkit.snapshot import SnapshotError
+
+    try:
+        state = Decoder.get(data, kind)
+    except SnapshotError as error:
+        raise damaged(kind, str(error)) from None
+    except IndexError:
+        raise damaged(kind, "its compressed memory breaks off") from None
+    same = ("pc", "sp", "bc", "de", "hl", "bc2", "de2", "hl2", "ix", "iy", "i", "r")
+    if state.im & 3 == 3:
+        raise damaged(kind, "there is no interrupt mode 3")
+    registers = Registers(
+        **{name: getattr(state, name) for name in same},
+        af=state.a << 8 | state.f,
+        af2=state.a2 << 8 | state.f2,
+        interrupt_mode=state.im & 3,
+        interrupts_on=bool(state.iff1),
+    )
+    if paged:
+        ram = bytes(state.ram(-1))
+        banks = {bank: ram[bank * BANK_BYTES : (bank + 1) * BANK_BYTES] for bank in range(8)}
+        snapshot = Snapshot(registers, banks, state.border, state.out7ffd)
+    else:
+        snapshot = Snapshot.of_48k(registers, bytes(state.ram()), state.border)
+    if has_ay:
+        return replace(snapshot, ay_registers=bytes(state.ay), ay_selected=state.outfffd)
+    return snapshot
+
+
+def damaged(kind: str, how: str) -> Unusable:
+    return Unusable(f"is a damaged .{kind} snapshot: {how}. Save or copy it again.")
+
+
+def other_machine(name: str) -> Unusable:
+    return Unusable(f"is a snapshot of {name}. Save it from a 48K or a 128K Spectrum.")
+
+
+def check_plus3_paging(port_1ffd: int) -> None:
+    if port_1ffd & _PLUS3_ALL_RAM:
+        raise other_machine("a +2A or +3 with RAM in place of its ROM")

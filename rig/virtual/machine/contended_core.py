@@ -1,0 +1,147 @@
+"""SkoolKit's cycle-counted Z80, with memory and I/O contention. Its API is used only here."""
+
+from collections.abc import MutableSequence
+from types import SimpleNamespace
+
+from skoolkit import CCMIOSimulator
+from skoolkit import simutils as index
+
+from rig.errors import BenchFault
+from rig.spectrum.models import Model
+from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Registers
+from rig.virtual.machine.core import roms_of, takes_paging
+from rig.virtual.machine.ports import Ports
+
+_PAIRS = {
+    "af": index.A,
+    "bc": index.B,
+    "de": index.D,
+    "hl": index.H,
+    "af2": index.xA,
+    "bc2": index.xB,
+    "de2": index.xD,
+    "hl2": index.xH,
+    "ix": index.IXh,
+    "iy": index.IYh,
+}
+"""Where each pair's high byte is. The low byte follows it."""
+_WHOLE = {"pc": index.PC, "sp": index.SP, "i": index.I, "r": index.R, "interrupt_mode": index.IM}
+_T: int = index.T
+_PC: int = index.PC
+_IO_CYCLE_T = 11
+"""SkoolKit calls back at the start of an IN or OUT; the port is reached this much later."""
+
+
+class _PagedMemory:
+    """A 128K's memory, in the shape that the simulator reads once, when it is made."""
+
+    def __init__(self, roms: tuple[bytes, ...], banks: list[memoryview], paging: int) -> None:
+        self.roms = roms
+        self.banks = banks
+        self.o7ffd = paging
+
+    def __len__(self) -> int:
+        return 8 * BANK_BYTES
+
+    def convert(self) -> None:
+        """The simulator asks for buffers that C can use, which these are already."""
+
+
+class ContendedCore:
+    """A Core."""
+
+    def __init__(self, model: Model, ports: Ports) -> None:
+        if CCMIOSimulator is None:
+            raise BenchFault(
+                "SkoolKit was installed without its C simulator, which a virtual bench needs. "
+                "Install a C compiler and Python's headers, then reinstall skoolkit."
+            )
+        self._model = model
+        self._ports = ports
+        self._roms = roms_of(model)
+        if model.has_paging:
+            self._banks = {bank: memoryview(bytearray(BANK_BYTES)) for bank in range(8)}
+        else:
+            self._use_flat(bytearray(self._roms[0]) + bytearray(3 * BANK_BYTES))
+        self._state: MutableSequence[int] = [0] * (_T + 1)
+        self.reset()
+
+    @property
+    def now_t(self) -> int:
+        return self._state[_T]
+
+    @property
+    def registers(self) -> Registers:
+        state = self._state
+        pairs = {name: state[high] << 8 | state[high + 1] for name, high in _PAIRS.items()}
+        whole = {name: state[place] for name, place in _WHOLE.items()}
+        return Registers(**pairs, **whole, interrupts_on=bool(state[index.IFF]))
+
+    @registers.setter
+    def registers(self, registers: Registers) -> None:
+        state = self._state
+        for name, high in _PAIRS.items():
+            state[high], state[high + 1] = divmod(getattr(registers, name), 256)
+        for name, place in _WHOLE.items():
+            state[place] = getattr(registers, name)
+        state[index.IFF] = int(registers.interrupts_on)
+        state[index.HALT] = 0
+
+    def run(self, end_t: int, stop_at: int | None) -> bool:
+        if self._state[_T] >= end_t:
+            return False
+        self._trace(None, stop_at, 0, end_t, True, None, None, None, None, None)
+        return self._state[_PC] == stop_at
+
+    def idle(self, end_t: int) -> None:
+        self._state[_T] = max(end_t, self.now_t)
+
+    def reset(self, paging: int = 0) -> None:
+        # The simulator keeps the paging lock to itself, so only a new one is unlocked.
+        self.paging = paging
+        memory: object
+        if self._model.has_paging:
+            memory = _PagedMemory(self._roms, list(self._banks.values()), paging)
+        else:
+            memory = self._flat
+        simulator = index.from_memory(CCMIOSimulator, memory, state={"tstates": self.now_t})
+        if not self._model.has_paging:
+            self._use_flat(simulator.memory)  # It works on a copy of what it was given.
+        simulator.set_tracer(self._tracer())
+        self._state = simulator.registers
+        self._trace = simulator.trace
+        self.registers = Registers(af=0xFFFF, sp=0xFFFF, interrupt_mode=0)
+
+    def power_on(self) -> None:
+        self.reset()
+
+    def bank(self, number: int) -> memoryview:
+        return self._banks[number]
+
+    def peek(self, address: int) -> int:
+        slot, offset = divmod(address, BANK_BYTES)
+        if slot == 0:
+            return self._roms[self.paging >> 4 & 1][offset]
+        return self._banks[(5, 2, self.paging & 7)[slot - 1]][offset]
+
+    def _use_flat(self, memory: bytearray) -> None:
+        self._flat = memory
+        self._banks = {
+            bank: memoryview(memory)[slot * BANK_BYTES : (slot + 1) * BANK_BYTES]
+            for slot, bank in enumerate(BANKS_48K, start=1)
+        }
+
+    def _tracer(self) -> SimpleNamespace:
+        """Closures, since a program that polls the keys calls them 100,000 times a second."""
+        keys, read, write = self._ports.ula.readings, self._ports.read, self._ports.write
+        has_paging = self._model.has_paging
+
+        def read_port(state: MutableSequence[int], port: int) -> int:
+            return read(port, state[_T] + _IO_CYCLE_T) if port & 1 else keys[port >> 8]
+
+        def write_port(state: MutableSequence[int], port: int, value: int, _offset: int) -> None:
+            if has_paging and takes_paging(port, self.paging):
+                self.paging = value
+            write(port, value, state[_T] + _IO_CYCLE_T)
+
+        return SimpleNamespace(read_port=read_port, write_port=write_port, border=0)

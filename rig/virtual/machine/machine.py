@@ -1,0 +1,153 @@
+"""Puts a core, the ULA and a serial port together, and runs them through time."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+
+from rig.spectrum.models import Model
+from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Snapshot
+from rig.virtual.machine.ay import Ay
+from rig.virtual.machine.beam import Beam
+from rig.virtual.machine.contended_core import ContendedCore
+from rig.virtual.machine.core import Core
+from rig.virtual.machine.line import SerialLine
+from rig.virtual.machine.ports import Ports
+from rig.virtual.machine.uarts import NextUart, Uart, UnoUart
+from rig.virtual.machine.ula import Ula
+from rig.virtual.parts import Change, Raster, Signal
+
+_LOCKED_AS_48K = 0x30
+_HDMI_TIMING = 7
+
+
+class Machine:
+    """A MachineDevice, powered and booting at time 0.
+
+    `link` fits a serial port (`ay`, `next` or `uno`), whose host listens at `baud`. `card` fits a
+    DivMMC with these files on its card, and with `firmware` or else our stand-in for esxDOS.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        link: str | None = None,
+        baud: float = 57600,
+        card: Mapping[str, bytes] | None = None,
+        seed: int = 0,
+        next_timing: int = _HDMI_TIMING,
+    ) -> None:
+        self.model = model
+        self.serial = None if link in (None, "keys") else SerialLine(model.clock_hz, baud, seed)
+        self.ula = Ula()
+        ay = Ay(self.serial if link == "ay" else None) if model.has_paging else None
+        self.ports = Ports(self.ula, ay, self._uart(link, next_timing))
+        self.core: Core = ContendedCore(model, self.ports)
+        self._beam = Beam(model, self.core, self.ula)
+        self._bank_numbers = range(8) if model.has_paging else BANKS_48K
+        self._random = random.Random(seed)
+        self._powered = True
+        self._in_reset = False
+        self._watched: int | None = None
+        self._visit: Callable[[], None] = lambda: None
+        self._power_on()
+
+    @property
+    def now_s(self) -> float:
+        return self.core.now_t / self.model.clock_hz
+
+    def run_until(self, time_s: float, changes: Sequence[Change] = ()) -> None:
+        clock_hz = self.model.clock_hz
+        for change_s, signal, value in changes:
+            self._run(int(change_s * clock_hz))
+            if signal is Signal.MATRIX:
+                self.ula.set_matrix(value)
+            elif signal is Signal.EAR:
+                self.ula.set_ear(value)
+            elif signal is Signal.RESET:
+                self._set_reset(bool(value))
+            else:
+                self._set_power(bool(value))
+        self._run(round(time_s * clock_hz))
+        if self.serial is not None:
+            self.serial.now_t = self.core.now_t
+
+    def raster_at(self, time_s: float) -> Raster | None:
+        return self._beam.raster_at(round(time_s * self.model.clock_hz))
+
+    # The rest looks inside the machine, which only tests may do.
+
+    def watch(self, address: int | None, visit: Callable[[], None] = lambda: None) -> None:
+        """Call `visit` whenever the Z80 is about to run `address`. It may raise, to stop there."""
+        self._watched, self._visit = address, visit
+
+    def snapshot(self) -> Snapshot:
+        core, ay = self.core, self.ports.ay
+        banks = {number: core.bank(number).tobytes() for number in self._bank_numbers}
+        if ay is None:
+            return Snapshot(core.registers, banks, self.ula.border)
+        return Snapshot(
+            core.registers, banks, self.ula.border, core.paging, bytes(ay.registers), ay.selected
+        )
+
+    def restore(self, snapshot: Snapshot) -> None:
+        paging = _LOCKED_AS_48K if snapshot.paging is None else snapshot.paging
+        self.core.reset(paging if self.model.has_paging else 0)
+        self.core.registers = snapshot.registers
+        for number, data in snapshot.banks.items():
+            self.core.bank(number)[:] = data
+        self.ula.write(snapshot.border, self.core.now_t)
+        if self.ports.ay is not None:
+            self.ports.ay.registers[:] = snapshot.ay_registers or bytes(16)
+            self.ports.ay.selected = snapshot.ay_selected
+
+    def peek(self, address: int, count: int = 1) -> bytes:
+        return bytes(self.core.peek(place & 0xFFFF) for place in range(address, address + count))
+
+    def poke(self, address: int, data: bytes) -> None:
+        if not RAM_START <= address <= 0x10000 - len(data):
+            raise ValueError(f"{len(data)} bytes at {address:04X} are not all in RAM.")
+        for place, byte in enumerate(data, start=address - RAM_START):
+            slot, offset = divmod(place, BANK_BYTES)
+            self.core.bank((5, 2, self.core.paging & 7)[slot])[offset] = byte
+
+    def _uart(self, link: str | None, next_timing: int) -> Uart | None:
+        if self.serial is None or link == "ay":
+            return None
+        if link == "next":
+            return NextUart(self.serial, self.model.clock_hz, next_timing)
+        return UnoUart(self.serial, self.model.clock_hz)
+
+    def _run(self, end_t: int) -> None:
+        core, beam = self.core, self._beam
+        while True:
+            stop_t = min(end_t, beam.next_t)
+            if self._powered and not self._in_reset:
+                while core.run(stop_t, self._watched):
+                    self._visit()
+            else:
+                core.idle(stop_t)
+            if end_t < beam.next_t:
+                return
+            beam.step(self._powered)
+
+    def _set_reset(self, pulled: bool) -> None:
+        if pulled and not self._in_reset and self._powered:
+            self.core.reset()
+            self._reset_ports()
+        self._in_reset = pulled
+
+    def _set_power(self, powered: bool) -> None:
+        if powered and not self._powered:
+            self._power_on()
+        self._powered = powered
+
+    def _power_on(self) -> None:
+        self.core.power_on()
+        for number in self._bank_numbers:
+            self.core.bank(number)[:] = self._random.randbytes(BANK_BYTES)
+        self._reset_ports()
+
+    def _reset_ports(self) -> None:
+        self.ports.reset()
+        if self.serial is not None:
+            self.serial.glitch(self.core.now_t)

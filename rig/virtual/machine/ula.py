@@ -1,0 +1,66 @@
+"""Port FE: the keyboard matrix and EAR in, the border and the speaker out."""
+
+from functools import lru_cache
+
+from rig.spectrum.keys import KEYS_PER_HALF_ROW
+
+_HALF_ROWS = 8
+_COLUMNS = 0x1F
+_SPEAKER = 0x10
+_EAR = 0x40
+
+
+class Ula:
+    def __init__(self) -> None:
+        self.readings = bytearray(256)
+        """What port FE reads now, by the high byte of its address."""
+        self.border = 7
+        self.border_changes: list[tuple[int, int]] = []
+        """The T-state and the new colour of each, until the beam takes them."""
+        self.speaker_edges = 0
+        self._speaker = 0
+        self._ear = 0
+        self.set_matrix(0)
+
+    def set_matrix(self, closed: int) -> None:
+        self._by_level = _readings(closed)
+        self._refresh()
+
+    def set_ear(self, level: int) -> None:
+        self._ear = level
+        self._refresh()
+
+    def write(self, value: int, now_t: int) -> None:
+        if value & 7 != self.border:
+            self.border = value & 7
+            self.border_changes.append((now_t, self.border))
+        if value & _SPEAKER != self._speaker:
+            self._speaker = value & _SPEAKER
+            self.speaker_edges += 1
+            self._refresh()
+
+    def _refresh(self) -> None:
+        # EAR and the speaker share a pin, so a speaker left high drowns the tape.
+        self.readings[:] = self._by_level[1 if self._ear or self._speaker else 0]
+
+
+@lru_cache(maxsize=1024)
+def _readings(closed: int) -> tuple[bytes, bytes]:
+    """Port FE for each choice of half-rows, with EAR low and with it high."""
+    pulled = [0]
+    for columns in _with_ghosts(closed):
+        pulled = [low | columns for low in pulled] + pulled
+    high = bytes(0xFF ^ columns for columns in pulled)
+    return bytes(reading ^ _EAR for reading in high), high
+
+
+def _with_ghosts(closed: int) -> list[int]:
+    """The columns that each half-row pulls low. The keys have no diodes, so a path may wind."""
+    rows = [closed >> KEYS_PER_HALF_ROW * row & _COLUMNS for row in range(_HALF_ROWS)]
+    for column in range(KEYS_PER_HALF_ROW):
+        joined = 0
+        for columns in rows:
+            if columns >> column & 1:
+                joined |= columns
+        rows = [joined if columns >> column & 1 else columns for columns in rows]
+    return rows

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rig.bench.drivers.devices import is_url, public_name
+from rig.bench.drivers.devices import identity
 from rig.errors import BenchFault
 
 _SHARED_FOLDERS = (Path("/run/lock"), Path("/tmp"))
@@ -38,8 +38,7 @@ def hold(bench: str, devices: Iterable[str], wait_s: float = 0.0) -> Iterator[No
 
 
 def _lock_path(device: str) -> Path:
-    identity = public_name(device).partition("?")[0] if is_url(device) else os.path.realpath(device)
-    digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
+    digest = hashlib.sha256(os.fsencode(identity(device))).hexdigest()[:16]
     return _folder() / f"spectrum-rig-{digest}.lock"
 
 

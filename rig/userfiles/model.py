@@ -41,9 +41,9 @@ class StrictModel(BaseModel):
         for written, value in data.items():
             key = matching(str(written), fields)
             if key is None:
-                raise mistake_at(str(written), unknown("key", str(written), fields))
+                raise mistake_at([str(written)], unknown("key", str(written), fields))
             if key in respelt:
-                raise mistake_at(str(written), f"{quoted(key)} is given twice. Keep one.")
+                raise mistake_at([str(written)], f"{quoted(key)} is given twice. Keep one.")
             annotation = fields[key].annotation
             if value is not None or NoneType in _alternatives(annotation):
                 respelt[key] = _respelt(value, annotation)
@@ -59,9 +59,13 @@ class StrictModel(BaseModel):
             raise ValueError(str(error)) from None
 
 
-def mistake_at(key: str, message: str) -> PydanticCustomError:
-    """For a model's validator to raise, so that the message points at the line of `key`."""
-    return PydanticCustomError("mistake_at", "{message}", {"key": key, "message": message})
+def mistake_at(key: str | Sequence[str | int], message: str) -> PydanticCustomError:
+    """For a model's validator to raise, so that the message points at the line of `key`.
+
+    A deeper key is `loader.port`, or its steps if the user's own names are among them.
+    """
+    steps = key.split(".") if isinstance(key, str) else key
+    return PydanticCustomError("mistake_at", "{message}", {"steps": steps, "message": message})
 
 
 def _alternatives(annotation: Any) -> list[Any]:

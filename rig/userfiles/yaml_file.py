@@ -58,7 +58,7 @@ def parse_yaml(text: str, model: type[Model], source: str) -> Model:
 def _explain(error: ErrorDetails, tree: YamlTree) -> str:
     path = error["loc"]
     if error["type"] == "mistake_at":
-        path = (*path, *error["ctx"]["key"].split("."))
+        path = (*path, *error["ctx"]["steps"])
     line, steps = tree.locate(path)
     key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)[1:]
     if not key.isprintable():

@@ -1,11 +1,15 @@
 """What is common to serial and video devices: their names, and why one will not open."""
 
 import errno
+import os
 import re
+import stat
 from contextlib import suppress
 from pathlib import Path
 
-_PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
+_PASSWORD = re.compile(r"(?<=://)[^/\s]*@|(?:(?<=password=)|(?<=pwd=)|(?<=token=))[^&\s]*", re.I)
+_SERVED_PORT = re.compile(r"/proc/\d+/fd/\d+")
+_CHARACTER_DEVICES = Path("/sys/dev/char")
 
 
 def is_url(device: str) -> bool:
@@ -17,8 +21,27 @@ def public_name(device: str) -> str:
     return _PASSWORD.sub("", device)
 
 
+def identity(device: str) -> str:
+    """The same for every name of one device."""
+    if device.lower().startswith(("socket://", "rfc2217://")):
+        return device.partition("?")[0]  # What follows is pyserial's options.
+    return public_name(device) if is_url(device) else os.path.realpath(device)
+
+
+def is_physical(device: str) -> bool:
+    """Whether the kernel ties it to a chip. Not so a pty, a loopback grabber, a file or a URL."""
+    try:
+        status = Path(device).stat()
+    except OSError:
+        return False
+    number = f"{os.major(status.st_rdev)}:{os.minor(status.st_rdev)}"
+    return stat.S_ISCHR(status.st_mode) and (_CHARACTER_DEVICES / number / "device").exists()
+
+
 def why_not_open(device: str, error_number: int | None) -> str | None:
     """The cause and the cure, for the errors that people usually meet."""
+    if error_number == errno.ENOENT and _SERVED_PORT.fullmatch(device):
+        return "the `rig serve` that made it has ended. Start it again"
     if error_number in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
         return "it is not there. Plug it in, or run `rig doctor --list` to see what is"
     if error_number in (errno.EBUSY, errno.EAGAIN):

@@ -1,0 +1,120 @@
+"""The config as a whole, and where it is found."""
+
+import os
+import re
+from pathlib import Path
+from typing import Self
+
+from pydantic import PrivateAttr, field_validator, model_validator
+
+from rig.bench.config.benches import BenchSettings
+from rig.bench.config.virtual import BUILT_IN, DEFAULT_BENCH
+from rig.bench.drivers.devices import is_url
+from rig.errors import UsageError
+from rig.userfiles import StrictModel, mistake_at, read_yaml, unknown
+from rig.userfiles.words import folded, matching
+
+FORMAT = 1
+USUAL_PATH = Path("config.yaml")
+
+_BENCH_NAME = re.compile(r"\w[\w-]{0,63}")
+"""A name goes into file names and command lines."""
+
+
+class Config(StrictModel):
+    format: int = FORMAT
+    default: str | None = None
+    assembler: tuple[str, ...] | None = None
+    benches: dict[str, BenchSettings] = {}
+
+    _path: Path | None = PrivateAttr(None)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that it came from, if any."""
+        return self._path
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.benches, *BUILT_IN]
+
+    def bench(self, name: str | None = None) -> tuple[str, BenchSettings]:
+        """A bench's own name, and its settings with their paths made absolute."""
+        wanted = self._usual_name() if name is None else name
+        found = matching(wanted, self.names)
+        if found is None:
+            source = f"{self._path}: " if self._path else ""
+            hint = "" if self._path else f" Others come from ./{USUAL_PATH} or --config FILE."
+            raise UsageError(f"{source}{unknown('bench', wanted, self.names)}{hint}")
+        if found in BUILT_IN:
+            return found, BenchSettings.model_validate({"virtual": {"like": found}})
+        return found, _rooted(self.benches[found], self.folder)
+
+    @property
+    def folder(self) -> Path:
+        """What its relative paths start from."""
+        return (self._path or USUAL_PATH).absolute().parent
+
+    def _usual_name(self) -> str:
+        if self.default is not None:
+            return self.default
+        return next(iter(self.benches)) if len(self.benches) == 1 else DEFAULT_BENCH
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_format(cls, data: object) -> object:
+        """Before all else, since a later format's keys would be called mistakes."""
+        if isinstance(data, dict) and str(data.get("format") or FORMAT).lstrip("0") != str(FORMAT):
+            raise mistake_at(
+                "format", f"This rig reads format {FORMAT} only. Upgrade spectrum-rig."
+            )
+        return data
+
+    @field_validator("assembler")
+    @classmethod
+    def _has_placeholders(cls, arguments: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        for placeholder in ("{source}", "{output}"):
+            if arguments is not None and not any(placeholder in word for word in arguments):
+                raise ValueError(
+                    f"It must hold {placeholder}, as in "
+                    '[pasmonext, --sna, "{source}", "{output}"].'
+                )
+        return arguments
+
+    @model_validator(mode="after")
+    def _names_are_usable(self) -> Self:
+        taken = {folded(name): f"the built-in bench {name}" for name in BUILT_IN}
+        for name in self.benches:
+            if not _BENCH_NAME.fullmatch(name):
+                raise mistake_at(
+                    ("benches", name), "A bench's name is up to 64 letters, digits, - and _."
+                )
+            if other := taken.get(folded(name)):
+                raise mistake_at(("benches", name), f"This is the name of {other}. Choose another.")
+            taken[folded(name)] = f"the bench {name}"
+        if self.default is not None and matching(self.default, self.names) is None:
+            raise mistake_at("default", unknown("bench", self.default, self.names))
+        return self
+
+
+def load_config(path: Path | None = None) -> Config:
+    """`path`, else ./config.yaml, else only the built-in benches."""
+    # A link that leads nowhere is a mistake to report, not a reason to test a virtual bench.
+    if path is None and not os.path.lexists(USUAL_PATH):
+        return Config()
+    path = path or USUAL_PATH
+    config = read_yaml(path, Config)
+    config._path = path
+    return config
+
+
+def _rooted(bench: BenchSettings, folder: Path) -> BenchSettings:
+    def rooted(path: str | Path) -> Path:
+        return folder / os.path.expanduser(path)  # noqa: PTH111 - Path's raises on `~nobody-here`
+
+    changes: dict[str, object] = {"calibration": bench.calibration and rooted(bench.calibration)}
+    for name, key in (("keyboard", "port"), ("loader", "port"), ("video", "device")):
+        section = getattr(bench, name)
+        if (device := getattr(section, key)) and not is_url(device):
+            changes[name] = section.model_copy(update={key: str(rooted(device))})
+    return bench.model_copy(update=changes)

@@ -1,0 +1,107 @@
+"""From a user's choice of bench to a Bench that is locked, connected and ready."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rig.bench.adapter import Adapter
+from rig.bench.bench import Bench
+from rig.bench.config import BenchSettings, load_config
+from rig.bench.drivers.devices import is_physical
+from rig.bench.drivers.journalled_port import JournalledPort
+from rig.bench.eyes import BorderWatch, CameraEyes
+from rig.bench.journal import Journal
+from rig.bench.loading import SnapshotLoader
+from rig.bench.lock import hold
+from rig.bench.wiring import Wires, wires_of
+from rig.errors import UsageError
+from rig.wires.ends import Camera, Port
+
+
+@dataclass(frozen=True)
+class BenchChoice:
+    """The options of every command that opens a bench."""
+
+    name: str | None = None
+    config: Path | None = None
+    video: str | None = None
+    faults: str | None = None
+    wait_s: float = 0.0
+    seed: int = 0
+
+
+def chosen_settings(choice: BenchChoice) -> tuple[str, BenchSettings]:
+    """The bench's name and settings. No device is opened."""
+    config = load_config(choice.config)
+    name, settings = config.bench(choice.name)
+    virtual, stem = settings.virtual, name
+    if virtual is not None:
+        virtual = virtual.with_options(choice.video, choice.faults)
+        stem = f"{name}-{virtual.video}"
+    elif choice.video is not None or choice.faults is not None:
+        option = "--faults" if choice.video is None else "--video"
+        raise UsageError(f"{option} is for virtual benches, and {name} is not one. Leave it out.")
+    calibration = settings.calibration or config.folder / f"{stem}.calibration.json"
+    return name, settings.model_copy(update={"virtual": virtual, "calibration": calibration})
+
+
+@contextmanager
+def open_bench(choice: BenchChoice = BenchChoice()) -> Iterator[Bench]:
+    """Opening does not reset the Spectrum. Leaving, for any reason, releases its keys."""
+    name, settings = chosen_settings(choice)
+    with (
+        hold(name, settings.devices, choice.wait_s),
+        bench_on(wires_of(settings, choice.seed), name, settings) as bench,
+    ):
+        yield bench
+
+
+@contextmanager
+def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[Bench]:
+    journal = Journal(wires.clock)
+    with ExitStack() as opened:
+        # Opening its port restarts the adapter, which boots while the rest is opened.
+        adapter_port = opened.enter_context(closing(wires.open_adapter_port()))
+        if link_port := wires.open_link_port():
+            opened.callback(link_port.close)
+        camera = opened.enter_context(closing(wires.open_camera()))
+        adapter = opened.enter_context(closing(connect(adapter_port, wires, settings, journal)))
+        loader, eyes = loader_and_eyes(adapter, link_port, camera, wires, settings, journal)
+        hardware = bool(settings.devices) and all(map(is_physical, settings.devices))
+        yield Bench(name, hardware, wires.clock, loader, adapter, eyes, journal, settings.to_json())
+
+
+def connect(port: Port, wires: Wires, settings: BenchSettings, journal: Journal) -> Adapter:
+    port = JournalledPort(port, journal, "adapter")
+    return Adapter(port, wires.clock, settings.keyboard, journal)
+
+
+def loader_and_eyes(
+    adapter: Adapter,
+    link_port: Port | None,
+    camera: Camera,
+    wires: Wires,
+    settings: BenchSettings,
+    journal: Journal,
+) -> tuple[SnapshotLoader, CameraEyes]:
+    loader = SnapshotLoader(
+        settings.loader,
+        settings.model,
+        adapter=adapter,
+        port=link_port and JournalledPort(link_port, journal, "link"),
+        clock=wires.clock,
+        border_after=BorderWatch(camera, wires.clock).border_after,
+        journal=journal,
+    )
+    eyes = CameraEyes(
+        camera,
+        wires.clock,
+        loader,
+        adapter,
+        journal,
+        calibration_path=settings.calibration,
+        # A virtual bench calibrates in a moment, so it need not leave files about.
+        keep=settings.virtual is None,
+    )
+    return loader, eyes

@@ -1,0 +1,31 @@
+"""Virtual benches with the far end in view, for ground truth."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from rig.bench.bench import Bench
+from rig.bench.config import BenchSettings
+from rig.bench.opening import bench_on
+from rig.bench.wiring import far_end, wires_to
+from rig.virtual.bench import FarEnd
+
+
+@dataclass(frozen=True)
+class Rigged:
+    bench: Bench
+    far: FarEnd
+
+
+def virtual_settings(name="virtual", *, video="hdmi", faults="", **sections):
+    """`sections` are laid over the built-in bench's, as in `loader={"baud": 38400}`."""
+    settings = BenchSettings.model_validate({"virtual": {"like": name}, **sections})
+    return settings.model_copy(update={"virtual": settings.virtual.with_options(video, faults)})
+
+
+@contextmanager
+def virtual_bench(name="virtual", *, seed=0, adapter=None, rewire=lambda wires: wires, **options):
+    """No config or calibration is read. `rewire` may change the Wires that the host is handed."""
+    settings = virtual_settings(name, **options)
+    far = far_end(settings, seed, adapter)
+    with bench_on(rewire(wires_to(far)), name, settings) as bench:
+        yield Rigged(bench, far)

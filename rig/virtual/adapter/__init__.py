@@ -1,0 +1,25 @@
+"""The adapter at the far end: a twin of its firmware, and what its pins are wired to."""
+
+from rig.virtual.adapter.board import Board
+from rig.virtual.adapter.twin import Twin
+from rig.virtual.adapter.wiring import Miswiring, VirtualAdapter
+from rig.wires.adapter.protocol import Interface
+
+__all__ = ["Board", "Miswiring", "VirtualAdapter", "make_adapter"]
+
+_WELL_WIRED = Miswiring()
+
+
+def make_adapter(
+    interface: Interface = Interface.MT8808,
+    *,
+    relay: bool = False,
+    seed: int = 0,
+    key_faults: float = 0.0,
+    miswiring: Miswiring = _WELL_WIRED,
+    board: Board | None = None,
+) -> VirtualAdapter:
+    """`key_faults` is the chance that a press is lost or doubled. Only the twin has them."""
+    if board is not None and key_faults:
+        raise ValueError("Only the twin can lose or double a press.")
+    return VirtualAdapter(board or Twin(key_faults, seed), interface, relay, miswiring)

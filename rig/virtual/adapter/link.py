@@ -1,0 +1,119 @@
+"""The twin of firmware/link.c: frames in, steps queued, statuses out."""
+
+import math
+from collections import deque
+
+from rig.virtual.adapter.chip import Chip
+from rig.wires.adapter.frames import Deframer, framed
+from rig.wires.adapter.protocol import (
+    BAUD,
+    DATA_HEAD,
+    INTERFACES,
+    NAME,
+    NO_SESSION,
+    OPEN,
+    POSITIONS,
+    QUEUE_BYTES,
+    REPORT_EVERY_BYTES,
+    SILENCE_S,
+    VERSION,
+    Identity,
+    Interface,
+    Kind,
+    State,
+    Status,
+)
+
+_BYTE_S = 10 / BAUD
+
+
+class Link:
+    def __init__(self, chip: Chip) -> None:
+        self.interface = Interface.MT8808
+        self.queue: deque[int] = deque()
+        self.dropped = False
+        """Set when the player must abandon its step. The player clears it."""
+        self.silence_due_s = math.inf
+        self.sent: deque[tuple[float, int]] = deque()
+        self._chip = chip
+        self._deframer = Deframer()
+        self._session = NO_SESSION
+        self._accepted = self._taken = 0
+        self._state = State.IDLE
+        self._line_free_s = 0.0
+
+    def announce(self) -> None:
+        self._send(Identity(NAME, VERSION).packed())
+
+    def hear(self, data: bytes) -> None:
+        for message in self._deframer.feed(data):
+            self.silence_due_s = self._chip.now_s + SILENCE_S
+            if message == bytes([Kind.HELLO]):
+                self._begin(NO_SESSION)
+                self.announce()
+                continue
+            if message[0] == Kind.OPEN and len(message) == OPEN.size:
+                self._open(*OPEN.unpack(message)[1:])
+            elif message[0] == Kind.DATA and len(message) >= DATA_HEAD.size:
+                _, session, position = DATA_HEAD.unpack_from(message)
+                self._accept(session, position, message[DATA_HEAD.size :])
+            self._report()
+
+    def take(self) -> int:
+        self._taken += 1
+        if self._taken % REPORT_EVERY_BYTES == 0:
+            self._report()
+        return self.queue.popleft()
+
+    def rest(self) -> None:
+        """The player has nothing to do."""
+        if self._state == State.BUSY:
+            self._state = State.IDLE
+            self._report()
+
+    def fall_silent(self) -> None:
+        self.silence_due_s = math.inf
+        if self._state == State.BUSY:
+            self.give_up(State.SILENCED)
+
+    def give_up(self, why: State) -> None:
+        self.queue.clear()
+        self._taken = self._accepted
+        self.dropped = True
+        self._state = why
+        self._report()
+
+    def _begin(self, session: int) -> None:
+        self.queue.clear()
+        self._session = session
+        self._accepted = self._taken = 0
+        self.dropped = True
+        self._state = State.BUSY
+
+    def _open(self, session: int, interface: int) -> None:
+        if session not in (self._session, NO_SESSION) and interface < len(INTERFACES):
+            self.interface = INTERFACES[interface]
+            self._begin(session)
+
+    def _accept(self, session: int, position: int, steps: bytes) -> None:
+        if (
+            steps
+            and session == self._session != NO_SESSION
+            and self._state in (State.IDLE, State.BUSY)
+            and position == self._accepted % POSITIONS
+            and len(self.queue) + len(steps) <= QUEUE_BYTES
+        ):
+            self.queue.extend(steps)
+            self._accepted += len(steps)
+            self._state = State.BUSY
+
+    def _report(self) -> None:
+        accepted, taken = self._accepted % POSITIONS, self._taken % POSITIONS
+        self._send(Status(self._session, accepted, taken, self._state).packed())
+
+    def _send(self, message: bytes) -> None:
+        time_s = max(self._line_free_s, self._chip.now_s)
+        for byte in framed(message):
+            time_s += _BYTE_S
+            self.sent.append((time_s, byte))
+        self._line_free_s = time_s

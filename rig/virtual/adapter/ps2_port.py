@@ -1,0 +1,111 @@
+"""An FPGA machine's end of the PS/2 lines."""
+
+from collections import deque
+
+from rig.spectrum.keys import Key
+from rig.virtual.adapter.board import Board, Edge, Output
+from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter.ps2 import BREAK, EXTENDED, KEYMAPS, SELF_TEST_PASSED, byte_of, frame_bits
+
+_FRAME_BITS = 11
+_LONGEST_BIT_S = 0.001
+_INHIBIT_S = 110e-6
+_COMMAND_DEADLINE_S = 0.02
+_REACTION_S = 10e-6
+_ALL_KEYS_MAKE_AND_BREAK = 0xF8
+
+
+class Ps2Port:
+    """Bytes to and from a board's pins."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._data = 1
+        self._heard: list[int] = []
+        self._last_fall_s = 0.0
+        self._commands: deque[list[int]] = deque()
+        self._sending: list[int] = []
+        """The levels to put on the data line, one at each fall of the clock."""
+        self._inhibited = False
+        self._due_s = 0.0
+
+    @property
+    def step_s(self) -> float | None:
+        """While it sends, the port answers each pulse, so the board may run only this far ahead."""
+        return _REACTION_S if self._commands or self._sending else None
+
+    def send(self, byte: int) -> None:
+        self.send_bits(frame_bits(byte))
+
+    def send_bits(self, bits: list[int]) -> None:
+        # The start bit is the request itself. The last pulse is the keyboard's acknowledgement.
+        self._commands.append([*bits[1:], 1])
+
+    def act(self, now_s: float) -> None:
+        if self._inhibited:
+            if now_s >= self._due_s:
+                self._inhibited = False
+                self._sending = self._commands.popleft()
+                self._due_s = now_s + _COMMAND_DEADLINE_S
+                self._board.pull_ps2(clock=False, data=True)
+        elif self._sending:
+            if now_s >= self._due_s:
+                self._sending = []
+                self._board.pull_ps2(clock=False, data=False)
+        elif self._commands and (not self._heard or now_s - self._last_fall_s > _LONGEST_BIT_S):
+            self._inhibited = True
+            self._due_s = now_s + _INHIBIT_S
+            self._board.pull_ps2(clock=True, data=False)
+
+    def see(self, edge: Edge) -> int | None:
+        """The byte that this edge completes, if any."""
+        if edge.output is Output.PS2_DATA:
+            self._data = 1 - edge.value
+        if edge.output is not Output.PS2_CLOCK or not edge.value or self._inhibited:
+            return None
+        if self._sending:
+            self._board.pull_ps2(clock=False, data=not self._sending.pop(0))
+            return None
+        if edge.time_s - self._last_fall_s > _LONGEST_BIT_S:
+            self._heard = []
+        self._last_fall_s = edge.time_s
+        self._heard.append(self._data)
+        if len(self._heard) < _FRAME_BITS:
+            return None
+        bits, self._heard = self._heard, []
+        return byte_of(bits)
+
+
+class Ps2Matrix:
+    """The keys that a machine believes to be down, from the bytes that its port has heard."""
+
+    def __init__(self, interface: Interface, port: Ps2Port) -> None:
+        self._is_next = interface is Interface.PS2_NEXT
+        self._keymap = KEYMAPS[interface]
+        self._port = port
+        self._down: set[int] = set()
+        self._extended = self._breaking = False
+
+    @property
+    def matrix(self) -> int:
+        return sum(1 << key.value for key in Key if self._keymap.codes[key] in self._down)
+
+    @property
+    def resetting(self) -> bool:
+        return self._down.issuperset(self._keymap.reset)
+
+    def take(self, byte: int) -> None:
+        if byte == EXTENDED:
+            self._extended = True
+        elif byte == BREAK:
+            self._breaking = True
+        else:
+            code = EXTENDED << 8 | byte if self._extended else byte
+            if byte == SELF_TEST_PASSED and self._is_next:
+                self._down.clear()
+                self._port.send(_ALL_KEYS_MAKE_AND_BREAK)
+            elif self._breaking:
+                self._down.discard(code)
+            else:
+                self._down.add(code)
+            self._extended = self._breaking = False

@@ -1,0 +1,94 @@
+"""The wires from the adapter's board to the Spectrum, as they should be or as they might be."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from rig.spectrum.keys import KEYS_PER_HALF_ROW, Key
+from rig.virtual.adapter.board import Board, Edge, Output, crosspoint
+from rig.virtual.adapter.ps2_port import Ps2Matrix, Ps2Port
+from rig.virtual.parts import Burst, Change, Signal
+from rig.wires.adapter.pins import KB2_PIN
+from rig.wires.adapter.protocol import Interface
+
+
+@dataclass(frozen=True)
+class Miswiring:
+    swapped_rows: tuple[int, int] | None = None
+    """As Key.half_row."""
+    dead_column: int | None = None
+    """As Key.bit."""
+    no_ear: bool = False
+    no_reset: bool = False
+
+    def reached(self, key: Key) -> int:
+        """The bit of Signal.MATRIX that the switch meant for `key` really closes, if any."""
+        if key.bit == self.dead_column:
+            return 0
+        half_row = key.half_row
+        if self.swapped_rows and half_row in self.swapped_rows:
+            half_row = sum(self.swapped_rows) - half_row
+        return 1 << half_row * KEYS_PER_HALF_ROW + key.bit
+
+
+class VirtualAdapter:
+    """An AdapterDevice. A PS/2 machine has no wire to the switches or to reset."""
+
+    def __init__(
+        self, board: Board, interface: Interface, relay: bool, miswiring: Miswiring
+    ) -> None:
+        self.board = board
+        self._relay = relay
+        self._miswiring = miswiring
+        self._now_s = 0.0
+        self._ps2_port = Ps2Port(board)
+        self._ps2 = Ps2Matrix(interface, self._ps2_port) if interface.is_ps2 else None
+        self._ps2_levels = {Signal.MATRIX: 0, Signal.RESET: 0}
+        wires = {crosspoint(KB2_PIN[k.half_row] - 1, k.bit): miswiring.reached(k) for k in Key}
+        # The nibble stream visits the same 32 states over and over.
+        self._matrix = cache(lambda closed: sum(bit for at, bit in wires.items() if closed & at))
+
+    def hear(self, burst: Burst) -> None:
+        self.board.hear(burst)
+
+    def take_sent(self) -> Sequence[tuple[float, int]]:
+        return self.board.take_sent()
+
+    def restart(self) -> None:
+        """As when the port is opened, or the board's supply dips."""
+        self.board.restart()
+
+    def run_until(self, time_s: float) -> Sequence[Change]:
+        changes: list[Change] = []
+        while self._now_s < time_s:
+            self._ps2_port.act(self._now_s)
+            step_s = self._ps2_port.step_s
+            self._now_s = time_s if step_s is None else min(self._now_s + step_s, time_s)
+            changes += self._changes(self.board.run_until(self._now_s))
+        return changes
+
+    def _changes(self, edges: Iterable[Edge]) -> Iterator[Change]:
+        for edge in edges:
+            time_s, output, value = edge
+            if output is Output.SWITCHES:
+                if not self._ps2:
+                    yield Change(time_s, Signal.MATRIX, self._matrix(value))
+            elif output is Output.EAR:
+                if not self._miswiring.no_ear:
+                    yield Change(time_s, Signal.EAR, value)
+            elif output is Output.RESET:
+                if not self._ps2 and not self._miswiring.no_reset:
+                    yield Change(time_s, Signal.RESET, value)
+            elif output is Output.RELAY:
+                if self._relay:
+                    yield Change(time_s, Signal.POWER, 1 - value)
+            elif self._ps2 and (byte := self._ps2_port.see(edge)) is not None:
+                self._ps2.take(byte)
+                yield from self._ps2_changes(self._ps2, time_s)
+
+    def _ps2_changes(self, ps2: Ps2Matrix, time_s: float) -> Iterator[Change]:
+        resetting = ps2.resetting and not self._miswiring.no_reset
+        for signal, value in ((Signal.MATRIX, ps2.matrix), (Signal.RESET, int(resetting))):
+            if value != self._ps2_levels[signal]:
+                self._ps2_levels[signal] = value
+                yield Change(time_s, signal, value)

@@ -1,0 +1,1 @@
+"""What the host, the firmware and its twin agree on. See docs/adapter-protocol.md."""

@@ -1,0 +1,60 @@
+"""The PS/2 codes (set 2) that the FPGA machines take for the Spectrum's keys, by default."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rig.spectrum.keys import Key
+from rig.wires.adapter.protocol import Interface
+
+EXTENDED = 0xE0
+"""Goes before some codes. Here it is their high byte."""
+BREAK = 0xF0
+SELF_TEST_PASSED = 0xAA
+ACKNOWLEDGE = 0xFA
+RESEND = 0xFE
+
+_LEFT_SHIFT = 0x12
+_LEFT_CTRL = 0x14
+_RIGHT_CTRL = 0xE014
+_LEFT_ALT = 0x11
+_DELETE = 0xE071
+_F4 = 0x0C
+
+# In the order of Key, a half-row to a line. The two shifts differ by machine.
+_CODES = bytes.fromhex(
+    "00 1A 22 21 2A"
+    "1C 1B 23 2B 34"
+    "15 1D 24 2D 2C"
+    "16 1E 26 25 2E"
+    "45 46 3E 3D 36"
+    "4D 44 43 3C 35"
+    "5A 4B 42 3B 33"
+    "29 00 3A 31 32"
+)
+_COMMON = dict(zip(Key, _CODES, strict=True))
+
+
+@dataclass(frozen=True)
+class Keymap:
+    codes: Mapping[Key, int]
+    reset: tuple[int, ...]
+    """The chord that resets the machine."""
+
+
+KEYMAPS = {
+    Interface.PS2_NEXT: Keymap(_COMMON | {Key.CAPS: _LEFT_SHIFT, Key.SYMBOL: _LEFT_CTRL}, (_F4,)),
+    Interface.PS2_UNO: Keymap(
+        _COMMON | {Key.CAPS: _LEFT_CTRL, Key.SYMBOL: _RIGHT_CTRL}, (_LEFT_CTRL, _LEFT_ALT, _DELETE)
+    ),
+}
+
+
+def frame_bits(byte: int) -> list[int]:
+    """Start, eight bits from the lowest, odd parity, stop."""
+    return [0, *(byte >> bit & 1 for bit in range(8)), 1 - byte.bit_count() % 2, 1]
+
+
+def byte_of(bits: list[int]) -> int | None:
+    """What a frame holds, or None if it is damaged."""
+    byte = sum(bit << place for place, bit in enumerate(bits[1:9]))
+    return byte if bits == frame_bits(byte) else None

@@ -1,0 +1,44 @@
+"""The steps that the adapter queues and times. firmware/protocol.h holds the same numbers."""
+
+import struct
+from enum import IntEnum
+
+TICKS_PER_S = 2_000_000
+"""Tape pulses are counted in ticks of the adapter's timer."""
+SHORTEST_PULSE_TICKS = 100
+LONGEST_PULSE_TICKS = 30_000
+TAPE_TAIL_MS = 1
+"""From the edge that ends a block until EAR is at rest."""
+KEY_SLOT_MS = 5
+"""Between the keys of a chord, going down and coming up. The longest PS/2 code fits in it."""
+MOST_CHORD_KEYS = 40
+HALF_ROWS = 8
+CLOCK_BIT = 4
+"""The column that clocks the nibble stream. The four below it carry the data."""
+LARGEST_FIELD = 0xFFFF
+
+
+class Step(IntEnum):
+    """A step's first byte."""
+
+    WAIT = 1
+    PRESS = 2
+    RESET = 3
+    POWER_OFF = 4
+    TAPE = 5
+    NIBBLES = 6
+
+
+FIELDS = {
+    Step.WAIT: struct.Struct("<H"),  # ms
+    Step.PRESS: struct.Struct("<HHB"),  # hold ms, gap ms, count; then the keys
+    Step.RESET: struct.Struct("<H"),  # ms
+    Step.POWER_OFF: struct.Struct("<H"),  # ms
+    Step.TAPE: struct.Struct("<7H"),  # leader pulses, five widths, count; then the bytes
+    Step.NIBBLES: struct.Struct("<BBBH"),  # half-row, settle us, hold us, count; then the bytes
+}
+
+
+def encoded(step: Step, *fields: int) -> bytes:
+    """A step, without the keys or bytes that follow it."""
+    return bytes([step]) + FIELDS[step].pack(*fields)

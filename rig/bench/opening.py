@@ -8,7 +8,6 @@ from pathlib import Path
 from rig.bench.adapter import Adapter
 from rig.bench.bench import Bench
 from rig.bench.config import BenchSettings, load_config
-from rig.bench.drivers.devices import is_physical
 from rig.bench.drivers.journalled_port import JournalledPort
 from rig.bench.eyes import BorderWatch, CameraEyes
 from rig.bench.journal import Journal
@@ -68,8 +67,8 @@ def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[Bench
         camera = opened.enter_context(closing(wires.open_camera()))
         adapter = opened.enter_context(closing(connect(adapter_port, wires, settings, journal)))
         loader, eyes = loader_and_eyes(adapter, link_port, camera, wires, settings, journal)
-        hardware = bool(settings.devices) and all(map(is_physical, settings.devices))
-        yield Bench(name, hardware, wires.clock, loader, adapter, eyes, journal, settings.to_json())
+        record = settings.to_json()
+        yield Bench(name, settings.is_hardware, wires.clock, loader, adapter, eyes, journal, record)
 
 
 def connect(port: Port, wires: Wires, settings: BenchSettings, journal: Journal) -> Adapter:

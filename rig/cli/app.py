@@ -8,6 +8,9 @@ import sys
 
 import typer
 
+from rig.cli.build import build
+from rig.cli.doctor import doctor
+from rig.cli.serve import serve
 from rig.errors import RigError
 
 app = typer.Typer(
@@ -21,6 +24,11 @@ app = typer.Typer(
 @app.callback()
 def _rig() -> None:
     pass
+
+
+app.command()(build)
+app.command()(doctor)
+app.command()(serve)
 
 
 def main() -> None:

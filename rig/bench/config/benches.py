@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from rig.bench.adapter import KeyboardSettings
 from rig.bench.config.virtual import BUILT_IN, DEFAULT_BENCH, Sections, VirtualSettings
-from rig.bench.drivers.devices import identity, public_name
+from rig.bench.drivers.devices import identity, is_physical, public_name
 from rig.bench.drivers.video_settings import VideoSettings
 from rig.bench.loading import LoaderSettings
 from rig.spectrum.models import ZX48, ZX128, Model
@@ -42,6 +42,11 @@ class BenchSettings(StrictModel):
     def devices(self) -> list[str]:
         """The ports and the video that it opens: none, on a virtual bench."""
         return list(self._devices_by_key().values())
+
+    @property
+    def is_hardware(self) -> bool:
+        """Whether every device is a chip on this computer. Behind a URL there may be anything."""
+        return bool(self.devices) and all(map(is_physical, self.devices))
 
     def to_json(self) -> dict[str, object]:
         """For the record, and so without the passwords that URLs may hold."""

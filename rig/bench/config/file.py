@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Self
 
-from pydantic import PrivateAttr, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from rig.bench.config.benches import BenchSettings
 from rig.bench.config.virtual import BUILT_IN, DEFAULT_BENCH
@@ -25,7 +25,7 @@ class Config(StrictModel):
     format: int = FORMAT
     default: str | None = None
     assembler: tuple[str, ...] | None = None
-    benches: dict[str, BenchSettings] = {}
+    benches: dict[str, BenchSettings] = Field(default_factory=dict)
 
     _path: Path | None = PrivateAttr(None)
 

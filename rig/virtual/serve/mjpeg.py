@@ -34,6 +34,7 @@ class MjpegServer(ThreadingHTTPServer):
         self._shown: tuple[Image, float] | None = None
         self._encoded: tuple[Image, bytes] | None = None
         self._stopped = False
+        self.viewers: set[object] = set()
         try:
             super().__init__((_HOST, port), _Viewer)
         except OSError as error:
@@ -83,6 +84,10 @@ class _Viewer(BaseHTTPRequestHandler):
         with suppress(OSError):  # Viewers leave by hanging up.
             super().handle()
 
+    def finish(self) -> None:
+        self.server.viewers.discard(self)
+        super().finish()
+
     def do_GET(self) -> None:
         path = self.path.partition("?")[0]
         if path == "/":
@@ -106,6 +111,7 @@ class _Viewer(BaseHTTPRequestHandler):
         # A slow viewer should miss pictures, not watch a queue of old ones.
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 17)
         self._begin("multipart/x-mixed-replace; boundary=frame")
+        self.server.viewers.add(self)
         while jpeg := self.server.next_jpeg():
             head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
             self.wfile.write(head.encode() + jpeg + b"\r\n")

@@ -1,0 +1,199 @@
+"""The checks, in the order in which a bench is brought up."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from statistics import median
+
+from rig.bench.config import BenchSettings
+from rig.bench.doctor import matrix
+from rig.bench.doctor.failed_load import FailedLoad
+from rig.bench.doctor.key_test import Answer, KeyTest
+from rig.bench.doctor.motion import Motion
+from rig.bench.doctor.results import Check, Diagnosis, Status
+from rig.bench.drivers.devices import public_name
+from rig.bench.drivers.no_signal import no_signal
+from rig.bench.eyes import KeysDead
+from rig.bench.journal import Journal
+from rig.bench.loading import LoadFault
+from rig.bench.lock import hold
+from rig.bench.opening import BenchChoice, chosen_settings, connect, loader_and_eyes
+from rig.bench.wiring import Wires, wires_of
+from rig.errors import BenchFault
+from rig.spectrum.keys import Key
+
+_PINGS = 50
+_FILM_S = 1.0
+_START_UP_S = 2.5
+_A_RESTART = 0.05
+"""The least share of the picture that changes when the ROM clears memory."""
+_KEY_TO_ULA_S = 0.06
+"""What a key may spend in USB, the adapter and the test card's loop, before any video."""
+
+
+def examine(choice: BenchChoice, on_check: Callable[[Check], None]) -> Diagnosis:
+    name, settings = chosen_settings(choice)
+    with hold(name, settings.devices, choice.wait_s):
+        checks = examine_wires(wires_of(settings, choice.seed), settings, on_check)
+        return Diagnosis(name, settings.is_hardware, checks)
+
+
+def examine_wires(
+    wires: Wires, settings: BenchSettings, on_check: Callable[[Check], None]
+) -> tuple[Check, ...]:
+    checks: dict[str, Check] = {}
+    with ExitStack() as opened:
+        patient = _Examination(wires, settings, opened)
+        for step, needs in (
+            (patient.ports, []),
+            (patient.adapter, ["ports"]),
+            (patient.video, []),
+            (patient.reset, ["adapter", "video"]),
+            (patient.load, ["reset"]),
+            (patient.keys, ["load"]),
+            (patient.latency, ["keys"]),
+        ):
+            name = step.__name__
+            if lacking := [need for need in needs if checks[need].status is not Status.OK]:
+                checks[name] = Check(name, Status.SKIPPED, f"It needs {' and '.join(lacking)}.")
+            else:
+                checks[name] = _tried(name, step)
+            on_check(checks[name])
+    return tuple(checks.values())
+
+
+def _tried(name: str, step: Callable[[], str]) -> Check:
+    try:
+        return Check(name, Status.OK, step())
+    except BenchFault as fault:
+        return Check(name, Status.FAILED, str(fault))
+
+
+class _Examination:
+    """Each check says what it found or raises BenchFault, and leaves what it opened to the next."""
+
+    def __init__(self, wires: Wires, settings: BenchSettings, opened: ExitStack) -> None:
+        self._wires = wires
+        self._clock = wires.clock
+        self._settings = settings
+        self._interface = settings.keyboard.interface
+        self._opened = opened
+        self._journal = Journal(wires.clock)
+        self._can_reset = False
+        self._answers: dict[Key, Answer] = {}
+
+    def ports(self) -> str:
+        self._adapter_port = self._opened.enter_context(closing(self._wires.open_adapter_port()))
+        self._link_port = self._wires.open_link_port()
+        if self._link_port:
+            self._opened.callback(self._link_port.close)
+        ports = {"adapter": self._settings.keyboard.port}
+        ports |= {"link": self._settings.loader.port} if self._link_port else {}
+        names = (f"{use} on {public_name(port or 'a virtual port')}" for use, port in ports.items())
+        return f"Opened: {', '.join(names)}."
+
+    def adapter(self) -> str:
+        adapter = connect(self._adapter_port, self._wires, self._settings, self._journal)
+        self._adapter = self._opened.enter_context(closing(adapter))
+        self._can_reset = True
+        resent_before = adapter.resent_frames
+        round_trip_s = median(adapter.ping() for _ in range(_PINGS))
+        found = f"{adapter.identity} answers in {_ms(round_trip_s)}."
+        if resent := adapter.resent_frames - resent_before:
+            found += f" {_PINGS} messages took {resent} more tries: try a shorter USB lead."
+        return found
+
+    def video(self) -> str:
+        self._camera = self._opened.enter_context(closing(self._wires.open_camera()))
+        self._motion = Motion(self._camera, self._clock)
+        first = frame = self._camera.frame(self._clock.now_s())
+        frames = 0
+        while frame.arrived_s < first.arrived_s + _FILM_S:
+            frame, frames = self._camera.frame(frame.arrived_s), frames + 1
+        # A program may have left the screen black or blue, but not through a reset.
+        if (blank := no_signal(frame.image)) and self._can_reset and not self._restarts():
+            raise BenchFault(
+                f"The picture is only {blank}, even after a reset, as from a grabber with no "
+                "signal. Check the Spectrum's power, the video cable, video.input and "
+                "video.standard."
+            )
+        height, width = frame.image.shape[:2]
+        rate = frames / (frame.arrived_s - first.arrived_s)
+        unproved = (
+            f" It is only {blank}: is there a signal?" if blank and not self._can_reset else ""
+        )
+        return f"{width}x{height} at {rate:.0f} frames a second.{unproved}"
+
+    def reset(self) -> str:
+        if not self._restarts():
+            wires = (
+                "the PS/2 clock (Nano D2) and data (D3) wires, and keyboard.interface"
+                if self._interface.is_ps2
+                else "the reset wire, from Nano A0 through its transistor to /RESET, and the ground"
+            )
+            raise BenchFault(
+                f"A reset did not change the picture. Check {wires}. "
+                "If a TV shows the reset, the grabber is frozen or on another input."
+            )
+        if not self._settings.keyboard.relay:
+            return "The machine restarts."
+        if not self._restarts(self._adapter.power_cycle):
+            raise BenchFault(
+                "Cutting the power did not change the picture. Check the relay, its wire from "
+                "Nano A1 and its normally closed contact, or remove keyboard.relay."
+            )
+        return "The machine restarts, by reset and by the relay."
+
+    def load(self) -> str:
+        _, self._eyes = loader_and_eyes(
+            self._adapter, self._link_port, self._camera, self._wires, self._settings, self._journal
+        )
+        try:
+            self._eyes.show_card()
+        except LoadFault as fault:
+            failed = FailedLoad(self._adapter, self._motion, self._clock, self._settings)
+            raise BenchFault(failed.explain(fault)) from None
+        except KeysDead:
+            raise BenchFault(matrix.no_key_works(self._interface)) from None
+        loader = self._settings.loader
+        return f"The test card went in by {loader.boot} and {loader.link}, and reads well."
+
+    def keys(self) -> str:
+        test = KeyTest(self._adapter, self._eyes, self._clock)
+        if stuck := test.down_at_rest():
+            raise BenchFault(matrix.explain_stuck(stuck, self._interface))
+        self._answers = {key: test.answer_to(key) for key in Key}
+        seen = {key: answer.seen for key, answer in self._answers.items()}
+        if cause := matrix.explain(seen, self._interface):
+            raise BenchFault(cause)
+        found = f"All {len(Key)} work."
+        if again := [str(key) for key, answer in self._answers.items() if answer.tries > 1]:
+            found += f" It took more than one try to see {' '.join(again)}: is a joint loose?"
+        return found
+
+    def latency(self) -> str:
+        delays_s = [answer.latency_s for answer in self._answers.values() if answer.latency_s]
+        assert self._eyes.calibration is not None
+        allowed_s = self._eyes.calibration.latency_s
+        found = (
+            f"From key to picture takes {_ms(median(delays_s))} "
+            f"({_ms(min(delays_s))} to {_ms(max(delays_s))})"
+        )
+        if median(delays_s) > allowed_s + _KEY_TO_ULA_S:
+            raise BenchFault(
+                f"{found}, but the calibration allows the video {_ms(allowed_s)}, so old frames "
+                "could be judged. Run `rig calibrate`, and check that this computer is not busy."
+            )
+        return f"{found}."
+
+    def _restarts(self, how: Callable[[], None] | None = None) -> bool:
+        def restart() -> float:
+            (how or self._adapter.reset)()
+            return self._clock.now_s() + _START_UP_S
+
+        changed = self._motion.caused_by(restart)
+        self._adapter.wait_idle()
+        return changed >= _A_RESTART
+
+
+def _ms(seconds: float) -> str:
+    return f"{1000 * seconds:.0f} ms"

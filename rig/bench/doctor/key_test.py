@@ -1,0 +1,67 @@
+"""Presses each key, and sees on the test card which keys go down, and how soon."""
+
+from dataclasses import dataclass
+
+from rig.bench.bench import Eyes, Sighting
+from rig.bench.parts import Keyboard, Stroke
+from rig.errors import BenchFault
+from rig.spectrum.keys import Key
+from rig.vision.card import keys_down
+from rig.wires.ends import Clock
+
+_HOLDS_MS = (160, 400, 1000)
+"""A slow grabber or a busy host can miss a short press, so a key that fails is held for longer."""
+_RELEASE_S = 0.1
+_LONGEST_UNREADABLE_S = 3.0
+
+
+@dataclass(frozen=True)
+class Answer:
+    seen: frozenset[Key]
+    latency_s: float | None
+    """From asking for the key to the arrival of the first frame that showed any."""
+    tries: int
+
+
+class KeyTest:
+    """The test card must be running."""
+
+    def __init__(self, keyboard: Keyboard, eyes: Eyes, clock: Clock) -> None:
+        self._keyboard = keyboard
+        self._eyes = eyes
+        self._clock = clock
+
+    def down_at_rest(self) -> frozenset[Key]:
+        return self._look(self._clock.now_s())[1]
+
+    def answer_to(self, key: Key) -> Answer:
+        for tries, hold_ms in enumerate(_HOLDS_MS, start=1):
+            answer = Answer(*self._press(key, hold_ms), tries)
+            if answer.seen == {key}:
+                break
+        return answer
+
+    def _press(self, key: Key, hold_ms: int) -> tuple[frozenset[Key], float | None]:
+        asked_s = self._clock.now_s()
+        over_s = self._keyboard.press([Stroke((key,), hold_ms, gap_ms=20)]) + _RELEASE_S
+        seen, latency_s = frozenset[Key](), None
+        while True:
+            sighting, down = self._look()
+            if down and latency_s is None:
+                latency_s = sighting.frame.arrived_s - asked_s
+            seen |= down
+            # A key that never comes up is for the next one's answer to show.
+            if sighting.shown_s > over_s + (hold_ms / 1000 if down else 0):
+                return seen, latency_s
+
+    def _look(self, after_s: float | None = None) -> tuple[Sighting, frozenset[Key]]:
+        deadline_s = self._clock.now_s() + _LONGEST_UNREADABLE_S
+        while True:
+            sighting = self._eyes.look(after_s)
+            if (down := keys_down(sighting.screen)) is not None:
+                return sighting, down
+            if sighting.shown_s > deadline_s:
+                raise BenchFault(
+                    "The test card vanished while keys were pressed. Check the video cable, "
+                    "and that no keyboard wire touches reset or a supply."
+                )

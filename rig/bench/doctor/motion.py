@@ -1,0 +1,48 @@
+"""Tells whether the picture changes. It needs no calibration, and so works before anything loads."""
+
+from collections.abc import Callable, Iterator
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rig.wires.ends import Camera, Clock, Image
+
+WORST_LATENCY_S = 0.4
+
+_SIZE = (180, 144)
+"""Coarse enough to average out noise, and fine enough that one character still shows."""
+_MARGIN = 40
+_FLASH_S = 0.7
+"""Long enough to see a flashing cursor both ways."""
+A_CHARACTER = 3 / (_SIZE[0] * _SIZE[1])
+"""The least share of the picture that a printed character changes."""
+
+
+class Motion:
+    def __init__(self, camera: Camera, clock: Clock) -> None:
+        self._camera = camera
+        self._clock = clock
+
+    def caused_by(self, act: Callable[[], float]) -> float:
+        """The largest share of the picture that goes beyond what it was doing by itself.
+
+        `act` returns the time by which its effect will have been drawn.
+        """
+        before = np.array(list(self._pictures(self._clock.now_s() + _FLASH_S)))
+        lowest, highest = before.min(axis=0) - _MARGIN, before.max(axis=0) + _MARGIN
+        return max(
+            float(((picture < lowest) | (picture > highest)).any(axis=2).mean())
+            for picture in self._pictures(act() + WORST_LATENCY_S)
+        )
+
+    def _pictures(self, until_s: float) -> Iterator[NDArray[np.int16]]:
+        frame = self._camera.frame(self._clock.now_s())
+        yield _coarse(frame.image)
+        while frame.arrived_s < until_s:
+            frame = self._camera.frame(frame.arrived_s)
+            yield _coarse(frame.image)
+
+
+def _coarse(image: Image) -> NDArray[np.int16]:
+    return cv2.resize(image, _SIZE, interpolation=cv2.INTER_AREA).astype(np.int16)

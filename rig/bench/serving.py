@@ -1,0 +1,86 @@
+"""Serves a virtual bench as if it were a real one, and writes the config that reaches it."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rig.bench.config import BenchSettings
+from rig.bench.config.file import FORMAT
+from rig.bench.config.virtual import DEFAULT_BENCH
+from rig.bench.opening import BenchChoice, chosen_settings
+from rig.bench.wiring import server_for
+from rig.errors import UsageError
+from rig.userfiles import read_text
+
+SERVED = "served"
+_HEADING = "# Written by `rig serve`, and good only while that process runs.\n"
+
+
+@dataclass(frozen=True)
+class Served:
+    bench: str
+    """The virtual bench that is behind it."""
+    page_url: str
+    config: dict[str, Any]
+
+    @property
+    def config_text(self) -> str:
+        return _HEADING + yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)
+
+
+def serve(
+    choice: BenchChoice,
+    http_port: int,
+    config_path: Path | None,
+    on_ready: Callable[[Served], None],
+) -> None:
+    """Until interrupted. The config appears, whole, only once the bench can be reached."""
+    name, settings = _virtual_bench(choice)
+    if config_path:
+        _clear_the_way(config_path)
+    with closing(server_for(settings, choice.seed, http_port)) as server:
+        bench: dict[str, Any] = settings.model_dump(
+            mode="json", exclude={"virtual"}, exclude_defaults=True
+        )
+        bench.setdefault("keyboard", {})["port"] = server.adapter_line.path
+        if server.link_line:
+            bench.setdefault("loader", {})["port"] = server.link_line.path
+        bench["video"] = {"device": server.video.stream_url}
+        # The stream adds to the latency, so the virtual bench's own calibration will not do.
+        bench["calibration"] = f"{SERVED}-{Path(bench['calibration']).name}"
+        served = Served(name, server.video.page_url, {"format": FORMAT, "benches": {SERVED: bench}})
+        if config_path:
+            _write_whole(config_path, served.config_text)
+        on_ready(served)
+        server.run()
+
+
+def _virtual_bench(choice: BenchChoice) -> tuple[str, BenchSettings]:
+    name, settings = chosen_settings(replace(choice, video=None, faults=None))
+    if settings.virtual is None and choice.name is not None:
+        raise UsageError(f"Only a virtual bench can be served, and {name} is not one.")
+    return chosen_settings(replace(choice, name=name if settings.virtual else DEFAULT_BENCH))
+
+
+def _clear_the_way(path: Path) -> None:
+    """An earlier server's config goes at once, or a script would take it to mean "ready"."""
+    if not path.exists():
+        return
+    if not path.is_file() or not _HEADING.startswith(read_text(path)[: len(_HEADING)]):
+        raise UsageError(f"{path} exists, and `rig serve` did not write it. Name a new file.")
+    with suppress(OSError):  # Writing will fail too, and say why.
+        path.unlink()
+
+
+def _write_whole(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}. Name another file.") from None

@@ -1,0 +1,83 @@
+"""`rig doctor`."""
+
+import json
+import textwrap
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rig.cli.options import BenchName, ConfigFile, Faults, Json, LockWait, Video
+from rig.errors import BenchFault
+
+if TYPE_CHECKING:
+    from rig.bench.doctor import Check
+    from rig.bench.drivers.discovery import Found
+
+_COLOURS = {"ok": "green", "failed": "bold red", "skipped": "dim"}
+_MARGIN = " " * 18
+
+
+def doctor(
+    bench: BenchName = None,
+    config: ConfigFile = None,
+    list_only: Annotated[
+        bool, typer.Option("--list", help="Only list the serial and video devices.")
+    ] = False,
+    video: Video = None,
+    faults: Faults = None,
+    wait_for_bench: LockWait = 0.0,
+    as_json: Json = False,
+) -> None:
+    """Check a bench, wire by wire. It resets the Spectrum."""
+    from rig.bench.config import load_config
+    from rig.bench.doctor import examine
+    from rig.bench.drivers.discovery import find_devices
+    from rig.bench.opening import BenchChoice, chosen_settings
+
+    report: dict[str, object] = {"format": 1}
+    if list_only or (bench is None and not load_config(config).benches):
+        devices = find_devices()
+        report["devices"] = [asdict(device) for device in devices]
+        if not as_json:
+            print(_listing(devices))
+            if not list_only:
+                print("No bench is configured yet. docs/configuration.md shows how.\n")
+    failure = None
+    if not list_only:
+        choice = BenchChoice(bench, config, video, faults, wait_for_bench)
+        name, settings = chosen_settings(choice)
+        if not as_json:
+            print(f"Bench {name}" + (" (simulated)" if settings.virtual else ""), flush=True)
+        diagnosis = examine(choice, (lambda _check: None) if as_json else _show)
+        report |= diagnosis.to_json()
+        failure = diagnosis.first_failure
+    if as_json:
+        print(json.dumps(report))
+    if failure:
+        typer.echo(f"rig: The {failure.name} check failed. {failure.message}", err=True)
+        raise typer.Exit(BenchFault.exit_status)
+
+
+def _listing(devices: "list[Found]") -> str:
+    lines = []
+    for kind, keys in (("serial", "keyboard.port, loader.port"), ("video", "video.device")):
+        found = [device for device in devices if device.kind == kind]
+        lines.append(f"{kind.capitalize()} devices (for {keys}):{'' if found else ' none found'}")
+        for device in found:
+            denied = "" if device.usable else "; no permission: join its group and log in again"
+            lines.append(f"  {device.path}\n      {device.description}{denied}")
+    return "\n".join(lines)
+
+
+def _show(check: "Check") -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    lines = [check.message]
+    if console.is_terminal:
+        width = max(console.width - len(_MARGIN), 30)
+        lines = textwrap.wrap(check.message, width, break_long_words=False, break_on_hyphens=False)
+    status = (f"  {check.status:8}", _COLOURS[check.status])
+    console.print(Text.assemble(status, f"{check.name:8}", f"\n{_MARGIN}".join(lines)))

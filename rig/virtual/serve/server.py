@@ -1,0 +1,71 @@
+"""Keeps a far end in step with the wall clock, and carries its bytes and pictures outside."""
+
+import time
+from contextlib import ExitStack, closing
+
+from rig.virtual.adapter import VirtualAdapter
+from rig.virtual.bench import FarEnd
+from rig.virtual.serve.mjpeg import MjpegServer
+from rig.virtual.serve.pty_line import PtyLine
+from rig.wires.ends import Port
+
+_TICK_S = 0.004
+_IDLE_TICK_S = 0.02
+_FRAME_S = 0.039
+"""About 25 frames a second, as most grabbers give."""
+_MOST_BEHIND_S = 10.0
+"""After a longer stop, such as a suspend, every client has given up and the time is skipped."""
+
+
+class Server:
+    def __init__(self, far: FarEnd, http_port: int = 0) -> None:
+        self._far = far
+        self._adapter_open = False
+        self._shown_s = float("-inf")
+        with ExitStack() as opened:
+            self.video = opened.enter_context(closing(MjpegServer(http_port)))
+            self.adapter_line = opened.enter_context(closing(PtyLine()))
+            self.link_line = far.link_port and opened.enter_context(closing(PtyLine()))
+            self._opened = opened.pop_all()
+        self._origin_s = time.monotonic() - far.world.now_s()
+
+    def run(self) -> None:
+        """Until interrupted."""
+        while True:
+            self.tick()
+            time.sleep(_TICK_S if self._adapter_open else _IDLE_TICK_S)
+
+    def tick(self) -> None:
+        # On a busy host the machine hurries to make up lost time, and is not seen or heard until
+        # it has. If it ran slow instead, the rig would blame the program for being late.
+        world = self._far.world
+        behind_s = time.monotonic() - self._origin_s - world.now_s()
+        self._origin_s += max(0.0, behind_s - _MOST_BEHIND_S)
+        world.sleep(min(behind_s, _MOST_BEHIND_S))
+        self._restart_adapter_on_open()
+        _carry(self.adapter_line, self._far.adapter_port)
+        if self.link_line and self._far.link_port:
+            _carry(self.link_line, self._far.link_port)
+        self._film()
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _restart_adapter_on_open(self) -> None:
+        """Opening an Arduino's port raises DTR, which resets it."""
+        was_open, self._adapter_open = self._adapter_open, self.adapter_line.in_use
+        if self._adapter_open and not was_open and isinstance(self._far.adapter, VirtualAdapter):
+            self._far.adapter.restart()
+
+    def _film(self) -> None:
+        if self.video.viewers and self._far.world.now_s() >= self._shown_s + _FRAME_S:
+            frame = self._far.camera.frame(float("-inf"))
+            if frame.arrived_s >= self._shown_s + _FRAME_S:
+                self._shown_s = frame.arrived_s
+                self.video.show(frame.image, self._origin_s + frame.arrived_s)
+
+
+def _carry(line: PtyLine, port: Port) -> None:
+    if sent := line.take():
+        port.write(sent)
+    line.give(port.read(port.in_waiting))

@@ -1,0 +1,38 @@
+import json
+import re
+
+from tests.support.command import rig
+
+
+def test_with_no_config_it_lists_the_devices_and_checks_the_virtual_bench(tmp_path):
+    done = rig("doctor", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Serial devices" in done.stdout
+    assert "Video devices" in done.stdout
+    assert "Bench virtual (simulated)" in done.stdout
+    checks = re.findall(r"(?m)^  ok +(\w+)", done.stdout)
+    assert checks == ["ports", "adapter", "video", "reset", "load", "keys", "latency"]
+    # The picture is 100 ms late.
+    assert 100 <= int(re.search(r"takes (\d+) ms", done.stdout)[1]) <= 200
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_listing_needs_no_config_that_works(tmp_path):
+    (tmp_path / "config.yaml").write_text("benches: {lab: {machine: 48k}}")
+    done = rig("doctor", "--list", "--json", cwd=tmp_path)
+    assert (done.returncode, list(json.loads(done.stdout))) == (0, ["format", "devices"])
+
+
+def test_missing_devices_are_each_named(tmp_path):
+    (tmp_path / "config.yaml").write_text(
+        "benches:\n  lab:\n    machine: 48k\n    keyboard: {port: tty0}\n"
+        "    loader: {link: keys}\n    video: {device: video0}\n"
+    )
+    done = rig("doctor", "--json", cwd=tmp_path)
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["verdict"], report["hardware"]) == (3, "error", False)
+    failed = {c["name"]: c["message"] for c in report["checks"] if c["status"] == "failed"}
+    assert list(failed) == ["ports", "video"]
+    assert "(keyboard.port): it is not there" in failed["ports"] == report["error"]
+    assert "(video.device): it is not there" in failed["video"]
+    assert done.stderr.count("\n") == 1

@@ -1,54 +1,127 @@
-"""Runs pyz80 and reports what its files leave out: where each ORG put the bytes that follow it.
+"""Runs pyz80, and reports what its own files and messages leave out.
 
 pyz80 does all its work while it is being imported, so it needs a process of its own. Usage:
     python _pyz80_child.py REPORT.json PYZ80-ARGUMENTS...
+The report holds either `complaint`, or `starts`, `symbols` and `words`.
 """
 
 import importlib
+import io
 import json
+import os
+import re
 import sys
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import IO, Any, NoReturn
 
 _PAGE_BYTES = 0x4000
-origins: list[tuple[int, int]] = []
-"""For each ORG of the last pass: how far into pyz80's memory it stands, and its address."""
+_SOURCE_LIMIT_BYTES = 4 * 1024 * 1024
+_PLAIN = re.compile(rb"[\t\n -~]*")
 
 
-def _watch_org(pyz80: dict[str, Any]) -> None:
-    plain_org = pyz80["op_ORG"]
+class Hooks:
+    """Stands in for some of pyz80's functions, in its module's own namespace."""
 
-    def org(assembly_pass: int, arguments: str) -> int:
-        size: int = plain_org(assembly_pass, arguments)
+    def __init__(self, report: Path) -> None:
+        self.report = report
+        self.pyz80: dict[str, Any] = {}
+        self.origins: list[tuple[int, int]] = []
+        """For each ORG of the last pass: how far into pyz80's memory it stands, and its address."""
+        self.words: set[str] = set()
+        self.macro_uses: list[str] = []
+
+    def await_first_pass(self, frame: FrameType, _event: str, _argument: object) -> None:
+        # The only moment at which pyz80's functions exist and have not yet been used.
+        if frame.f_code.co_name == "assembler_pass":
+            sys.setprofile(None)
+            self.pyz80, self.plain = frame.f_globals, dict(frame.f_globals)
+            self.pyz80.update(
+                op_ORG=self.org,
+                op_HandleMacro=self.use_macro,
+                open=self.open,
+                fatal=self.complain,
+                warning=self.complain,
+            )
+
+    def org(self, assembly_pass: int, arguments: str) -> int:
+        size: int = self.plain["op_ORG"](assembly_pass, arguments)
         if assembly_pass == 2:
-            place = pyz80["dumppage"] * _PAGE_BYTES + pyz80["dumporigin"]
-            origins.append((place + pyz80["dumpspace_pending"], pyz80["origin"]))
+            place = self.pyz80["dumppage"] * _PAGE_BYTES + self.pyz80["dumporigin"]
+            self.origins.append((place + self.pyz80["dumpspace_pending"], self.pyz80["origin"]))
         return size
 
-    pyz80["op_ORG"] = org
+    def use_macro(self, assembly_pass: int, arguments: str) -> int:
+        """Inside a macro, pyz80 knows no file or line."""
+        self.macro_uses.append(self.pyz80["global_currentfile"])
+        size: int = self.plain["op_HandleMacro"](assembly_pass, arguments)
+        self.macro_uses.pop()
+        return size
 
+    def open(self, name: str, mode: str, **_options: str) -> IO[Any]:
+        if mode != "r":
+            return Path(name).open(mode)
+        text = self._read_source(Path(name))
+        self.words.update(re.findall(r"\w+", text.lower()))
+        return io.StringIO(text)
 
-def _await_first_pass(frame: FrameType, _event: str, _argument: object) -> None:
-    # The only moment at which pyz80's functions exist and have not yet been used.
-    if frame.f_code.co_name == "assembler_pass":
-        sys.setprofile(None)
-        _watch_org(frame.f_globals)
+    def _read_source(self, path: Path) -> str:
+        small = path.is_file() and path.stat().st_size <= _SOURCE_LIMIT_BYTES
+        if small and _PLAIN.fullmatch(data := path.read_bytes()):
+            return data.decode()
+        # Importing these takes as long as assembling a game, so plain files do without.
+        from rig.errors import UsageError
+        from rig.userfiles import read_text
+
+        try:
+            return read_text(path, _SOURCE_LIMIT_BYTES)
+        except UsageError as error:
+            includes = self.pyz80["include_stack"]
+            self.stop(includes[-1][1] if includes else "", str(error))
+
+    def complain(self, message: str) -> NoReturn:
+        # pyz80 says this of any exception at all, with a line of its own Python.
+        if message.startswith("Opcode not recognised"):
+            word = self.pyz80["inst"]
+            if isinstance(sys.exception(), RecursionError):
+                message = "A file or a macro includes itself"
+            elif f"op_{word}" in self.pyz80:
+                message = f"Cannot make sense of what follows {word}"
+            else:
+                message = f"There is no instruction {word}"
+        place = [*self.macro_uses, self.pyz80["global_currentfile"]][0]
+        self.stop(place, message, self.pyz80["global_currentline"])
+
+    def stop(self, place: str, message: str, line: str = "") -> NoReturn:
+        self.report.write_text(json.dumps({"complaint": [place, message, line]}))
+        os._exit(0)  # pyz80 would catch SystemExit, and complain of that.
+
+    def check_blocks_closed(self) -> None:
+        if open_ifs := self.pyz80["ifstack"]:
+            self.stop(open_ifs[0][0], "This IF has no ENDIF")
+        if open_loops := self.pyz80["forstack"]:
+            self.stop(open_loops[0][1], "This EQU FOR has no NEXT")
 
 
 def main() -> None:
-    report = Path(sys.argv.pop(1))
-    sys.setprofile(_await_first_pass)
-    pyz80 = importlib.import_module("pyz80.pyz80")
+    hooks = Hooks(Path(sys.argv.pop(1)))
+    sys.setprofile(hooks.await_first_pass)
+    try:
+        pyz80 = importlib.import_module("pyz80.pyz80")
+    except SystemExit:
+        if hooks.pyz80:
+            hooks.check_blocks_closed()
+        raise
     start = pyz80.firstpage * _PAGE_BYTES + pyz80.firstpageoffset
     # DUMP says outright where bytes go, counting its pages from 4000; ORG then only sets labels.
-    starts = [(start, start + _PAGE_BYTES)] + ([] if pyz80.dumpused else origins)
+    starts = [(start, start + _PAGE_BYTES)] + ([] if pyz80.dumpused else hooks.origins)
     symbols = {name.lower(): value for name, value in pyz80.symboltable.items() if "@" not in name}
-    report.write_text(
-        json.dumps(
-            {"starts": [(at - start, address) for at, address in starts], "symbols": symbols}
-        )
-    )
+    report = {
+        "starts": [(at - start, address) for at, address in starts],
+        "symbols": symbols,
+        "words": sorted(hooks.words),
+    }
+    hooks.report.write_text(json.dumps(report))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,57 @@
+"""Opens a program, whether it is a snapshot or a source."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rig.errors import UsageError
+from rig.sources import ASM
+from rig.spectrum.assemble import Assembly, assemble
+from rig.spectrum.external import assemble_externally
+from rig.spectrum.formats import read_snapshot
+from rig.spectrum.program import Program, snapshot_of
+from rig.userfiles import nearest
+
+_SOURCE_SUFFIXES = (".asm", ".s", ".a80", ".z80s", ".z8a", ".src")
+
+
+def is_source(path: Path) -> bool:
+    return path.suffix.lower() in _SOURCE_SUFFIXES
+
+
+def open_program(
+    path: Path, defines: Mapping[str, int] | None = None, assembler: Sequence[str] | None = None
+) -> Program:
+    """`assembler` is the config's, for users' sources. The rig's own are always for pyz80."""
+    if is_source(path):
+        return build_program(path, defines, assembler)
+    if defines:
+        raise UsageError(f"{path} is not a source, so it takes no build options.")
+    return Program(read_snapshot(path), {})
+
+
+def build_program(
+    source: Path, defines: Mapping[str, int] | None = None, assembler: Sequence[str] | None = None
+) -> Program:
+    if assembler and not source.resolve().is_relative_to(ASM):
+        if defines:
+            raise UsageError(
+                f"Build options go only to pyz80. Give {assembler[0]} its own, "
+                "in the config's `assembler`."
+            )
+        return Program(assemble_externally(source, assembler), {})
+    assembly = assemble(source, defines)
+    _check_heeded(source, assembly, defines or {})
+    return Program(snapshot_of(assembly), assembly.symbols)
+
+
+def _check_heeded(source: Path, assembly: Assembly, defines: Mapping[str, int]) -> None:
+    """An option that did nothing would have someone test a build that they did not mean to."""
+    for name, value in defines.items():
+        if name.lower() not in assembly.words:
+            guess = nearest(name, assembly.words.intersection(assembly.symbols))
+            cure = f"Did you mean {guess.upper()}?" if guess else "Check its spelling."
+            raise UsageError(f"{source} has no option {name}. {cure}")
+        if assembly.symbols[name.lower()] != value:
+            raise UsageError(
+                f"{source} sets {name} itself. Put that line inside IF defined({name}) == 0."
+            )

@@ -1,0 +1,123 @@
+"""Runs the assembler that a user's config names, and reads whatever it writes."""
+
+import re
+import shutil
+import struct
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from functools import reduce
+from operator import xor
+from pathlib import Path
+
+from rig.errors import UsageError
+from rig.spectrum.assemble import DEADLINE_S, Assembly, Segment, parse_number
+from rig.spectrum.formats import read_snapshot
+from rig.spectrum.program import snapshot_of
+from rig.spectrum.snapshot import Snapshot
+from rig.userfiles import read_bytes, read_text
+
+_SNA_SIZES = (49_179, 131_103, 147_487)
+_OUTPUT_LIMIT_BYTES = 1024 * 1024
+_LONGEST_COMPLAINT = 300
+_TAPE_HEADER = struct.Struct("<BB10sHHHB")
+_TAPE_BASIC, _TAPE_CODE = 0, 3
+_USR = re.compile(rb"\xc0[0-9]+\x0e\0\0(..)\0", re.DOTALL)
+"""The keyword, a number's digits, and then the value that BASIC really uses."""
+_USE_ANOTHER_FORMAT = "Have the assembler write a .sna, or a .tap (pasmo: --tapbas)."
+
+
+def assemble_externally(
+    source: Path, assembler: Sequence[str], deadline_s: float = DEADLINE_S
+) -> Snapshot:
+    """`assembler` is an argument list, in which {source} and {output} stand for two paths."""
+    if not source.is_file():
+        raise UsageError(f"There is no file {source}. Check the path.")
+    with tempfile.TemporaryDirectory() as folder:
+        _run(assembler, source, Path(folder, "program.sna"), deadline_s)
+        # Any name will do, as sjasmplus takes only a prefix for the names in the source.
+        written = sorted(Path(folder).iterdir(), key=lambda path: (path.suffix != ".sna", path))
+        if not written or not (data := read_bytes(written[0], _OUTPUT_LIMIT_BYTES)):
+            raise UsageError(
+                f"{assembler[0]} wrote nothing for {source}. "
+                "Check where {output} stands in the config's `assembler`."
+            )
+        if len(data) in _SNA_SIZES:
+            return read_snapshot(written[0])
+    if data.startswith(b"ZXTape!"):
+        raise UsageError(f"{assembler[0]} wrote a .tzx. {_USE_ANOTHER_FORMAT}")
+    return snapshot_of(_from_tape(data) or _from_bare_code(data, source))
+
+
+def _run(assembler: Sequence[str], source: Path, output: Path, deadline_s: float) -> None:
+    name = assembler[0]
+    if (program := shutil.which(Path(name).expanduser())) is None:
+        raise UsageError(f"Cannot find the assembler {name}. Install it, or give its whole path.")
+    paths = {"{source}": str(source.absolute()), "{output}": str(output)}
+    arguments = [re.sub(r"\{source}|\{output}", lambda m: paths[m[0]], a) for a in assembler[1:]]
+    # A file, not a pipe: what a killed script had started could hold a pipe open.
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            status = subprocess.run(
+                [Path(program).absolute(), *arguments],
+                cwd=source.parent,  # Where pasmo looks for included files.
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                timeout=deadline_s,
+            ).returncode
+        except subprocess.TimeoutExpired:
+            raise UsageError(f"{name} took over {deadline_s:g} s on {source}.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot run the assembler {name}: {error.strerror}.") from None
+        if status:
+            log.seek(0)
+            complaint = _complaint(log.read(_OUTPUT_LIMIT_BYTES)) or f"exit status {status}"
+            raise UsageError(f"{name} could not assemble {source}:\n{complaint}")
+
+
+def _complaint(output: str) -> str:
+    """From the first error on, past any banner, as one line."""
+    error = re.search(r"^.*\berror\b", output, re.IGNORECASE | re.MULTILINE)
+    return " ".join(output[error.start() if error else 0 :].split())[:_LONGEST_COMPLAINT]
+
+
+def _from_tape(data: bytes) -> Assembly | None:
+    """The CODE files of a .tap, started where its BASIC loader says, or else at the first."""
+    blocks = []
+    while data:
+        length = int.from_bytes(data[:2], "little")
+        block, data = data[2 : 2 + length], data[2 + length :]
+        if length < 2 or len(block) < length or reduce(xor, block):
+            return None
+        blocks.append(block)
+    segments, symbols = [], {}
+    for header, body in zip(blocks[::2], blocks[1::2], strict=False):
+        if len(header) != _TAPE_HEADER.size:
+            return None
+        _, kind, _, _, address, _, _ = _TAPE_HEADER.unpack(header)
+        if kind == _TAPE_CODE:
+            segments.append(Segment(address, body[1:-1]))
+        elif kind == _TAPE_BASIC and (call := _USR.search(body)):
+            symbols["start"] = int.from_bytes(call[1], "little")
+    return Assembly(tuple(segments), symbols) if segments else None
+
+
+def _from_bare_code(code: bytes, source: Path) -> Assembly:
+    """Bare code does not say where it goes or starts, so the source must, beyond doubt."""
+    text = re.sub(r";.*", "", read_text(source))
+    origins = re.findall(r"(?im)^(?:\w+:?)?[ \t]*\.?org[ \t]+(.*)\s*(\w*)", text)
+    address = parse_number(origins[0][0]) if len(origins) == 1 else None
+    if address is None:
+        raise UsageError(
+            f"The assembler wrote bare code, and {source} has no single ORG with a plain number "
+            f"to say where it goes.\n{_USE_ANOTHER_FORMAT}"
+        )
+    end = re.search(r"(?im)^[ \t]*\.?end[ \t]+(\S+)", text)
+    entry = address if end is None or end[1] == origins[0][1] else parse_number(end[1])
+    if entry is None:
+        raise UsageError(
+            f"The assembler wrote bare code, which does not say where the END label of {source} "
+            f"is.\n{_USE_ANOTHER_FORMAT}"
+        )
+    return Assembly((Segment(address, code),), {"start": entry})

@@ -1,0 +1,22 @@
+"""The project's own games, each assembled once per process and set of options."""
+
+from functools import cache
+
+from rig.sources import ASM
+from rig.spectrum.building import open_program
+from rig.spectrum.formats import sna_bytes
+
+
+@cache
+def inkwar(**defines):
+    return open_program(ASM / "inkwar" / "main.asm", defines)
+
+
+@cache
+def hexareversi(**defines):
+    return open_program(ASM / "hexareversi" / "main.asm", defines)
+
+
+def save(program, path):
+    path.write_bytes(sna_bytes(program.snapshot))
+    return path

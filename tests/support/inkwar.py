@@ -1,0 +1,117 @@
+"""Plays a build of Ink War on a bare machine, frame by frame, reading its memory."""
+
+from rig.games.inkwar.rules import InkWarRules
+from rig.games.rules import Position
+from tests.support.machine import Spectrum
+
+RULES = InkWarRules()
+MENU_KEYS = {
+    "two-player": "1",
+    "easy": "2",
+    "medium": "3",
+    "hard": "4",
+    "expert": "5",
+    "defensive": "6",
+}
+_PIXEL_BYTES = 6144
+_LONGEST_WAIT_FRAMES = 300
+
+
+def owner_bytes(cells):
+    return bytes(map(".12".index, cells))
+
+
+class Player:
+    """Between calls the machine stands just before an interrupt, so frames count exactly."""
+
+    def __init__(self, program, model=None):
+        self.zx, self.symbols = Spectrum(program.snapshot, model), program.symbols
+        font = self.zx.read(0x3D00, 96 * 8)
+        self._characters = {font[n * 8 : n * 8 + 8]: chr(32 + n) for n in range(96)}
+        self.frame = 0
+
+    def wait(self, frames):
+        self.frame += frames
+        self.zx.run((self.frame - 0.001) * self.zx.machine.model.frame_s - self.zx.now_s)
+
+    def frames_until(self, condition):
+        """In which frame from now, counted from 0, it comes true."""
+        for frame in range(_LONGEST_WAIT_FRAMES):
+            self.wait(1)
+            if condition():
+                return frame
+        raise AssertionError("\n".join(["It never happened. The screen reads:", *self.texts()]))
+
+    def press(self, *keys, frames=1, gap=1):
+        """The keys are down together."""
+        self.zx.hold(*keys)
+        self.wait(frames)
+        self.zx.release()
+        if gap:
+            self.wait(gap)
+
+    def start(self, key):
+        self.wait(10)
+        self.press(key, frames=5, gap=5)
+        return self
+
+    def steer(self, cell):
+        row, column = divmod(RULES.index[cell], 8)
+        at_row, at_column = divmod(RULES.index[self.cursor], 8)
+        for key, steps in (
+            ("Q", at_row - row),
+            ("A", row - at_row),
+            ("O", at_column - column),
+            ("P", column - at_column),
+        ):
+            for _ in range(steps):
+                self.press(key)
+
+    def claim(self, cell):
+        """Make a move, and wait until a person is to move or the results are up."""
+        self.steer(cell)
+        self.press("SPACE", gap=0)
+        alone = self.zx.peek(self.symbols["level"]) != self.symbols["two_player"]
+
+        def answered():
+            if "." not in self.position.cells:
+                return self.attribute(4, 14) == 0x38
+            turn = self.position.turn
+            return self.zx.border == (2, 1)[turn] and not (alone and turn)
+
+        self.frames_until(
+            lambda: answered() and self.score == tuple(f"{n:02}" for n in self.position.score)
+        )
+        self.wait(2)
+
+    @property
+    def position(self):
+        cells = "".join(".12"[owner] for owner in self.zx.read(self.symbols["board"], 64))
+        return Position(cells, self.zx.peek(self.symbols["turn"]) - 1)
+
+    @property
+    def cursor(self):
+        return RULES.cells[self.zx.peek(self.symbols["cursor"])]
+
+    @property
+    def score(self):
+        """As the screen shows it."""
+        return self.text(2)[13:15], self.text(2)[21:23]
+
+    def attribute(self, row, column):
+        return self.zx.peek(0x5800 + row * 32 + column)
+
+    def look(self, cell):
+        """A cell's attribute and character."""
+        row, column = divmod(RULES.index[cell], 8)
+        return self.attribute(8 + row, 12 + column), self.text(8 + row)[12 + column]
+
+    def text(self, row):
+        pixels, start = self.zx.display[:_PIXEL_BYTES], (row // 8) * 2048 + (row % 8) * 32
+        glyphs = (pixels[start + column : start + 2048 : 256] for column in range(32))
+        return "".join(self._characters.get(glyph, "?") for glyph in glyphs)
+
+    def texts(self):
+        """Each line that holds any: `row,column words`."""
+        lines = ((row, self.text(row)) for row in range(24))
+        return [f"{n},{32 - len(t.lstrip())} {t.strip()}" for n, t in lines if t.strip()]

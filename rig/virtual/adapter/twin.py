@@ -24,6 +24,7 @@ class Twin:
         self._chance = random.Random(f"keys {seed}")
         self._chip = Chip()
         self._inbox: deque[tuple[float, bytes]] = deque()
+        self._wake_s = 0.0
         self._boot()
 
     def hear(self, burst: Burst) -> None:
@@ -55,7 +56,7 @@ class Twin:
                     link.hear(data)
             elif next_s == link.silence_due_s:
                 link.fall_silent()
-            self._wake_s = next(self._main)
+            self._resume()
         chip.now_s = time_s
         edges = []
         while chip.edges and chip.edges[0].time_s <= time_s:
@@ -78,11 +79,19 @@ class Twin:
 
     def _boot(self) -> None:
         self._link = Link(self._chip)
+        self._player = Player(self._chip, self._link, self._key_faults, self._chance)
         self._wake_s = self._deaf_until_s = self._chip.now_s + BOOTLOADER_S
-        self._main = self._firmware()
+        self._main: Task[None] = self._firmware()
 
     def _firmware(self) -> Task[None]:
         while self._chip.now_s < self._deaf_until_s:
             yield self._deaf_until_s
         self._link.announce()
-        yield from Player(self._chip, self._link, self._key_faults, self._chance).run()
+        yield from self._player.run()
+
+    def _resume(self) -> None:
+        try:
+            self._wake_s = next(self._main)
+        except StopIteration:
+            # Ctrl-C landed in the generator and ended it. The host still has keys to release.
+            self._main = self._player.run()

@@ -38,13 +38,19 @@ class VirtualAdapter:
         self, board: Board, interface: Interface, relay: bool, miswiring: Miswiring
     ) -> None:
         self.board = board
-        self._relay = relay
         self._miswiring = miswiring
         self._now_s = 0.0
         self._ps2_port = Ps2Port(board)
         self._ps2 = Ps2Matrix(interface, self._ps2_port) if interface.is_ps2 else None
         self._ps2_levels = {Signal.MATRIX: 0, Signal.RESET: 0}
         wires = {crosspoint(KB2_PIN[k.half_row] - 1, k.bit): miswiring.reached(k) for k in Key}
+        wired = {
+            Output.SWITCHES: not interface.is_ps2,
+            Output.EAR: not miswiring.no_ear,
+            Output.RESET: not interface.is_ps2 and not miswiring.no_reset,
+            Output.RELAY: relay,
+        }
+        self._loose = tuple(output for output, fitted in wired.items() if not fitted)
         # The nibble stream visits the same 32 states over and over.
         self._matrix = cache(lambda closed: sum(bit for at, bit in wires.items() if closed & at))
 
@@ -70,18 +76,16 @@ class VirtualAdapter:
     def _changes(self, edges: Iterable[Edge]) -> Iterator[Change]:
         for edge in edges:
             time_s, output, value = edge
+            if output in self._loose:
+                continue
             if output is Output.SWITCHES:
-                if not self._ps2:
-                    yield Change(time_s, Signal.MATRIX, self._matrix(value))
+                yield Change(time_s, Signal.MATRIX, self._matrix(value))
             elif output is Output.EAR:
-                if not self._miswiring.no_ear:
-                    yield Change(time_s, Signal.EAR, value)
+                yield Change(time_s, Signal.EAR, value)
             elif output is Output.RESET:
-                if not self._ps2 and not self._miswiring.no_reset:
-                    yield Change(time_s, Signal.RESET, value)
+                yield Change(time_s, Signal.RESET, value)
             elif output is Output.RELAY:
-                if self._relay:
-                    yield Change(time_s, Signal.POWER, 1 - value)
+                yield Change(time_s, Signal.POWER, 1 - value)
             elif self._ps2 and (byte := self._ps2_port.see(edge)) is not None:
                 self._ps2.take(byte)
                 yield from self._ps2_changes(self._ps2, time_s)

@@ -1,0 +1,34 @@
+; HexaReversi, for the 48K Spectrum: Reversi on a hexagon of 61 cells.
+;
+; Build it with `rig build hexareversi`. Routines may change any register unless they say otherwise.
+
+STACK:  equ 0xBE00                      ; it grows down from the boards
+
+        org 0x8000
+
+        include "../lib/screen.asm"
+        include "../lib/keys.asm"
+        include "../lib/sound.asm"
+        include "../lib/random.asm"
+
+; Reload comes here too, and the menu key to `to_menu`, from any depth.
+start:  im 1                            ; interrupts only time the frames, so the ROM's will do
+        ei
+        ld sp,STACK
+        call default_settings
+to_menu:
+        ld sp,STACK
+        jp menu
+
+        include "numbers.asm"
+        include "settings.asm"
+        include "board.asm"
+        include "strategy.asm"
+        include "art.asm"
+        include "tiles.asm"
+        include "display.asm"
+        include "panel.asm"
+        include "menu.asm"
+        include "controls.asm"
+        include "round.asm"
+        include "match.asm"

@@ -1,0 +1,100 @@
+#include "keys.h"
+
+#include <avr/pgmspace.h>
+
+#include "crosspoint.h"
+#include "ps2.h"
+
+#define KEY_CAPS 0
+#define KEY_SYMBOL 36
+/* Keys that only a PC has. */
+enum { KEY_F4 = KEY_COUNT, KEY_LEFT_CTRL, KEY_LEFT_ALT, KEY_DELETE, KEY_END };
+
+#define LEFT_SHIFT 0x12
+#define LEFT_CTRL 0x14
+#define RIGHT_CTRL 0xE014
+
+/* Set 2, a half-row to a line. The two shifts differ by machine. */
+static const uint16_t ps2_codes[KEY_END] PROGMEM = {
+    0x00, 0x1A, 0x22, 0x21, 0x2A, /* CAPS Z X C V */
+    0x1C, 0x1B, 0x23, 0x2B, 0x34, /* A S D F G */
+    0x15, 0x1D, 0x24, 0x2D, 0x2C, /* Q W E R T */
+    0x16, 0x1E, 0x26, 0x25, 0x2E, /* 1 2 3 4 5 */
+    0x45, 0x46, 0x3E, 0x3D, 0x36, /* 0 9 8 7 6 */
+    0x4D, 0x44, 0x43, 0x3C, 0x35, /* P O I U Y */
+    0x5A, 0x4B, 0x42, 0x3B, 0x33, /* ENTER L K J H */
+    0x29, 0x00, 0x3A, 0x31, 0x32, /* SPACE SYMBOL M N B */
+    [KEY_F4] = 0x0C,
+    [KEY_LEFT_CTRL] = LEFT_CTRL,
+    [KEY_LEFT_ALT] = 0x11,
+    [KEY_DELETE] = 0xE071,
+};
+
+static enum interface interface;
+static uint8_t held[MOST_CHORD_KEYS];
+static uint8_t held_count;
+
+enum interface keys_interface(void)
+{
+    return interface;
+}
+
+bool keys_are_ps2(void)
+{
+    return interface >= INTERFACE_PS2_NEXT;
+}
+
+static uint16_t ps2_code(uint8_t key)
+{
+    /* On the ZX-Uno, Shift changes the PC's layout and is no Spectrum key. */
+    if (key == KEY_CAPS)
+        return interface == INTERFACE_PS2_NEXT ? LEFT_SHIFT : LEFT_CTRL;
+    if (key == KEY_SYMBOL)
+        return interface == INTERFACE_PS2_NEXT ? LEFT_CTRL : RIGHT_CTRL;
+    return pgm_read_word(&ps2_codes[key]);
+}
+
+static void set(uint8_t key, bool down)
+{
+    if (keys_are_ps2()) {
+        ps2_key(ps2_code(key), down);
+    } else {
+        crosspoint_select(interface, key / KEYS_PER_HALF_ROW);
+        crosspoint_set(key % KEYS_PER_HALF_ROW, down);
+    }
+}
+
+void keys_press(uint8_t key)
+{
+    held[held_count++] = key;
+    set(key, true);
+}
+
+void keys_release_last(void)
+{
+    set(held[--held_count], false);
+}
+
+void keys_use(enum interface next)
+{
+    crosspoint_open_all();
+    while (held_count)
+        keys_release_last();
+    bool was_ps2 = keys_are_ps2();
+    interface = next;
+    if (keys_are_ps2() && !was_ps2)
+        ps2_announce();
+}
+
+uint8_t keys_reset_chord(uint8_t chord[MOST_RESET_KEYS])
+{
+    uint8_t count = 0;
+    if (interface == INTERFACE_PS2_NEXT) {
+        chord[count++] = KEY_F4;
+    } else if (interface == INTERFACE_PS2_UNO) {
+        chord[count++] = KEY_LEFT_CTRL;
+        chord[count++] = KEY_LEFT_ALT;
+        chord[count++] = KEY_DELETE;
+    }
+    return count;
+}

@@ -1,0 +1,188 @@
+#include "link.h"
+
+#include <avr/interrupt.h>
+
+#include "clock.h"
+#include "crc.h"
+#include "frames.h"
+
+#define HELLO_BYTES 1
+#define OPEN_BYTES 3
+#define DATA_HEAD_BYTES 4
+#define PRESSING_BACKLOG 128
+/* Counting may start just before a lap ends, so one more than the time rounded up. */
+#define SILENCE_LAPS ((SILENCE_MS * TICKS_PER_MS >> 16) + 2)
+
+bool link_dropped;
+enum interface link_interface;
+
+static uint8_t queue[QUEUE_BYTES];
+
+static struct status {
+    uint8_t kind;
+    uint8_t session;
+    uint16_t accepted;
+    uint16_t taken;
+    uint8_t state;
+} status = {.kind = KIND_STATUS};
+
+static const struct {
+    uint8_t kind;
+    uint8_t version;
+    char name[sizeof NAME - 1];
+} identity = {KIND_IDENTITY, VERSION, NAME};
+
+/* The frame that is coming in. What follows its head goes straight to the free part of the queue,
+   where it counts for nothing unless the frame proves good. */
+static struct {
+    union {
+        uint8_t head[DATA_HEAD_BYTES];
+        struct {
+            uint8_t kind;
+            uint8_t session;
+            union {
+                uint8_t interface;
+                uint16_t position;
+            };
+        };
+    };
+    uint16_t length;
+    uint16_t room;
+} frame;
+
+static bool identity_due = true;
+static bool status_due;
+static uint8_t last_heard_lap;
+
+uint16_t link_queued(void)
+{
+    return status.accepted - status.taken;
+}
+
+uint8_t link_take(void)
+{
+    uint8_t byte = queue[status.taken++ % QUEUE_BYTES];
+    if (status.taken % REPORT_EVERY_BYTES == 0)
+        status_due = true;
+    return byte;
+}
+
+void link_rest(void)
+{
+    if (status.state == STATE_BUSY) {
+        status.state = STATE_IDLE;
+        status_due = true;
+    }
+}
+
+void link_give_up(enum state why)
+{
+    status.taken = status.accepted;
+    status.state = why;
+    status_due = link_dropped = true;
+}
+
+static void begin(uint8_t session)
+{
+    status.session = session;
+    status.accepted = status.taken = 0;
+    status.state = STATE_BUSY;
+    link_dropped = true;
+}
+
+static void open_session(void)
+{
+    if (frame.session == status.session || frame.session == NO_SESSION ||
+        frame.interface > INTERFACE_PS2_UNO)
+        return;
+    link_interface = frame.interface;
+    begin(frame.session);
+}
+
+static void accept_steps(uint16_t count)
+{
+    if (frame.session == status.session && status.session != NO_SESSION &&
+        status.state <= STATE_BUSY && frame.position == status.accepted && count <= frame.room) {
+        status.accepted += count;
+        status.state = STATE_BUSY;
+    }
+}
+
+static void obey(uint16_t length)
+{
+    last_heard_lap = clock_laps();
+    if (frame.kind == KIND_HELLO && length == HELLO_BYTES) {
+        begin(NO_SESSION);
+        identity_due = true;
+        return;
+    }
+    if (frame.kind == KIND_OPEN && length == OPEN_BYTES)
+        open_session();
+    else if (frame.kind == KIND_DATA && length > DATA_HEAD_BYTES)
+        accept_steps(length - DATA_HEAD_BYTES);
+    status_due = true;
+}
+
+static void keep(uint8_t byte)
+{
+    if (frame.length < DATA_HEAD_BYTES) {
+        frame.head[frame.length] = byte;
+        frame.room = QUEUE_BYTES - link_queued();
+    } else if (frame.length - DATA_HEAD_BYTES < frame.room) {
+        queue[(status.accepted + frame.length - DATA_HEAD_BYTES) % QUEUE_BYTES] = byte;
+    }
+    if (frame.length < UINT16_MAX)
+        frame.length++;
+}
+
+static void listen(void)
+{
+    uint8_t byte = 0;
+    enum heard heard = frames_hear(&byte);
+    if (heard == HEARD_BYTE) {
+        keep(byte);
+    } else if (heard != HEARD_NOTHING) {
+        if (heard == HEARD_GOOD_END && frame.length > CRC_BYTES)
+            obey(frame.length - CRC_BYTES);
+        frame.length = 0;
+    }
+}
+
+static void speak(void)
+{
+    static struct status reported;
+    if (frames_sending()) {
+        frames_send_more();
+    } else if (identity_due) {
+        identity_due = false;
+        frames_send(&identity, sizeof identity);
+    } else if (status_due) {
+        status_due = false;
+        reported = status;
+        frames_send(&reported, sizeof reported);
+    }
+}
+
+void link_poll(void)
+{
+    listen();
+    speak();
+    if (status.state == STATE_BUSY && (uint8_t)(clock_laps() - last_heard_lap) >= SILENCE_LAPS)
+        link_give_up(STATE_SILENCED);
+}
+
+bool link_pressed(void)
+{
+    return frames_backlog() >= PRESSING_BACKLOG;
+}
+
+void link_sleep(uint16_t time)
+{
+    if (frames_sending() || identity_due || status_due)
+        return;
+    cli();
+    if (frames_backlog())
+        sei();
+    else
+        clock_sleep(time);
+}

@@ -1,0 +1,119 @@
+/* The keyboard adapter: takes steps from the host's queue, one after another, and times them.
+
+   The only interrupts count time and put received bytes in a ring. All else runs in this one
+   thread, which serves the link whenever it waits (wait.h). There is no watchdog: after one fires,
+   the Nano's old bootloader loops until the power is cut. */
+
+#include <avr/interrupt.h>
+
+#include "clock.h"
+#include "crosspoint.h"
+#include "frames.h"
+#include "keys.h"
+#include "link.h"
+#include "pins.h"
+#include "streams.h"
+#include "wait.h"
+
+static void strike(const uint8_t *chord, uint8_t count, uint16_t hold_ms)
+{
+    wait_from_now();
+    for (uint8_t i = 0; i < count; i++) {
+        if (i)
+            wait_ms(KEY_SLOT_MS);
+        keys_press(chord[i]);
+    }
+    wait_ms(hold_ms);
+    for (uint8_t i = 0; i < count; i++) {
+        if (i)
+            wait_ms(KEY_SLOT_MS);
+        keys_release_last();
+    }
+}
+
+/* No key goes down until the whole step has come, so a slow host cannot lengthen a hold. */
+static void press(void)
+{
+    uint8_t chord[MOST_CHORD_KEYS];
+    uint16_t hold_ms = take_word();
+    uint16_t gap_ms = take_word();
+    uint8_t count = take_byte();
+    require(count >= 1 && count <= MOST_CHORD_KEYS);
+    for (uint8_t i = 0; i < count; i++) {
+        chord[i] = take_byte();
+        require(chord[i] < KEY_COUNT);
+    }
+    strike(chord, count, hold_ms);
+    wait_ms(gap_ms);
+}
+
+static void reset(uint16_t hold_ms)
+{
+    uint8_t chord[MOST_RESET_KEYS];
+    uint8_t count = keys_reset_chord(chord);
+    PORTC |= PIN_RESET;
+    strike(chord, count, hold_ms);
+    PORTC &= (uint8_t)~PIN_RESET;
+}
+
+static void pause(uint16_t ms)
+{
+    wait_from_now();
+    wait_ms(ms);
+}
+
+static void power_off(uint16_t ms)
+{
+    PORTC |= PIN_RELAY;
+    pause(ms);
+    PORTC &= (uint8_t)~PIN_RELAY;
+}
+
+static void step(void)
+{
+    switch (take_byte()) {
+    case STEP_WAIT:
+        pause(take_word());
+        break;
+    case STEP_PRESS:
+        press();
+        break;
+    case STEP_RESET:
+        reset(take_word());
+        break;
+    case STEP_POWER_OFF:
+        power_off(take_word());
+        break;
+    case STEP_TAPE:
+        play_tape();
+        break;
+    case STEP_NIBBLES:
+        send_nibbles();
+        break;
+    default:
+        require(false);
+    }
+}
+
+static void let_go(void)
+{
+    link_dropped = false;
+    PORTC = 0;
+    keys_use(link_interface);
+}
+
+int main(void)
+{
+    DDRC = PIN_RESET | PIN_RELAY | PIN_EAR;
+    crosspoint_init();
+    clock_init();
+    frames_init();
+    sei();
+
+    if (setjmp(wait_dropped))
+        let_go();
+    for (;;) {
+        wait_for_step();
+        step();
+    }
+}

@@ -1,0 +1,5 @@
+/* The two steps that carry bulk data. Each takes its own fields and bytes from the queue. */
+#pragma once
+
+void play_tape(void);
+void send_nibbles(void);

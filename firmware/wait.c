@@ -1,0 +1,95 @@
+#include "wait.h"
+
+#include "clock.h"
+#include "keys.h"
+#include "link.h"
+#include "ps2.h"
+
+#define POLL_TICKS (LINK_POLL_US * TICKS_PER_US)
+
+jmp_buf wait_dropped;
+
+static uint32_t beat;
+
+static void check(void)
+{
+    if (link_dropped)
+        longjmp(wait_dropped, 1);
+}
+
+static void poll(void)
+{
+    link_poll();
+    check();
+}
+
+/* One turn of a wait that can afford to be a millisecond late. */
+static void attend(uint16_t sleep_until)
+{
+    check();
+    if (keys_are_ps2() && ps2_has_work())
+        ps2_serve();
+    else
+        link_sleep(sleep_until);
+    poll();
+}
+
+void require(bool sensible)
+{
+    if (!sensible)
+        link_give_up(STATE_REFUSED);
+    check();
+}
+
+void wait_for_step(void)
+{
+    check();
+    while (!link_queued()) {
+        link_rest();
+        attend(clock_short() + TICKS_PER_MS);
+    }
+}
+
+uint8_t take_byte(void)
+{
+    check();
+    while (!link_queued())
+        attend(clock_short() + TICKS_PER_MS);
+    return link_take();
+}
+
+uint16_t take_word(void)
+{
+    uint8_t low = take_byte();
+    return low | (uint16_t)take_byte() << 8;
+}
+
+void wait_from_now(void)
+{
+    beat = clock_long();
+}
+
+void wait_ms(uint16_t ms)
+{
+    beat += (uint32_t)ms * TICKS_PER_MS;
+    check();
+    for (int32_t left; (left = (int32_t)(beat - clock_long())) > 0;)
+        attend(left > TICKS_PER_MS ? clock_short() + TICKS_PER_MS : (uint16_t)beat);
+}
+
+void wait_exactly_until(uint16_t time)
+{
+    while (!clock_reached(time - POLL_TICKS)) {
+        poll();
+        link_sleep(time - POLL_TICKS);
+    }
+    while (!clock_reached(time))
+        continue;
+}
+
+void wait_at_least_until(uint16_t time)
+{
+    do
+        poll();
+    while (!clock_reached(time) || link_pressed());
+}

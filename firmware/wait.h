@@ -1,0 +1,26 @@
+/* Everything that takes time. The link is served meanwhile, and if it drops the step in hand, these
+   functions do not return but jump to `wait_dropped`. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+extern jmp_buf wait_dropped;
+
+/* Refuses the step in hand, unless it is sensible. */
+void require(bool sensible);
+
+void wait_for_step(void);
+uint8_t take_byte(void);
+uint16_t take_word(void);
+
+/* Each wait_ms() counts from the end of the one before, so that small delays do not add up.
+   This makes the next one count from now. */
+void wait_from_now(void);
+void wait_ms(uint16_t ms);
+
+/* Returns on the tick, for a `time` less than 16 ms away. */
+void wait_exactly_until(uint16_t time);
+/* May be some microseconds late, and gets more of the link's work done. */
+void wait_at_least_until(uint16_t time);

@@ -50,6 +50,33 @@ class Player:
         if gap:
             self.wait(gap)
 
+    def frames_to(self, symbol):
+        """In which frame from now, counted from 0, a routine is called. Runs that frame out."""
+        self.zx.run_to(self.symbols[symbol], _LONGEST_WAIT_FRAMES)
+        frames = int(self.zx.now_s / self.zx.machine.model.frame_s) - self.frame
+        self.wait(frames + 1)
+        return frames
+
+    def time_claim(self, cell):
+        """Press SPACE on a cell in frame 0. In which frame are the keys next read?"""
+        self.steer(cell)
+        self.press("SPACE", gap=0)
+        return 1 + self.frames_to("person_acts")
+
+    def changes(self, frames, look):
+        """Each new thing that `look` gives as a frame ends, by that frame, counted from 0."""
+        seen = {}
+        for frame in range(frames):
+            self.wait(1)
+            if not seen or look() != [*seen.values()][-1]:
+                seen[frame] = look()
+        return seen
+
+    def play_out(self):
+        while moves := RULES.legal(self.position):
+            self.claim(moves[-1])
+        return self
+
     def start(self, key):
         self.wait(10)
         self.press(key, frames=5, gap=5)

@@ -32,7 +32,8 @@ slow_hard:
         IF RIGHT_HARD == 0
         call first_of_the_sides
         ENDIF
-        jr think_on
+        ld b,7
+        jp spin
 
 ; The published Hard: the first empty cell of columns 0 and 7, or else the first of all.
 first_of_the_sides:

@@ -21,7 +21,7 @@ results:
         ld h,WHITE
         ld de,57*256+29                 ; assumed: shared out as in a refusal
         call flash_border
-        ld b,3
+        ld b,4
         call wait_frames
         jp wait_any_key
 

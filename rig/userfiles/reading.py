@@ -60,3 +60,18 @@ def _likely_encodings(data: bytes) -> tuple[str, ...]:
     if data[:2].count(0) == 1:
         return ("utf-16-be" if data[0] == 0 else "utf-16-le",)
     return ("utf-8", "cp1252")
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """`text` with the encoding, byte order mark and line endings of the file that it came from."""
+    mark = next((m for m in (*dict(_MARKS), codecs.BOM_UTF8) if original.startswith(m)), b"")
+    for encoding in _likely_encodings(original):
+        try:
+            before = original.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if mark and encoding != "utf-8":
+            encoding += "-le" if mark.startswith(codecs.BOM_UTF16_LE) else "-be"
+        ending = next((end for end in ("\r\n", "\n", "\r") if end in before), "\n")
+        return mark + text.replace("\n", ending).encode(encoding)
+    return text.encode()

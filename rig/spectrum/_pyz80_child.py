@@ -26,6 +26,8 @@ class Hooks:
     def __init__(self, report: Path) -> None:
         self.report = report
         self.pyz80: dict[str, Any] = {}
+        self.plain: dict[str, Any] = {}
+        """The same namespace, as it was before."""
         self.origins: list[tuple[int, int]] = []
         """For each ORG of the last pass: how far into pyz80's memory it stands, and its address."""
         self.words: set[str] = set()
@@ -76,16 +78,20 @@ class Hooks:
         try:
             return read_text(path, _SOURCE_LIMIT_BYTES)
         except UsageError as error:
-            includes = self.pyz80["include_stack"]
-            self.stop(includes[-1][1] if includes else "", str(error))
+            self.stop(self._way_in(), str(error))
+
+    def _way_in(self) -> str:
+        """The line that used the macro, or included the file, that is being read."""
+        includes = [place for _, place in reversed(self.pyz80["include_stack"])]
+        return str([*self.macro_uses, *includes, ""][0])
 
     def complain(self, message: str) -> NoReturn:
         # pyz80 says this of any exception at all, with a line of its own Python.
         if message.startswith("Opcode not recognised"):
             word = self.pyz80["inst"]
             if isinstance(sys.exception(), RecursionError):
-                message = "A file or a macro includes itself"
-            elif f"op_{word}" in self.pyz80:
+                self.stop(self._way_in(), "A file or a macro includes itself")
+            if f"op_{word}" in self.pyz80:
                 message = f"Cannot make sense of what follows {word}"
             else:
                 message = f"There is no instruction {word}"

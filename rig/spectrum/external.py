@@ -13,17 +13,25 @@ from pathlib import Path
 from rig.errors import UsageError
 from rig.spectrum.assemble import DEADLINE_S, Assembly, Segment, parse_number
 from rig.spectrum.formats import read_snapshot
+from rig.spectrum.formats.sna import SIZES as SNA_SIZES
 from rig.spectrum.program import snapshot_of
 from rig.spectrum.snapshot import Snapshot
 from rig.userfiles import read_bytes, read_text
 
-_SNA_SIZES = (49_179, 131_103, 147_487)
 _OUTPUT_LIMIT_BYTES = 1024 * 1024
 _LONGEST_COMPLAINT = 300
 _TAPE_HEADER = struct.Struct("<BB10sHHHB")
 _TAPE_BASIC, _TAPE_CODE = 0, 3
 _USR = re.compile(rb"\xc0[0-9]+\x0e\0\0(..)\0", re.DOTALL)
 """The keyword, a number's digits, and then the value that BASIC really uses."""
+_OTHER_FORMATS = {
+    "a .tzx": rb"ZXTape!",
+    "a +3DOS file": rb"PLUS3DOS",
+    "Intel HEX": rb":[0-9A-F]{10}",
+}
+_ORG = re.compile(r"^(?:\w+:?)?[ \t]*\.?org[ \t]+(.*)\s*(\w*)", re.IGNORECASE | re.MULTILINE)
+"""Its operand, and the word after it, which may be the first byte's label."""
+_END = re.compile(r"^[ \t]*\.?end[ \t]+(\S+)", re.IGNORECASE | re.MULTILINE)
 _USE_ANOTHER_FORMAT = "Have the assembler write a .sna, or a .tap (pasmo: --tapbas)."
 
 
@@ -42,11 +50,14 @@ def assemble_externally(
                 f"{assembler[0]} wrote nothing for {source}. "
                 "Check where {output} stands in the config's `assembler`."
             )
-        if len(data) in _SNA_SIZES:
+        if len(data) in SNA_SIZES:
             return read_snapshot(written[0])
-    if data.startswith(b"ZXTape!"):
-        raise UsageError(f"{assembler[0]} wrote a .tzx. {_USE_ANOTHER_FORMAT}")
-    return snapshot_of(_from_tape(data) or _from_bare_code(data, source))
+    for name, signature in _OTHER_FORMATS.items():
+        if re.match(signature, data):
+            raise UsageError(f"{assembler[0]} wrote {name}. {_USE_ANOTHER_FORMAT}")
+    segments, entry = _read_tape(data) or ((Segment(_origin(source), data),), None)
+    entry = entry or _entry(source, segments[0].address)
+    return snapshot_of(Assembly(segments, {"start": entry}))
 
 
 def _run(assembler: Sequence[str], source: Path, output: Path, deadline_s: float) -> None:
@@ -82,8 +93,8 @@ def _complaint(output: str) -> str:
     return " ".join(output[error.start() if error else 0 :].split())[:_LONGEST_COMPLAINT]
 
 
-def _from_tape(data: bytes) -> Assembly | None:
-    """The CODE files of a .tap, started where its BASIC loader says, or else at the first."""
+def _read_tape(data: bytes) -> tuple[tuple[Segment, ...], int | None] | None:
+    """The CODE files of a .tap, and what its BASIC loader calls. None for any other file."""
     blocks = []
     while data:
         length = int.from_bytes(data[:2], "little")
@@ -91,7 +102,7 @@ def _from_tape(data: bytes) -> Assembly | None:
         if length < 2 or len(block) < length or reduce(xor, block):
             return None
         blocks.append(block)
-    segments, symbols = [], {}
+    segments, entry = [], None
     for header, body in zip(blocks[::2], blocks[1::2], strict=False):
         if len(header) != _TAPE_HEADER.size:
             return None
@@ -99,25 +110,32 @@ def _from_tape(data: bytes) -> Assembly | None:
         if kind == _TAPE_CODE:
             segments.append(Segment(address, body[1:-1]))
         elif kind == _TAPE_BASIC and (call := _USR.search(body)):
-            symbols["start"] = int.from_bytes(call[1], "little")
-    return Assembly(tuple(segments), symbols) if segments else None
+            entry = int.from_bytes(call[1], "little")
+    return (tuple(segments), entry) if segments else None
 
 
-def _from_bare_code(code: bytes, source: Path) -> Assembly:
-    """Bare code does not say where it goes or starts, so the source must, beyond doubt."""
-    text = re.sub(r";.*", "", read_text(source))
-    origins = re.findall(r"(?im)^(?:\w+:?)?[ \t]*\.?org[ \t]+(.*)\s*(\w*)", text)
-    address = parse_number(origins[0][0]) if len(origins) == 1 else None
-    if address is None:
+def _origin(source: Path) -> int:
+    """Bare code does not say where it goes, so the source must, beyond doubt."""
+    origins = _ORG.findall(_statements(source))
+    if len(origins) != 1 or (address := parse_number(origins[0][0])) is None:
         raise UsageError(
             f"The assembler wrote bare code, and {source} has no single ORG with a plain number "
             f"to say where it goes.\n{_USE_ANOTHER_FORMAT}"
         )
-    end = re.search(r"(?im)^[ \t]*\.?end[ \t]+(\S+)", text)
-    entry = address if end is None or end[1] == origins[0][1] else parse_number(end[1])
-    if entry is None:
+    return address
+
+
+def _entry(source: Path, first_byte: int) -> int:
+    text = _statements(source)
+    if (end := _END.search(text)) is None or [end[1]] == [word for _, word in _ORG.findall(text)]:
+        return first_byte
+    if (address := parse_number(end[1])) is None:
         raise UsageError(
-            f"The assembler wrote bare code, which does not say where the END label of {source} "
-            f"is.\n{_USE_ANOTHER_FORMAT}"
+            f"What the assembler wrote does not say where the END label of {source} is.\n"
+            f"{_USE_ANOTHER_FORMAT}"
         )
-    return Assembly((Segment(address, code),), {"start": entry})
+    return address
+
+
+def _statements(source: Path) -> str:
+    return re.sub(r";.*", "", read_text(source))

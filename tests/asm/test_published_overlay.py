@@ -63,7 +63,7 @@ def test_one_round_picture_by_picture():
         cells = player.look("a1")[0], player.look("h1")[0]
         return *cells, player.score, player.attribute(4, 14), player.zx.border
 
-    assert player.changes(64, look) == {
+    assert player.changes(63, look) == {
         0: (RED, CYAN, ("00", "00"), 0x57, 0),
         17: (WHITE_ON_RED, CYAN, ("01", "00"), 0x4F, 1),
         44: (WHITE_ON_RED, BLUE, ("01", "00"), 0x4F, 0),

@@ -10,7 +10,11 @@ import typer
 
 from rig.cli.build import build
 from rig.cli.doctor import doctor
+from rig.cli.play import play
+from rig.cli.regress import regress
+from rig.cli.replay import replay
 from rig.cli.serve import serve
+from rig.cli.shrink import shrink
 from rig.errors import RigError
 
 app = typer.Typer(
@@ -26,6 +30,10 @@ def _rig() -> None:
     pass
 
 
+app.command()(play)
+app.command()(regress)
+app.command()(replay)
+app.command()(shrink)
 app.command()(build)
 app.command()(doctor)
 app.command()(serve)

@@ -34,3 +34,16 @@ LockWait = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        "--out", metavar="DIR", help="The run folder. Default: a new one in captures/runs."
+    ),
+]
+Seed = Annotated[
+    int | None,
+    typer.Option(
+        "--seed", metavar="N", min=0, help="Makes the run repeatable. Default: a new one."
+    ),
+]
+RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="The folder that --out named.")]

@@ -1,6 +1,6 @@
 """Plays one whole game on a bench, feeding the judge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rig.bench.bench import Bench
@@ -16,7 +16,7 @@ from rig.referee.plies import follow_program, make_move
 from rig.referee.probes import PROBES, Probe
 from rig.referee.session import Listener, Session, Stall
 
-_PLIES_PER_CELL = 4
+PLIES_PER_CELL = 4
 """A game that lasts longer than this is going round in circles."""
 
 
@@ -37,11 +37,18 @@ def referee_game(
     The program's faults come back as findings. BenchFault is raised for the bench's.
     """
     session = Session(bench, judge, listener)
+    return conduct(session, start_game, lambda session: _play(session, player, probes))
+
+
+def conduct(
+    session: Session, begin: Callable[[Session], float], play: Callable[[Session], bool]
+) -> Outcome:
+    """`begin` returns the time at which the game began, and `play` whether it reached its end."""
     began_s = session.now_s()
     try:
         try:
-            began_s = start_game(session)
-            finished = _play(session, player, probes)
+            began_s = begin(session)
+            finished = play(session)
         except Stall as stall:
             seconds = session.now_s() - began_s
             blame(session, stall)
@@ -62,8 +69,8 @@ def referee_game(
 def _play(session: Session, player: Player, probes: Sequence[Probe]) -> bool:
     """False if the player left the game."""
     rules, cursor = session.rules, Cursor(session)
-    for _ in range(_PLIES_PER_CELL * len(rules.cells)):
-        if _has_ended(session):
+    for _ in range(PLIES_PER_CELL * len(rules.cells)):
+        if has_ended(session):
             return True
         if not session.judge.rig_to_move:
             follow_program(session)
@@ -81,7 +88,7 @@ def _play(session: Session, player: Player, probes: Sequence[Probe]) -> bool:
     raise Stall(Flaw("result", "endless", "The game does not come to an end."))
 
 
-def _has_ended(session: Session) -> bool:
+def has_ended(session: Session) -> bool:
     if "no end" in session.judge.reported:
         raise Stall(Flaw("result", "no end", "The game is over, but it shows no result."))
     over = session.rules.is_over(session.judge.position)

@@ -15,11 +15,17 @@ _EXTRA_HOLD_MS = (0, 50, 120, 250, 500)
 
 def start_game(session: Session) -> float:
     """Judge the menu and the first position. Returns the time of the key that began the game."""
+    began_s = leave_menu(session)
+    _judge_first_position(session)
+    return began_s
+
+
+def leave_menu(session: Session) -> float:
+    """Judge the menu, and press its keys until a board shows. Returns the time of the last."""
     began_s, menu_judged = session.now_s(), False
     for _ in range(_MOST_KEYS):
         phase = session.glance.reading.phase
         if phase is Phase.PLAY:
-            _judge_first_position(session)
             return began_s
         if phase is Phase.MENU and not menu_judged:
             menu_judged = True

@@ -1,7 +1,5 @@
 """Works out from a Reading which move was made. Pure."""
 
-from collections.abc import Collection
-
 from rig.games.rules import EMPTY, OWNERS, PASS, Move, Position, Rules
 from rig.games.view import HIDDEN, STRAY, Phase, Reading
 
@@ -57,22 +55,6 @@ def rig_move(rules: Rules, position: Position, meant: Move, reading: Reading) ->
         if taken and not differences(rules, rules.after(position, move), reading):
             return move
     return meant
-
-
-def first_of_two(
-    rules: Rules, position: Position, candidates: Collection[Move], reading: Reading
-) -> Move | None:
-    """The candidate which, with one more legal move after it, gives just the board shown."""
-    for first in candidates:
-        if first not in rules.legal(position):
-            continue
-        between = rules.after(position, first)
-        for second in rules.legal(between):
-            if second == PASS or reading.cells[rules.index[second]] == EMPTY:
-                continue
-            if not differences(rules, rules.after(between, second), reading):
-                return first
-    return None
 
 
 def differences(rules: Rules, position: Position, reading: Reading) -> dict[str, tuple[str, str]]:

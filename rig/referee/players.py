@@ -59,19 +59,26 @@ def leaving(_turn: Turn) -> None:
     """Makes no move."""
 
 
-def scripted(moves: Sequence[Move], then: Player) -> Player:
-    """Plays `moves` first. They are for one game."""
-    to_play = list(moves)
+class Script:
+    """A player for one game, who makes the given moves and then hands over to another."""
 
-    def choose(turn: Turn) -> Move | None:
-        if to_play and to_play[0] not in turn.legal:
-            if not any(finding.severity == "error" for finding in turn.judge.findings):
-                raise UsageError(
-                    f"--moves cannot play {to_play[0]} at ply {len(turn.judge.moves) + 1}: it is "
-                    f"not legal after {' '.join(turn.judge.moves) or 'no moves'}."
-                )
-            # The program left the line that the script was written for, and has been told off.
-            to_play.clear()
-        return to_play.pop(0) if to_play else then(turn)
+    def __init__(self, moves: Sequence[Move], then: Player) -> None:
+        self._to_play = list(moves)
+        self._then = then
 
-    return choose
+    def __call__(self, turn: Turn) -> Move | None:
+        if self._to_play and self._to_play[0] not in turn.legal:
+            so_far = " ".join(turn.judge.moves) or "no moves"
+            self._give_up(turn.judge, f"it is not legal after {so_far}")
+        return self._to_play.pop(0) if self._to_play else self._then(turn)
+
+    def check_all_played(self, judge: Judge) -> None:
+        if self._to_play:
+            self._give_up(judge, "the game is over")
+
+    def _give_up(self, judge: Judge, why: str) -> None:
+        if not any(finding.severity == "error" for finding in judge.findings):
+            ply = len(judge.moves) + 1
+            raise UsageError(f"--moves cannot play {self._to_play[0]} at ply {ply}: {why}.")
+        # The program left the line that the script was written for, and that is the news.
+        self._to_play.clear()

@@ -5,7 +5,7 @@ from rig.games.view import STRAY, Flaw, Kind, Phase, Reading
 from rig.referee.cursor import Cursor
 from rig.referee.findings import Event
 from rig.referee.judge import ON_THE_BOARD
-from rig.referee.moves import first_of_two, newly_taken
+from rig.referee.moves import newly_taken
 from rig.referee.session import PATIENCE_S, TRIES, Glance, Session, Stall
 from rig.referee.settling import Settling, settle
 from rig.spectrum.keys import chord_name
@@ -28,16 +28,11 @@ def make_move(session: Session, cursor: Cursor, move: Move) -> None:
 def follow_program(session: Session) -> None:
     settling, glance = Settling(session, Event.MOVE), session.glance
     while True:
-        if (missed := _missed_ply(session, glance.reading)) is not None:
-            witness = settling.witness()
-            session.record(Event.MOVE, witness, None if witness else missed)
-            session.moved_on = True
-            return
         if (chosen := settling.offer(glance)) is not None:
             session.record(Event.MOVE, chosen)
             return
         if settling.expired(glance):
-            raise _no_move(session, glance, "The computer made no move")
+            raise no_move(session, glance, "The computer made no move")
         glance = session.look()
 
 
@@ -47,7 +42,7 @@ def check_still(session: Session) -> None:
     if assessment and {flaw.subject for flaw in assessment.flaws} <= session.judge.reported:
         return
     if (chosen := settle(session, Event.STILL)) is None:
-        raise _no_move(session, session.glance, "The board did not come back")
+        raise no_move(session, session.glance, "The board did not come back")
     session.record(Event.STILL, chosen)
 
 
@@ -109,7 +104,7 @@ def _follow_own(session: Session, claim: _Claim, up_s: float, patience_s: float)
             session.record(Event.MOVE, chosen, claim.move)
             return True
         if settling.expired(glance):
-            raise _no_move(session, glance, f"The board did not come back after {claim.move}")
+            raise no_move(session, glance, f"The board did not come back after {claim.move}")
 
 
 def _answered(session: Session, claim: _Claim, reading: Reading) -> bool:
@@ -128,23 +123,7 @@ def _answered(session: Session, claim: _Claim, reading: Reading) -> bool:
     return passed and reading.cells == after.cells
 
 
-def _missed_ply(session: Session, reading: Reading) -> Move | None:
-    """Where the program plays both sides, this ply's move if the next is already on the board."""
-    rules, judge = session.rules, session.judge
-    if None in judge.seats or reading.phase not in ON_THE_BOARD:
-        return None
-    taken = newly_taken(rules, judge.position, judge.shown, reading)
-    if len(taken) == 1 and list(rules.legal(judge.position)) == [PASS]:
-        return first_of_two(rules, judge.position, [PASS], reading)
-    if len(taken) < 2 or (level := judge.seats[judge.position.turn]) is None:
-        return None
-    # Two moves often give one board in either order; the program gets the benefit of the doubt.
-    allowed = rules.strategies[level].allowed(judge.position)
-    taken.sort(key=lambda move: move not in allowed)
-    return first_of_two(rules, judge.position, taken, reading)
-
-
-def _no_move(session: Session, glance: Glance, what: str) -> Stall:
+def no_move(session: Session, glance: Glance, what: str) -> Stall:
     if glance.reading.phase in (Phase.MENU, Phase.RESULTS):
         return Stall(Flaw("result", "early end", "The game ended before it was over."))
     kind: Kind = "turn" if glance.reading.phase is Phase.PLAY else "display"

@@ -1,0 +1,53 @@
+"""`rig regress`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rig.cli.options import ConfigFile, Faults, Json, LockWait, Out, Video
+
+
+def regress(
+    suite: Annotated[
+        Path | None,
+        typer.Argument(metavar="[SUITE.yaml]", help="Default: the suite of the rig's own games."),
+    ] = None,
+    benches: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--bench",
+            metavar="NAME[@GATEWAY]",
+            help="Repeat it to spread the cases over several benches, here or on other hosts.",
+        ),
+    ] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: junit.xml in the run folder.")
+    ] = None,
+    out: Out = None,
+    config: ConfigFile = None,
+    video: Video = None,
+    faults: Faults = None,
+    wait_s: LockWait = 0,
+    as_json: Json = False,
+) -> None:
+    """Run a suite of refereed games, and write JUnit XML and an index page."""
+    from rig.bench.opening import BenchChoice
+    from rig.cli.reporting import stop_like_ctrl_c
+    from rig.report.summary import print_case, print_suite_summary
+    from rig.report.terminal import plain_console
+    from rig.runs.regress import job
+
+    stop_like_ctrl_c()
+    console = plain_console()
+    # pytest's own output is set aside while it runs, and ours must not go with it.
+    console.file, console.quiet = sys.stdout, as_json
+    choice = BenchChoice(None, config, video, faults, wait_s)
+    result = job.regress(suite, benches or [], choice, out, junit, lambda c: print_case(console, c))
+    print_suite_summary(console, result)
+    if as_json:
+        print(result.to_json())
+    if result.error:
+        print(f"rig: {result.error}", file=sys.stderr)
+    raise typer.Exit(result.exit_status)

@@ -1,0 +1,147 @@
+"""The `bench` fixture and its options.
+
+pytest loads this for every project in the environment, so the rig is imported only when it is used.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from rig.errors import BenchFault, UsageError
+
+if TYPE_CHECKING:
+    from rig.runs.standby import Standby, Station
+    from rig.runs.workbench import Workbench
+
+_JOURNAL_LINES_KEPT = 50_000
+_FAILURE = pytest.StashKey[BaseException]()
+_EVIDENCE = pytest.StashKey[tuple[Path, deque[str]]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("rig", "ZX Spectrum bench").addoption
+    add(
+        "--rig-bench",
+        action="append",
+        default=[],
+        metavar="NAME[@GATEWAY]",
+        help="The bench for the `bench` fixture. Repeat it to spread the tests over several.",
+    )
+    add("--rig-config", type=Path, metavar="FILE", help="Default: ./config.yaml, else built-ins.")
+    add("--rig-video", metavar="KIND", help="On a virtual bench: as `rig play --video`.")
+    add("--rig-faults", metavar="KIND=P,...", help="On a virtual bench: as `rig play --faults`.")
+    add("--rig-out", type=Path, metavar="DIR", help="Where evidence goes. Default: captures/runs.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
+    """Start one pytest-xdist worker for each bench, unless the user has asked for others."""
+    if config.option.rig_bench and not hasattr(config, "workerinput"):
+        from rig.runs.standby import worker_specs
+
+        if specs := worker_specs(_stations(config)):
+            if not hasattr(config.option, "tx"):
+                raise pytest.UsageError("Several benches need pytest-xdist, which is turned off.")
+            if config.option.numprocesses is None and not config.option.tx:
+                config.option.tx = specs
+                config.option.dist = "load" if config.option.dist == "no" else config.option.dist
+    return (yield)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    if node.config.option.rig_bench:
+        from rig.runs.standby import station_of
+
+        station = station_of(node.gateway.spec, node.gateway.id, _stations(node.config))
+        node.workerinput["rig_bench"] = station.bench
+
+
+@pytest.fixture(scope="session")
+def _rig_standby(pytestconfig: pytest.Config) -> Iterator[Standby]:
+    from rig.bench.opening import BenchChoice
+    from rig.runs.standby import Standby
+
+    option, start = pytestconfig.option, pytestconfig.invocation_params.dir
+    name = next((station.bench for station in _stations(pytestconfig)), None)
+    name = getattr(pytestconfig, "workerinput", {}).get("rig_bench", name)
+    # A test may have changed the working directory by the time that the bench is opened.
+    path = start / (option.rig_config or "config.yaml")
+    config = path if option.rig_config or path.exists() else None
+    standby = Standby(BenchChoice(name, config, option.rig_video, option.rig_faults))
+    yield standby
+    standby.close()
+
+
+@pytest.fixture
+def bench(request: pytest.FixtureRequest, _rig_standby: Standby) -> Iterator[Workbench]:
+    """A ZX Spectrum to load, press and watch: a `rig.Workbench`."""
+    from rig.report.folder import RUNS, stamped
+    from rig.report.recorder import journal_line
+    from rig.runs.workbench import Workbench
+
+    opened, config = _rig_standby.bench(), request.config
+    out = (
+        config.invocation_params.dir / (config.option.rig_out or RUNS) / stamped(request.node.name)
+    )
+    journal: deque[str] = deque(maxlen=_JOURNAL_LINES_KEPT)
+    request.node.stash[_EVIDENCE] = (out, journal)
+    with opened.journal.listening(lambda *entry: journal.append(journal_line(*entry))):
+        yield Workbench(opened, _rig_standby.choice, out)
+    del request.node.stash[_EVIDENCE]
+    healthy = not isinstance(request.node.stash.get(_FAILURE, None), BenchFault)
+    try:
+        if healthy:
+            opened.keyboard.release_all()
+    except BenchFault:
+        healthy = False
+        raise
+    finally:
+        if not healthy:
+            _rig_standby.close()
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if call.excinfo is None:
+        return report
+    error = call.excinfo.value
+    if isinstance(error, BenchFault):
+        from rig.runs.pytest_reports import count_as_error
+
+        count_as_error(report)
+    if _EVIDENCE in item.stash and report.failed:
+        item.stash[_FAILURE] = error
+        with suppress(OSError):
+            report.sections.append(("Evidence", _keep_evidence(error, *item.stash[_EVIDENCE])))
+    return report
+
+
+def _keep_evidence(error: BaseException, out: Path, journal: deque[str]) -> str:
+    from rig.report.folder import new_folder
+    from rig.report.pictures import png
+    from rig.runs.workbench import WaitTimeout
+
+    folder = new_folder(out, "failure")
+    (folder / "journal.log").write_text("".join(journal), encoding="utf-8")
+    if isinstance(error, WaitTimeout):
+        (folder / "last-frame.png").write_bytes(png(error.frame))
+    return "\n".join(map(str, sorted(folder.iterdir())))
+
+
+def _stations(config: pytest.Config) -> list[Station]:
+    from rig.runs.standby import Station
+
+    try:
+        return [Station.parse(text) for text in config.option.rig_bench]
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None

@@ -1,0 +1,90 @@
+"""Turns a recorded game into the steps that report.html shows."""
+
+import base64
+from collections.abc import Iterator
+from pathlib import Path
+
+from rig.games.rules import Position
+from rig.referee.findings import Finding, Observation
+from rig.referee.judge import Judge
+from rig.referee.moves import differences
+from rig.report.evidence import JUDGED_CLIP_FRAME
+from rig.report.folder import GameFolder
+
+Step = dict[str, object]
+
+
+def game_steps(folder: GameFolder, findings: tuple[Finding, ...], embed: bool) -> Iterator[Step]:
+    """One for the first position, one for each ply, and one for any other finding."""
+    before: Judge | None = None
+    stepped_ply = -1
+    for observation, judge in folder.judgements():
+        if observation is not None and before is not None:
+            found = {n: f for n, f in enumerate(findings) if f.observation == before.observations}
+            ply = len(judge.moves)
+            new_ply = (
+                ply > stepped_ply and folder.ply(ply).exists() and _on_board(judge, observation)
+            )
+            if found or new_ply:
+                stepped_ply = ply if new_ply else stepped_ply
+                frames = folder.frames(before.observations)
+                picture = frames / JUDGED_CLIP_FRAME if found else folder.ply(ply)
+                clip = sorted(frames.glob("clip-*.jpg")) if found else []
+                yield {
+                    **_boards(observation, before, judge, tuple(found.values())),
+                    "findings": list(found),
+                    "picture": _source(picture, folder, embed),
+                    "clip": [_source(path, folder, embed) for path in clip],
+                }
+        before = judge
+
+
+def _on_board(judge: Judge, observation: Observation) -> bool:
+    return bool(judge.moves or (observation.screen and judge.view.read(observation.screen).cells))
+
+
+def _boards(
+    observation: Observation, before: Judge, after: Judge, found: tuple[Finding, ...]
+) -> Step:
+    view, rules = after.view, after.view.rules
+    move = after.moves[-1] if len(after.moves) > len(before.moves) else None
+    expected = after.position
+    marked = {cell for finding in found for cell in finding.cells}
+    for finding in found:
+        if finding.kind == "wrong-move":
+            expected = rules.after(before.position, finding.expected[0])
+            marked |= _changed(rules.cells, expected, after.position)
+    if observation.screen and (reading := view.read(observation.screen)).cells and found:
+        marked |= differences(rules, after.position, reading).keys()
+    step: Step = {
+        "ply": len(after.moves),
+        "move": move,
+        "side": before.position.turn,
+        "seconds": round(observation.time_s, 2),
+        "expected": expected.cells,
+        "score": after.position.score,
+        "marked": sorted(marked),
+        "text": str(observation.screen) if found and observation.screen else "",
+    }
+    if move and (level := before.seats[before.position.turn]):
+        strategy = rules.strategies[level]
+        scores = strategy.scores(before.position)
+        step["choice"] = {
+            "level": level,
+            "board": before.position.cells,
+            "scores": {cell: round(float(score), 2) for cell, score in scores.items()},
+            "allowed": sorted(strategy.allowed(before.position)),
+        }
+    return step
+
+
+def _changed(names: tuple[str, ...], one: Position, other: Position) -> set[str]:
+    return {n for n, a, b in zip(names, one.cells, other.cells, strict=True) if a != b}
+
+
+def _source(picture: Path, folder: GameFolder, embed: bool) -> str:
+    if not picture.exists():
+        return ""
+    if embed:
+        return "data:image/jpeg;base64," + base64.b64encode(picture.read_bytes()).decode()
+    return picture.relative_to(folder.path.parent).as_posix()

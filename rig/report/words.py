@@ -1,0 +1,71 @@
+"""How a result is put into words, on the terminal and in reports alike."""
+
+from collections.abc import Sequence
+
+from rig.games.registry import find_game
+from rig.games.rules import Rules
+from rig.games.view import Seats
+from rig.referee.findings import Finding
+from rig.report.result import Cause, GameResult, Result
+
+_FINDINGS_IN_A_FAILURE = 10
+
+
+def rules_of(result: Result) -> Rules:
+    """For the board's shape and the sides' names, which no variant changes."""
+    return find_game(result.game).views(None)[0].rules
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def pairing(rules: Rules, seats: Seats) -> str:
+    players = zip(rules.sides, seats, strict=True)
+    return " against ".join(f"{side.name} ({seat or 'the rig'})" for side, seat in players)
+
+
+def severities(findings: Sequence[Finding]) -> str:
+    errors = sum(finding.severity == "error" for finding in findings)
+    counts = ((errors, "error"), (len(findings) - errors, "warning"))
+    return " and ".join(count(*pair) for pair in counts if pair[0]) or "no findings"
+
+
+def game_line(game: GameResult) -> str:
+    left = "" if game.finished else " (unfinished)"
+    return (
+        f"{game.score[0]}-{game.score[1]} after {count(len(game.moves), 'move')}{left} "
+        f"in {game.seconds:.1f} s, {severities(game.findings)}"
+    )
+
+
+def checked(result: Result) -> str:
+    moves = count(sum(len(game.moves) for game in result.games), "move")
+    return f"{moves} checked, {severities([finding for _, finding in result.findings()])}."
+
+
+def headline(result: Result) -> str:
+    """One sentence to follow the verdict."""
+    where = f"bench {result.bench}{'' if result.hardware else ' (simulated)'}"
+    return f"{count(len(result.games), 'game')} on {where}: {checked(result)}"
+
+
+def whose_fault(cause: Cause | None, error: str | None) -> str:
+    """For a run with no verdict on the program."""
+    return f"{'Bench fault: ' * (cause == 'bench')}{error}"
+
+
+def finding_line(result: Result, number: int, finding: Finding) -> str:
+    game = f"game {number}, " * (len(result.games) > 1)
+    return f"{finding.severity} {finding.kind}, {game}ply {finding.ply}: {finding.message}"
+
+
+def failure_text(result: Result) -> str:
+    """For a failed test: the first findings, and how to see them again."""
+    failures = result.failures()
+    lines = [finding_line(result, *failure) for failure in failures[:_FINDINGS_IN_A_FAILURE]]
+    if (more := len(failures) - len(lines)) > 0:
+        lines.append(f"... and {more:,} more.")
+    if result.cause:
+        lines.append(whose_fault(result.cause, result.error))
+    return "\n".join([*lines, f"Run folder: {result.folder}", f"Repeat: {result.command}"])

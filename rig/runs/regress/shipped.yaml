@@ -1,0 +1,52 @@
+# What `rig regress` runs when it is given no file. A good start for a suite of your own.
+format: 1
+cases:
+  - name: Ink War
+    levels: [easy, medium, hard, two-player]
+    player: nearest
+
+  # FAST leaves out the sounds and pauses, and nothing else.
+  - name: Ink War, far-flung moves and play again
+    levels: [medium, hard]
+    defines: {FAST: 1}
+    games: 2
+
+  - name: Ink War, refused claims
+    levels: [two-player, hard]
+    probes: [refusals]
+    moves: [d4, h8, c6]
+    player: stop
+
+  - name: Ink War, board edges and held keys
+    levels: two-player
+    probes: [edges, repeat]
+    moves: [a1, h8, h1, a8]
+    player: stop
+
+  # From the empty board every game is drawn 32-32, so only a preset can show a winner.
+  - name: Ink War, red wins
+    position: 11111111/11111111/11111111/11111111/11111111/22222222/22222222/222222.. 1
+    games: 2
+
+  - name: Ink War, blue wins
+    position: 22222222/22222222/22222222/22222222/22222222/11111111/11111111/11111... 1
+
+  - name: Ink War, five levels
+    levels: [defensive, expert]
+    defines: {FAST: 1}
+
+  - {name: "Ink War, diagonals", profile: diagonals, defines: {FAST: 1}}
+  - {name: "Ink War, higher corners", profile: high-corners, defines: {FAST: 1}}
+  - {name: "Ink War, centre preference", profile: centre, defines: {FAST: 1}}
+  - {name: "Ink War, level not shown", profile: no-level, moves: [a1], player: stop}
+
+  - name: HexaReversi
+    game: hexareversi
+    levels: [t77, stability, mobility, greedy, random, two-player]
+
+  - name: HexaReversi, refusals and edges
+    game: hexareversi
+    levels: greedy
+    probes: [refusals, edges]
+    games: 2
+    player: nearest

@@ -1,0 +1,71 @@
+"""Keeps one bench open across many tests, and says which pytest worker gets which bench."""
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from rig.bench.bench import Bench
+from rig.bench.opening import BenchChoice, open_bench
+from rig.errors import UsageError
+
+_GATEWAY = re.compile(r"(?P<bench>.+?)@(?P<gateway>(?:ssh=|socket=|popen\b).*)", re.DOTALL)
+_NUMBER_KEY = "rig_bench_number"
+
+
+class Standby:
+    """Opening a bench restarts its adapter and may calibrate, so it is done once, when needed."""
+
+    def __init__(self, choice: BenchChoice) -> None:
+        self.choice = choice
+        self._bench: Bench | None = None
+        self._opened = ExitStack()
+        self._openings = 0
+
+    def bench(self) -> Bench:
+        if self._bench is None:
+            # A virtual bench would otherwise meet the very same faults again.
+            choice = replace(self.choice, seed=self.choice.seed + self._openings)
+            self._openings += 1
+            self._bench = self._opened.enter_context(open_bench(choice))
+        return self._bench
+
+    def close(self) -> None:
+        """After a bench fault this is the reset: the next use opens every device afresh."""
+        self._bench = None
+        self._opened.close()
+
+
+@dataclass(frozen=True)
+class Station:
+    """A bench, and the host that it is wired to."""
+
+    bench: str | None
+    gateway: str | None = None
+    """As for pytest-xdist's --tx. None is this host."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Station":
+        """Reads NAME or NAME@GATEWAY."""
+        if match := _GATEWAY.fullmatch(text):
+            return cls(match["bench"], match["gateway"])
+        if "@" in text:
+            raise UsageError(
+                f"{text!r} names no gateway. A bench on another host is NAME@ssh=USER@HOST "
+                "or NAME@socket=HOST:PORT."
+            )
+        return cls(text)
+
+
+def worker_specs(stations: Sequence[Station]) -> list[str]:
+    """pytest-xdist's --tx for each station. With one bench on this host, no worker is needed."""
+    if len(stations) < 2 and not any(station.gateway for station in stations):
+        return []
+    # The number travels in the spec, so a worker that replaces a crashed one gets its bench.
+    return [f"{s.gateway or 'popen'}//{_NUMBER_KEY}={n}" for n, s in enumerate(stations)]
+
+
+def station_of(spec: object, worker_id: str, stations: Sequence[Station]) -> Station:
+    """Workers that the user asked for with -n take the benches in turn."""
+    number = getattr(spec, _NUMBER_KEY, None) or re.sub(r"\D", "", worker_id) or 0
+    return stations[int(number) % len(stations)]

@@ -15,21 +15,20 @@ match_routines:
 
 ; Wait a frame, and obey any of the match's keys. A = any other key that went down, or else 0.
 read_keys:
-        halt
-        ld hl,game_keys
-        ld b,0
-        call poll_keys
-        ret z
-        ld b,a
-        ld a,c
+        call next_key
+        jr z,@+none
         cp MATCH_KEY_COUNT
-        ld a,b
-        ret nc
-        ld a,c
-        ld hl,match_routines
+        jr c,@+obey
+        ld e,a
+        ld d,0
+        ld hl,game_keys
+        add hl,de
+        ld a,(hl)
+        ret
+@obey:  ld hl,match_routines
         call dispatch
         call show_delays
-        xor a
+@none:  xor a
         ret
 
 now_shorter:
@@ -65,9 +64,11 @@ wait_delay:
         jr c,@-frame
         ret
 
-; L = the legal move that a person chooses.
+; L = the legal move that a person chooses. What was pressed before the turn began is
+; dropped: a key that bounces must not play twice, or pass for both sides.
 human_move:
         call read_keys
+@key:   call read_keys
         ld l,PASS
         cp "N"
         ret z
@@ -75,7 +76,7 @@ human_move:
         jr z,@+play
         or a
         call nz,move_cursor
-        jr human_move
+        jr @-key
 @play:  ld a,(turn)
         ld c,a
         ld a,(cursor)

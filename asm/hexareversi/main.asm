@@ -12,14 +12,15 @@ STACK:  equ 0xBE00                      ; it grows down from the boards
         include "../lib/random.asm"
 
 ; Reload comes here too, and the menu key to `to_menu`, from any depth.
-start:  im 1                            ; interrupts only time the frames, so the ROM's will do
-        ei
+start:  di
         ld sp,STACK
+        call start_keyboard
         call default_settings
 to_menu:
         ld sp,STACK
         jp menu
 
+        include "keyboard.asm"
         include "numbers.asm"
         include "settings.asm"
         include "board.asm"

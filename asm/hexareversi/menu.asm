@@ -54,17 +54,16 @@ menu_routines:
 action_routines:
         defw single_round,tournament,start
 
-menu:   call draw_menu
+menu:   ld hl,menu_keys
+        call listen_for
+        call draw_menu
 @frame: call menu_frame
         jr @-frame
 
 menu_frame:
-        halt
-        ld hl,menu_keys
-        ld b,0
-        call poll_keys
+        call next_key
         ret z
-        ld a,c
+        ld c,a
         sub DIGIT_COUNT
         jr c,digit_typed
         ld hl,menu_routines

@@ -101,7 +101,6 @@ play_move:
         call beep
         jp turn_stones
 
-; The keys are deaf meanwhile, so that one which bounces cannot pass for both sides.
 play_pass:
         ld hl,passes
         inc (hl)

@@ -21,6 +21,12 @@ static inline bool clock_reached(uint16_t time)
     return (int16_t)(clock_short() - time) >= 0;
 }
 
+static inline void clock_spin_until(uint16_t time)
+{
+    while (!clock_reached(time))
+        continue;
+}
+
 /* Wraps every 36 minutes. Its low half is clock_short(). */
 uint32_t clock_long(void);
 

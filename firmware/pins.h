@@ -16,4 +16,5 @@
 #define PIN_CHIP_DATA _BV(PD6)  /* D6 */
 #define PIN_STROBE _BV(PD7)     /* D7 */
 
+#define AX_MASK 7
 #define AY_SHIFT 3

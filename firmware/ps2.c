@@ -64,9 +64,7 @@ static void let(uint8_t pin, bool high)
 
 static void spin_us(uint16_t us)
 {
-    uint16_t end = clock_short() + us * TICKS_PER_US;
-    while (!clock_reached(end))
-        continue;
+    clock_spin_until(clock_short() + us * TICKS_PER_US);
 }
 
 /* One clock pulse, unless the machine is holding the clock. */

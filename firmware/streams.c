@@ -55,16 +55,22 @@ void play_tape(void)
 }
 
 /* The tick in progress may be nearly over, so it does not count. */
-static uint16_t at_least_us(uint8_t us)
+static uint16_t at_least(uint8_t us)
 {
-    return clock_short() + us * TICKS_PER_US + 1;
+    return us * TICKS_PER_US + 1;
+}
+
+static inline void show(uint8_t column, uint8_t nibble, uint8_t changes)
+{
+    if (changes & _BV(column))
+        crosspoint_set(column, !(nibble & _BV(column)));
 }
 
 void send_nibbles(void)
 {
     uint8_t half_row = take_byte();
-    uint8_t settle_us = take_byte();
-    uint8_t hold_us = take_byte();
+    uint16_t settle = at_least(take_byte());
+    uint16_t hold = at_least(take_byte());
     uint16_t count = take_word();
     require(half_row < HALF_ROWS && !keys_are_ps2());
 
@@ -72,7 +78,7 @@ void send_nibbles(void)
     uint8_t shown = 0x0F; /* An open switch reads as 1. */
     uint16_t held_until = clock_short();
     while (count--) {
-        /* The clock is open here, so a late byte only stretches the hold. */
+        /* The clock is open here, so a byte may be as late as it likes. */
         bool starved = !link_queued();
         if (starved)
             wait_at_least_until(held_until);
@@ -84,13 +90,13 @@ void send_nibbles(void)
             uint8_t changes = nibble ^ shown;
             shown = nibble;
             wait_at_least_until(held_until);
-            for (uint8_t column = 0; changes; column++, changes >>= 1, nibble >>= 1)
-                if (changes & 1)
-                    crosspoint_set(column, !(nibble & 1));
-            for (uint16_t settled = at_least_us(settle_us); !clock_reached(settled);)
-                continue;
+            show(0, nibble, changes);
+            show(1, nibble, changes);
+            show(2, nibble, changes);
+            show(3, nibble, changes);
+            clock_spin_until(clock_short() + settle);
             crosspoint_set(CLOCK_BIT, !half);
-            held_until = at_least_us(hold_us);
+            held_until = clock_short() + hold;
         }
     }
     wait_at_least_until(held_until);

@@ -6,6 +6,7 @@
 #include "ps2.h"
 
 #define POLL_TICKS (LINK_POLL_US * TICKS_PER_US)
+#define USUAL_POLL_TICKS (10 * TICKS_PER_US)
 
 jmp_buf wait_dropped;
 
@@ -83,13 +84,13 @@ void wait_exactly_until(uint16_t time)
         poll();
         link_sleep(time - POLL_TICKS);
     }
-    while (!clock_reached(time))
-        continue;
+    clock_spin_until(time);
 }
 
 void wait_at_least_until(uint16_t time)
 {
     do
         poll();
-    while (!clock_reached(time) || link_pressed());
+    while (!clock_reached(time - USUAL_POLL_TICKS) || link_pressed());
+    clock_spin_until(time);
 }

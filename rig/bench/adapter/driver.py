@@ -169,7 +169,10 @@ class Adapter:
     def _queue(self, steps: Timed) -> None:
         with self._talking():
             self._write(steps)
-            self._doze(_UNATTENDED_S)
+            if self._busy_until_s - self._clock.now_s() > _UNATTENDED_S:
+                self._doze(_UNATTENDED_S)
+                # A keep-alive can be lost. This cannot, and the silence is counted from it.
+                self._write(encoding.wait(0))
 
     def _write(self, piece: Timed) -> None:
         self._session.write(piece.data, self._patience_s())

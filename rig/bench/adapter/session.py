@@ -74,10 +74,11 @@ class Session:
             while (left_s := deadline_s - self._clock.now_s()) > 0 and (
                 messages := self._line.receive(left_s)
             ):
-                for status in map(Status.parse, messages):
-                    if status and status.session == self.number:
-                        self._idle = status.state == State.IDLE
-                        return
+                # What the adapter said before it heard of this session is of no interest.
+                statuses = filter(None, map(Status.parse, messages))
+                if ours := [status for status in statuses if status.session == self.number]:
+                    self._note(ours[-1])
+                    return
         raise BenchFault(_STOPPED)
 
     def write(
@@ -109,22 +110,29 @@ class Session:
         self.catch_up()
         retry_s = self._clock.now_s() + REPLY_S
         while not done():
+            was_in_flight = self._in_flight
             self._send_what_fits()
-            before = self._accepted
+            if self._in_flight and not was_in_flight:
+                retry_s = self._clock.now_s() + REPLY_S
+            accepted = self._accepted
             heard = self._listen(max(retry_s - self._clock.now_s(), 0.0))
             now_s = self._clock.now_s()
-            if self._accepted > before or (heard and self._sent == self._accepted):
-                if now_s > deadline_s and self._accepted == before and not done():
-                    raise BenchFault(_STUCK)
+            if self._accepted > accepted:
+                tries, retry_s = 0, now_s + REPLY_S
+                deadline_s = now_s + within_s
+            elif heard and not self._in_flight:
                 tries = 0
-                if self._accepted > before:
-                    retry_s = now_s + REPLY_S
+                if now_s > deadline_s and not done():
+                    raise BenchFault(_STUCK)
             elif not heard or now_s >= retry_s:
-                tries += 1
+                tries, retry_s = tries + 1, now_s + REPLY_S
                 if tries == TRIES:
                     raise BenchFault(_STOPPED)
                 self._try_again()
-                retry_s = now_s + REPLY_S
+
+    @property
+    def _in_flight(self) -> bool:
+        return self._sent > self._accepted
 
     def _send_what_fits(self) -> None:
         end = self._accepted + len(self._unaccepted)
@@ -143,7 +151,7 @@ class Session:
         return head + self._unaccepted[start : start + size]
 
     def _try_again(self) -> None:
-        if self._sent == self._accepted:
+        if not self._in_flight:
             self.keep_alive()
             return
         self._on_resend()

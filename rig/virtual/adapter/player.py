@@ -1,4 +1,4 @@
-"""The twin of firmware/player.c: takes steps from the queue and times them."""
+"""The twin of firmware/main.c and streams.c: takes steps from the queue and times them."""
 
 import math
 import random
@@ -17,7 +17,8 @@ from rig.wires.adapter.steps import CLOCK_BIT, FIELDS, KEY_SLOT_MS, Step
 
 # What the compiled firmware takes, which the conformance tests hold the twin to.
 _SWITCH_S = 1.5e-6
-_NIBBLE_OVERHEAD_S = 4e-6
+_NIBBLE_OVERHEAD_S = 5.3e-6
+_SHORTEST_HOLD_US = 13
 
 
 class _Dropped(Exception):
@@ -176,7 +177,7 @@ class Player:
                 closed ^= clock
                 time_s += settle_us / 1e6 + _SWITCH_S
                 chip.edges.append(Edge(time_s, Output.SWITCHES, closed))
-                time_s += hold_us / 1e6 + _NIBBLE_OVERHEAD_S
+                time_s += max(hold_us, _SHORTEST_HOLD_US) / 1e6 + _NIBBLE_OVERHEAD_S
             chip.levels[Output.SWITCHES] = closed
             yield from chip.spin(time_s - chip.now_s)
         chip.set(Output.SWITCHES, 0)

@@ -29,11 +29,6 @@ class Ps2Port:
         self._inhibited = False
         self._due_s = 0.0
 
-    @property
-    def step_s(self) -> float | None:
-        """While it sends, the port answers each pulse, so the board may run only this far ahead."""
-        return _REACTION_S if self._commands or self._sending else None
-
     def send(self, byte: int) -> None:
         self.send_bits(frame_bits(byte))
 
@@ -41,7 +36,14 @@ class Ps2Port:
         # The start bit is the request itself. The last pulse is the keyboard's acknowledgement.
         self._commands.append([*bits[1:], 1])
 
-    def act(self, now_s: float) -> None:
+    def advance(self, now_s: float, wanted_s: float) -> float:
+        """Act on the lines, and say how far the board may run before the port must act again."""
+        self._act(now_s)
+        if self._commands or self._sending:
+            return min(now_s + _REACTION_S, wanted_s)
+        return wanted_s
+
+    def _act(self, now_s: float) -> None:
         if self._inhibited:
             if now_s >= self._due_s:
                 self._inhibited = False

@@ -67,9 +67,7 @@ class VirtualAdapter:
     def run_until(self, time_s: float) -> Sequence[Change]:
         changes: list[Change] = []
         while self._now_s < time_s:
-            self._ps2_port.act(self._now_s)
-            step_s = self._ps2_port.step_s
-            self._now_s = time_s if step_s is None else min(self._now_s + step_s, time_s)
+            self._now_s = self._ps2_port.advance(self._now_s, time_s)
             changes += self._changes(self.board.run_until(self._now_s))
         return changes
 

@@ -1,0 +1,43 @@
+"""What the compiled firmware must be, whatever it does."""
+
+import re
+import subprocess
+
+from rig.bench.adapter import NibbleRun
+from rig.sources import FIRMWARE
+from rig.wires.adapter import protocol, steps
+from rig.wires.adapter.protocol import BAUD, Interface
+from tests.firmware.simavr import RAM_START
+from tests.support.adapter import connected, strokes
+
+NANO_FLASH_BYTES = 30_720
+
+
+def test_the_header_and_the_host_agree_on_every_number():
+    header = (FIRMWARE / "protocol.h").read_text()
+    found = re.findall(r"(?:#define (\w+) |(\w+) = )(0x\w+|\d+)", header)
+    in_c = {define or member: int(number, 0) for define, member, number in found}
+    in_python = {**vars(protocol), **vars(steps), "SILENCE_MS": protocol.SILENCE_S * 1000}
+    in_python["KEYS_PER_HALF_ROW"] = 5
+    for enum in (protocol.Kind, protocol.State, steps.Step):
+        in_python |= {f"{enum.__name__.upper()}_{member.name}": member for member in enum}
+    in_python |= {f"INTERFACE_{kind.name}": n for n, kind in enumerate(protocol.INTERFACES)}
+    assert len(in_c) > 30
+    assert in_c == {name: in_python[name] for name in in_c}
+
+
+def test_it_fits_a_nano_with_room_for_its_stack(simulator):
+    sizes = subprocess.check_output(["avr-size", simulator.elf_file], text=True, timeout=60)
+    _, data, bss = map(int, sizes.splitlines()[1].split()[:3])
+    assert len(simulator.flash) < NANO_FLASH_BYTES
+    for interface in (Interface.MT8808, Interface.PS2_UNO):
+        bench, adapter = connected(simulator.board, interface)
+        adapter.press(strokes("CAPS+SYMBOL+A " * 25, 5, 5))
+        if not interface.is_ps2:
+            adapter.send_nibbles([NibbleRun(bytes(500))])
+        assert bench.far.board.lowest_sp > RAM_START + data + bss + 256
+
+
+def test_its_baud_rate_is_exact(simulator):
+    bench, _ = connected(simulator.board)
+    assert bench.far.board.baud == BAUD

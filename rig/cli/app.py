@@ -15,6 +15,7 @@ from rig.cli.regress import regress
 from rig.cli.replay import replay
 from rig.cli.serve import serve
 from rig.cli.shrink import shrink
+from rig.cli.tournament import tournament
 from rig.errors import RigError
 
 app = typer.Typer(
@@ -31,6 +32,7 @@ def _rig() -> None:
 
 
 app.command()(play)
+app.command()(tournament)
 app.command()(regress)
 app.command()(replay)
 app.command()(shrink)

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -25,3 +26,14 @@ def lacking(reason):
     if os.environ.get("RIG_TESTS_MUST_RUN"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def pictures():
+    """The folder of captures from real machines, which are not ours to ship."""
+    folder = os.environ.get("RIG_PICTURES", "")
+    if folder == "none":
+        pytest.skip("RIG_PICTURES=none: no real captures here")
+    if not (folder and Path(folder).is_dir()):
+        lacking("RIG_PICTURES names no folder of real captures")
+    return Path(folder)

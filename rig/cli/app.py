@@ -10,6 +10,7 @@ import typer
 
 from rig.cli.build import build
 from rig.cli.doctor import doctor
+from rig.cli.flash import flash
 from rig.cli.play import play
 from rig.cli.regress import regress
 from rig.cli.replay import replay
@@ -38,6 +39,7 @@ app.command()(replay)
 app.command()(shrink)
 app.command()(build)
 app.command()(doctor)
+app.command()(flash)
 app.command()(serve)
 
 

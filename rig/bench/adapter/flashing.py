@@ -3,10 +3,17 @@
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from rig.bench.adapter.line import Line
+from rig.bench.drivers.clock import WallClock
+from rig.bench.drivers.devices import is_url, public_name
+from rig.bench.drivers.serial_port import SerialPort
 from rig.errors import BenchFault, UsageError
 from rig.sources import FIRMWARE
+from rig.wires.adapter.protocol import BAUD, Identity
 
 BOOTLOADER_BAUDS = {"uno": 115_200, "nano": 115_200, "nano-old": 57_600}
 
@@ -15,6 +22,9 @@ _OPTIONS = (
     *(f"-mmcu={_CHIP}", "-DF_CPU=16000000UL", "-std=gnu11", "-O2", "-flto", "-fshort-enums"),
     *("-Wall", "-Wextra", "-Wshadow", "-Wstrict-prototypes", "-Werror"),
 )
+# A bootloader erases each page as it goes, and cannot erase the whole chip: hence -D. Each attempt
+# at the wrong baud rate takes five seconds, and avrdude would make ten.
+_AVRDUDE_OPTIONS = ("-q", "-q", "-p", _CHIP, "-c", "arduino", "-D", "-x", "attempts=2")
 _PACKAGES = {"avr-gcc": "gcc-avr avr-libc", "avr-objcopy": "binutils-avr", "avrdude": "avrdude"}
 _DEADLINE_S = 90
 
@@ -34,18 +44,48 @@ def build(folder: Path) -> Path:
     return image
 
 
-def upload(image: Path, port: str, board: str | None = None) -> int:
-    """Without a `board`, tries each bootloader. Returns the baud rate of the one that answered."""
+def firmware_image() -> bytes:
+    """In Intel's hex format."""
+    with TemporaryDirectory(prefix="rig-firmware-") as folder:
+        return build(Path(folder)).read_bytes()
+
+
+def flash(port: str, board: str | None = None) -> Identity:
+    """Without a `board`, tries each bootloader. Returns what the new firmware calls itself."""
+    if is_url(port):
+        raise UsageError(
+            f"Cannot flash through {public_name(port)}. Run `rig flash --port DEVICE` on the "
+            "computer that the adapter is plugged into."
+        )
+    # Our messages for a missing, busy or forbidden port are clearer than avrdude's.
+    _opened(port).close()
+    with TemporaryDirectory(prefix="rig-firmware-") as folder:
+        _upload(build(Path(folder)), port, board)
+    with closing(_opened(port)) as adapter:
+        try:
+            return Line(adapter, WallClock()).greet()
+        except BenchFault:
+            raise BenchFault(
+                f"The firmware is on {port}, but does not answer. The board must run at 16 MHz, "
+                f"and its USB chip at {BAUD} baud."
+            ) from None
+
+
+def _opened(port: str) -> SerialPort:
+    return SerialPort(port, "the adapter's port", baud=BAUD)
+
+
+def _upload(image: Path, port: str, board: str | None) -> None:
     bauds = [BOOTLOADER_BAUDS[board]] if board else dict.fromkeys(BOOTLOADER_BAUDS.values())
-    complaint = None
+    complaints = []
     for baud in bauds:
-        command = ["avrdude", "-q", "-q", "-p", _CHIP, "-c", "arduino", "-P", port, "-b", str(baud)]
-        # A bootloader erases each page as it goes, and cannot erase the whole chip: hence -D.
-        if (complaint := _run([*command, "-D", "-U", f"flash:w:{image}:i"])) is None:
-            return baud
+        command = ["avrdude", *_AVRDUDE_OPTIONS, "-P", port, "-b", str(baud)]
+        if (complaint := _run([*command, "-U", f"flash:w:{image}:i"])) is None:
+            return
+        complaints.append(complaint)
     cure = "leave out --board to try each bootloader" if board else "try another USB cable"
     raise BenchFault(
-        f"Cannot flash {port}: {complaint}.\nCheck that it is a Nano or Uno with an ATmega328P, "
+        f"Cannot flash {port}: {complaints[0]}.\nCheck that it is a Nano or Uno with an ATmega328P, "
         f"and {cure}."
     )
 

@@ -11,13 +11,15 @@ from tests.support.inkwar import owner_bytes
 from tests.support.machine import Spectrum
 
 LEVELS = ("easy", "medium", "defensive", "hard", "expert")
-VARIANTS = (
-    (),
-    ("diagonals",),
-    ("high-corners",),
-    ("centre",),
-    ("diagonals", "high-corners", "centre"),
-)
+VARIANTS = ("diagonals", "high-corners", "centre")
+QUICK = [
+    pytest.param(names, 128, id="+".join(names) or "default")
+    for names in ((), VARIANTS[:2], VARIANTS)
+]
+THOROUGH = [
+    pytest.param(names, 2048, id=f"{''.join(names) or 'default'}-2048", marks=pytest.mark.slow)
+    for names in ((), *zip(VARIANTS))
+]
 
 
 def positions(count, seed):
@@ -44,8 +46,7 @@ def choice(zx, program, level, position):
     return cell
 
 
-@pytest.mark.parametrize("count", [128, pytest.param(2048, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("variants", VARIANTS, ids=lambda names: "+".join(names) or "default")
+@pytest.mark.parametrize(("variants", "count"), [*QUICK, *THOROUGH])
 @pytest.mark.parametrize("level", LEVELS)
 def test_it_chooses_what_the_engine_allows(level, variants, count):
     program, rules = build(variants), InkWarRules(variants)

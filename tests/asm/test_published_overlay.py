@@ -9,6 +9,7 @@ import pytest
 
 from rig.games.rules import Position
 from rig.spectrum.formats import sna_bytes
+from tests.asm.pixels import drawn, emulated
 from tests.conftest import lacking
 from tests.support.inkwar import RULES, Player
 from tests.support.published import published
@@ -136,19 +137,9 @@ def test_from_unit_18_the_cursor_blinks():
     assert set(np.diff(list(shown)[1:])) == {8}
 
 
-def drawn(display):
-    """Each pixel's colour number, plus 8 if it is a bright one other than black."""
-    lines = np.frombuffer(display[:6144], np.uint8).reshape(3, 8, 8, 32).transpose(0, 2, 1, 3)
-    inked = np.unpackbits(lines.reshape(192, 32), axis=1)
-    attributes = np.frombuffer(display[6144:], np.uint8).reshape(24, 32).repeat(8, 0).repeat(8, 1)
-    colours = np.where(inked, attributes, attributes >> 3) & 7
-    return colours + 8 * ((attributes & 0x40 > 0) & (colours > 0))
-
-
 def pictured(name):
     folder = os.environ.get("RIG_PICTURES") or lacking("RIG_PICTURES names no folder of pictures")
-    paper = cv2.imread(str(Path(folder, f"inkwar-{name}.png")))[48:432:2, 64:576:2]
-    return (paper > 100) @ np.array([1, 4, 2]) + 8 * (paper.max(axis=2) > 230)
+    return emulated(cv2.imread(str(Path(folder, f"inkwar-{name}.png"))))
 
 
 def test_its_title_and_first_board_are_the_published_ones_to_the_pixel():

@@ -44,6 +44,8 @@ INKWAR = (
     strategy("medium-follows-red", "strategy", "ld d,BLUE_SIDE", "ld d,RED_SIDE", level="medium"),
     strategy("medium-plays-as-hard", "title", "choose_medium,choose_hard",
              "choose_hard,choose_hard", level="medium"),
+    strategy("hard-plays-as-expert", "title", "choose_hard,choose_expert",
+             "choose_expert,choose_expert"),
     strategy("defensive-ignores-red", "strategy", "choose_defensive:|ld d,BOTH_SIDES",
              "choose_defensive:|ld d,BLUE_SIDE", level="defensive", defines=_FIVE),
     strategy("expert-does-not-look-ahead", "strategy", "add a,d|sub e", "add a,d",

@@ -1,8 +1,5 @@
 """The stand-in for the course's builds, against what was measured of the real ones."""
 
-import os
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
@@ -10,7 +7,6 @@ import pytest
 from rig.games.rules import Position
 from rig.spectrum.formats import sna_bytes
 from tests.asm.pixels import drawn, emulated
-from tests.conftest import lacking
 from tests.support.inkwar import RULES, Player
 from tests.support.published import published
 
@@ -137,12 +133,12 @@ def test_from_unit_18_the_cursor_blinks():
     assert set(np.diff(list(shown)[1:])) == {8}
 
 
-def pictured(name):
-    folder = os.environ.get("RIG_PICTURES") or lacking("RIG_PICTURES names no folder of pictures")
-    return emulated(cv2.imread(str(Path(folder, f"inkwar-{name}.png"))))
+@pytest.fixture
+def pictured(pictures):
+    return lambda name: emulated(cv2.imread(str(pictures / f"inkwar-{name}.png")))
 
 
-def test_its_title_and_first_board_are_the_published_ones_to_the_pixel():
+def test_its_title_and_first_board_are_the_published_ones_to_the_pixel(pictured):
     player = Player(published())
     player.wait(5)
     assert np.array_equal(drawn(player.zx.display), pictured("u13-title"))
@@ -150,7 +146,7 @@ def test_its_title_and_first_board_are_the_published_ones_to_the_pixel():
 
 
 @pytest.mark.parametrize(("unit", "first_game_row"), [(13, 8), (15, 9)])
-def test_its_results_are_the_published_ones_but_for_the_moves(unit, first_game_row):
+def test_its_results_are_the_published_ones_but_for_the_moves(pictured, unit, first_game_row):
     real = pictured(f"u{unit}-results")
     player = started("4", unit).play_out()
     player.wait(60)

@@ -1,5 +1,6 @@
 """A deliberately broken build: one of our games with an edit to its source."""
 
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from pathlib import Path
 
 from rig.sources import ASM
 from rig.spectrum.building import open_program
+
+_WORD = re.compile(r'(?:"[^"]*"|\S)+')
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Edit:
     new: str
 
     def apply(self, text):
-        lines = (" ".join(line.partition(";")[0].split()) for line in text.splitlines())
+        lines = (" ".join(_WORD.findall(line.partition(";")[0])) for line in text.splitlines())
         statements = "|".join(filter(None, lines))
         found = statements.count(self.old)
         assert found == 1, f"{self.old!r} stands {found} times in {self.file}"
@@ -57,6 +60,15 @@ class Mutant:
         path = folder / self.game / self.edit.file
         path.write_text(self.edit.apply(path.read_text()))
         return folder / self.game / "main.asm"
+
+
+def maker(area, usual_kind, game="inkwar"):
+    """A short way to write the mutants of one area. Files go without their .asm."""
+
+    def make(name, file, old, new, kind=usual_kind, **exposure):
+        return Mutant(name, area, kind, Edit(f"{file}.asm", old, new), game, **exposure)
+
+    return make
 
 
 @cache

@@ -1,17 +1,10 @@
 """Ink War's mutants."""
 
-from tests.support.mutants.edits import Edit, Mutant
+from tests.support.mutants.edits import maker
 
 _RED_AHEAD = "..111111/11111111/11111111/11111111/11111111/22222222/22222222/22222222 1"
 _LEVEL = "..111111/11111111/11111111/11111111/12222222/22222222/22222222/22222222 1"
 _FIVE = ("FIVE_LEVELS",)
-
-
-def _maker(area, usual_kind):
-    def make(name, file, old, new, kind=usual_kind, **exposure):
-        return Mutant(name, area, kind, Edit(f"{file}.asm", old, new), **exposure)
-
-    return make
 
 
 def _after_blue_has(cells, statements):
@@ -19,11 +12,11 @@ def _after_blue_has(cells, statements):
     return f"ld a,BLUE_SIDE|call count_cells|cp {cells}|{statements}|call choose_cell"
 
 
-strategy = _maker("strategy", "wrong-move")
-rules = _maker("rules", "illegal-move")
-keys = _maker("input", "input")
-display = _maker("display", "display")
-hang = _maker("hang", "hang")
+strategy = maker("strategy", "wrong-move")
+rules = maker("rules", "illegal-move")
+keys = maker("input", "input")
+display = maker("display", "display")
+hang = maker("hang", "hang")
 
 # fmt: off
 INKWAR = (

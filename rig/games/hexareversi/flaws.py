@@ -43,7 +43,7 @@ def in_standing(screen: Screen, winners: Sequence[int | None], rounds: int) -> I
     """Check the Spectrum's tally on a round's results. `winners` has every round's up to that."""
     counts = (len(winners), rounds, *map(winners.count, (0, 1, None)))
     for (label, field), count in zip(layout.STANDING.items(), counts, strict=True):
-        if field.text(screen) != str(count):
+        if not field.shows(screen, str(count)):
             seen = field.seen(screen)
             message = (
                 f"After round {len(winners)} the tally has {label} {seen}; it should be {count}."

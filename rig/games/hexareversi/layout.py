@@ -27,18 +27,26 @@ class Field:
         return Colour(int(digit)) if digit != UNKNOWN and 2 * count > self.width else None
 
     def contradicts(self, screen: Screen, right: str) -> bool:
-        """Whether any character that was read differs from `right`, set against the field's end."""
-        pairs = zip(self._of(screen.text), right.rjust(self.width), strict=True)
-        return any(seen not in (wanted, UNKNOWN_SHAPE) for seen, wanted in pairs)
+        """Whether what was read differs from `right`, which is set against the field's end.
+
+        Through a lens, a blank beside something bright can pass for a speck of punctuation.
+        """
+        return any(
+            seen.isalnum() if wanted == " " else seen not in (wanted, UNKNOWN_SHAPE)
+            for seen, wanted in self._beside(screen, right)
+        )
 
     def shows(self, screen: Screen, right: str) -> bool:
         """Whether `right` is there. A poor picture may cost it a third of its characters."""
-        unread = self._of(screen.text).count(UNKNOWN_SHAPE)
-        return 3 * unread <= len(right.strip()) and not self.contradicts(screen, right)
+        inked = [seen for seen, wanted in self._beside(screen, right) if wanted != " "]
+        return 3 * inked.count(UNKNOWN_SHAPE) <= len(inked) and not self.contradicts(screen, right)
 
     def seen(self, screen: Screen) -> str:
         """For a message."""
-        return self._of(screen.text).strip()
+        return self._of(screen.text).strip(" " + UNKNOWN_SHAPE)
+
+    def _beside(self, screen: Screen, right: str) -> Iterable[tuple[str, str]]:
+        return zip(self._of(screen.text), right.rjust(self.width), strict=True)
 
     def _of(self, layer: tuple[str, ...]) -> str:
         return layer[self.row][self.column : self.column + self.width]

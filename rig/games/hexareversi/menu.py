@@ -25,10 +25,8 @@ _LINES = {
 }
 LABELS = labels(4, _LINES.items())
 _BANDS = tuple(Field(row, 3, 26) for row in _LINES)
-_VALUES = (
-    *(Field(row, 19, 9) for row in list(_LINES)[:2]),
-    *(Field(row, 24, DIGITS) for row in list(_LINES)[2:6]),
-)
+_NAMES = tuple(Field(row, 19, 9) for row in list(_LINES)[:2])
+_NUMBERS = tuple(Field(row, 24, DIGITS) for row in list(_LINES)[2:6])
 
 
 def player_name(seat: str | None) -> str:
@@ -58,7 +56,12 @@ class Menu:
     @classmethod
     def read(cls, screen: Screen) -> "Menu":
         lit = [line for line, band in enumerate(_BANDS) if band.paper(screen) is Colour.BLUE]
-        return cls(lit[0] if len(lit) == 1 else None, tuple(f.text(screen) for f in _VALUES))
+        names = (
+            next((name for name in _PLAYERS if field.shows(screen, name)), field.text(screen))
+            for field in _NAMES
+        )
+        numbers = (field.text(screen) for field in _NUMBERS)
+        return cls(lit[0] if len(lit) == 1 else None, (*names, *numbers))
 
     def next_key(self, seats: Seats, tournament: Tournament | None) -> Key | None:
         """None to wait for a better picture."""
@@ -73,8 +76,8 @@ class Menu:
                 return _shorter_way(self.selected, line, len(_LINES), Key.A, Key.Q)
             return _changing_key(shown, wanted)
         # Leaving the settings first gives the last key time to bounce, and be put right.
-        if self.selected < len(_VALUES):
-            return Key.Q if 2 * self.selected < len(_VALUES) else Key.A
+        if self.selected < len(self.values):
+            return Key.Q if 2 * self.selected < len(self.values) else Key.A
         return Key.S if tournament is None else Key.T
 
 

@@ -9,8 +9,10 @@ import sys
 import typer
 
 from rig.cli.build import build
+from rig.cli.calibrate import calibrate
 from rig.cli.doctor import doctor
 from rig.cli.flash import flash
+from rig.cli.look import look
 from rig.cli.play import play
 from rig.cli.regress import regress
 from rig.cli.replay import replay
@@ -38,6 +40,8 @@ app.command()(regress)
 app.command()(replay)
 app.command()(shrink)
 app.command()(build)
+app.command()(look)
+app.command()(calibrate)
 app.command()(doctor)
 app.command()(flash)
 app.command()(serve)

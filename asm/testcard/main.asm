@@ -1,0 +1,112 @@
+; The test card. The rig learns a bench's picture and latency from it, and proves with it that
+; the video and the keys work. rig/vision/card.py holds the same layout, and a test compares them.
+;
+;   rows 0-3, 20-23   black text on white, out to the corners: geometry, sharpness and shading
+;   rows 4-5, 18-19   all 16 shades, in opposite orders: the palette
+;   rows 6-8          text in many colours: how far colour smears
+;   rows 9-16         a lamp for each bit of the key matrix, a half-row to a line
+;   row 17            three bytes, a cell to a bit: the frame count in Gray code, the frame in
+;                     which a key last went down, and the number of presses
+
+ATTRIBUTES:     equ 0x5800
+FONT:           equ 0x3C00          ; where the shape of code 0 would be
+VECTORS:        equ 0x9000          ; 257 bytes, as the bus may hold anything in an interrupt
+HANDLER:        equ 0x9191
+
+BORDER:         equ 1
+PLAIN:          equ 0x38            ; black on white
+LAMP_UNUSED:    equ 0x30            ; yellow
+LAMP_USED:      equ 0x20            ; green
+LAMP_DOWN:      equ 0x00            ; black
+
+KEYS_ROW:       equ 9
+KEYS_COLUMN:    equ 6
+KEY_WIDTH:      equ 4
+BYTES_ROW:      equ 17
+
+                org 0x8000
+
+start:          di
+                ld sp,VECTORS
+                ld a,BORDER
+                out (0xFE),a
+                call draw_card
+
+                ; Mode 2 keeps the ROM, and any interface that pages itself over it, out of the way.
+                ld hl,VECTORS
+                ld de,VECTORS+1
+                ld bc,256
+                ld (hl),HANDLER>>8
+                ldir
+                ld hl,0xC9FB                ; ei, ret
+                ld (HANDLER),hl
+                ld a,VECTORS>>8
+                ld i,a
+                im 2
+                ei
+
+; All of this is done long before the beam reaches row 9, so a frame shows its own number.
+each_frame:     halt
+                ld hl,frame
+                inc (hl)
+                call scan_keys
+                ld hl,ATTRIBUTES+32*BYTES_ROW+3
+                ld a,(frame)
+                ld c,a
+                srl a
+                xor c                       ; Gray code: a blend of two frames spoils one bit only
+                call show_byte
+                ld a,(pressed_in)
+                call show_byte
+                ld a,(presses)
+                call show_byte
+                jr each_frame
+
+; Lights the lamps, and notes each key that has gone down. A lamp's colour is its key's memory.
+scan_keys:      ld hl,ATTRIBUTES+32*KEYS_ROW+KEYS_COLUMN
+                ld bc,0xFEFE
+@half_row:      in e,(c)
+                ld d,5
+@key:           rr e
+                ld a,(hl)
+                jr c,@+up
+                ld (hl),LAMP_DOWN
+                cp LAMP_DOWN
+                jr z,@+next
+                ld a,(frame)
+                ld (pressed_in),a
+                ld a,(presses)
+                inc a
+                ld (presses),a
+                jr @+next
+@up:            cp LAMP_DOWN
+                jr nz,@+next
+                ld (hl),LAMP_USED
+@next:          ld a,l
+                add a,KEY_WIDTH
+                ld l,a
+                dec d
+                jr nz,@-key
+                ld de,32-5*KEY_WIDTH
+                add hl,de
+                rlc b
+                jr c,@-half_row
+                ret
+
+; Shows A in the eight cells from HL, high bit first and white for 1. Leaves HL a cell beyond them.
+show_byte:      ld b,8
+                ld c,a
+@bit:           rl c
+                sbc a,a
+                and PLAIN
+                ld (hl),a
+                inc hl
+                djnz @-bit
+                inc hl
+                ret
+
+frame:          defb 0
+pressed_in:     defb 0
+presses:        defb 0
+
+                include "picture.asm"

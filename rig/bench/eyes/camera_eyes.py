@@ -1,0 +1,147 @@
+"""The Eyes of every bench."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rig.bench.bench import Sighting
+from rig.bench.eyes.calibrating import check_legible, learn_picture, refuse_no_signal
+from rig.bench.eyes.card import RunningCard, card_snapshot
+from rig.bench.eyes.faults import PictureMoved, VideoFault
+from rig.bench.eyes.watcher import Watcher
+from rig.bench.journal import Journal
+from rig.bench.parts import Keyboard, Loader, Progress, no_progress
+from rig.spectrum.keys import Key
+from rig.vision.calibration import Calibration, read_calibration, write_calibration
+from rig.vision.card import is_card
+from rig.vision.locating import locate
+from rig.vision.overlay import overlay
+from rig.vision.pictures import write_picture
+from rig.wires.ends import Camera, Clock
+
+_CARD_DEADLINE_S = 3.0
+_SLOWER_S = 0.04
+"""How much later than its worst the video must now be at its best, before that is a fault."""
+_RECALIBRATE = "If the picture has changed for good, run `rig calibrate`."
+
+
+class CameraEyes:
+    """`calibration_path` is read if it exists. `keep` saves there a calibration made unasked."""
+
+    def __init__(
+        self,
+        camera: Camera,
+        clock: Clock,
+        loader: Loader,
+        keyboard: Keyboard,
+        journal: Journal,
+        *,
+        calibration_path: Path | None = None,
+        keep: bool = True,
+    ) -> None:
+        self.camera = camera
+        self.calibration_path = calibration_path
+        self._clock = clock
+        self._loader = loader
+        self._keyboard = keyboard
+        self._journal = journal
+        self._keep = keep
+        self._watcher: Watcher | None = None
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The one in use, or else the saved one. The machine is left alone."""
+        path = self.calibration_path
+        if self._watcher is None and path is not None and path.exists():
+            self._watcher = Watcher(self.camera, read_calibration(path))
+        return self._watcher.calibration if self._watcher else None
+
+    @property
+    def overlay_path(self) -> Path | None:
+        path = self.calibration_path
+        return path and path.with_name(f"{path.name.removesuffix('.json')}.png")
+
+    def prepare(self, progress: Progress = no_progress) -> None:
+        self._prepared(progress)
+
+    def look(self, after_s: float | None = None) -> Sighting:
+        return self._prepared(no_progress).look(after_s)
+
+    def check(self, keys: Sequence[Key] = ()) -> None:
+        self.show_card()
+        if not keys:
+            return
+        watcher = self._prepared(no_progress)
+        card = RunningCard(watcher.look, self._keyboard, self._clock)
+        card.prove_keys(keys)
+        now_s, then_s = card.latency(keys).best_s, watcher.calibration.latency_s
+        if now_s > then_s + _SLOWER_S:
+            raise VideoFault(
+                f"The video is {now_s * 1000:.0f} ms late, and was at most {then_s * 1000:.0f} ms "
+                "when the bench was calibrated. Run `rig calibrate`."
+            )
+        self._journal.note("video", "the test card shows a healthy bench")
+
+    def calibrate(self, progress: Progress = no_progress) -> Calibration:
+        """Learn the picture afresh, and save it. The test card is left running."""
+        return self._calibrate(progress, save=True).calibration
+
+    def show_card(self, progress: Progress = no_progress) -> Sighting:
+        """Load the test card, and prove that the video is live, in place and legible."""
+        if self.calibration is None:
+            return self._prepared(progress).look()
+        watcher = self._prepared(progress)
+        loaded_s = self._load_card(progress)
+        sighting = watcher.settled_look(loaded_s)
+        while not is_card(sighting.screen):
+            if sighting.shown_s > loaded_s + _CARD_DEADLINE_S:
+                raise _why_no_card(sighting, watcher.calibration)
+            sighting = watcher.look()
+        check_legible(watcher.look().screen, _RECALIBRATE)
+        RunningCard(watcher.look, self._keyboard, self._clock).prove_live()
+        return watcher.look()
+
+    def _prepared(self, progress: Progress) -> Watcher:
+        if self.calibration is None or self._watcher is None:
+            return self._calibrate(progress, save=self._keep)
+        return self._watcher
+
+    def _calibrate(self, progress: Progress, save: bool) -> Watcher:
+        loaded_s = self._load_card(progress)
+        progress("Calibrating", 0.0)
+        picture = learn_picture(self.camera, loaded_s)
+        progress("Calibrating", 0.4)
+        untimed = Watcher(self.camera, picture)
+        latency = RunningCard(untimed.look, self._keyboard, self._clock).latency()
+        calibration = replace(picture, latency_s=latency.worst_s)
+        self._watcher = Watcher(self.camera, calibration)
+        self._journal.note("video", f"calibrated; at most {latency.worst_s * 1000:.0f} ms late")
+        if save and self.calibration_path and self.overlay_path:
+            write_calibration(self.calibration_path, calibration)
+            seen = self._watcher.look()
+            write_picture(
+                self.overlay_path, overlay(seen.frame.image, calibration.geometry, seen.screen)
+            )
+        progress("Calibrating", 1.0)
+        return self._watcher
+
+    def _load_card(self, progress: Progress) -> float:
+        self._keyboard.release_all()
+        self._loader.load(
+            card_snapshot(), lambda stage, done: progress(f"Test card: {stage.lower()}", done)
+        )
+        return self._clock.now_s()
+
+
+def _why_no_card(sighting: Sighting, calibration: Calibration) -> VideoFault:
+    refuse_no_signal(sighting.frame.image)
+    found = locate(sighting.frame.image)
+    if found and abs(found.corners - calibration.corners).max() > calibration.geometry.scale / 2:
+        return PictureMoved(
+            "The picture has moved since the bench was calibrated. "
+            "Put it back, or run `rig calibrate`."
+        )
+    return VideoFault(
+        "The test card is running, but the video does not show it. Check that the grabber is "
+        f"on this Spectrum and has not frozen. {_RECALIBRATE}"
+    )

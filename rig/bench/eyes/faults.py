@@ -1,0 +1,15 @@
+"""The bench faults that the eyes can find, apart so that `rig doctor` can say which part failed."""
+
+from rig.errors import BenchFault
+
+
+class VideoFault(BenchFault):
+    """There is no picture, or it is frozen, late or unreadable."""
+
+
+class PictureMoved(VideoFault):
+    """The picture no longer fits the calibration."""
+
+
+class KeysDead(BenchFault):
+    """The test card is running and can be seen, but keys do not reach it as they should."""

@@ -1,0 +1,56 @@
+"""One look at a bench's video, which leaves the Spectrum and the adapter alone."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from rig.bench.drivers.no_signal import no_signal
+from rig.bench.eyes.faults import VideoFault
+from rig.bench.eyes.watcher import Watcher
+from rig.bench.lock import hold
+from rig.bench.opening import BenchChoice, chosen_settings
+from rig.bench.wiring import wires_of
+from rig.errors import UsageError
+from rig.vision.calibration import Calibration, read_calibration
+from rig.vision.reader import NOTHING
+from rig.vision.still import Still, read_still
+from rig.wires.ends import Image
+
+_SETTLING_S = 2.0
+"""A grabber's first frames are often blank, and a machine just switched on is still starting."""
+
+
+def glimpse(
+    choice: BenchChoice,
+    corners: Sequence[tuple[float, float]] | None = None,
+    calibration: Calibration | None = None,
+) -> tuple[Image, Still]:
+    """Uses the bench's own calibration, unless `corners` or another is given."""
+    name, settings = chosen_settings(choice)
+    saved = settings.calibration
+    if corners is None and calibration is None and saved and saved.exists():
+        calibration = read_calibration(saved)
+    with hold(name, settings.devices, choice.wait_s):
+        wires = wires_of(settings, choice.seed)
+        with closing(wires.open_camera()) as camera:
+            settled_s = wires.clock.now_s() + _SETTLING_S
+            if calibration and corners is None:
+                sighting = Watcher(camera, calibration).settled_look(settled_s)
+                image = sighting.frame.image
+                if sighting.screen != NOTHING:
+                    return image, Still(sighting.screen, calibration.geometry)
+            else:
+                image = camera.frame(settled_s).image
+    if shown := no_signal(image):
+        raise VideoFault(
+            f"The video shows only {shown}, as a grabber does when it has no signal. "
+            "Check that the Spectrum is on, and the video's cable."
+        )
+    try:
+        return image, read_still(image, corners, calibration)
+    except UsageError:
+        if corners is not None or calibration is not None:
+            raise
+        raise UsageError(
+            "The edges of the paper do not show in the video. Run `rig calibrate` first "
+            "(it resets the Spectrum), or give --corners."
+        ) from None

@@ -1,0 +1,48 @@
+"""`rig calibrate`."""
+
+import json
+
+from rig.cli.options import BenchName, ConfigFile, Faults, Json, LockWait, Video
+
+
+def calibrate(
+    bench: BenchName = None,
+    config: ConfigFile = None,
+    video: Video = None,
+    faults: Faults = None,
+    wait_for_bench: LockWait = 0.0,
+    as_json: Json = False,
+) -> None:
+    """Learn a bench's geometry, palette and latency from a test card. It resets the Spectrum."""
+    from rig.bench.eyes import CameraEyes
+    from rig.bench.opening import BenchChoice, open_bench
+
+    with open_bench(BenchChoice(bench, config, video, faults, wait_for_bench)) as opened:
+        eyes = opened.eyes
+        assert isinstance(eyes, CameraEyes)
+        if not as_json:
+            print(f"Loading the test card on bench {opened.name}...", flush=True)
+        found = eyes.calibrate()
+    corners = found.corners.round(2).tolist()
+    if as_json:
+        report = {
+            "format": 1,
+            "bench": opened.name,
+            "hardware": opened.hardware,
+            "calibration": str(eyes.calibration_path),
+            "overlay": str(eyes.overlay_path),
+            "size": found.size,
+            "corners": corners,
+            "woven": found.field is not None,
+            "tells_bright": found.tells_bright,
+            "latency_s": round(found.latency_s, 3),
+        }
+        print(json.dumps(report))
+        return
+    weave = "" if found.field is None else ", two fields woven; the newer is read"
+    bright = "can be told from plain" if found.tells_bright else "is lost: turn the brightness down"
+    print(f"  Video    {found.size[0]}x{found.size[1]}{weave}")
+    print(f"  Paper    {'  '.join(f'{x:.1f},{y:.1f}' for x, y in corners)}")
+    print(f"  BRIGHT   {bright}")
+    print(f"  Latency  at most {found.latency_s * 1000:.0f} ms")
+    print(f"Saved as {eyes.calibration_path}. To check it by eye, open {eyes.overlay_path}.")

@@ -1,0 +1,60 @@
+"""A Screen on the terminal, and in JSON."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.style import Style
+from rich.text import Text
+
+from rig.spectrum.screen import COLUMNS, ROWS, Colour, Screen
+
+_UNKNOWN_PAPER = "#606060"
+_UNKNOWN_INK = "#ff9600"
+_SIDE = "  "
+
+
+def screen_json(screen: Screen, corners: Iterable[Sequence[float]]) -> dict[str, object]:
+    """The result format's `screen`."""
+    points = [[round(float(x), 2), round(float(y), 2)] for x, y in corners]
+    return {"corners": points, **screen.to_json()}
+
+
+def print_screen(screen: Screen, console: Console | None = None) -> None:
+    """In colour where there is colour. Elsewhere the papers stand beside the text, as digits."""
+    console = console or Console()
+    in_colour = console.color_system is not None and not console.no_color
+    lines = _in_colour(screen) if in_colour else map(Text, _plain(screen))
+    for line in lines:
+        # An output that is not Unicode gets a question mark for what it cannot carry.
+        line.plain = line.plain.encode(console.encoding, "replace").decode(console.encoding)
+        console.print(line, soft_wrap=True, highlight=False)
+
+
+def _plain(screen: Screen) -> Iterable[str]:
+    yield f"    {'text':{COLUMNS}}  paper (0-7); border {screen.to_json()['border']}"
+    for row, (text, paper) in enumerate(zip(screen.text, screen.paper, strict=True)):
+        yield f"{row:2} |{text}| {paper}"
+
+
+def _in_colour(screen: Screen) -> Iterable[Text]:
+    """Grey is an unknown paper or border, and orange an unknown ink: no Spectrum has either."""
+    border = Style(bgcolor=_shade(screen.border, False) or _UNKNOWN_PAPER)
+    yield Text(" " * COLUMNS + 2 * _SIDE, border)
+    for row in range(ROWS):
+        line = Text.assemble((_SIDE, border))
+        for column, character in enumerate(screen.text[row]):
+            _, paper, ink, bright = screen.cell(row, column)
+            front, back = (
+                _shade(ink, bright) or _UNKNOWN_INK,
+                _shade(paper, bright) or _UNKNOWN_PAPER,
+            )
+            line.append(character, Style(color=front, bgcolor=back))
+        yield line.append(_SIDE, border)
+    yield Text(" " * COLUMNS + 2 * _SIDE, border)
+
+
+def _shade(colour: Colour | None, bright: bool | None) -> str | None:
+    if colour is None:
+        return None
+    level = "ff" if bright else "c8"
+    return "#" + "".join(level if colour & bit else "00" for bit in (2, 4, 1))

@@ -1,0 +1,116 @@
+"""The virtual bench's frame source: it runs at its own rate, late, and now and then stumbles."""
+
+import math
+import random
+from collections.abc import Callable, Mapping
+
+from rig.errors import BenchFault
+from rig.spectrum.display import PIXEL_BYTES
+from rig.spectrum.screen import COLUMNS, ROWS
+from rig.virtual.parts import RASTER_LINES, MachineDevice, Raster
+from rig.virtual.video.chain import Chain
+from rig.virtual.video.composite import Composite
+from rig.virtual.video.digital import Clean, Hdmi
+from rig.virtual.video.webcam import Webcam
+from rig.wires.ends import Clock, Frame, Image
+
+CHAINS: Mapping[str, Callable[[int], Chain]] = {
+    "clean": lambda seed: Clean(),
+    "hdmi": lambda seed: Hdmi(),
+    "composite": Composite,
+    "camera": Webcam,
+}
+VIDEO_KINDS = tuple(CHAINS)
+
+_NO_SIGNAL = Raster(bytes(PIXEL_BYTES + ROWS * COLUMNS), False, bytes(RASTER_LINES))
+_FIELD_S = 0.02
+_DEADLINE_S = 5.0
+_HISTORY_S = 0.5
+"""How far back a lost frame is made up for from the machine's memory of its pictures."""
+
+
+class VirtualCamera:
+    """A Camera. It draws only the frames asked for, and of a still screen only a few."""
+
+    def __init__(
+        self,
+        machine: MachineDevice,
+        clock: Clock,
+        kind: str = "hdmi",
+        *,
+        frame_faults: float = 0.0,
+        seed: int = 0,
+    ) -> None:
+        self.chain = CHAINS[kind](seed)
+        self.period_s = self.chain.period_s
+        self.latency_s = self.chain.latency_s
+        self._machine = machine
+        self._clock = clock
+        self._frame_faults = frame_faults
+        self._seed = seed
+        self._rasters = (_NO_SIGNAL, _NO_SIGNAL)
+        self._takes: dict[int, Image] = {}
+        self._take = 0
+        self._last: tuple[int, Image] | None = None
+
+    def frame(self, after_s: float) -> Frame:
+        deadline_s = max(after_s, self._clock.now_s()) + _DEADLINE_S
+        slot = self._newest_slot()
+        while slot < 0 or slot * self.period_s <= after_s or self._fate(slot) == "dropped":
+            slot += 1
+            if slot * self.period_s > deadline_s:
+                self._clock.sleep(deadline_s - self._clock.now_s())
+                raise BenchFault(
+                    f"No new frame came from the video in {_DEADLINE_S:.0f} s. "
+                    "Lower `frames` in --faults."
+                )
+        arrived_s = slot * self.period_s
+        if (wait_s := arrived_s - self._clock.now_s()) > 0:
+            self._clock.sleep(wait_s)
+        return Frame(self._picture(slot), arrived_s)
+
+    def close(self) -> None:
+        self._takes.clear()
+
+    def _newest_slot(self) -> int:
+        """The last frame that arrived, or failing that an old slot in which none did."""
+        slot = math.floor(self._clock.now_s() / self.period_s + 1e-9)
+        oldest = slot - _HISTORY_S / self.period_s
+        while slot > oldest and self._fate(slot) == "dropped":
+            slot -= 1
+        return slot
+
+    def _fate(self, slot: int) -> str:
+        """Depends on the slot alone, so that it is the same however often the host looks."""
+        if not self._frame_faults:
+            return "whole"
+        chance = random.Random(f"frames {self._seed} {slot}").random()
+        if chance >= self._frame_faults:
+            return "whole"
+        return "dropped" if chance < self._frame_faults / 2 else "repeated"
+
+    def _picture(self, slot: int) -> Image:
+        oldest = slot - _HISTORY_S / self.period_s
+        while self._fate(slot) != "whole":
+            slot -= 1
+            if self._last and (slot <= self._last[0] or slot < oldest):
+                return self._last[1]
+            if slot < oldest:
+                break
+        if self._last is None or self._last[0] != slot:
+            self._last = (slot, self._draw(slot * self.period_s - self.latency_s))
+        return self._last[1]
+
+    def _draw(self, time_s: float) -> Image:
+        later = self._raster_at(time_s)
+        rasters = (self._raster_at(time_s - _FIELD_S) if self.chain.woven else later, later)
+        if rasters != self._rasters:
+            self._rasters = rasters
+            self._takes.clear()
+        self._take = (self._take + 1) % self.chain.takes
+        if self._take not in self._takes:
+            self._takes[self._take] = self.chain.picture(*rasters)
+        return self._takes[self._take]
+
+    def _raster_at(self, time_s: float) -> Raster:
+        return (self._machine.raster_at(time_s) if time_s >= 0 else None) or _NO_SIGNAL

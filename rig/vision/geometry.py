@@ -1,0 +1,119 @@
+"""Where the paper lies in a picture, and how to sample one value for each Spectrum pixel.
+
+Paper coordinates run from (0, 0) to (256, 192), and picture coordinates from the picture's top
+left. In both, whole numbers are the edges of pixels, not their centres.
+"""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rig.spectrum.display import CELL, HEIGHT, WIDTH
+from rig.wires.ends import Image
+
+Floats: TypeAlias = NDArray[np.floating]
+
+MARGIN = 12
+"""Pixels of border that are sampled on each side of the paper."""
+PAPER = (slice(MARGIN, MARGIN + HEIGHT), slice(MARGIN, MARGIN + WIDTH))
+"""The paper's part of what is sampled."""
+PAPER_CORNERS = np.array([(0, 0), (WIDTH, 0), (WIDTH, HEIGHT), (0, HEIGHT)], float)
+DEGREES = np.array([0, 1, 1, 2, 2, 2, 3, 3, 3, 3])
+"""The degree of each of `terms`."""
+
+_STRAIGHT_PX = 0.15
+_FINE_SCALE = 3.0
+"""With this many picture pixels to one of the Spectrum's, one sample would waste most of them."""
+
+
+def grid(columns: ArrayLike, rows: ArrayLike) -> Floats:
+    """Rows x columns x (x, y)."""
+    return np.stack(np.meshgrid(np.asarray(columns, float), np.asarray(rows, float)), axis=-1)
+
+
+def sample_points(density: int = 1) -> Floats:
+    """The centres of the pixels of the paper and its margin, or of their parts."""
+    across, down = (np.arange((size + 2 * MARGIN) * density) + 0.5 for size in (WIDTH, HEIGHT))
+    return grid(across / density - MARGIN, down / density - MARGIN)
+
+
+CELL_CENTRES = grid(np.arange(4, WIDTH, CELL), np.arange(4, HEIGHT, CELL)).reshape(-1, 2)
+
+
+def terms(points: Floats) -> Floats:
+    """The terms of a cubic over the paper, for anything that varies smoothly across it."""
+    x, y = points[..., 0] * 2 / WIDTH - 1, points[..., 1] * 2 / HEIGHT - 1
+    xx, yy = x * x, y * y
+    return np.stack([np.ones_like(x), x, y, xx, x * y, yy, xx * x, xx * y, x * yy, yy * y], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    corners: Floats
+    """4 x 2, clockwise from top left. They fix the perspective."""
+    bend: Floats = field(default_factory=lambda: np.zeros((len(DEGREES), 2)))
+    """What a lens or a curved screen adds to it: a cubic, in Spectrum pixels."""
+
+    @property
+    def scale(self) -> float:
+        """Picture pixels to one Spectrum pixel, in the direction that has fewer."""
+        top, right, bottom, left = np.linalg.norm(
+            self.corners - np.roll(self.corners, -1, 0), axis=1
+        )
+        return float(min((top + bottom) / WIDTH, (left + right) / HEIGHT) / 2)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the corners go clockwise round an area that has no dent."""
+        sides = np.roll(self.corners, -1, axis=0) - self.corners
+        following = np.roll(sides, -1, axis=0)
+        return bool((sides[:, 0] * following[:, 1] - sides[:, 1] * following[:, 0] > 0).all())
+
+    def to_picture(self, points: Floats) -> Floats:
+        bent = points + terms(points) @ self.bend if self.bend.any() else points
+        return _project(bent, PAPER_CORNERS, self.corners)
+
+    def to_paper(self, points: Floats) -> Floats:
+        bent = _project(points, self.corners, PAPER_CORNERS)
+        return bent - terms(bent) @ self.bend
+
+    def shifted(self, shift: Floats) -> "Geometry":
+        """Follow a picture that was found displaced from this one by a cubic, 10 x 2."""
+        probes = grid(np.linspace(0, WIDTH, 9), np.linspace(0, HEIGHT, 7)).reshape(-1, 2)
+        corners, found = (self.to_picture(p + terms(p) @ shift) for p in (PAPER_CORNERS, probes))
+        rest = _project(found, corners, PAPER_CORNERS) - probes
+        if np.abs(rest).max() < _STRAIGHT_PX:
+            return Geometry(corners)
+        return Geometry(corners, np.linalg.lstsq(terms(probes), rest)[0])
+
+
+class Sampler:
+    """Straightens pictures: 216 x 280 values, one for each pixel of the paper and its margin."""
+
+    def __init__(self, geometry: Geometry, field: int | None = None, density: int = 1) -> None:
+        """`field` 0 or 1 keeps to the even or the odd lines. `density` gives more to a pixel."""
+        self._field = field
+        self._averaged = density == 1 and geometry.scale >= _FINE_SCALE
+        points = geometry.to_picture(sample_points(2 if self._averaged else density))
+        if field is not None:
+            points[..., 1] /= 2
+        self._map = (points - 0.5).astype(np.float32)
+
+    def sample(self, image: Image) -> Image:
+        lines = image if self._field is None else image[self._field :: 2]
+        samples = cv2.remap(
+            lines, self._map, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        if self._averaged:
+            samples = cv2.resize(samples, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return np.asarray(samples)
+
+
+def _project(points: Floats, source: Floats, target: Floats) -> Floats:
+    matrix = cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))
+    return np.asarray(cv2.perspectiveTransform(points.reshape(-1, 1, 2), matrix), float).reshape(
+        points.shape
+    )

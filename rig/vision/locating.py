@@ -1,0 +1,73 @@
+"""Decides where the paper is from one picture, or that the picture does not say."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rig.spectrum.display import CELL
+from rig.spectrum.screen import COLUMNS, ROWS
+from rig.vision.alignment import align
+from rig.vision.geometry import PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
+from rig.vision.outline import Outline, outlines
+from rig.vision.planes import Planes
+from rig.wires.ends import Image
+
+_CONCLUSIVE_CHARACTERS = 40
+_CLEAR_RHYTHM = 0.3
+_EDGE_SLACK_PX = 2.5
+
+
+class _Candidate(NamedTuple):
+    characters: int
+    rhythm: float
+    """How much of the detail repeats with the cells, if clearly any does."""
+    geometry: Geometry
+
+    @property
+    def rank(self) -> tuple[int, float, float]:
+        # With nothing else to go by, the outer of two rectangles is the television.
+        return self.characters, self.rhythm, -self.geometry.scale
+
+
+def locate(image: Image) -> Geometry | None:
+    """It takes four edges, or else ROM text and something drawn in the outermost cells."""
+    candidates = []
+    for outline in outlines(image):
+        if candidate := _examine(image, outline):
+            candidates.append(candidate)
+            if candidate.characters >= _CONCLUSIVE_CHARACTERS:
+                break
+    return max(candidates, key=lambda c: c.rank).geometry if candidates else None
+
+
+def _examine(image: Image, outline: Outline) -> _Candidate | None:
+    geometry, characters = align(image, Geometry(outline.corners), outline.solid)
+    if not (characters or all(outline.solid)) or not _fills(geometry, outline):
+        return None
+    luma = Planes.of(Sampler(geometry).sample(image)).luma[PAPER]
+    rhythms = []
+    for lines, cells in ((luma, ROWS), (luma.T, COLUMNS)):
+        detail = np.abs(np.diff(lines, axis=0)).mean(axis=1)
+        # Rows of the border's colour make the paper look smaller, and its cells then too few.
+        rhythm, rival = _rhythm(detail, cells), max(_rhythm(detail, cells - n) for n in range(1, 8))
+        if rival > 1.5 * rhythm + _CLEAR_RHYTHM / 2 and characters < _CONCLUSIVE_CHARACTERS:
+            return None
+        rhythms.append(rhythm if rhythm > _CLEAR_RHYTHM else 0.0)
+    return _Candidate(characters, sum(rhythms), geometry)
+
+
+def _fills(geometry: Geometry, outline: Outline) -> bool:
+    """Whether the outline reaches into the first and last rows and columns, and no further."""
+    inwards = (geometry.to_paper(outline.corners) - PAPER_CORNERS) * np.where(PAPER_CORNERS, -1, 1)
+    depths = [(inwards[side] + inwards[(side + 1) % 4])[1 - side % 2] / 2 for side in range(4)]
+    return all(-_EDGE_SLACK_PX < depth < CELL - 1 for depth in depths)
+
+
+def _rhythm(detail: Floats, cells: int) -> float:
+    """The share of the variation between lines that repeats `cells` times over."""
+    inner = detail[2:-2]
+    phase = (
+        (np.arange(3, len(detail) - 1) * cells * CELL / (len(detail) + 1)).round() % CELL
+    ).astype(int)
+    folded = np.bincount(phase, inner) / np.bincount(phase)
+    return float(folded[phase].var() / (inner.var() + 1))

@@ -1,0 +1,54 @@
+"""A straightened picture as brightness and colour, and its cells."""
+
+from typing import NamedTuple, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from rig.spectrum.display import CELL
+from rig.spectrum.screen import COLUMNS, ROWS
+from rig.vision.geometry import MARGIN, Floats
+from rig.wires.ends import Image
+
+Cells: TypeAlias = NDArray[np.intp]
+"""Cells by number, counted along the rows."""
+Flags: TypeAlias = NDArray[np.bool_]
+
+ALL_CELLS: Cells = np.arange(ROWS * COLUMNS)
+
+
+class Planes(NamedTuple):
+    """Video keeps brightness sharp and lets colour smear, so they are read apart."""
+
+    luma: Floats
+    red: Floats
+    """The colour differences Cr and Cb, which are 0 for grey."""
+    blue: Floats
+
+    @classmethod
+    def of(cls, samples: Image) -> "Planes":
+        luma, red, blue = cv2.split(cv2.cvtColor(samples, cv2.COLOR_BGR2YCrCb))
+        grey = np.float32(128)
+        return cls(luma.astype(np.float32), red - grey, blue - grey)
+
+
+def blocks(plane: Floats, cells: Cells = ALL_CELLS, around: int = 0) -> Floats:
+    """Each cell's 8 x 8 values, with `around` more on every side."""
+    size, start = CELL + 2 * around, MARGIN - around
+    windows = sliding_window_view(plane[start:, start:], (size, size))[::CELL, ::CELL]
+    return windows[cells // COLUMNS, cells % COLUMNS]
+
+
+def to_planes(bgr: Floats) -> Floats:
+    """Colours as (luma, red difference, blue difference), along the last axis."""
+    luma = bgr @ np.array([0.114, 0.587, 0.299])
+    return np.stack([luma, 0.713 * (bgr[..., 2] - luma), 0.564 * (bgr[..., 0] - luma)], axis=-1)
+
+
+def to_bgr(colours: Floats) -> Floats:
+    luma, red, blue = np.moveaxis(colours, -1, 0)
+    return np.stack(
+        [luma + 1.773 * blue, luma - 0.714 * red - 0.344 * blue, luma + 1.403 * red], -1
+    )

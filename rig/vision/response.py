@@ -1,0 +1,83 @@
+"""What a video chain does to the Spectrum's picture, apart from moving it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from rig.spectrum.display import CELL
+from rig.vision.geometry import Floats, sample_points, terms
+from rig.vision.planes import Planes
+from rig.wires.ends import Image
+
+SHARPEN_SHAPE = (5, 7)
+SMEAR_TAPS = 13
+
+
+class Doubt(NamedTuple):
+    """How far a pixel's brightness strays, as standard deviations that add in squares."""
+
+    noise: float
+    """Everywhere, in levels."""
+    leak_across: float
+    """At a cell's left and right edges, as a share of the step to the next cell."""
+    leak_down: float
+    crawl: float
+    """Where the colour changes along a line, as a share of that change."""
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    palette: Floats
+    """16 x 3: each shade in the terms of Planes, where the shading is 1."""
+    shading: Floats
+    """The gain across the picture, as a cubic."""
+    sharpen: Floats
+    """The filter that best undoes the blur and the ringing of brightness."""
+    smear_across: Floats
+    """The filter that does to a line of colours what the video does."""
+    smear_down: Floats
+    doubt: Doubt
+    luma_tolerance: float
+    """How far a cell's colour strays from the palette's, as standard deviations in levels."""
+    chroma_tolerance: float
+
+    def restore(self, samples: Image) -> Planes:
+        """Even out the shading, and sharpen."""
+        planes = Planes.of(samples)
+        if self._unshade is not None:
+            planes = Planes(*(plane * self._unshade for plane in planes))
+        sharp = cv2.filter2D(planes.luma, -1, self.sharpen, borderType=cv2.BORDER_REPLICATE)
+        return planes._replace(luma=np.asarray(sharp))
+
+    @cached_property
+    def least_contrast(self) -> float:
+        """The least step in brightness that is taken for ink, and not for a blemish."""
+        closest = np.diff(np.sort(self.palette[:, 0].reshape(2, 8))).min()
+        return float(max(0.7 * closest, 4 * self.doubt.noise, 0.04 * np.ptp(self.palette[:, 0])))
+
+    @cached_property
+    def cell_smear(self) -> Floats:
+        """64 x 64: how much of each pixel's colour lands on each pixel of the same cell."""
+        taps = np.subtract.outer(np.arange(CELL), np.arange(CELL)) + CELL + SMEAR_TAPS // 2
+        down, across = (np.pad(smear, CELL)[taps] for smear in (self.smear_down, self.smear_across))
+        return np.kron(down, across).astype(np.float32)
+
+    @cached_property
+    def colour_window(self) -> Floats:
+        """64 weights that favour the pixels which the neighbours' colours reach least."""
+        own = np.minimum(self.cell_smear.sum(axis=0), 1)
+        weights = np.maximum(own - 0.8 * own.max(), 0).reshape(CELL, CELL) ** 2
+        # The geometry is never perfect, however sharp the colour.
+        weights[[0, -1]] *= 0.3
+        weights[:, [0, -1]] *= 0.3
+        window: Floats = (weights / weights.sum()).ravel()
+        return window
+
+    @cached_property
+    def _unshade(self) -> Floats | None:
+        if not self.shading[1:].any():
+            return None
+        return (1 / np.maximum(terms(sample_points()) @ self.shading, 0.1)).astype(np.float32)

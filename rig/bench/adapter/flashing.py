@@ -111,5 +111,6 @@ def _run(command: Sequence[str | Path]) -> str | None:
     if done.returncode == 0:
         return None
     lines = [line.strip() for line in done.stderr.splitlines() if line.strip()]
-    errors = [line for line in lines if "error" in line.lower()]
+    # avrdude complains of a port without DTR, and then carries on.
+    errors = [line for line in lines if "error" in line.lower() and "TIOCM" not in line]
     return (errors or lines or [f"{tool} ended with status {done.returncode}"])[0].rstrip(".")

@@ -74,14 +74,16 @@ def far_end(
         keyboard.interface, relay=keyboard.relay, seed=seed, key_faults=faults.keys
     )
     world = World(adapter, machine)
-    link_port = machine.serial and VirtualPort(
-        machine.serial,
-        world,
-        baud=loader.line_baud,
-        stop_bits=loader.line_stop_bits,
-        seed=2 * seed + 1,
-        corruption=faults.serial,
-    )
+    link_port = None
+    if machine.serial is not None:
+        link_port = VirtualPort(
+            machine.serial,
+            world,
+            baud=loader.line_baud,
+            stop_bits=loader.line_stop_bits,
+            seed=2 * seed + 1,
+            corruption=faults.serial,
+        )
     return FarEnd(
         world,
         machine,

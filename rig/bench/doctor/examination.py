@@ -97,7 +97,7 @@ class _Examination:
         self._can_reset = True
         resent_before = adapter.resent_frames
         round_trip_s = median(adapter.ping() for _ in range(_PINGS))
-        found = f"{adapter.identity} answers in {_ms(round_trip_s)}."
+        found = f"{adapter.identity}. It answers in {_ms(round_trip_s)}."
         if resent := adapter.resent_frames - resent_before:
             found += f" {_PINGS} messages took {resent} more tries: try a shorter USB lead."
         return found

@@ -1,4 +1,4 @@
-"""Tells whether the picture changes. It needs no calibration, and so works before anything loads."""
+"""Tells whether the picture changes. It needs no calibration, so nothing need have loaded."""
 
 from collections.abc import Callable, Iterator
 

@@ -9,7 +9,7 @@ from rig.games.hexareversi.menu import Menu, Tournament
 from rig.games.hexareversi.rules import HexaRules
 from rig.games.hexareversi.tiles import read_tiles
 from rig.games.rules import PASS, Move
-from rig.games.view import Expectation, Flaw, Pace, Phase, Reading, Seats, View
+from rig.games.view import STRAY, UNREAD, Expectation, Flaw, Pace, Phase, Reading, Seats, View
 from rig.spectrum.keys import Chord, Key
 from rig.spectrum.screen import Colour, Screen
 
@@ -71,12 +71,15 @@ def _read(screen: Screen) -> Reading:
     if bar is Colour.BLACK or not layout.mostly_shown(screen, layout.PANEL_LABELS):
         return Reading(Phase.OTHER)
     tiles, ended = read_tiles(screen), bar is layout.RESULT_PAPER
+    busy = not ended and bar not in _TURNS
+    cells = "".join(tile.owner for tile in tiles.values())
     x_stones, y_stones = (field.text(screen) for field in layout.STONES)
     return Reading(
         Phase.RESULTS if ended else Phase.PLAY,
-        cells="".join(tile.owner for tile in tiles.values()),
+        # While stones are being drawn, a cell may well be half one thing and half another.
+        cells=cells.replace(STRAY, UNREAD) if busy else cells,
         cursors=frozenset(cell for cell, tile in tiles.items() if tile.cursor),
         score=(x_stones, y_stones),
         turn=None if bar is None else _TURNS.get(bar),
-        busy=not ended and bar not in _TURNS,
+        busy=busy,
     )

@@ -52,6 +52,7 @@ class Bench:
     """The bench's config as JSON values, for the record."""
 
     def load(self, snapshot: Snapshot, progress: Progress = no_progress) -> LoadReport:
+        self.loader.check(snapshot)
         # Calibrating needs the machine, so it cannot wait until the program is running.
         self.eyes.prepare(progress)
         return self.loader.load(snapshot, progress)

@@ -47,6 +47,10 @@ class LoadReport:
 
 
 class Loader(Protocol):
+    def check(self, snapshot: Snapshot) -> None:
+        """Raise UsageError if this bench cannot run the snapshot. Touches no device."""
+        ...
+
     def load(self, snapshot: Snapshot, progress: Progress = no_progress) -> LoadReport:
         """Reset the machine and start the snapshot on it, or raise BenchFault."""
         ...

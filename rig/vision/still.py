@@ -62,8 +62,8 @@ def _read_calibrated(image: Image, calibration: Calibration) -> Still:
     (height, width), (own_width, own_height) = image.shape[:2], calibration.size
     if (width, height) != calibration.size:
         raise UsageError(
-            f"The picture is {width}x{height}, but the calibration is for {own_width}x{own_height}. "
-            "Leave out --calibration."
+            f"The picture is {width}x{height}, but the calibration is for "
+            f"{own_width}x{own_height}. Leave out --calibration."
         )
     reader = calibration.reader()
     screen = reader.read(image)

@@ -19,7 +19,7 @@ from rig.vision.locating import locate
 from rig.vision.reader import Reader
 from rig.wires.ends import Camera, Image
 
-_FIRST_LOOK_S = 0.3
+_FIRST_LOOK_S = 0.45
 _RETRY_S = 0.4
 _DEADLINE_S = LONGEST_LATENCY_S + 2.0
 """A grabber may take a moment to lock on again after the reset."""
@@ -81,7 +81,10 @@ def _learn(images: list[Image], geometry: Geometry) -> Calibration:
     if (field := _newer_field(images, calibration)) is not None:
         geometry, response = learn_from_card(images[0], geometry, field)
         calibration = replace(calibration, geometry=geometry, response=response, field=field)
-    check_legible(calibration.reader().read(images[-1]), "Check the focus and the exposure.")
+    # The first may have caught the card half drawn, and only the last is a fair test.
+    reader = calibration.reader()
+    for image in (images[0], images[-1]):
+        check_legible(reader.read(image), "Check the focus and the exposure.")
     return calibration
 
 

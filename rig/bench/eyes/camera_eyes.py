@@ -97,9 +97,10 @@ class CameraEyes:
             if sighting.shown_s > loaded_s + _CARD_DEADLINE_S:
                 raise _why_no_card(sighting, watcher.calibration)
             sighting = watcher.look()
-        check_legible(watcher.look().screen, _RECALIBRATE)
         RunningCard(watcher.look, self._keyboard, self._clock).prove_live()
-        return watcher.look()
+        sighting = watcher.look()
+        check_legible(sighting.screen, _RECALIBRATE)
+        return sighting
 
     def _prepared(self, progress: Progress) -> Watcher:
         if self.calibration is None or self._watcher is None:

@@ -1,14 +1,14 @@
 """Restarts the machine, and gets the receiver running by keys, and by tape or from the card."""
 
 import struct
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from rig.bench.adapter import Adapter
 from rig.bench.loading.receiver import Receiver
 from rig.bench.loading.settings import BootStep, LoaderSettings
 from rig.bench.parts import Progress, Stroke
-from rig.spectrum.keys import parse_chords
+from rig.spectrum.keys import Chord, parse_chords
 from rig.spectrum.models import Model
 from rig.spectrum.tape import TapeBlock
 from rig.wires.ends import Clock
@@ -59,7 +59,7 @@ def start_receiver(
         if step.wait_s:
             adapter.pause(round(1000 * step.wait_s))
         elif step.keys:
-            adapter.press(_typing(step.keys))
+            adapter.press(list(_typing(step.keys)))
     if settings.boot == "tape":
         adapter.play_tape(receiver_tape(receiver, settings), progress, "Playing the receiver")
     else:
@@ -83,9 +83,8 @@ def _basic_line(number: int, text: bytes) -> bytes:
     return number.to_bytes(2, "big") + (len(text) + 1).to_bytes(2, "little") + text + b"\r"
 
 
-def _typing(keys: str) -> list[Stroke]:
-    chords = parse_chords(keys)
-    return [
-        Stroke(chord, _HOLD_MS, _LIKE_KEYS_GAP_MS if chord[-1] in following else _GAP_MS)
-        for chord, following in zip_longest(chords, chords[1:], fillvalue=())
-    ]
+def _typing(keys: str) -> Iterator[Stroke]:
+    chords: list[Chord] = [*parse_chords(keys), ()]
+    for chord, following in pairwise(chords):
+        is_repeated = chord[-1] in following
+        yield Stroke(chord, _HOLD_MS, _LIKE_KEYS_GAP_MS if is_repeated else _GAP_MS)

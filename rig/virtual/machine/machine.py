@@ -9,21 +9,24 @@ from rig.virtual.machine.ay import Ay
 from rig.virtual.machine.beam import Beam
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.core import Core
+from rig.virtual.machine.divmmc_core import DivMmcCore
 from rig.virtual.machine.line import SerialLine
 from rig.virtual.machine.ports import Ports
+from rig.virtual.machine.standin import StandIn
 from rig.virtual.machine.uarts import NextUart, Uart, UnoUart
 from rig.virtual.machine.ula import Ula
 from rig.virtual.parts import Change, Raster, Signal
 
 _LOCKED_AS_48K = 0x30
 _HDMI_TIMING = 7
+_USUAL_FIRMWARE = StandIn()
 
 
 class Machine:
     """A MachineDevice, powered and booting at time 0.
 
     `link` fits a serial port (`ay`, `next` or `uno`), whose host listens at `baud`. `card` fits a
-    DivMMC with these files on its card, and with `firmware` or else our stand-in for esxDOS.
+    DivMMC with these files on its card, and `firmware` standing in for esxDOS.
     """
 
     def __init__(
@@ -34,6 +37,7 @@ class Machine:
         baud: float = 57600,
         card: Mapping[str, bytes] | None = None,
         seed: int = 0,
+        firmware: StandIn = _USUAL_FIRMWARE,
         next_timing: int = _HDMI_TIMING,
     ) -> None:
         self.model = model
@@ -41,7 +45,11 @@ class Machine:
         self.ula = Ula()
         ay = Ay(self.serial if link == "ay" else None) if model.has_paging else None
         self.ports = Ports(self.ula, ay, self._uart(link, next_timing))
-        self.core: Core = ContendedCore(model, self.ports)
+        self.core: Core
+        if card is None:
+            self.core = ContendedCore(model, self.ports)
+        else:
+            self.core = DivMmcCore(model, self.ports, firmware.eeprom(card), seed)
         self._beam = Beam(model, self.core, self.ula)
         self._bank_numbers = range(8) if model.has_paging else BANKS_48K
         self._random = random.Random(seed)

@@ -1,0 +1,210 @@
+"""A Z80 with a DivMMC, on the `z80` package, whose API is used only here.
+
+SkoolKit's core cannot have RAM below 4000. This one can, but has no contention, and has one flat
+64K that pages are copied into and out of.
+"""
+
+import random
+from dataclasses import asdict
+
+import z80
+
+from rig.spectrum.models import Model
+from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Registers
+from rig.virtual.machine.core import roms_of, takes_paging
+from rig.virtual.machine.ports import Ports
+
+_CONTROL_PORT = 0xE3
+_CONMEM, _MAPRAM = 0x80, 0x40
+_HALF = 0x2000
+_BANKS = 16
+_MAPRAM_BANK = 3
+_MAP_IN_AFTER = frozenset({0x0000, 0x0008, 0x0038, 0x0066, 0x04C6, 0x0562})
+_MAP_IN_AT_ONCE = range(0x3D00, 0x3E00)
+_MAP_OUT_AFTER = range(0x1FF8, 0x2000)
+
+_TOP = 0xC000
+_FIXED = {5: 0x4000, 2: 0x8000}
+_INTERRUPT_T = 32
+_TICKS_WRAP = 100_000
+_NAMES = {"af2": "alt_af", "bc2": "alt_bc", "de2": "alt_de", "hl2": "alt_hl"}
+_PLAIN = ("pc", "sp", "af", "bc", "de", "hl", "ix", "iy", "i", "r", *_NAMES)
+
+
+class DivMmcCore:
+    """A Core. The EEPROM is write-protected, which is what turns automapping on."""
+
+    def __init__(self, model: Model, ports: Ports, eeprom: bytes, seed: int) -> None:
+        self._model = model
+        self._ports = ports
+        self._readings = ports.ula.readings
+        self._roms = roms_of(model)
+        self._eeprom = eeprom
+        self._random = random.Random(seed)
+        self._cpu = cpu = z80.Z80Machine()
+        self._memory = memoryview(cpu.memory)
+        # The package has no property for the interrupt mode.
+        self._interrupt_mode: memoryview = vars(cpu)["_Z80State__int_mode"]
+        numbers = range(8) if model.has_paging else BANKS_48K
+        self._paged_out = {number: bytearray(BANK_BYTES) for number in numbers}
+        self._own_banks = [bytearray(_HALF) for _ in range(_BANKS)]
+        self._window: bytearray | None = None
+        """The bank of DivMMC RAM that is at 2000, if it may be written."""
+        self._watched: int | None = None
+        self._then_t = self._then_tick = 0
+        self.paging = 0
+        self.control = 0
+        self.automapped = False
+        cpu.set_input_callback(self._read_port)
+        cpu.set_output_callback(self._write_port)
+        cpu.set_write_callback(self._write_marked)
+        cpu.set_get_int_vector_callback(lambda: 0xFF)
+        cpu.mark_addrs(0, BANK_BYTES, cpu.WRITE_MARK)
+        for address in (*_MAP_IN_AFTER, *_MAP_IN_AT_ONCE, *_MAP_OUT_AFTER):
+            cpu.set_breakpoint(address)
+
+    @property
+    def now_t(self) -> int:
+        return self._then_t + (self._cpu.frame_tick - self._then_tick) % _TICKS_WRAP
+
+    @property
+    def is_mapped(self) -> bool:
+        return self.automapped or bool(self.control & _CONMEM)
+
+    @property
+    def registers(self) -> Registers:
+        plain = {name: getattr(self._cpu, _NAMES.get(name, name)) for name in _PLAIN}
+        mode = self._interrupt_mode[0]
+        return Registers(**plain, interrupt_mode=mode, interrupts_on=self._cpu.iff1)
+
+    @registers.setter
+    def registers(self, registers: Registers) -> None:
+        cpu, values = self._cpu, asdict(registers)
+        for name in _PLAIN:
+            setattr(cpu, _NAMES.get(name, name), values[name])
+        cpu.iff1 = cpu.iff2 = registers.interrupts_on
+        cpu.halted = False
+        self._interrupt_mode[0] = registers.interrupt_mode
+
+    def run(self, end_t: int, stop_at: int | None) -> bool:
+        self._watch(stop_at)
+        cpu, frame_t = self._cpu, self._model.frame_t
+        while (now_t := self._catch_up()) < end_t:
+            phase_t = now_t % frame_t
+            if phase_t < _INTERRUPT_T:
+                if not cpu.on_handle_active_int():  # type: ignore[func-returns-value]
+                    self._step()
+            elif cpu.pc == stop_at or _is_trap(cpu.pc):
+                self._step()
+            else:
+                cpu.ticks_to_stop = min(end_t - now_t, frame_t - phase_t)
+                cpu.run()
+            if cpu.pc == stop_at and not cpu.halted:
+                return True
+        return False
+
+    def idle(self, end_t: int) -> None:
+        self._then_t = max(end_t, self._catch_up())
+
+    def reset(self, paging: int = 0) -> None:
+        """Port E3 keeps its value, as on the original board."""
+        self.registers = Registers(af=0xFFFF, sp=0xFFFF, interrupt_mode=0)
+        self.automapped = False
+        self._page(paging)
+
+    def power_on(self) -> None:
+        self.control = 0
+        self.reset()
+        for bank in self._own_banks:
+            bank[:] = self._random.randbytes(_HALF)
+
+    def bank(self, number: int) -> memoryview:
+        start = _FIXED.get(number, _TOP if number == self.paging & 7 else None)
+        if start is None:
+            return memoryview(self._paged_out[number])
+        return self._memory[start : start + BANK_BYTES]
+
+    def peek(self, address: int) -> int:
+        return self._memory[address]
+
+    def _catch_up(self) -> int:
+        self._then_t, self._then_tick = self.now_t, self._cpu.frame_tick
+        return self._then_t
+
+    def _watch(self, address: int | None) -> None:
+        if address != self._watched:
+            if self._watched is not None and not _is_trap(self._watched):
+                self._cpu.clear_breakpoint(self._watched)
+            if address is not None:
+                self._cpu.set_breakpoint(address)
+            self._watched = address
+
+    def _step(self) -> None:
+        """One instruction, whose first byte is fetched before any change of mapping it causes."""
+        cpu, memory, pc = self._cpu, self._memory, self._cpu.pc
+        cpu.ticks_to_stop = 0
+        if pc in _MAP_IN_AT_ONCE:
+            self._automap(True)
+        if pc not in _MAP_IN_AFTER and pc not in _MAP_OUT_AFTER:
+            cpu.step_over_breakpoint()
+            return
+        opcode = memory[pc]
+        self._automap(pc in _MAP_IN_AFTER)
+        covered, memory[pc] = memory[pc], opcode
+        cpu.step_over_breakpoint()
+        memory[pc] = covered
+
+    def _automap(self, mapped: bool) -> None:
+        if mapped != self.automapped:
+            self.automapped = mapped
+            self._map_bottom()
+
+    def _map_bottom(self) -> None:
+        self._window = None
+        if not self.is_mapped:
+            self._memory[:BANK_BYTES] = self._roms[self.paging >> 4 & 1]
+            return
+        bank = self._own_banks[self.control % _BANKS]
+        in_place_of_eeprom = self._own_banks[_MAPRAM_BANK]
+        has_mapram = self.control & (_CONMEM | _MAPRAM) == _MAPRAM
+        self._memory[:_HALF] = in_place_of_eeprom if has_mapram else self._eeprom
+        self._memory[_HALF:BANK_BYTES] = bank
+        if not has_mapram or bank is not in_place_of_eeprom:
+            self._window = bank
+
+    def _page(self, paging: int) -> None:
+        old, new = self.paging & 7, paging & 7
+        if old != new:
+            cpu, top = self._cpu, self._memory[_TOP:]
+            if old in _FIXED:
+                cpu.unmark_addrs(BANK_BYTES, 3 * BANK_BYTES, cpu.WRITE_MARK)
+            else:
+                self._paged_out[old][:] = top
+            top[:] = self.bank(new)
+            if new in _FIXED:  # It is now in two places, and each write must reach both.
+                for start in (_FIXED[new], _TOP):
+                    cpu.mark_addrs(start, BANK_BYTES, cpu.WRITE_MARK)
+        self.paging = paging
+        self._map_bottom()
+
+    def _write_marked(self, address: int, value: int) -> None:
+        if address >= BANK_BYTES:
+            offset = address % BANK_BYTES
+            self._memory[_FIXED[self.paging & 7] + offset] = self._memory[_TOP + offset] = value
+        elif address >= _HALF and self._window is not None:
+            self._memory[address] = self._window[address - _HALF] = value
+
+    def _read_port(self, port: int) -> int:
+        return self._ports.read(port, self.now_t) if port & 1 else self._readings[port >> 8]
+
+    def _write_port(self, port: int, value: int) -> None:
+        if port & 0xFF == _CONTROL_PORT:
+            self.control = value | self.control & _MAPRAM
+            self._map_bottom()
+        elif self._model.has_paging and takes_paging(port, self.paging):
+            self._page(value)
+        self._ports.write(port, value, self.now_t)
+
+
+def _is_trap(address: int) -> bool:
+    return address in _MAP_IN_AFTER or address in _MAP_OUT_AFTER or address in _MAP_IN_AT_ONCE

@@ -3,8 +3,12 @@
 import re
 import subprocess
 
+import pytest
+
 from rig.bench.adapter import NibbleRun
 from rig.sources import FIRMWARE
+from rig.virtual.adapter.board import BOOTLOADER_S
+from rig.virtual.parts import Signal
 from rig.wires.adapter import protocol, steps
 from rig.wires.adapter.protocol import BAUD, Interface
 from tests.firmware.simavr import RAM_START
@@ -41,3 +45,13 @@ def test_it_fits_a_nano_with_room_for_its_stack(simulator):
 def test_its_baud_rate_is_exact(simulator):
     bench, _ = connected(simulator.board)
     assert bench.far.board.baud == BAUD
+
+
+@pytest.mark.slow
+def test_a_hold_spans_the_wrap_of_its_clock(simulator):
+    bench, adapter = connected(simulator.board)
+    wrap_s = BOOTLOADER_S + 2**32 / steps.TICKS_PER_S
+    bench.clock.sleep(wrap_s - 0.5 - bench.clock.now_s())
+    adapter.press(strokes("A", hold_ms=1000))
+    adapter.wait_idle()
+    assert bench.analyser.widths_s(Signal.MATRIX) == pytest.approx([1], abs=100e-6)

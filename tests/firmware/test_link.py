@@ -192,6 +192,20 @@ def test_it_lets_go_when_the_host_falls_silent(talk, step, signal, rest):
     assert talk.say(opening(SESSION + 1)) == Status(SESSION + 1, 0, 0, State.IDLE)
 
 
+@pytest.mark.parametrize("late_s", [0.01, 0.02, 0.03, 0.04])
+def test_a_starved_stream_carries_on_at_its_own_pace_as_soon_as_it_can(talk, late_s):
+    for session, signal, head in (
+        (1, Signal.EAR, tape(leader=1, count=2)),
+        (2, Signal.MATRIX, encoded(Step.NIBBLES, 3, 200, 200, 2)),
+    ):
+        talk.say(opening(session), data(0, head + b"\xff", session), seconds=0.02 + late_s)
+        talk.analyser.changes.clear()
+        start_s = talk.clock.now_s()
+        talk.say(data(len(head) + 1, b"\xff", session))
+        assert talk.analyser.trace(signal)[0][0] - start_s < 0.003
+        assert min(talk.analyser.widths_s(signal)) > 400e-6
+
+
 def test_silence_lets_go_of_ps2_keys_too(new_board):
     talk = Talk(new_board(), Interface.PS2_NEXT).opened(interface=2)
     talk.say(data(0, press(Key.CAPS, 60_000)), seconds=SILENCE_S + 0.2)

@@ -140,6 +140,17 @@ def test_a_code_that_the_machine_cuts_short_is_sent_again_whole(new_board):
     assert probe.take() == "1c f0 f0 1c"
 
 
+def test_a_code_that_a_command_splits_is_sent_again_whole_after_the_reply(new_board):
+    probe, clock, adapter = probed(new_board)
+    adapter.press(strokes("A", hold_ms=30))
+    while probe.heard != b"\x1c\xf0":
+        clock.sleep(50 * US)
+    clock.sleep(100 * US)
+    probe.port.send(0xEE)
+    adapter.wait_idle()
+    assert probe.take() == "1c f0 ee f0 1c"
+
+
 def test_a_machine_without_power_does_not_stop_the_queue(new_board):
     probe, clock, adapter = probed(new_board)
     probe.board.pull_ps2(clock=True, data=True)

@@ -32,10 +32,11 @@ _DEADLINE_S = 90
 def build(folder: Path) -> Path:
     """Writes adapter.elf and adapter.hex, and returns the latter."""
     elf, image = folder / "adapter.elf", folder / "adapter.hex"
-    for command in (
+    commands: list[list[str | Path]] = [
         ["avr-gcc", *_OPTIONS, "-o", elf, *sorted(FIRMWARE.glob("*.c"))],
         ["avr-objcopy", "-O", "ihex", "-j", ".text", "-j", ".data", elf, image],
-    ):
+    ]
+    for command in commands:
         if (complaint := _run(command)) is not None:
             raise UsageError(
                 f"Cannot build the firmware: {complaint}. "
@@ -85,8 +86,8 @@ def _upload(image: Path, port: str, board: str | None) -> None:
         complaints.append(complaint)
     cure = "leave out --board to try each bootloader" if board else "try another USB cable"
     raise BenchFault(
-        f"Cannot flash {port}: {complaints[0]}.\nCheck that it is a Nano or Uno with an ATmega328P, "
-        f"and {cure}."
+        f"Cannot flash {port}: {complaints[0]}.\n"
+        f"Check that it is a Nano or Uno with an ATmega328P, and {cure}."
     )
 
 

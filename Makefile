@@ -4,9 +4,9 @@ BIN := .venv/bin
 READY := .venv/.ready
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 TOOLS := gcc libc6-dev gcc-avr avr-libc avrdude simavr libsimavr-dev libelf-dev \
-	fuse-emulator-sdl xvfb xdotool pasmo
+	fuse-emulator-sdl xvfb xdotool pasmo chromium
 
-.PHONY: play test test-slow lint tools
+.PHONY: play test test-slow lint tools soak bench
 
 play: $(READY)
 	$(BIN)/rig play --difficulty hard
@@ -16,6 +16,12 @@ test: $(READY)
 
 test-slow: $(READY)
 	$(PYTEST) -m slow
+
+soak: $(READY)
+	$(BIN)/python -m tests.soak
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks
 
 lint: $(READY)
 	$(BIN)/ruff check .

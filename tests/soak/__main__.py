@@ -1,0 +1,99 @@
+"""Each trial is written to a ledger as it ends, so a soak that was stopped goes on from there.
+
+python -m tests.soak [mutants] [games]
+"""
+
+import hashlib
+import json
+import resource
+import shutil
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from rig.bench.opening import BenchChoice
+from rig.report.disk import append_whole
+from rig.runs.standby import Standby
+from tests.soak.trials import FAULTS, catch, game_with_faults
+from tests.support.mutants import ALL
+
+ROOT = Path(__file__).parents[2]
+GAMES = {"hdmi": range(80), "composite": range(80, 100)}
+MOST_GROWTH_MB = 10
+WARM_UP_GAMES = 10
+
+
+class Ledger:
+    def __init__(self, part):
+        self.folder = ROOT / "captures" / "runs" / f"soak-{_fingerprint()}"
+        self._path = self.folder / f"{part}.jsonl"
+        lines = self._path.read_text().splitlines() if self._path.exists() else []
+        self.entries = {entry["name"]: entry for entry in map(json.loads, lines)}
+
+    def add(self, name, keep_evidence, **entry):
+        self.entries[name] = entry = {"name": name, **entry}
+        append_whole(self._path, json.dumps(entry).encode() + b"\n")
+        print(*(f"{key}={value}" for key, value in entry.items()), flush=True)
+        if not keep_evidence:
+            shutil.rmtree(self.folder / name)
+
+
+def _fingerprint():
+    """Trials of other code prove nothing of this."""
+    digest = hashlib.sha256()
+    for part in ("rig", "asm", "tests/support/mutants", "tests/soak"):
+        for path in sorted((ROOT / part).rglob("*.*")):
+            if path.is_file() and path.suffix != ".pyc":
+                digest.update(path.read_bytes())
+    return digest.hexdigest()[:8]
+
+
+def mutants():
+    ledger = Ledger("mutants")
+    with closing(Standby(BenchChoice("virtual"))) as standby:
+        for mutant in (each for each in ALL if each.name not in ledger.entries):
+            caught = catch(standby.bench(), mutant, ledger.folder / mutant.name)
+            case, kind = (caught[0], caught[1].failures()[0][1].kind) if caught else (None, None)
+            ledger.add(mutant.name, not caught, case=case, kind=kind, meant=mutant.kind)
+    missed = [name for name, entry in ledger.entries.items() if entry["case"] is None]
+    print(f"{len(ALL) - len(missed)} of {len(ALL)} mutants caught.", *missed)
+    return not missed
+
+
+def games():
+    ledger = Ledger("games")
+    for video, numbers in GAMES.items():
+        peaks_mb = []
+        with closing(Standby(BenchChoice("virtual", video=video, faults=FAULTS))) as standby:
+            for number in (n for n in numbers if f"game-{n}" not in ledger.entries):
+                result = game_with_faults(standby.bench(), number, ledger.folder / f"game-{number}")
+                if result.cause:
+                    standby.close()
+                peaks_mb.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+                findings = [finding.message for _, finding in result.findings()]
+                finished = not result.cause and result.games[0].finished
+                ledger.add(
+                    f"game-{number}",
+                    bool(findings) or not finished,
+                    video=video,
+                    findings=findings,
+                    finished=finished,
+                    peak_mb=peaks_mb[-1],
+                    growth_mb=peaks_mb[-1] - peaks_mb[:WARM_UP_GAMES][-1],
+                )
+    entries = ledger.entries.values()
+    findings = sum(len(entry["findings"]) for entry in entries)
+    finished = sum(entry["finished"] for entry in entries)
+    growth_mb = max(entry["growth_mb"] for entry in entries)
+    print(
+        f"{finished} of {len(entries)} games finished, with {findings} findings. Peak memory "
+        f"{max(entry['peak_mb'] for entry in entries)} MB; it grew by {growth_mb} MB after the "
+        f"first {WARM_UP_GAMES} games on a bench."
+    )
+    return not findings and finished >= len(entries) - 1 and growth_mb <= MOST_GROWTH_MB
+
+
+if __name__ == "__main__":
+    parts = {"mutants": mutants, "games": games}
+    held = [parts[name]() for name in sys.argv[1:] or parts]
+    sys.exit(not all(held))

@@ -1,0 +1,105 @@
+"""The plugin, in a pytest of its own."""
+
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+import rig
+from tests.support.builds import inkwar, save
+from tests.support.docs import examples
+from tests.support.published import published
+
+
+def run_pytest(tmp_path, source, *options):
+    save(inkwar(), tmp_path / "inkwar.sna")
+    (tmp_path / "test_mine.py").write_text(source)
+    command = [sys.executable, "-m", "pytest", "--junit-xml=junit.xml", *options]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    cases = ElementTree.parse(tmp_path / "junit.xml").iter("testcase")
+    return run, {case.get("name"): [child.tag for child in case] for case in cases}
+
+
+def test_the_manuals_tests_pass(tmp_path):
+    run, outcomes = run_pytest(tmp_path, examples("writing-tests.md", "python")[0])
+    assert list(outcomes.values()) == [[]] * 3, run.stdout
+
+
+def test_the_manuals_script_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(examples("writing-tests.md", "python")[1])
+    assert "© 1982" in capsys.readouterr().out
+
+
+FAULTS = """
+import pytest, rig
+
+def unplug(bench):
+    def look(*_):
+        raise rig.BenchFault("The video has stopped.")
+    bench._bench.eyes.look = look
+
+def test_timeout(bench):
+    bench.load("inkwar.sna")
+    bench.wait_for("NEVER", timeout_s=1)
+
+def test_finding(bench):
+    bench.play(snapshot="course.sna", moves="g1", player="stop")
+
+def test_bench_fault(bench):
+    unplug(bench)
+    bench.look()
+
+@pytest.mark.xfail
+def test_bench_fault_where_a_failure_is_expected(bench):
+    unplug(bench)
+    bench.play()
+
+def test_the_next_gets_a_fresh_bench(bench):
+    bench.load("inkwar.sna")
+    assert "INK WAR" in bench.wait_for("4 - AI HARD")
+"""
+
+
+def test_the_programs_faults_are_failures_and_the_benchs_are_errors(tmp_path):
+    save(published(13), tmp_path / "course.sna")
+    run, outcomes = run_pytest(tmp_path, FAULTS, "--rig-out=evidence")
+    assert list(outcomes.values()) == [["failure"], ["failure"], ["error"], ["error"], []]
+    assert "2 failed, 1 passed, 2 errors" in run.stdout
+    assert "Waited 1 s for 'NEVER'" in run.stdout
+    assert "4 - AI HARD" in run.stdout
+    assert "wrong-move, ply 2" in run.stdout
+    [frame] = tmp_path.glob("evidence/*timeout/*/last-frame.png")
+    assert str(frame) in run.stdout
+
+
+WHERE = """
+import os, pytest
+
+@pytest.mark.parametrize("number", range(4))
+def test_where(bench, number):
+    open(f"{os.getpid()} {bench.name}.seen", "w").close()
+"""
+
+
+def test_each_bench_gets_one_worker(tmp_path):
+    (tmp_path / "lab.yaml").write_text(
+        "benches: {one: {virtual: {like: virtual}}, two: {virtual: {like: virtual}}}"
+    )
+    run_pytest(tmp_path, WHERE, "--rig-config=lab.yaml", "--rig-bench=one", "--rig-bench=two")
+    seen = [path.stem.split() for path in tmp_path.glob("*.seen")]
+    assert sorted(name for _, name in seen) == ["one", "two"]
+    assert seen[0][0] != seen[1][0]
+
+
+@pytest.mark.parametrize("name", rig.__all__)
+def test_each_public_name_is_there(name):
+    assert getattr(rig, name) is not None
+
+
+def test_neither_the_plugin_nor_the_command_line_imports_anything_heavy():
+    code = "import sys, rig.pytest_plugin, rig.cli.app; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "rig.cli.app" in modules.split()
+    assert not {"cv2", "numpy", "pydantic", "skoolkit", "rich"} & set(modules.split())

@@ -23,6 +23,7 @@ HANDLER:        equ 0x2D2D
         org 0x2000
 command:
         jr start
+        defm "spectrum-rig"             ; `rig card` replaces no file without it
 way_out: defw 0                         ; the address of a RET that maps DivMMC out
 mark:   defw 0
 

@@ -10,8 +10,10 @@ import typer
 
 from rig.cli.build import build
 from rig.cli.calibrate import calibrate
+from rig.cli.card import card
 from rig.cli.doctor import doctor
 from rig.cli.flash import flash
+from rig.cli.load import load
 from rig.cli.look import look
 from rig.cli.play import play
 from rig.cli.regress import regress
@@ -40,10 +42,12 @@ app.command()(regress)
 app.command()(replay)
 app.command()(shrink)
 app.command()(build)
+app.command()(load)
 app.command()(look)
 app.command()(calibrate)
 app.command()(doctor)
 app.command()(flash)
+app.command()(card)
 app.command()(serve)
 
 

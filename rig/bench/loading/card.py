@@ -1,11 +1,67 @@
-"""What a DivMMC's or a Next's card must hold for the `dot` boot."""
+"""What a DivMMC's or a Next's card must hold for the `dot` boot, and putting it there."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from rig.bench.loading.receiver import Receiver
 from rig.bench.loading.settings import LoaderSettings
+from rig.errors import UsageError
 from rig.spectrum.models import Model
+
+_SIGNATURE = b"spectrum-rig"
+_SIGNED_WITHIN_BYTES = 32
 
 
 def card_files(settings: LoaderSettings, model: Model) -> dict[str, bytes]:
     """By their paths on the card. The link and its speed are assembled into the command."""
     folder = "dot" if settings.link == "next" else "BIN"
     return {f"{folder}/RIG": Receiver.for_bench(settings, model).piece("command")}
+
+
+def write_card(root: Path, files: Mapping[str, bytes]) -> list[Path]:
+    """Only a file that the rig wrote is ever replaced."""
+    if not root.is_dir():
+        raise UsageError(f"There is no folder {root}. Mount the card, and name its top folder.")
+    written = []
+    for name, data in files.items():
+        try:
+            path = _in_any_case(root, name)
+            _check_ours(path)
+            _write_whole(path, data)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot write {root / name}: {error.strerror}. Is the card locked or full?"
+            ) from None
+        written.append(path)
+    return written
+
+
+def _in_any_case(root: Path, name: str) -> Path:
+    """To the Spectrum, `bin` and `BIN` are one folder, even where the card's copy has both."""
+    path = root
+    for part in name.split("/"):
+        known = {child.name.upper(): child for child in path.iterdir()} if path.is_dir() else {}
+        path = known.get(part.upper(), path / part)
+    return path
+
+
+def _check_ours(path: Path) -> None:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        start = file.read(_SIGNED_WITHIN_BYTES)
+        if start and _SIGNATURE not in start:
+            raise UsageError(f"{path} is some other command. Rename or remove it first.")
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_suffix(".TMP")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

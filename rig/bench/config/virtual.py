@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from rig.errors import UsageError
 from rig.userfiles import StrictModel, choose
@@ -15,21 +15,26 @@ Sections = Mapping[str, str | Mapping[str, str]]
 BUILT_IN: Mapping[str, Sections] = {
     "virtual": {"machine": "128k", "loader": {"boot": "tape", "link": "ay"}},
     "virtual-48k": {"machine": "48k", "loader": {"boot": "tape", "link": "keys"}},
-    "virtual-divmmc": {"machine": "48k", "loader": {"boot": "dot", "link": "keys"}},
+    "virtual-divmmc": {
+        "machine": "48k",
+        "loader": {"boot": "dot", "link": "keys", "startup_s": "0"},
+    },
     "virtual-next": {
         "machine": "128k",
-        "loader": {"boot": "dot", "link": "next"},
+        "loader": {"boot": "dot", "link": "next", "startup_s": "0"},
         "keyboard": {"interface": "ps2-next"},
     },
     "virtual-uno": {
         "machine": "128k",
-        "loader": {"boot": "dot", "link": "uno"},
+        "loader": {"boot": "dot", "link": "uno", "startup_s": "0"},
         "keyboard": {"interface": "ps2-uno"},
     },
 }
+"""The stand-in for esxDOS takes no time to start."""
 DEFAULT_BENCH = "virtual"
 
 VideoKind = Literal["clean", "hdmi", "composite", "camera"]
+_BuiltIn = Annotated[str, AfterValidator(lambda name: choose("built-in bench", name, BUILT_IN))]
 _Chance = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -45,15 +50,10 @@ class Faults(StrictModel):
 
 
 class VirtualSettings(StrictModel):
-    like: str = DEFAULT_BENCH
+    like: _BuiltIn = DEFAULT_BENCH
     """The built-in bench that supplies whatever the other sections leave out."""
     video: VideoKind = "hdmi"
     faults: Faults = Faults()
-
-    @field_validator("like")
-    @classmethod
-    def _built_in(cls, name: str) -> str:
-        return choose("built-in bench", name, BUILT_IN)
 
     def with_options(self, video: str | None, faults: str | None) -> "VirtualSettings":
         """As changed by `--video` and `--faults`."""

@@ -11,7 +11,8 @@ from rig.wires.ends import Clock
 
 _HOLDS_MS = (160, 400, 1000)
 """A slow grabber or a busy host can miss a short press, so a key that fails is held for longer."""
-_RELEASE_S = 0.1
+_RELEASE_S = 0.06
+_LONGEST_RELEASE_S = 0.5
 _LONGEST_UNREADABLE_S = 3.0
 
 
@@ -44,15 +45,17 @@ class KeyTest:
     def _press(self, key: Key, hold_ms: int) -> tuple[frozenset[Key], float | None]:
         asked_s = self._clock.now_s()
         over_s = self._keyboard.press([Stroke((key,), hold_ms, gap_ms=20)]) + _RELEASE_S
-        seen, latency_s = frozenset[Key](), None
-        while True:
+        sighting, down = self._look()
+        while not down and sighting.shown_s < over_s:
             sighting, down = self._look()
-            if down and latency_s is None:
-                latency_s = sighting.frame.arrived_s - asked_s
-            seen |= down
-            # A key that never comes up is for the next one's answer to show.
-            if sighting.shown_s > over_s + (hold_ms / 1000 if down else 0):
-                return seen, latency_s
+        if not down:
+            return down, None
+        # The frame may have caught only one key of a pair that are shorted together.
+        down |= self._look()[1]
+        # A key that is slow to come up would be taken for the next one's answer.
+        if self._look(over_s)[1]:
+            self._look(over_s + _LONGEST_RELEASE_S)
+        return down, sighting.frame.arrived_s - asked_s
 
     def _look(self, after_s: float | None = None) -> tuple[Sighting, frozenset[Key]]:
         deadline_s = self._clock.now_s() + _LONGEST_UNREADABLE_S

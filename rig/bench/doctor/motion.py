@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from rig.wires.ends import Camera, Clock, Image
 
-WORST_LATENCY_S = 0.4
-
+_WORST_LATENCY_S = 0.5
 _SIZE = (180, 144)
 """Coarse enough to average out noise, and fine enough that one character still shows."""
 _MARGIN = 40
+_BETWEEN_LOOKS_S = 0.07
 _FLASH_S = 0.7
 """Long enough to see a flashing cursor both ways."""
 A_CHARACTER = 3 / (_SIZE[0] * _SIZE[1])
@@ -33,15 +33,16 @@ class Motion:
         lowest, highest = before.min(axis=0) - _MARGIN, before.max(axis=0) + _MARGIN
         return max(
             float(((picture < lowest) | (picture > highest)).any(axis=2).mean())
-            for picture in self._pictures(act() + WORST_LATENCY_S)
+            for picture in self._pictures(act() + _WORST_LATENCY_S)
         )
 
     def _pictures(self, until_s: float) -> Iterator[NDArray[np.int16]]:
         frame = self._camera.frame(self._clock.now_s())
         yield _coarse(frame.image)
         while frame.arrived_s < until_s:
-            frame = self._camera.frame(frame.arrived_s)
-            yield _coarse(frame.image)
+            last, frame = frame, self._camera.frame(frame.arrived_s + _BETWEEN_LOOKS_S)
+            if frame.image is not last.image:
+                yield _coarse(frame.image)
 
 
 def _coarse(image: Image) -> NDArray[np.int16]:

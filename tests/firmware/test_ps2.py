@@ -127,11 +127,17 @@ def test_a_command_in_the_middle_of_a_hold_does_not_disturb_it(new_board):
     assert probe.take() == "1c ee f0 1c"
 
 
-def test_a_code_that_the_machine_cuts_short_is_sent_again_whole(new_board):
+def half_way_through_a_break_code(new_board):
     probe, clock, adapter = probed(new_board)
     adapter.press(strokes("A", hold_ms=30))
     while probe.heard != b"\x1c\xf0":
+        assert clock.now_s() < 2
         clock.sleep(50 * US)
+    return probe, clock, adapter
+
+
+def test_a_code_that_the_machine_cuts_short_is_sent_again_whole(new_board):
+    probe, clock, adapter = half_way_through_a_break_code(new_board)
     clock.sleep(800 * US)
     probe.board.pull_ps2(clock=True, data=False)
     clock.sleep(0.003)
@@ -141,10 +147,7 @@ def test_a_code_that_the_machine_cuts_short_is_sent_again_whole(new_board):
 
 
 def test_a_code_that_a_command_splits_is_sent_again_whole_after_the_reply(new_board):
-    probe, clock, adapter = probed(new_board)
-    adapter.press(strokes("A", hold_ms=30))
-    while probe.heard != b"\x1c\xf0":
-        clock.sleep(50 * US)
+    probe, clock, adapter = half_way_through_a_break_code(new_board)
     clock.sleep(100 * US)
     probe.port.send(0xEE)
     adapter.wait_idle()

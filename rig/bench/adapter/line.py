@@ -56,8 +56,8 @@ class Line:
             patience_s = REPLY_S
         if self._bytes_heard > _STRAY_BYTES:
             raise BenchFault(
-                "The device on keyboard.port talks, but not as the adapter does. "
-                "Check that it is the Arduino's port, then run `rig flash`."
+                "The device on keyboard.port talks, but not as the adapter does. Check that it is "
+                "the Arduino's port and that its cable is sound, then run `rig flash`."
             )
         raise BenchFault(
             "The adapter does not answer on keyboard.port. Check that it is the Arduino's port "

@@ -1,8 +1,8 @@
 """Brings a rough geometry to a fraction of a pixel, by the ROM characters in the picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -20,24 +20,28 @@ from rig.vision.geometry import (
     Floats,
     Geometry,
     Sampler,
+    grid,
     terms,
 )
 from rig.vision.planes import Cells, Planes, blocks
 from rig.wires.ends import Image
 
-FEWEST_CHARACTERS = 6
+FEWEST_CHARACTERS = 4
 """Fewer than this may be found in any picture by chance."""
 
 _REACH = CELL // 2
 _MOST_PROBES = 160
+_RUN = 4
 _GOOD_MATCH = 0.8
 _SOFTNESS_PX = 0.55
 _FEATURELESS = set(" .,:;'\"-_|=/\\!~()<>[]LTIl1")
 """Edges, corners and scraps of other characters look like these."""
 _LIKELY_PX = np.array([3.0, 3.0, 0.5, 0.2])[DEGREES]
 """How large each term of a correction is expected to be. It keeps a few words from bending all."""
+_LIKELY_IF_LEVEL_PX = 0.02
 _MATCH_PX = 0.3
 _EDGE_PX = 0.6
+_GUESS_PX = 5.0
 
 
 class Matches(NamedTuple):
@@ -49,27 +53,66 @@ class Matches(NamedTuple):
     """Cells x 2: how far from its cell it is, in Spectrum pixels."""
 
 
+_Restraint: TypeAlias = list[tuple[Floats, Floats]]
+"""For x and for y: what is known of a correction beforehand, as weighted equations."""
+
+
+class _Edges(NamedTuple):
+    """Where the sides of the paper were first thought to be."""
+
+    points: Mapping[int, Floats]
+    """Points of the picture along each, by its number: top 0, right 1, bottom 2, left 3."""
+    shown: Sequence[bool]
+    level: bool
+    """Whether they follow the picture's rows and columns, as a grabber's do."""
+
+    @classmethod
+    def of(cls, geometry: Geometry, shown: Sequence[bool]) -> "_Edges":
+        ends = zip(PAPER_CORNERS, np.roll(PAPER_CORNERS, -1, axis=0), strict=True)
+        sides = [geometry.to_picture(np.linspace(start, end, 5)) for start, end in ends]
+        level = any(shown) and all(np.ptp(points, axis=0).min() < 0.01 for points in sides)
+        return cls(dict(enumerate(sides)), shown, level)
+
+    def restraint(self, geometry: Geometry) -> _Restraint:
+        equations: _Restraint = []
+        for axis in (0, 1):
+            likely = _LIKELY_PX.copy()
+            if self.level:
+                likely[[2 - axis, *range(3, len(likely))]] = _LIKELY_IF_LEVEL_PX
+            rows, values = [np.diag(1 / likely)], [np.zeros(len(likely))]
+            for side in self.points.keys() & {1 - axis, 3 - axis}:
+                places = geometry.to_paper(self.points[side])
+                doubt_px = _EDGE_PX if self.shown[side] else _GUESS_PX
+                rows.append(terms(places) / doubt_px)
+                values.append((places[:, axis] - PAPER_CORNERS[side, axis]) / doubt_px)
+            equations.append((np.concatenate(rows), np.concatenate(values)))
+        return equations
+
+
+_NO_EDGES = _Edges({}, (), level=False)
+
+
 def align(
-    image: Image, geometry: Geometry, solid: Sequence[bool] = (False,) * 4
+    image: Image, geometry: Geometry, shown: Sequence[bool] = (False,) * 4
 ) -> tuple[Geometry, int]:
     """The better geometry, and how many characters vouch for it. It must start within half a cell.
 
-    Sides that are `solid` (top, right, bottom, left) were seen as edges, and are held to.
+    Sides that are `shown` (top, right, bottom, left) were seen as edges, and are held to.
     """
-    anchors = _anchors(geometry, solid)
+    edges = _Edges.of(geometry, shown)
     start, agreed = geometry, 0
-    for _ in range(4):
+    for _ in range(6):
         matches = find_characters(Planes.of(Sampler(geometry, density=2).sample(image)).luma, 2)
         if len(matches.cells) < FEWEST_CHARACTERS:
             return start, 0
-        shift, agreeing = _consensus(matches, _held(geometry, anchors))
+        shift, agreeing = _consensus(matches, edges.restraint(geometry))
         if (agreed := int(agreeing.sum())) < FEWEST_CHARACTERS:
             return start, 0
         geometry = geometry.shifted(shift)
-        if np.abs(terms(PAPER_CORNERS) @ shift).max() < 1:
+        if np.abs(terms(PAPER_CORNERS) @ shift).max() < 0.6:
             break
     cells, glyph = matches.cells[agreeing], matches.glyph[agreeing]
-    return polish(image, geometry, cells, glyph, anchors=anchors), agreed
+    return polish(image, geometry, cells, glyph, edges=edges), agreed
 
 
 def polish(
@@ -78,24 +121,25 @@ def polish(
     cells: Cells,
     glyph: NDArray[np.intp],
     field: int | None = None,
-    anchors: Sequence[tuple[int, Floats]] = (),
+    edges: _Edges = _NO_EDGES,
 ) -> Geometry:
-    """Given which characters some cells hold, slide the geometry down the slope of the error."""
-    soft = _soft_glyphs()[glyph]
-    slopes = np.gradient(soft, axis=(2, 1))
-    # The outermost pixels take in the neighbours, which may be of any colour.
-    model = np.stack([soft * 0 + 1, soft, *slopes], axis=-1)[:, 1:-1, 1:-1].reshape(
-        len(cells), -1, 4
-    )
-    unmix = np.linalg.pinv(model)
-    for _ in range(3):
+    """Given which characters some cells hold, move the geometry until their blur is even.
+
+    Each cell is fitted as a mix of its character shifted by a pixel each way. The outermost pixels
+    are left out, since they take in the neighbours, which may be of any colour.
+    """
+    shifted = sliding_window_view(glyphs()[glyph], (3, 3), axis=(1, 2)).reshape(len(cells), -1, 9)
+    model = shifted - shifted.mean(axis=1, keepdims=True)
+    unmix = np.linalg.solve(model.mT @ model + 0.05 * np.eye(9), model.mT)
+    shifts = grid((1, 0, -1), (1, 0, -1)).reshape(9, 2)
+    for _ in range(5):
         luma = Planes.of(Sampler(geometry, field).sample(image)).luma
-        seen = blocks(luma, cells)[:, 1:-1, 1:-1].reshape(len(cells), -1, 1)
-        _, contrast, *moved = (unmix @ seen)[..., 0].T
-        offset = (-np.array(moved) / np.where(np.abs(contrast) < 1, 1, contrast)).T.clip(-1, 1)
-        shift = _fit(CELL_CENTRES[cells], offset, _held(geometry, anchors))
+        mix = (unmix @ blocks(luma, cells)[:, 1:-1, 1:-1].reshape(len(cells), -1, 1))[..., 0]
+        contrast = mix.sum(axis=1, keepdims=True)
+        offset = (mix @ shifts * contrast / (contrast * contrast + 1)).clip(-1, 1)
+        shift = _fit(CELL_CENTRES[cells], offset, edges.restraint(geometry))
         geometry = geometry.shifted(shift)
-        if np.abs(terms(PAPER_CORNERS) @ shift).max() < 0.1:
+        if np.abs(terms(PAPER_CORNERS) @ shift).max() < 0.05:
             break
     return geometry
 
@@ -107,7 +151,8 @@ def find_characters(
     if among is None:
         busyness = blocks(luma[::density, ::density]).std(axis=(1, 2))
         among = np.flatnonzero(busyness > max(4, 0.2 * busyness.max()))
-    cells = among[np.linspace(0, len(among) - 1, min(most, len(among))).astype(int)]
+    starts = np.linspace(0, max(len(among) - _RUN, 0), most // _RUN).astype(int)
+    cells = among[np.intersect1d(np.add.outer(starts, np.arange(_RUN)), np.arange(len(among)))]
     steps = np.arange(-_REACH * density, _REACH * density)
     if density > 1:
         luma = np.asarray(cv2.blur(luma, (density, density), anchor=(0, 0)))
@@ -123,52 +168,35 @@ def find_characters(
     good = scores.max(axis=1) > _GOOD_MATCH
     down, across, which = np.unravel_index(scores.argmax(axis=1)[good], shape)
     offset = np.column_stack([steps[across], steps[down]]) / density
-    return Matches(cells[good], choices[which], offset)
+    cells = cells[good]
+    # A narrower font's letters may match too, but each at another offset than its neighbour.
+    apart = np.abs(cells[:, None] - cells)
+    in_step = (apart > 0) & (apart <= 2) & (np.abs(offset[:, None] - offset).max(axis=2) <= 0.5)
+    vouched = in_step.any(axis=1)
+    return Matches(cells[vouched], choices[which[vouched]], offset[vouched])
 
 
-def _consensus(
-    matches: Matches, held: Sequence[tuple[int, Floats, Floats]]
-) -> tuple[Floats, NDArray[np.bool_]]:
+def _consensus(matches: Matches, restraint: _Restraint) -> tuple[Floats, NDArray[np.bool_]]:
     """Start from the commonest offset, and take in the matches that the fit then explains."""
     points, offset = CELL_CENTRES[matches.cells], matches.offset
     alike = np.abs(offset[:, None] - offset).max(axis=2) <= 1
     agreeing = alike[alike.sum(axis=1).argmax()]
-    for tolerance in (1.5, 1.2, 1.0, 0.8, 0.8):
-        shift = _fit(points[agreeing], offset[agreeing], held)
+    for tolerance in np.geomspace(1.6, 0.8, 8):
+        shift = _fit(points[agreeing], offset[agreeing], restraint)
         agreeing = np.abs(terms(points) @ shift - offset).max(axis=1) <= tolerance
     return shift, agreeing
 
 
-def _fit(points: Floats, offset: Floats, held: Sequence[tuple[int, Floats, Floats]]) -> Floats:
+def _fit(points: Floats, offset: Floats, restraint: _Restraint) -> Floats:
     """The likeliest cubic through the offsets."""
-    shift = []
-    for axis in (0, 1):
-        rows = [terms(points) / _MATCH_PX, np.diag(1 / _LIKELY_PX)]
-        values = [offset[:, axis] / _MATCH_PX, np.zeros(len(DEGREES))]
-        for along, places, wanted in held:
-            if along == axis:
-                rows.append(terms(places) / _EDGE_PX)
-                values.append(wanted / _EDGE_PX)
-        shift.append(np.linalg.lstsq(np.concatenate(rows), np.concatenate(values))[0])
+    shift = [
+        np.linalg.lstsq(
+            np.concatenate([terms(points) / _MATCH_PX, rows]),
+            np.concatenate([offset[:, axis] / _MATCH_PX, values]),
+        )[0]
+        for axis, (rows, values) in enumerate(restraint)
+    ]
     return np.column_stack(shift)
-
-
-def _anchors(geometry: Geometry, solid: Sequence[bool]) -> list[tuple[int, Floats]]:
-    """For each solid side, its number and some points of the picture along it."""
-    ends = zip(PAPER_CORNERS, np.roll(PAPER_CORNERS, -1, axis=0), strict=True)
-    sides = enumerate(np.linspace(start, end, 5) for start, end in ends)
-    return [(side, geometry.to_picture(points)) for side, points in sides if solid[side]]
-
-
-def _held(
-    geometry: Geometry, anchors: Sequence[tuple[int, Floats]]
-) -> list[tuple[int, Floats, Floats]]:
-    """For each anchored side: the axis across it, its points, and the shift that they ask for."""
-    held = []
-    for side, points in anchors:
-        axis, places = 1 - side % 2, geometry.to_paper(points)
-        held.append((axis, places, places[:, axis] - PAPER_CORNERS[side, axis]))
-    return held
 
 
 @cache

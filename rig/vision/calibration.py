@@ -13,10 +13,11 @@ from rig.errors import UsageError
 from rig.userfiles import read_text
 from rig.vision.geometry import DEGREES, Floats, Geometry, Sampler
 from rig.vision.reader import Reader
-from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, Doubt, Response
+from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, STROKES_SHAPE, Doubt, Response
 
 FORMAT = 1
 _SHARPEN_TAPS = SHARPEN_SHAPE[0] * SHARPEN_SHAPE[1]
+_STROKES_TAPS = STROKES_SHAPE[0] * STROKES_SHAPE[1]
 _CURE = "Run `rig calibrate` to make a new one."
 
 
@@ -64,11 +65,13 @@ class _File(BaseModel):
     palette: list[tuple[_Number, _Number, _Number]] = Field(min_length=16, max_length=16)
     shading: list[_Number] = Field(min_length=len(DEGREES), max_length=len(DEGREES))
     sharpen: list[_Number] = Field(min_length=_SHARPEN_TAPS, max_length=_SHARPEN_TAPS)
+    strokes: list[_Number] = Field(min_length=_STROKES_TAPS, max_length=_STROKES_TAPS)
     smear_across: list[_Number] = Field(min_length=SMEAR_TAPS, max_length=SMEAR_TAPS)
     smear_down: list[_Number] = Field(min_length=SMEAR_TAPS, max_length=SMEAR_TAPS)
     doubt: tuple[_Positive, _Positive, _Positive, _Positive]
     luma_tolerance: _Positive
     chroma_tolerance: _Positive
+    contrast_tolerance: _Positive
 
 
 def read_calibration(path: Path) -> Calibration:
@@ -92,11 +95,13 @@ def read_calibration(path: Path) -> Calibration:
         palette=np.array(file.palette),
         shading=np.array(file.shading),
         sharpen=np.array(file.sharpen, np.float32).reshape(SHARPEN_SHAPE),
+        strokes=np.array(file.strokes).reshape(STROKES_SHAPE),
         smear_across=np.array(file.smear_across),
         smear_down=np.array(file.smear_down),
         doubt=Doubt(*file.doubt),
         luma_tolerance=file.luma_tolerance,
         chroma_tolerance=file.chroma_tolerance,
+        contrast_tolerance=file.contrast_tolerance,
     )
     return Calibration(file.size, geometry, response, file.field, file.noisy, file.latency_s)
 
@@ -111,11 +116,13 @@ def write_calibration(path: Path, calibration: Calibration) -> None:
         "palette": response.palette,
         "shading": response.shading,
         "sharpen": response.sharpen.ravel(),
+        "strokes": response.strokes.ravel(),
         "smear_across": response.smear_across,
         "smear_down": response.smear_down,
         "doubt": response.doubt,
         "luma_tolerance": response.luma_tolerance,
         "chroma_tolerance": response.chroma_tolerance,
+        "contrast_tolerance": response.contrast_tolerance,
     }
     values = {
         "format": FORMAT,

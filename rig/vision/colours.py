@@ -17,11 +17,11 @@ from rig.vision.shapes import UNREAD, Shapes
 _MOST_COST = 50.0
 """The chi-squared beyond which a cell is of no attribute at all, such as a blend of two frames."""
 _LEAD = 9.0
-_PAPER_STRAY, _INK_STRAY = 0.05, 0.14
-"""How far each level may be off, as a share of the contrast: thin strokes never reach theirs."""
-_MIX_STRAY, _STEP_STRAY = 0.06, 0.25
-_EVEN_SPLIT = 0.48
-"""With this much ink in a shape that is not a character, neither colour is behind the other."""
+_INK_DISCOUNT = 0.8
+_PAPER_STRAY = 0.18
+"""How far the paper's level may be off, as a share of how far the ink's may."""
+_MIX_STRAY, _STEP_STRAY = 0.07, 0.15
+"""How far the model of smeared colour may be off, as shares of the range, if all of it smears."""
 
 
 class Colours(NamedTuple):
@@ -43,6 +43,8 @@ class Tint(NamedTuple):
     """2 x cells: the ink's less the paper's."""
     step_weight: Floats
     """How well the shape shows that step, from 0 to 0.25."""
+    unexplained: Floats
+    """The variance that is left, such as a neighbour's colour leaves."""
 
 
 class _Clue(NamedTuple):
@@ -55,13 +57,17 @@ class _Clue(NamedTuple):
 
 
 def read_tint(planes: Planes, cells: Cells, ink: Floats, response: Response) -> Tint:
-    window = response.colour_window
+    # Dark ink that is smeared with a strong colour goes out of range, and so comes out paler.
+    window = response.colour_window * (1 - _INK_DISCOUNT * ink)
+    window /= window.sum(axis=1, keepdims=True)
     chroma = np.stack([blocks(p, cells).reshape(len(cells), -1) for p in (planes.red, planes.blue)])
     smeared = ink @ response.cell_smear
-    share = smeared @ window
+    share = np.vecdot(smeared, window)
     varying = smeared - share[:, None]
-    weight = np.square(varying) @ window
-    return Tint(chroma @ window, share, (chroma * varying) @ window / (weight + 1e-6), weight)
+    weight = np.vecdot(varying * varying, window)
+    mean, step = np.vecdot(chroma, window), np.vecdot(chroma, varying * window) / (weight + 1e-6)
+    left = (np.vecdot(chroma * chroma, window) - mean * mean - step * step * weight).sum(axis=0)
+    return Tint(mean, share, step, weight, np.maximum(left, 0))
 
 
 def read_colours(planes: Planes, cells: Cells, shapes: Shapes, response: Response) -> Colours:
@@ -73,8 +79,7 @@ def read_colours(planes: Planes, cells: Cells, shapes: Shapes, response: Respons
         np.where(plausible, _clear_winner(choices), UNREAD)
         for choices in (by_paper.min(axis=0), by_ink, by_paper.min(axis=1))
     )
-    even = shapes.ink.mean(axis=1) > _EVEN_SPLIT
-    undecided = even & (shapes.glyph == UNREAD) & (ink != paper)
+    undecided = shapes.even & (ink != paper)
     paper[undecided] = UNREAD
     ink[undecided | (shapes.contrast == 0) | (ink == paper)] = UNREAD
     return Colours(paper, ink, bright)
@@ -83,12 +88,14 @@ def read_colours(planes: Planes, cells: Cells, shapes: Shapes, response: Respons
 def _clues(shapes: Shapes, tint: Tint, response: Response) -> list[list[_Clue]]:
     """For each of the three planes."""
     contrast, inked = shapes.contrast, shapes.contrast != 0
-    luma_doubt, chroma_doubt = response.luma_tolerance**2, response.chroma_tolerance**2
-    paper_weight = 1 / (luma_doubt + np.square(_PAPER_STRAY * contrast))
-    ink_weight = inked / (2 * luma_doubt + np.square(_INK_STRAY * contrast))
-    full = np.ptp(response.palette[:, 1:])
+    luma_doubt = response.luma_tolerance**2
+    chroma_doubt = response.chroma_tolerance**2 + tint.unexplained / 2
+    stray = np.square(response.contrast_tolerance * contrast) + np.square(shapes.misfit)
+    paper_weight = 1 / (luma_doubt + _PAPER_STRAY**2 * stray)
+    ink_weight = inked / (luma_doubt + stray)
+    full = np.ptp(response.palette[:, 1:]) * (1 - 0.8 * response.cell_smear.diagonal().mean())
     mean_weight = 1 / (chroma_doubt + np.square(_MIX_STRAY * full) * tint.ink_share)
-    step_weight = 1 / (chroma_doubt / (tint.step_weight + 1e-9) + (_STEP_STRAY * full) ** 2)
+    step_weight = 1 / (chroma_doubt / (3 * tint.step_weight + 1e-9) + (_STEP_STRAY * full) ** 2)
     luma = [
         _Clue(shapes.paper_luma, 1, 0, paper_weight),
         _Clue(shapes.paper_luma + contrast, 0, 1, ink_weight),

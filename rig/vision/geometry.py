@@ -80,6 +80,9 @@ class Geometry:
         bent = _project(points, self.corners, PAPER_CORNERS)
         return bent - terms(bent) @ self.bend
 
+    def nudged(self, step_px: tuple[float, float]) -> "Geometry":
+        return Geometry(self.corners, self.bend + np.outer(DEGREES == 0, step_px))
+
     def shifted(self, shift: Floats) -> "Geometry":
         """Follow a picture that was found displaced from this one by a cubic, 10 x 2."""
         probes = grid(np.linspace(0, WIDTH, 9), np.linspace(0, HEIGHT, 7)).reshape(-1, 2)

@@ -7,19 +7,26 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rig.spectrum.display import CELL, HEIGHT, WIDTH, shades_of
-from rig.spectrum.font import CHARACTERS
+from rig.spectrum.font import CHARACTERS, glyphs
 from rig.vision import card
 from rig.vision.alignment import polish
 from rig.vision.geometry import CELL_CENTRES, DEGREES, MARGIN, Floats, Geometry, Sampler, terms
 from rig.vision.planes import Cells, Planes, blocks
-from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, Doubt, Response
-from rig.vision.shapes import disturbances, font_masks
+from rig.vision.response import (
+    IDEAL,
+    SHARPEN_SHAPE,
+    SMEAR_TAPS,
+    STROKES_SHAPE,
+    Doubt,
+    Response,
+    stroke_inputs,
+)
+from rig.vision.shapes import disturbances, font_masks, read_shapes
 from rig.wires.ends import Image
 
-_LEAST_DOUBT = Doubt(noise=1.0, leak_across=0.05, leak_down=0.03, crawl=0.03)
-"""A bench drifts a little after it has been calibrated."""
 _LEAST_LUMA_TOLERANCE = 0.015
 _LEAST_CHROMA_TOLERANCE = 0.02
+_STROKES_RESTRAINT = 10.0
 _EVEN_SHADING = 0.015
 _BAR_MIDDLE = (slice(3, 13), slice(7, 13))
 """Of a patch of 16 x 16: where the colour from its left has died away."""
@@ -34,34 +41,50 @@ def learn_from_card(
     geometry = polish(image, geometry, plain, glyph[plain], field)
     samples = Sampler(geometry, field).sample(image)
     shading = _shading(Planes.of(samples).luma, plain, glyph[plain])
-    nothing = np.zeros(0)
-    response = Response(nothing, shading, np.ones((1, 1)), nothing, nothing, _LEAST_DOUBT, 0, 0)
-    even = response.restore(samples)
+    even = replace(IDEAL, shading=shading).restore(samples)
 
     patches = _bar_colours(even)
     palette = patches.mean(axis=0)
+    strays, full = np.abs(patches - palette), np.ptp(palette[:, 0])
     shades = np.pad(shades_of(card.display()), MARGIN, constant_values=card.BORDER)
     ideal = Planes(*palette.T.astype(np.float32)[:, shades])
     # The sharpening reaches into the next cell, so the lamps' neighbours are no use either.
     calm = np.flatnonzero(cv2.erode(card.steady_cells().astype(np.uint8), np.ones((3, 3))))
-    across, down = fit_smear(ideal, even, calm)
+    across, down = _fit_smear(ideal, even, calm)
     response = replace(
-        response,
+        IDEAL,
         palette=palette,
-        sharpen=fit_sharpen(even.luma, blocks(ideal.luma, calm), calm),
+        shading=shading,
+        sharpen=_fit_sharpen(even.luma, blocks(ideal.luma, calm), calm),
         smear_across=across,
         smear_down=down,
-    )
-    strays, full = np.abs(patches - palette), np.ptp(palette[:, 0])
-    return geometry, replace(
-        response,
-        doubt=fit_doubt(response.restore(samples), steady, font_masks()[glyph[steady]]),
         luma_tolerance=float(max(_LEAST_LUMA_TOLERANCE * full, 2 * strays[..., 0].mean())),
         chroma_tolerance=float(max(_LEAST_CHROMA_TOLERANCE * full, 2 * strays[..., 1:].mean())),
     )
 
+    sharp = response.restore(samples)
+    response = replace(response, strokes=fit_strokes(sharp.luma, plain, glyph[plain]))
+    response = replace(response, doubt=fit_doubt(sharp, steady, response.templates[glyph[steady]]))
+    tolerance = _contrast_tolerance(sharp, ideal, response)
+    return geometry, replace(response, contrast_tolerance=tolerance)
 
-def fit_sharpen(luma: Floats, wanted: Floats, cells: Cells) -> Floats:
+
+def fit_strokes(luma: Floats, cells: Cells, glyph: Cells) -> Floats:
+    """The filter that best turns characters into what their cells show, whatever their colours."""
+    seen = blocks(luma, cells).reshape(len(cells), -1)
+    inputs = stroke_inputs(glyphs()[glyph], STROKES_SHAPE)
+    seen, inputs = (values - values.mean(axis=1, keepdims=True) for values in (seen, inputs))
+    shape = inputs[..., inputs.shape[2] // 2]
+    seen /= np.vecdot(seen, shape)[:, None] / np.vecdot(shape, shape)[:, None] + 1e-6
+    rows = inputs.reshape(seen.size, -1)
+    sharp = np.arange(rows.shape[1]) == rows.shape[1] // 2
+    # A few characters are too few to go by, so the filter is drawn towards doing nothing.
+    normal = rows.T @ rows + _STROKES_RESTRAINT * np.eye(len(sharp))
+    taps = np.linalg.solve(normal, rows.T @ seen.ravel() + _STROKES_RESTRAINT * sharp)
+    return taps.reshape(STROKES_SHAPE)
+
+
+def _fit_sharpen(luma: Floats, wanted: Floats, cells: Cells) -> Floats:
     """The filter that brings the cells nearest to what is `wanted`, and leaves flat areas alone."""
     rows, columns = SHARPEN_SHAPE
     around = blocks(luma, cells, around=columns // 2)[:, (columns - rows) // 2 :][
@@ -71,7 +94,7 @@ def fit_sharpen(luma: Floats, wanted: Floats, cells: Cells) -> Floats:
     return _unit_filter(seen, wanted.ravel()).reshape(SHARPEN_SHAPE).astype(np.float32)
 
 
-def fit_smear(ideal: Planes, seen: Planes, cells: Cells) -> tuple[Floats, Floats]:
+def _fit_smear(ideal: Planes, seen: Planes, cells: Cells) -> tuple[Floats, Floats]:
     """The filters, across and then down, that turn the ideal colours into those seen."""
     reach = SMEAR_TAPS // 2
     wanted = np.concatenate([blocks(plane, cells) for plane in seen[1:]]).ravel()
@@ -94,7 +117,7 @@ def fit_doubt(planes: Planes, cells: Cells, ink: Floats) -> Doubt:
     # that by itself, but here it must not be taken for noise.
     ones = np.ones_like(luma)
     causes = np.stack([ones, *disturbances(planes, cells), ones * contrast**2]).reshape(5, -1).T
-    least = np.square([*_LEAST_DOUBT, 0.01])
+    least = np.square([*IDEAL.doubt, 0.01])
     shares = least + np.array([np.median(errors), 0, 0, 0, 0])
     for _ in range(3):
         weighted = causes / np.square(causes @ shares)[:, None]
@@ -126,6 +149,15 @@ def _shading(luma: Floats, cells: Cells, glyph: Cells) -> Floats:
     if np.abs(terms(CELL_CENTRES) @ shading - 1).max() < _EVEN_SHADING:
         shading[1:] = 0
     return shading
+
+
+def _contrast_tolerance(sharp: Planes, ideal: Planes, response: Response) -> float:
+    """From the coloured text, where a colour that clips takes some brightness with it."""
+    cells = np.flatnonzero(card.steady_cells() & ~card.plain_cells())
+    seen = np.abs(read_shapes(sharp, cells, response).contrast)
+    right = np.ptp(blocks(ideal.luma, cells), axis=(1, 2))
+    spread = np.linalg.norm(seen - right) / np.linalg.norm(right)
+    return float(max(IDEAL.contrast_tolerance, 1.5 * spread))
 
 
 def _bar_colours(planes: Planes) -> Floats:

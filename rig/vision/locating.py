@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rig.spectrum.display import CELL
+from rig.spectrum.display import CELL, HEIGHT, WIDTH
 from rig.spectrum.screen import COLUMNS, ROWS
 from rig.vision.alignment import align
 from rig.vision.geometry import PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
@@ -14,6 +14,8 @@ from rig.wires.ends import Image
 
 _CONCLUSIVE_CHARACTERS = 40
 _CLEAR_RHYTHM = 0.3
+_PLAIN_EDGE = 0.25
+"""With no text to vouch for it, this much of every side must show."""
 _EDGE_SLACK_PX = 2.5
 
 
@@ -30,19 +32,37 @@ class _Candidate(NamedTuple):
 
 
 def locate(image: Image) -> Geometry | None:
-    """It takes four edges, or else ROM text and something drawn in the outermost cells."""
+    """It takes four edges; or three, some ROM text, and ink in the cells along the fourth."""
     candidates = []
     for outline in outlines(image):
         if candidate := _examine(image, outline):
             candidates.append(candidate)
             if candidate.characters >= _CONCLUSIVE_CHARACTERS:
                 break
-    return max(candidates, key=lambda c: c.rank).geometry if candidates else None
+    best = max(candidates, key=lambda candidate: candidate.rank, default=None)
+    if best is None or not best.characters:
+        return _bare_paper(image) or (best.geometry if best else None)
+    return best.geometry
+
+
+def _bare_paper(image: Image) -> Geometry | None:
+    """Emulators can save the paper alone, and then its size gives it away."""
+    height, width = image.shape[:2]
+    zoom = width // WIDTH
+    if (width, height) != (WIDTH * zoom, HEIGHT * zoom):
+        return None
+    whole = Geometry(PAPER_CORNERS * zoom)
+    aligned, characters = align(image, whole, shown=(True,) * 4)
+    in_place = characters > 0 and np.abs(aligned.corners - whole.corners).max() < zoom / 2
+    return whole if zoom == 1 or in_place else None
 
 
 def _examine(image: Image, outline: Outline) -> _Candidate | None:
-    geometry, characters = align(image, Geometry(outline.corners), outline.solid)
-    if not (characters or all(outline.solid)) or not _fills(geometry, outline):
+    edges = [share > 0 for share in outline.shown]
+    if sum(edges) < 3:
+        return None
+    geometry, characters = align(image, Geometry(outline.corners), edges)
+    if not (characters or min(outline.shown) > _PLAIN_EDGE) or not _fills(geometry, outline):
         return None
     luma = Planes.of(Sampler(geometry).sample(image)).luma[PAPER]
     rhythms = []

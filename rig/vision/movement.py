@@ -7,7 +7,7 @@ from rig.vision.alignment import FEWEST_CHARACTERS, find_characters
 from rig.vision.border import paper_has_strayed
 from rig.vision.geometry import Floats
 
-_PROBES = 12
+_PROBES = 16
 
 
 def has_moved(screen: Screen, luma: Floats, palette: Floats) -> bool:
@@ -26,7 +26,7 @@ def _text_has_strayed(screen: Screen, luma: Floats) -> bool:
         return False
     cells = np.flatnonzero([character == UNKNOWN_SHAPE for character in text])
     offsets = find_characters(luma, among=cells, most=_PROBES).offset
-    if len(offsets) < FEWEST_CHARACTERS - 2:
+    if len(offsets) < FEWEST_CHARACTERS:
         return False
     usual = np.median(offsets, axis=0)
     return bool(usual.any() and (np.abs(offsets - usual).max(axis=1) <= 1).mean() > 0.75)

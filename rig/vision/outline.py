@@ -12,8 +12,12 @@ from rig.wires.ends import Image
 
 _WORKING_WIDTH = 1100
 _CLEAR_DIFFERENCE = 26
-_SOLID_SHARE = 0.45
-"""A side of which this much is one straight edge is not just where the text happens to end."""
+_LONG_SHARE = 0.4
+"""Of a side: enough of it to give its slope."""
+_SHORTEST_EDGE = 1 / 15
+"""Of a side. An edge one cell long may be no more than the end of some inverse text."""
+_LEVEL_PX = 4.0
+"""An edge seems to lie further out where it has more contrast, so this much slope is none."""
 _ASPECTS = (1.0, 2.9)
 """From a squeezed picture to a single field."""
 _NARROWEST_PX = 200
@@ -26,8 +30,8 @@ _Mask = NDArray[np.uint8]
 class Outline(NamedTuple):
     corners: Floats
     """Clockwise from top left."""
-    solid: tuple[bool, ...]
-    """Top, right, bottom, left: whether the side is an edge, or only the end of some ink."""
+    shown: tuple[float, ...]
+    """Top, right, bottom, left: how much of the side is an edge. 0 is only the end of some ink."""
 
 
 class _Line(NamedTuple):
@@ -35,7 +39,7 @@ class _Line(NamedTuple):
 
     offset: float
     slope: float
-    solid: bool
+    shown: float
 
 
 def outlines(image: Image) -> Iterator[Outline]:
@@ -134,20 +138,18 @@ def _outline_of(content: _Mask, image: Image) -> Outline | None:
     for level, upright in ((top, left), (top, right), (bottom, right), (bottom, left)):
         x = (upright.offset + upright.slope * level.offset) / (1 - upright.slope * level.slope)
         corners.append((x, level.offset + level.slope * x))
-    return Outline(np.array(corners), (top.solid, right.solid, bottom.solid, left.solid))
+    return Outline(np.array(corners), (top.shown, right.shown, bottom.shown, left.shown))
 
 
 def _opposite_sides(content: _Mask, image: Image) -> tuple[_Line, _Line]:
     """The top and the bottom. The bottom is found as the top of the picture turned over."""
-    views = [(content, image), (content[::-1], image[::-1])]
-    rims = [_rim(mask) for mask, _ in views]
-    edges = [_solid_edge(rim, view) for rim, (_, view) in zip(rims, views, strict=True)]
-    sides = []
-    for rim, edge, opposite in zip(rims, edges, edges[::-1], strict=True):
-        slope = -opposite.slope if opposite else 0.0
-        sides.append(edge or _Line(float((rim[:, 1] - slope * rim[:, 0]).min()) + 1, slope, False))
-    top, turned = sides
-    return top, _Line(len(content) - turned.offset, -turned.slope, turned.solid)
+    views = [(_rim(content), image), (_rim(content[::-1]), image[::-1])]
+    slopes = [_long_slope(rim) for rim, _ in views]
+    top, turned = (
+        _side(rim, view, own if own is not None else -(opposite or 0.0))
+        for (rim, view), own, opposite in zip(views, slopes, slopes[::-1], strict=True)
+    )
+    return top, _Line(len(content) - turned.offset, -turned.slope, turned.shown)
 
 
 def _rim(content: _Mask) -> NDArray[np.intp]:
@@ -156,8 +158,8 @@ def _rim(content: _Mask) -> NDArray[np.intp]:
     return np.column_stack([columns, content.argmax(axis=0)[columns]])
 
 
-def _solid_edge(rim: NDArray[np.intp], image: Image) -> _Line | None:
-    """The side of the rim's convex hull along which most of it lies, if enough does."""
+def _long_slope(rim: NDArray[np.intp]) -> float | None:
+    """The slope of a side of the rim's convex hull along which much of the rim lies."""
     x, y = rim.T
     span = np.ptp(x) + 1
     hull = cv2.convexHull(rim.astype(np.int32))[:, 0]
@@ -165,17 +167,38 @@ def _solid_edge(rim: NDArray[np.intp], image: Image) -> _Line | None:
     for (x0, y0), (x1, y1) in zip(hull, np.roll(hull, 1, axis=0), strict=True):
         if abs(x1 - x0) > max(span / 12, 3 * abs(y1 - y0)):
             depth = y - y0 - (x - x0) * (y1 - y0) / (x1 - x0)
-            near = depth < 1.5 + span / 130
-            if depth.min() > -1 and near.sum() > best.sum():
-                best = near
-    if best.sum() < _SOLID_SHARE * span:
+            if depth.min() > -1:
+                best = max(best, _in_long_runs(x, depth < _slack(span)), key=np.count_nonzero)
+    if best.sum() < _LONG_SHARE * span:
         return None
-    x, y = x[best], _steepest(image, x[best], y[best])
-    along, down, x0, y0 = cv2.fitLine(
-        np.column_stack([x + 0.5, y]).astype(np.float32), cv2.DIST_HUBER, 0.5, 0.01, 0.001
-    ).ravel()
-    slope = float(down / along) if abs(down / along) * span > 1.5 else 0.0
-    return _Line(float(y0 - slope * x0), slope, True)
+    points = rim[best].astype(np.float32)
+    along, down, _, _ = cv2.fitLine(points, cv2.DIST_L1, 0, 0.01, 0.001).ravel()
+    return float(down / along) if abs(down / along) * span > _LEVEL_PX else 0.0
+
+
+def _side(rim: NDArray[np.intp], image: Image, slope: float) -> _Line:
+    x, y = rim.T
+    span = np.ptp(x) + 1
+    depth = y - slope * x
+    outermost = depth < depth.min() + _slack(span)
+    straight = _in_long_runs(x, outermost)
+    if not straight.any():
+        return _Line(float(depth.min()) + 1, slope, 0.0)
+    edge = _steepest(image, x[straight], y[straight]) - slope * (x[straight] + 0.5)
+    return _Line(float(np.median(edge)), slope, float(straight.sum() / span))
+
+
+def _slack(span: int) -> float:
+    """How far a straight edge may seem to wander, with a lens's curve and the colour's lag."""
+    return 2 + span / 200
+
+
+def _in_long_runs(x: NDArray[np.intp], chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Those chosen that are in an unbroken run too long to be part of a line of text."""
+    breaks = np.diff(x, prepend=-2) > 1
+    runs = np.cumsum(breaks | ~chosen)
+    long: NDArray[np.bool_] = np.bincount(runs, chosen)[runs] > _SHORTEST_EDGE * np.ptp(x)
+    return chosen & long
 
 
 def _steepest(image: Image, x: NDArray[np.intp], y: NDArray[np.intp]) -> Floats:

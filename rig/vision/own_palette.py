@@ -13,11 +13,9 @@ from numpy.typing import NDArray
 from rig.spectrum.screen import Colour
 from rig.vision.geometry import Floats
 from rig.vision.hues import DIMMEST_WHITE, name_hues
-from rig.vision.planes import Flags, to_bgr, to_planes
+from rig.vision.planes import LIT, Flags, nominal_palette, to_bgr
 from rig.vision.shapes import UNREAD
 
-_LIT = np.array([[bool(colour & bit) for bit in (1, 4, 2)] for colour in Colour])
-"""8 x 3: which of blue, green and red each colour has."""
 _USUAL_BLACK = 12.0
 _USUAL_PLAIN = 0.8
 """Of the BRIGHT level."""
@@ -44,10 +42,7 @@ class OwnPalette(NamedTuple):
     palette: Floats
     luma_tolerance: float
     chroma_tolerance: float
-
-
-def nominal_palette(black: float, plain: float, bright: float) -> Floats:
-    return to_planes(np.concatenate([np.where(_LIT, level, black) for level in (plain, bright)]))
+    contrast_tolerance: float
 
 
 def own_palette(swatches: Swatches) -> OwnPalette:
@@ -76,18 +71,20 @@ def own_palette(swatches: Swatches) -> OwnPalette:
             if shades is not None:
                 palette[[colour, colour + 8]] = shades
 
-    named = hues != UNREAD
+    named = flat & (hues != UNREAD)
     strays = np.abs(colours[named] - palette.reshape(2, 8, 3)[:, hues[named]]).min(axis=0)
     worst = np.percentile(strays, 98, axis=0) if named.any() else np.zeros(3)
-    return OwnPalette(palette, max(0.02 * full, worst[0] / 3), max(0.06 * full, *worst[1:] / 3))
+    return OwnPalette(
+        palette, max(0.02 * full, worst[0] / 3), max(0.06 * full, *worst[1:] / 3), 0.22
+    )
 
 
 def _digital(bgr: Floats, hues: NDArray[np.intp], on_border: Flags) -> OwnPalette | None:
     """With no noise and pure colours, black's level gives the range, and BRIGHT is its top."""
     if (hues == UNREAD).mean() > 0.02:
         return None
-    lit = _LIT[hues] & (hues != UNREAD)[:, None]
-    off = bgr[~_LIT[hues]]
+    lit = LIT[hues] & (hues != UNREAD)[:, None]
+    off = bgr[~LIT[hues]]
     if not len(off) or not lit.any() or np.ptp(np.percentile(off, (5, 95))) > _PURE:
         return None
     black = float(np.median(off))
@@ -99,7 +96,7 @@ def _digital(bgr: Floats, hues: NDArray[np.intp], on_border: Flags) -> OwnPalett
     level = float(np.median(bgr[plain])) if plain.any() else black + _USUAL_PLAIN * (top - black)
     if plain.any() and np.ptp(np.percentile(bgr[plain], (5, 95))) > _PURE:
         return None
-    return OwnPalette(nominal_palette(black, level, top), 0.02 * top, 0.025 * top)
+    return OwnPalette(nominal_palette(black, level, top), 0.02 * top, 0.02 * top, 0.04)
 
 
 def _is_even(border: Floats, hues: NDArray[np.intp], full: float) -> bool:

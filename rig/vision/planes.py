@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rig.spectrum.display import CELL
-from rig.spectrum.screen import COLUMNS, ROWS
+from rig.spectrum.screen import COLUMNS, ROWS, Colour
 from rig.vision.geometry import MARGIN, Floats
 from rig.wires.ends import Image
 
@@ -17,6 +17,8 @@ Cells: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 
 ALL_CELLS: Cells = np.arange(ROWS * COLUMNS)
+LIT = np.array([[bool(colour & bit) for bit in (1, 4, 2)] for colour in Colour])
+"""8 x 3: which of blue, green and red each colour has."""
 
 
 class Planes(NamedTuple):
@@ -52,3 +54,8 @@ def to_bgr(colours: Floats) -> Floats:
     return np.stack(
         [luma + 1.773 * blue, luma - 0.714 * red - 0.344 * blue, luma + 1.403 * red], -1
     )
+
+
+def nominal_palette(black: float, plain: float, bright: float) -> Floats:
+    """16 x 3: the shades, if red, green and blue each had just these three levels."""
+    return to_planes(np.concatenate([np.where(LIT, level, black) for level in (plain, bright)]))

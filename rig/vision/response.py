@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rig.spectrum.display import CELL
-from rig.vision.geometry import Floats, sample_points, terms
-from rig.vision.planes import Planes
+from rig.spectrum.font import glyphs
+from rig.vision.geometry import DEGREES, Floats, sample_points, terms
+from rig.vision.planes import Flags, Planes, nominal_palette
 from rig.wires.ends import Image
 
 SHARPEN_SHAPE = (5, 7)
+STROKES_SHAPE = (3, 7)
 SMEAR_TAPS = 13
 
 
@@ -28,6 +31,12 @@ class Doubt(NamedTuple):
     """Where the colour changes along a line, as a share of that change."""
 
 
+def stroke_inputs(shapes: Flags, size: tuple[int, ...]) -> Floats:
+    """Shapes x 64 x taps: what a filter of that size sees at each pixel of each shape."""
+    padded = np.pad(shapes.astype(np.float32), [(0, 0), *((taps // 2,) * 2 for taps in size)])
+    return sliding_window_view(padded, size, axis=(1, 2)).reshape(len(shapes), CELL * CELL, -1)
+
+
 @dataclass(frozen=True, eq=False)
 class Response:
     palette: Floats
@@ -36,6 +45,8 @@ class Response:
     """The gain across the picture, as a cubic."""
     sharpen: Floats
     """The filter that best undoes the blur and the ringing of brightness."""
+    strokes: Floats
+    """The filter that does to a character what is left: some blur, an echo, thickened strokes."""
     smear_across: Floats
     """The filter that does to a line of colours what the video does."""
     smear_down: Floats
@@ -43,6 +54,8 @@ class Response:
     luma_tolerance: float
     """How far a cell's colour strays from the palette's, as standard deviations in levels."""
     chroma_tolerance: float
+    contrast_tolerance: float
+    """The same for the step from paper to ink, as a share of it: thin strokes fall short."""
 
     def restore(self, samples: Image) -> Planes:
         """Even out the shading, and sharpen."""
@@ -57,6 +70,13 @@ class Response:
         """The least step in brightness that is taken for ink, and not for a blemish."""
         closest = np.diff(np.sort(self.palette[:, 0].reshape(2, 8))).min()
         return float(max(0.7 * closest, 4 * self.doubt.noise, 0.04 * np.ptp(self.palette[:, 0])))
+
+    @cached_property
+    def templates(self) -> Floats:
+        """96 x 64: how each character looks once sharpened, with paper as 0 and ink as 1."""
+        shapes = stroke_inputs(glyphs(), self.strokes.shape) @ self.strokes.ravel()
+        shapes /= np.percentile(shapes[glyphs().reshape(shapes.shape)], 80)
+        return np.minimum(shapes, 1.1).astype(np.float32)
 
     @cached_property
     def cell_smear(self) -> Floats:
@@ -81,3 +101,25 @@ class Response:
         if not self.shading[1:].any():
             return None
         return (1 / np.maximum(terms(sample_points()) @ self.shading, 0.1)).astype(np.float32)
+
+
+def smear_of(width_px: float, lag_px: float = 0.0) -> Floats:
+    """A normal curve as a filter. A lag moves colour to the right."""
+    taps = np.exp(-0.5 * ((np.arange(SMEAR_TAPS) - SMEAR_TAPS // 2 + lag_px) / width_px) ** 2)
+    smear: Floats = taps / taps.sum()
+    return smear
+
+
+IDEAL = Response(
+    palette=nominal_palette(0, 205, 255),
+    shading=(DEGREES == 0).astype(float),
+    sharpen=np.ones((1, 1), np.float32),
+    strokes=np.ones((1, 1)),
+    smear_across=smear_of(0.3),
+    smear_down=smear_of(0.3),
+    doubt=Doubt(noise=1.0, leak_across=0.05, leak_down=0.03, crawl=0.03),
+    luma_tolerance=5.0,
+    chroma_tolerance=6.0,
+    contrast_tolerance=0.04,
+)
+"""Video that does no harm. Its doubts are the least that any is given, since benches drift."""

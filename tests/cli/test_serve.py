@@ -74,7 +74,7 @@ def test_a_whole_game_passes_through_real_ports_and_video(tmp_path):
 @pytest.mark.slow
 def test_killing_the_server_in_mid_game_is_a_bench_fault_within_10_s(tmp_path):
     run = tmp_path / "run"
-    with serving(tmp_path) as server:
+    with serving(tmp_path, "--bench", "virtual-next") as server:
         command = [sys.executable, "-m", "rig", *PLAY, "--config", server.config, "--out", run]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as player:
             while len(list(run.rglob("*.jpg"))) < 4:

@@ -188,7 +188,7 @@ class _Examination:
     def _restarts(self, how: Callable[[], None] | None = None) -> bool:
         def restart() -> float:
             (how or self._adapter.reset)()
-            return self._clock.now_s() + _START_UP_S
+            return self._clock.now_s() + self._settings.loader.firmware_wait_s + _START_UP_S
 
         changed = self._motion.caused_by(restart)
         self._adapter.wait_idle()

@@ -9,10 +9,12 @@ from rig.spectrum.keys import Key
 from rig.vision.card import keys_down
 from rig.wires.ends import Clock
 
-_HOLDS_MS = (160, 400, 1000)
+_HOLDS_MS = (120, 300, 600)
 """A slow grabber or a busy host can miss a short press, so a key that fails is held for longer."""
+_PROMPT_S = 0.1
 _RELEASE_S = 0.06
-_LONGEST_RELEASE_S = 0.5
+_GRACE_S = 0.5
+"""So that video that has grown slower since the calibration is not blamed on the keys."""
 _LONGEST_UNREADABLE_S = 3.0
 
 
@@ -46,15 +48,18 @@ class KeyTest:
         asked_s = self._clock.now_s()
         over_s = self._keyboard.press([Stroke((key,), hold_ms, gap_ms=20)]) + _RELEASE_S
         sighting, down = self._look()
-        while not down and sighting.shown_s < over_s:
-            sighting, down = self._look()
+        while not down and sighting.shown_s < over_s + _GRACE_S:
+            # Once it is overdue its latency need not be exact, so frames can be skipped.
+            overdue = sighting.shown_s > asked_s + _PROMPT_S
+            sighting, down = self._look(sighting.shown_s + hold_ms / 2000 if overdue else None)
         if not down:
             return down, None
         # The frame may have caught only one key of a pair that are shorted together.
         down |= self._look()[1]
         # A key that is slow to come up would be taken for the next one's answer.
-        if self._look(over_s)[1]:
-            self._look(over_s + _LONGEST_RELEASE_S)
+        last, still_down = self._look(over_s)
+        while still_down and last.shown_s < over_s + _GRACE_S:
+            last, still_down = self._look()
         return down, sighting.frame.arrived_s - asked_s
 
     def _look(self, after_s: float | None = None) -> tuple[Sighting, frozenset[Key]]:

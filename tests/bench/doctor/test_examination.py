@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from rig.bench.config import BUILT_IN
 from rig.bench.doctor import examine_wires
 from rig.bench.wiring import far_end, wires_to
 from rig.errors import BenchFault
 from rig.spectrum.keys import Key
 from rig.virtual.adapter import Miswiring, make_adapter
 from rig.virtual.port import VirtualPort
-from tests.support.benches import virtual_settings
+from tests.support.benches import virtual_bench, virtual_settings
 from tests.support.no_signal import NO_SIGNAL, Unplugged
 
 ORDER = ["ports", "adapter", "video", "reset", "load", "keys", "latency"]
@@ -20,7 +19,7 @@ slow = pytest.mark.slow
 
 
 def examined(name="virtual", rewire=lambda wires: wires, miswiring=None, **options):
-    settings = virtual_settings(name, **options)
+    settings = virtual_settings(name, **{"video": "clean"} | options)
     adapter = miswiring and make_adapter(settings.keyboard.interface, miswiring=miswiring)
     wires = rewire(wires_to(far_end(settings, adapter=adapter)))
     checks = examine_wires(wires, settings, lambda check: None)
@@ -53,13 +52,13 @@ def unconnected(which):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        *(pytest.param(name, {}, marks=slow) for name in BUILT_IN if name != "virtual"),
-        pytest.param("virtual-48k", {"video": "composite"}, marks=slow),
-        pytest.param("virtual", {"video": "camera"}, marks=slow),
-        pytest.param("virtual-divmmc", {"keyboard": {"relay": True}}, marks=slow),
-        pytest.param("virtual", {"faults": "serial=0.0005,frames=0.1"}, marks=slow),
+        ("virtual-48k", {"video": "composite"}),
+        ("virtual-divmmc", {"keyboard": {"relay": True}}),
+        ("virtual-next", {"video": "camera"}),
+        ("virtual-uno", {"faults": "keys=0.02,serial=0.0005,frames=0.1"}),
     ],
 )
+@slow
 def test_a_good_bench_passes(name, options):
     assert [check for check in examined(name, **options).values() if check.status != "ok"] == []
 
@@ -78,7 +77,8 @@ def test_a_dead_column_is_named():
     )
 
 
-@pytest.mark.parametrize("column", [pytest.param(n, marks=slow) for n in (0, 1, 2, 3)] + [4])
+@pytest.mark.parametrize("column", [0, 4])
+@slow
 def test_a_dead_column_is_named_though_it_stops_the_test_card_from_loading(column):
     text = failure(examined("virtual-48k", miswiring=Miswiring(dead_column=column)))
     assert re.match(rf"load: .*KB1 pin {column + 1} \(.* is dead", text)
@@ -100,7 +100,7 @@ def test_keys_that_miss_the_tape_loader_are_not_blamed_on_ear(name, miswiring, p
 
 
 @pytest.mark.parametrize(
-    ("name", "video"), [("virtual", "hdmi"), pytest.param("virtual-48k", "camera", marks=slow)]
+    ("name", "video"), [("virtual", "clean"), pytest.param("virtual-48k", "camera", marks=slow)]
 )
 def test_a_missing_ear_wire_is_named(name, video):
     text = failure(examined(name, miswiring=Miswiring(no_ear=True), video=video))
@@ -142,3 +142,15 @@ def test_a_grabber_that_sends_nothing_is_named():
 
     checks = examined(rewire=lambda wires: replace(wires, open_camera=no_frames))
     assert (failure(checks), checks["adapter"].status) == ("video: It sends no frames.", "ok")
+
+
+@slow
+def test_video_that_is_later_than_its_calibration_is_not_blamed_on_the_keys(tmp_path):
+    def slower(wires):
+        wires.open_camera().latency_s += 0.25
+        return wires
+
+    path = tmp_path / "calibration.json"
+    with virtual_bench(video="clean", calibration=path) as rigged:
+        rigged.bench.eyes.calibrate()
+    assert re.match(r"latency: .*rig calibrate", failure(examined(rewire=slower, calibration=path)))

@@ -14,6 +14,7 @@ OPCODE_RET:     equ 0xC9
 OPCODE_JP_HL:   equ 0xE9
 OUR_MARK:       equ 0x6752
 SCREEN:         equ 0x4000
+BORDCR:         equ 0x5C48
 
 HOME:           equ 0x2100
 WORK_AREA:      equ 0x2200
@@ -92,6 +93,11 @@ refuse: ld a,YELLOW
         jr nz,@-hold
         dec e
         jr nz,@-hold
+        ld a,(BORDCR)
+        FOR 3, rrca
+        and 7
+        out (ULA_PORT),a
+        xor a
         ld hl,no_way_out
         scf
         ei

@@ -120,7 +120,6 @@ def polish(
     geometry: Geometry,
     cells: Cells,
     glyph: NDArray[np.intp],
-    field: int | None = None,
     edges: _Edges = _NO_EDGES,
 ) -> Geometry:
     """Given which characters some cells hold, move the geometry until their blur is even.
@@ -133,7 +132,7 @@ def polish(
     unmix = np.linalg.solve(model.mT @ model + 0.05 * np.eye(9), model.mT)
     shifts = grid((1, 0, -1), (1, 0, -1)).reshape(9, 2)
     for _ in range(5):
-        luma = Planes.of(Sampler(geometry, field).sample(image)).luma
+        luma = Planes.of(Sampler(geometry).sample(image)).luma
         mix = (unmix @ blocks(luma, cells)[:, 1:-1, 1:-1].reshape(len(cells), -1, 1))[..., 0]
         contrast = mix.sum(axis=1, keepdims=True)
         offset = (mix @ shifts * contrast / (contrast * contrast + 1)).clip(-1, 1)

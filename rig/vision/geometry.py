@@ -72,6 +72,12 @@ class Geometry:
         following = np.roll(sides, -1, axis=0)
         return bool((sides[:, 0] * following[:, 1] - sides[:, 1] * following[:, 0] > 0).all())
 
+    @property
+    def has_whole_fields(self) -> bool:
+        """Whether each Spectrum line is two of the picture's. Any scaling mixes woven fields."""
+        tops = self.corners[:, 1] - 2 * PAPER_CORNERS[:, 1]
+        return bool(np.abs(tops - np.round(tops.mean())).max() < 0.4)
+
     def to_picture(self, points: Floats) -> Floats:
         bent = points + terms(points) @ self.bend if self.bend.any() else points
         return _project(bent, PAPER_CORNERS, self.corners)
@@ -80,7 +86,7 @@ class Geometry:
         bent = _project(points, self.corners, PAPER_CORNERS)
         return bent - terms(bent) @ self.bend
 
-    def nudged(self, step_px: tuple[float, float]) -> "Geometry":
+    def nudged(self, step_px: tuple[float, ...]) -> "Geometry":
         return Geometry(self.corners, self.bend + np.outer(DEGREES == 0, step_px))
 
     def shifted(self, shift: Floats) -> "Geometry":
@@ -102,7 +108,7 @@ class Sampler:
         self._averaged = density == 1 and geometry.scale >= _FINE_SCALE
         points = geometry.to_picture(sample_points(2 if self._averaged else density))
         if field is not None:
-            points[..., 1] /= 2
+            points[..., 1] = np.round((points[..., 1] - field - 0.5) / 2) + 0.5
         self._map = (points - 0.5).astype(np.float32)
 
     def sample(self, image: Image) -> Image:

@@ -38,7 +38,7 @@ def learn_from_card(
     """`geometry` must be right to within a pixel."""
     glyph = np.array([CHARACTERS.index(character) for character in "".join(card.expected().text)])
     plain, steady = (np.flatnonzero(cells) for cells in (card.plain_cells(), card.steady_cells()))
-    geometry = polish(image, geometry, plain, glyph[plain], field)
+    geometry = polish(image, geometry, plain, glyph[plain])
     samples = Sampler(geometry, field).sample(image)
     shading = _shading(Planes.of(samples).luma, plain, glyph[plain])
     even = replace(IDEAL, shading=shading).restore(samples)
@@ -81,7 +81,9 @@ def fit_strokes(luma: Floats, cells: Cells, glyph: Cells) -> Floats:
     # A few characters are too few to go by, so the filter is drawn towards doing nothing.
     normal = rows.T @ rows + _STROKES_RESTRAINT * np.eye(len(sharp))
     taps = np.linalg.solve(normal, rows.T @ seen.ravel() + _STROKES_RESTRAINT * sharp)
-    return taps.reshape(STROKES_SHAPE)
+    full_ink = np.percentile(stroke_inputs(glyphs(), STROKES_SHAPE)[font_masks() > 0] @ taps, 80)
+    strokes: Floats = taps.reshape(STROKES_SHAPE) / full_ink
+    return strokes
 
 
 def _fit_sharpen(luma: Floats, wanted: Floats, cells: Cells) -> Floats:

@@ -9,13 +9,14 @@ from rig.spectrum.screen import COLUMNS, ROWS
 from rig.vision.alignment import align
 from rig.vision.geometry import PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
 from rig.vision.outline import Outline, outlines
-from rig.vision.planes import Planes
+from rig.vision.planes import Planes, blocks
 from rig.wires.ends import Image
 
 _CONCLUSIVE_CHARACTERS = 40
 _CLEAR_RHYTHM = 0.3
 _PLAIN_EDGE = 0.25
 """With no text to vouch for it, this much of every side must show."""
+_DARK, _BUSY = 35, 10
 _EDGE_SLACK_PX = 2.5
 
 
@@ -64,16 +65,29 @@ def _examine(image: Image, outline: Outline) -> _Candidate | None:
     geometry, characters = align(image, Geometry(outline.corners), edges)
     if not (characters or min(outline.shown) > _PLAIN_EDGE) or not _fills(geometry, outline):
         return None
-    luma = Planes.of(Sampler(geometry).sample(image)).luma[PAPER]
+    if characters >= _CONCLUSIVE_CHARACTERS:
+        return _Candidate(characters, 0.0, geometry)
+    luma = Planes.of(Sampler(geometry).sample(image)).luma
     rhythms = []
-    for lines, cells in ((luma, ROWS), (luma.T, COLUMNS)):
+    for lines, cells in ((luma[PAPER], ROWS), (luma[PAPER].T, COLUMNS)):
         detail = np.abs(np.diff(lines, axis=0)).mean(axis=1)
         # Rows of the border's colour make the paper look smaller, and its cells then too few.
         rhythm, rival = _rhythm(detail, cells), max(_rhythm(detail, cells - n) for n in range(1, 8))
-        if rival > 1.5 * rhythm + _CLEAR_RHYTHM / 2 and characters < _CONCLUSIVE_CHARACTERS:
+        if rival > 1.5 * rhythm + _CLEAR_RHYTHM / 2:
             return None
         rhythms.append(rhythm if rhythm > _CLEAR_RHYTHM else 0.0)
+    if not characters and not all(rhythms) and _may_be_a_television(luma):
+        return None
     return _Candidate(characters, sum(rhythms), geometry)
+
+
+def _may_be_a_television(luma: Floats) -> bool:
+    """Whether it is something, in a plain frame as wide as a border, with darkness all round."""
+    spreads = blocks(luma)[:, 2:-2, 2:-2].std(axis=(1, 2)).reshape(ROWS, COLUMNS)
+    inner = spreads[2:-2, 2:-2].copy()
+    spreads[2:-2, 2:-2] = 0
+    dark = np.median(luma[:, [2, -3]]) < _DARK
+    return bool(dark and spreads.max() < _BUSY < inner.max())
 
 
 def _fills(geometry: Geometry, outline: Outline) -> bool:

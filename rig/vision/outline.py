@@ -59,7 +59,8 @@ def outlines(image: Image) -> Iterator[Outline]:
             outline.corners * shrink, surround_width * shrink
         ):
             continue
-        if all(np.abs(outline.corners - corners).max() > 3 for corners in found):
+        inside = (outline.corners > 1) & (outline.corners[:, ::-1] + 1 < image.shape[:2])
+        if inside.all() and all(np.abs(outline.corners - corners).max() > 3 for corners in found):
             found.append(outline.corners)
             yield outline._replace(corners=outline.corners * shrink)
 
@@ -100,14 +101,19 @@ def _within_stripes(image: Image) -> _Mask:
     """Loading stripes change from line to line, so each line's own ends give its colour."""
     height, width = image.shape[:2]
     differs = np.ones((height, width), np.uint8)
-    inset = width // 18
-    for column in (inset, width - inset):
+    lit = np.flatnonzero(_largest(image)[::4].max(axis=0) > 2 * _CLEAR_DIFFERENCE)
+    if len(lit) < _NARROWEST_PX / 2:
+        return differs * 0
+    # Black bars may stand either side of the border.
+    inset = len(lit) // 18
+    first, last = lit[0] + inset, lit[-1] - inset
+    for column in (first, last):
         ends = cv2.resize(
             image[:, column - 2 : column + 2], (1, height), interpolation=cv2.INTER_AREA
         )
         differs &= _largest(cv2.absdiff(image, cv2.repeat(ends, 1, width))) > _CLEAR_DIFFERENCE
     within = np.zeros_like(differs)
-    within[:, inset:-inset] = 1
+    within[:, first:last] = 1
     tall = cv2.morphologyEx(differs & within, cv2.MORPH_OPEN, np.ones((7, 1), np.uint8))
     return _without_fringe(np.asarray(tall), within)
 

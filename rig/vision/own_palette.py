@@ -20,7 +20,8 @@ _USUAL_BLACK = 12.0
 _USUAL_PLAIN = 0.8
 """Of the BRIGHT level."""
 _PURE = 5
-_CLIPPED = 235
+_CLIPPED = 205
+"""With plain white above this, BRIGHT may be off the top of even a limited range."""
 _EVEN_BORDER = 0.06
 _LEAST_GAP = 5
 

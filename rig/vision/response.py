@@ -75,7 +75,6 @@ class Response:
     def templates(self) -> Floats:
         """96 x 64: how each character looks once sharpened, with paper as 0 and ink as 1."""
         shapes = stroke_inputs(glyphs(), self.strokes.shape) @ self.strokes.ravel()
-        shapes /= np.percentile(shapes[glyphs().reshape(shapes.shape)], 80)
         return np.minimum(shapes, 1.1).astype(np.float32)
 
     @cached_property

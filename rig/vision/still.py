@@ -1,13 +1,16 @@
 """Reads one picture, with or without a calibration."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
+import cv2
 import numpy as np
 
 from rig.errors import UsageError
 from rig.spectrum.display import HEIGHT, WIDTH, rows_of
+from rig.spectrum.font import CHARACTERS
 from rig.spectrum.screen import UNKNOWN_SHAPE, Screen
 from rig.vision.alignment import align
 from rig.vision.calibration import Calibration
@@ -16,11 +19,14 @@ from rig.vision.locating import locate
 from rig.vision.movement import has_moved
 from rig.vision.own_response import own_response
 from rig.vision.reader import Reader
+from rig.vision.response import Response
+from rig.vision.shapes import UNREAD, read_shapes
 from rig.wires.ends import Image
 
 _SMALLEST_SCALE = 0.75
-_NUDGES_PX = ((-0.7, 0), (-0.35, 0), (0.35, 0), (0.7, 0), (0, -0.3), (0, 0.3))
+_NUDGES_PX = (-0.8, -0.4, 0.0, 0.4, 0.8)
 """A television stretches its picture unevenly, by more here and there than a cubic can follow."""
+_COMB_LEVELS, _COMB_PIXELS = 16, 40
 _MOSTLY = 0.7
 _AMONG_UNKNOWNS = re.compile(f"[^ ]*{UNKNOWN_SHAPE}[^ ]*")
 """A word that holds an unknown shape."""
@@ -50,17 +56,27 @@ def read_still(
             "The edges of the paper cannot be found in this picture. Give them with "
             "--corners x,y,x,y,x,y,x,y (clockwise from top left), or give a --calibration."
         )
-    response = (
-        calibration.response if calibration else own_response(Sampler(geometry).sample(image))
-    )
-    screen = Reader(Sampler(geometry), response).read(image)
-    shapes = "".join(screen.text).replace(" ", "")
-    if 0 < shapes.count(UNKNOWN_SHAPE) < len(shapes) / 2:
-        nudged = (Sampler(geometry.nudged(step)) for step in _NUDGES_PX)
-        screen = _filled_in(screen, [Reader(sampler, response).read(image) for sampler in nudged])
-    text = tuple(map(_without_flukes, screen.text))
+    field = 1 if _is_combed(image, geometry) else None
+    sampler = Sampler(geometry, field)
+    response = calibration.response if calibration else own_response(sampler.sample(image))
+    screen = Reader(sampler, response).read(image)
+    text = "".join(screen.text)
+    if 0 < text.count(UNKNOWN_SHAPE) < len(text.replace(" ", "")) / 2:
+        nudged = (Sampler(geometry.nudged(step), field) for step in product(_NUDGES_PX, repeat=2))
+        text = _filled_in(text, (sampler.sample(image) for sampler in nudged), response)
+    lines = tuple(map(_without_flukes, rows_of(text)))
     border = screen.border if _shows_border(image, geometry) else None
-    return Still(replace(screen, text=text, border=border), geometry)
+    return Still(replace(screen, text=lines, border=border), geometry)
+
+
+def _is_combed(image: Image, geometry: Geometry) -> bool:
+    """Whether two fields differ. Within one frame every line is doubled, so none stands alone."""
+    if not geometry.has_whole_fields:
+        return False
+    (left, top), (right, bottom) = geometry.corners[[0, 2]].clip(0).astype(int)
+    luma = cv2.cvtColor(image[top:bottom, left:right], cv2.COLOR_BGR2GRAY).astype(np.int32)
+    alone = (luma[1:-1] - luma[:-2]) * (luma[1:-1] - luma[2:]) > _COMB_LEVELS**2
+    return bool((alone[:-2] & alone[1:-1] & alone[2:]).sum() > _COMB_PIXELS)
 
 
 def _shows_border(image: Image, geometry: Geometry) -> bool:
@@ -68,13 +84,19 @@ def _shows_border(image: Image, geometry: Geometry) -> bool:
     return bool(((beside > 0) & (beside < image.shape[1])).all())
 
 
-def _filled_in(screen: Screen, others: Sequence[Screen]) -> Screen:
-    """Take unknown characters from other readings, where all that know them agree."""
-    text = []
-    for own, *theirs in zip(*("".join(reading.text) for reading in (screen, *others)), strict=True):
-        known = set(theirs) - {UNKNOWN_SHAPE}
-        text.append(known.pop() if own == UNKNOWN_SHAPE and len(known) == 1 else own)
-    return replace(screen, text=rows_of("".join(text)))
+def _filled_in(text: str, samplings: Iterable[Image], response: Response) -> str:
+    """Take unknown characters from other samplings, where all that can read one agree."""
+    cells = np.flatnonzero([character == UNKNOWN_SHAPE for character in text])
+    readings = [
+        read_shapes(response.restore(samples), cells, response).glyph for samples in samplings
+    ]
+    filled = list(text)
+    for cell, found in zip(cells, np.transpose(readings), strict=True):
+        known = {CHARACTERS[glyph] for glyph in found if glyph != UNREAD}
+        # A nudge is just what would make a blank of a faint shape, or an underscore of an edge.
+        if len(known) == 1 and not known & {" ", "_"}:
+            filled[cell] = known.pop()
+    return "".join(filled)
 
 
 def _without_flukes(line: str) -> str:

@@ -5,10 +5,11 @@ from itertools import accumulate
 
 import pytest
 
+from rig.spectrum.assemble import assemble_own
 from tests.support.builds import inkwar, save
 from tests.support.command import rig
 from tests.support.inkwar import MENU_KEYS, RULES, Player
-from tests.support.mutants import mutant
+from tests.support.mutants import INKWAR, mutant
 
 QUICKLY = ("-D", "FAST", "--video", "clean", "--seed", "1")
 
@@ -47,6 +48,11 @@ def screens(program, red_moves):
 def first_ply_that_differs(program, red_moves):
     pairs = zip(screens(program, red_moves), screens(inkwar(), red_moves), strict=True)
     return next(ply for ply, (broken, right) in enumerate(pairs, 1) if broken != right)
+
+
+def test_every_mutants_edit_still_finds_its_place(tmp_path):
+    for each in INKWAR:
+        assert mutant(each.name).write_sources(tmp_path / each.name).is_file()
 
 
 @pytest.mark.parametrize(
@@ -91,3 +97,14 @@ def test_expert_passes_as_expert_and_fails_as_hard(tmp_path):
     moves = ",".join(game["moves"][:ply:2])
     status, game = play(tmp_path, "--snapshot", snapshot, "--moves", moves, "--player", "stop")
     assert (status, kinds_and_plies(game)) == (1, [("wrong-move", ply)])
+
+
+@pytest.mark.slow
+@pytest.mark.needs("pasmo")
+def test_a_source_for_another_assembler_is_built_and_played(tmp_path):
+    own = assemble_own("inkwar/main.asm", FAST=1)
+    (tmp_path / "game.bin").write_bytes(own.code)
+    (tmp_path / "mine.asm").write_text(f'\torg $8000\n\tincbin "game.bin"\n\tend ${own.entry:X}\n')
+    (tmp_path / "config.yaml").write_text('assembler: [pasmo, --tapbas, "{source}", "{output}"]')
+    status, game = play(tmp_path, "--snapshot", "mine.asm", "--moves", "g1", "--player", "stop")
+    assert (status, game["moves"]) == (0, ["g1", "h1"])

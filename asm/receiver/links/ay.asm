@@ -34,7 +34,7 @@ get_byte:
         ELSE
         ASSERT BIT_T == 62
         jr c,@+whole
-        ld a,(hl)
+        ld a,0                          ; these two make the loop 62 T
         jr $+2
         jr @-bit
         ENDIF

@@ -8,7 +8,6 @@ import numpy as np
 from rig.bench.drivers.no_signal import no_signal
 from rig.bench.eyes.card import LONGEST_LATENCY_S
 from rig.bench.eyes.faults import VideoFault
-from rig.spectrum.display import HEIGHT
 from rig.spectrum.screen import Screen
 from rig.vision import card
 from rig.vision.calibration import Calibration
@@ -98,8 +97,7 @@ def _is_noisy(images: list[Image], geometry: Geometry) -> bool:
 
 def _newer_field(images: list[Image], calibration: Calibration) -> int | None:
     """In woven frames, the even and the odd lines show different frame counts."""
-    # Any scaling on the way would have mixed the fields beyond parting.
-    if abs(np.ptp(calibration.corners[:, 1]) - 2 * HEIGHT) > 3:
+    if not calibration.geometry.has_whole_fields:
         return None
     even, odd = (Reader(Sampler(calibration.geometry, f), calibration.response) for f in (0, 1))
     leads = []

@@ -180,7 +180,16 @@ class UnoUart:
         if self._line.has_news:
             coming.extend(self._line.take_heard(self._BAUD))
         while coming and coming[0][0] < self._listening_since_t:
-            coming.popleft()
+            coming.extendleft(self._remains_of(*coming.popleft()))
         if coming and coming[0][0] + 9.5 * self._bit_t <= now_t:
             self._byte = coming.popleft()[1]
             self._holding = True
+
+    def _remains_of(self, start_t: float, byte: int) -> list[tuple[float, int]]:
+        """If its start bit was missed, a later falling edge in a byte is taken for one."""
+        levels = byte << 1 | ~0x1FF
+        for bit in range(2, 9):
+            edge_t = start_t + bit * self._bit_t
+            if levels >> bit - 1 & 3 == 0b01 and edge_t >= self._listening_since_t:
+                return [(edge_t, levels >> bit + 1 & 0xFF)]
+        return []

@@ -62,7 +62,7 @@ INKWAR = (
           "ld hl,preset_board|ld de,board|ld bc,CELLS-1", games=2),
 
     keys("left-and-right-swapped", "play", '"QAOP "', '"QAPO "', moves=("d4",)),
-    keys("dead-up-key", "play", '"QAOP "', '"WAOP "', moves=("d4", "h1")),
+    keys("dead-up-key", "play", '"QAOP "', '"WAOP "', level="two-player", moves=("a2", "a1")),
     keys("dead-claim-key", "play", '"QAOP "', '"QAOP"'),
     keys("dead-menu-key", "title", '"1234"', '"1235"'),
     keys("down-steps-twice", "board", "defb BOARD_SIZE,0", "defb 2*BOARD_SIZE,0",
@@ -75,7 +75,6 @@ INKWAR = (
          probes=("repeat",)),
     keys("claims-the-next-cell", "play", "ld a,(cursor)|ld c,a", "ld a,(cursor)|xor 1|ld c,a",
          level="two-player"),
-    keys("results-take-no-key", "results", "jp wait_any_key", "jr $", preset=_LEVEL, games=2),
 
     display("red-cell-is-magenta", "display", "EMPTY_CELL,RED_CELL,",
             "EMPTY_CELL,BRIGHT+PAPER*MAGENTA,"),
@@ -104,6 +103,7 @@ INKWAR = (
     hang("crashes-to-basic", "play", "call choose_cell", _after_blue_has(2, "jp z,0")),
     hang("interrupts-left-off", "play", "call claim_sound", "di|call claim_sound"),
     hang("beeps-for-ever", "play", "call claim_sound", "ld b,1|call busy_beep|jr $-5"),
+    hang("results-take-no-key", "results", "jp wait_any_key", "jr $", preset=_LEVEL, games=2),
     hang("no-board", "play", "call draw_level", "jr $"),
 )
 # fmt: on

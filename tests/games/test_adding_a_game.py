@@ -1,0 +1,68 @@
+"""The guide's example, as another package would bring it."""
+
+import json
+import os
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import rig
+
+DOCS = Path(__file__).parents[2] / "docs"
+EXAMPLE = DOCS / "examples" / "noughts"
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A folder that holds the package and its entry points, as pip would lay them out."""
+    project = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]
+    folder = tmp_path / "site"
+    shutil.copytree(EXAMPLE / "rig_noughts", folder / "rig_noughts")
+    record = folder / f"rig_noughts-{project['version']}.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
+    [(group, entries)] = project["entry-points"].items()
+    lines = [f"[{group}]", *(f"{name} = {target}" for name, target in entries.items())]
+    (record / "entry_points.txt").write_text("\n".join(lines))
+    return folder
+
+
+def run(site, *arguments):
+    done = rig(*arguments, "--json", cwd=site.parent, env=os.environ | {"PYTHONPATH": str(site)})
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def test_the_example_is_played_and_replayed(site):
+    result = run(site, "play", "--game", "noughts", "--games", 5, "--seed", 1, "--out", "run")
+    assert result["verdict"] == "pass"
+    assert {game["winner"] for game in result["games"]} == {0, 1, None}
+    assert run(site, "replay", "run")["games"] == result["games"]
+
+
+@pytest.mark.slow
+def test_a_fault_in_the_example_is_found(site):
+    source = site / "rig_noughts" / "noughts.asm"
+    source.write_text(source.read_text().replace("ld a,4", "ld a,8"))
+    result = run(site, "play", "--game", "noughts", "--moves", "a1", "--player", "stop")
+    [finding] = result["games"][0]["findings"]
+    assert (finding["kind"], finding["expected"], finding["seen"]) == ("wrong-move", ["b2"], "c3")
+
+
+def test_the_guide_quotes_the_example_as_it_is():
+    guide = (DOCS / "adding-a-game.md").read_text()
+    files = [path.read_text() for path in (*EXAMPLE.rglob("*.py"), EXAMPLE / "pyproject.toml")]
+    quotes = re.findall(r"```(?:python|toml)\n(.*?)```", guide, re.DOTALL)
+    assert len(quotes) == 4
+    assert all(any(quote in text for text in files) for quote in quotes)
+
+
+def test_the_example_uses_only_the_public_api():
+    assert not [
+        path
+        for path in EXAMPLE.rglob("*.py")
+        if re.search(r"(from|import) rig\.", path.read_text())
+    ]

@@ -1,0 +1,176 @@
+"""The real loader and adapter driver on the virtual far end, and snapshots that are hard to load."""
+
+import random
+from dataclasses import replace
+
+from rig.bench.adapter import Adapter, KeyboardSettings
+from rig.bench.eyes import BorderWatch
+from rig.bench.journal import Journal
+from rig.bench.loading import LoaderSettings, SnapshotLoader, card_files
+from rig.spectrum.models import ZX48, ZX128
+from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Registers, Snapshot
+from rig.virtual.adapter import Miswiring, make_adapter
+from rig.virtual.machine import Machine
+from rig.virtual.port import VirtualPort
+from rig.virtual.video import VirtualCamera
+from rig.virtual.world import World
+from rig.wires.adapter.protocol import BAUD, Interface
+
+BENCHES = {
+    "virtual": (ZX128, "tape", "ay"),
+    "virtual-48k": (ZX48, "tape", "keys"),
+    "virtual-divmmc": (ZX48, "dot", "keys"),
+    "virtual-next": (ZX128, "dot", "next"),
+    "virtual-uno": (ZX128, "dot", "uno"),
+}
+_INTERFACES = {"next": Interface.PS2_NEXT, "uno": Interface.PS2_UNO}
+_LATEST_S = (0.016, 0.016)
+_AY_WIDTHS = bytes.fromhex("ff0fff0fff0f1fff1f1f1fffff0fffff")
+
+
+class LoadingBench:
+    """Every reply is 16 ms late. `meddle` may put something between the host and its link."""
+
+    def __init__(
+        self,
+        model,
+        boot,
+        link,
+        *,
+        seed=0,
+        settings=None,
+        machine=None,
+        relay=False,
+        miswiring=Miswiring(),  # noqa: B008
+        key_faults=0.0,
+        corruption=0.0,
+        frame_faults=0.0,
+        baud_error=0.0,
+        meddle=lambda port, clock: port,
+    ):
+        loading = LoaderSettings(boot=boot, link=link, startup_s=0)
+        self.settings = loading = loading.model_copy(update=settings or {})
+        self.model = model
+        baud = loading.line_baud * (1 + baud_error)
+        card = card_files(loading, model) if boot == "dot" else None
+        options = {"model": model, "link": link, "baud": baud, "card": card, "seed": seed}
+        self.machine = Machine(**options | (machine or {}))
+        keyboard = KeyboardSettings(interface=_INTERFACES.get(link, Interface.MT8808), relay=relay)
+        twin = make_adapter(
+            keyboard.interface, relay=relay, seed=seed, key_faults=key_faults, miswiring=miswiring
+        )
+        self.clock = world = World(twin, self.machine)
+        line = {"corruption": corruption, "latency_s": _LATEST_S}
+        self.adapter = Adapter(
+            VirtualPort(twin, world, baud=BAUD, seed=seed, **line), world, keyboard
+        )
+        port = None
+        if loading.is_serial:
+            line |= {"baud": baud, "stop_bits": loading.line_stop_bits, "seed": seed + 1}
+            port = meddle(VirtualPort(self.machine.serial, world, **line), world)
+        camera = VirtualCamera(self.machine, world, "clean", frame_faults=frame_faults, seed=seed)
+        self.journal = Journal(world)
+        self.loader = SnapshotLoader(
+            loading,
+            model,
+            adapter=self.adapter,
+            port=port,
+            clock=world,
+            border_after=BorderWatch(camera, world).border_after,
+            journal=self.journal,
+        )
+        self.notes = []
+        self.starts = []
+        """The machine as it was at the program's first instruction, each time that it came to it."""
+
+    def load(self, snapshot):
+        self.starts.clear()
+        wanted, core = snapshot.registers, self.machine.core
+
+        def visit():
+            # The ROM or the receiver may pass the same address, but not with the program's stack.
+            if (core.registers.sp, core.registers.hl) == (wanted.sp, wanted.hl):
+                self.starts.append(self.machine.snapshot())
+                self.machine.watch(None)
+
+        def note(time_s, _channel, text):
+            self.notes.append((time_s, text))
+            if text == "reset":
+                self.machine.watch(wanted.pc, visit)
+
+        with self.journal.listening(note):
+            return self.loader.load(snapshot)
+
+    def load_exactly(self, snapshot):
+        report = self.load(snapshot)
+        assert self.starts, "the program never started"
+        for start in self.starts:
+            assert_restored(start, snapshot, report.lost)
+        return report
+
+    def count(self, words):
+        return sum(words in text.partition(":")[0] for _, text in self.notes)
+
+
+def assert_restored(seen, wanted, lost):
+    assert seen.registers == wanted.registers
+    assert seen.border == wanted.border
+    if seen.paging is not None:
+        assert seen.paging == (0x30 if wanted.paging is None else wanted.paging)
+        if wanted.ay_registers is None:
+            assert seen.ay_registers[8:11] == bytes(3), "the AY is not silent"
+        else:
+            assert (seen.ay_registers, seen.ay_selected) == (
+                wanted.ay_registers,
+                wanted.ay_selected,
+            )
+    pairs = enumerate(zip(seen.ram, wanted.ram, strict=True), start=0x4000)
+    assert {address for address, (a, b) in pairs if a != b} <= set(lost)
+    for bank in wanted.banks.keys() - {5, 2, (wanted.paging or 0) & 7}:
+        assert seen.banks[bank] == wanted.banks[bank], f"bank {bank}"
+
+
+def noise(rng):
+    return rng.randbytes(BANK_BYTES)
+
+
+def patchy(rng):
+    """Mostly long runs, so it loads quickly, with stretches of noise and short runs between."""
+    bank = b""
+    while len(bank) < BANK_BYTES:
+        bank += rng.randbytes(rng.randrange(300))
+        bank += rng.randbytes(1) * rng.choice([2, 15, 16, 17, 300, 2000, 5000])
+    return bank[:BANK_BYTES]
+
+
+def runless(rng):
+    """No run is long enough to hide in, yet it is quick to send."""
+    return b"".join(bytes([2 * rng.randrange(128) + i % 2]) * 128 for i in range(128))
+
+
+def random_snapshot(seed, fill=patchy, *, paged=False, **registers):
+    rng = random.Random(seed)
+    names = ("af", "bc", "de", "hl", "af2", "bc2", "de2", "hl2", "ix", "iy")
+    chosen = Registers(
+        **{name: rng.randrange(0x10000) for name in names},
+        pc=rng.randrange(0x4000, 0x10000),
+        sp=rng.randrange(0x4002, 0x10000),
+        i=rng.randrange(256),
+        r=rng.randrange(256),
+        interrupt_mode=rng.randrange(3),
+        interrupts_on=rng.random() < 0.5,
+    )
+    banks = {bank: fill(rng) for bank in (range(8) if paged else BANKS_48K)}
+    snapshot = Snapshot(replace(chosen, **registers), banks, rng.randrange(8))
+    if not paged:
+        return snapshot
+    ay = bytes(rng.randrange(256) & width for width in _AY_WIDTHS)
+    return replace(
+        snapshot, paging=rng.randrange(64), ay_registers=ay, ay_selected=rng.randrange(16)
+    )
+
+
+def with_bytes(snapshot, bank, offset, data):
+    changed = bytearray(snapshot.banks[bank])
+    changed[offset : offset + len(data)] = data
+    return replace(snapshot, banks={**snapshot.banks, bank: bytes(changed)})

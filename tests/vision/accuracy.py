@@ -1,0 +1,60 @@
+"""Counts the reader's mistakes on seeded random screens, for the tests and the benchmark."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rig.spectrum.display import screen_of
+from rig.spectrum.screen import UNKNOWN, UNKNOWN_SHAPE, Colour
+from tests.vision.filming import attributes_of, film, random_display
+
+
+@dataclass
+class Tally:
+    right: int = 0
+    unknown: int = 0
+    wrong: int = 0
+
+    @property
+    def cells(self):
+        return self.right + self.unknown + self.wrong
+
+    def add(self, seen, truth, unknown):
+        self.right += int((seen == truth).sum())
+        self.unknown += int(((seen != truth) & (seen == unknown)).sum())
+        self.wrong += int(((seen != truth) & (seen != unknown)).sum())
+
+
+@dataclass
+class Accuracy:
+    paper: Tally = field(default_factory=Tally)
+    ink: Tally = field(default_factory=Tally)
+    bright: Tally = field(default_factory=Tally)
+    text: Tally = field(default_factory=Tally)
+    """Where ink and paper are two or more colour numbers apart."""
+    faint_text: Tally = field(default_factory=Tally)
+    """Where they are closer."""
+    border: Tally = field(default_factory=Tally)
+
+    def add(self, screen, display, border):
+        truth = screen_of(display, border)
+        for name in ("paper", "ink", "bright"):
+            getattr(self, name).add(layer(screen, name), layer(truth, name), UNKNOWN)
+        attributes = attributes_of(display).astype(int)
+        apart = np.abs((attributes & 7) - (attributes >> 3 & 7)) >= 2
+        seen, right = layer(screen, "text"), layer(truth, "text")
+        self.text.add(seen[apart], right[apart], UNKNOWN_SHAPE)
+        self.faint_text.add(seen[~apart], right[~apart], UNKNOWN_SHAPE)
+        self.border.add(np.array(str(screen.border)), np.array(str(border)), "None")
+
+
+def layer(screen, name):
+    return np.array(list("".join(getattr(screen, name))))
+
+
+def accuracy(chain, read, screens, seed=0):
+    random, found = np.random.default_rng(seed), Accuracy()
+    for _ in range(screens):
+        display, border = random_display(random), Colour(random.integers(8))
+        found.add(read(film(chain, display, border)), display, border)
+    return found

@@ -1,0 +1,48 @@
+"""Screens whose contents are known, filmed through the virtual kinds of video. No machine runs."""
+
+from functools import cache
+
+import numpy as np
+
+from rig.spectrum.display import FLASH, PIXEL_BYTES, compose
+from rig.spectrum.font import CHARACTERS
+from rig.spectrum.screen import COLUMNS, ROWS, Colour
+from rig.virtual.parts import RASTER_LINES, Raster
+from rig.virtual.video.camera import CHAINS
+from rig.vision import card
+from rig.vision.calibration import Calibration
+from rig.vision.learning import learn_from_card
+from rig.vision.locating import locate
+
+
+def raster(display, border=Colour.BLUE, flash_swapped=False):
+    """`border` is a colour, or one for each line."""
+    lines = np.broadcast_to(np.array(border, np.uint8), RASTER_LINES)
+    return Raster(display, flash_swapped, lines.tobytes())
+
+
+def film(chain, display, border=Colour.BLUE, flash_swapped=False):
+    still = raster(display, border, flash_swapped)
+    return chain.picture(still, still)
+
+
+def calibrate(chain):
+    image = film(chain, card.display(), card.BORDER)
+    field = 1 if chain.woven else None
+    geometry, response = learn_from_card(image, locate(image), field)
+    return Calibration(image.shape[1::-1], geometry, response, field, chain.takes > 1, 0.0)
+
+
+@cache
+def calibration(kind):
+    return calibrate(CHAINS[kind](0))
+
+
+def random_display(random, characters=CHARACTERS):
+    """Every cell has a character, ink, paper and BRIGHT of its own."""
+    text = ["".join(line) for line in random.choice(list(characters), (ROWS, COLUMNS))]
+    return compose(text, random.integers(FLASH, size=(ROWS, COLUMNS)))
+
+
+def attributes_of(display):
+    return np.frombuffer(display, np.uint8, offset=PIXEL_BYTES)

@@ -5,6 +5,7 @@ Each command imports what it needs only when it runs, so that `--help` does not 
 
 import json
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -21,39 +22,37 @@ from rig.cli.replay import replay
 from rig.cli.serve import serve
 from rig.cli.shrink import shrink
 from rig.cli.tournament import tournament
-from rig.errors import RigError
+from rig.errors import RigError, UsageError
 
 app = typer.Typer(
     help="Test ZX Spectrum programs from the outside: load, press keys, watch the picture.",
-    no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 
 
-@app.callback()
-def _rig() -> None:
-    pass
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    *(play, tournament, regress, replay, shrink),
+    *(build, load, look),
+    *(calibrate, doctor, flash, card, serve),
+)
+for _command in _COMMANDS:
+    app.command()(_command)
 
 
-app.command()(play)
-app.command()(tournament)
-app.command()(regress)
-app.command()(replay)
-app.command()(shrink)
-app.command()(build)
-app.command()(load)
-app.command()(look)
-app.command()(calibrate)
-app.command()(doctor)
-app.command()(flash)
-app.command()(card)
-app.command()(serve)
+def _run() -> int:
+    arguments = sys.argv[1:] or ["--help"]
+    try:
+        return app(arguments, prog_name="rig", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        known = arguments[0] in (command.__name__ for command in _COMMANDS)
+        asking = " ".join(["rig", *arguments[:known], "--help"])
+        raise UsageError(f"{error.format_message()}\nSee `{asking}`.") from None
 
 
 def main() -> None:
     try:
-        app()
+        sys.exit(_run())
     except RigError as error:
         print(f"rig: {error}", file=sys.stderr)
         if "--json" in sys.argv:

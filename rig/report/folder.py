@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, Self, TypeVar
 
-from pydantic import JsonValue, ValidationError
+from pydantic import JsonValue, ValidationError, model_validator
 
 from rig.errors import UsageError
 from rig.games.registry import find_game
+from rig.games.rules import PASS
 from rig.games.view import Seats
 from rig.referee.findings import Observation
 from rig.referee.judge import Judge
 from rig.report.result import Record, Result
+from rig.spectrum.screen import COLUMNS, ROWS
 from rig.userfiles import read_bytes, read_text
 
 RUNS = Path("captures", "runs")
@@ -59,6 +61,14 @@ class ObservationLine(Record):
 
     observation: Observation
 
+    @model_validator(mode="after")
+    def _whole_screen(self) -> Self:
+        if screen := self.observation.screen:
+            for layer in (screen.text, screen.paper, screen.ink, screen.bright):
+                if list(map(len, layer)) != [COLUMNS] * ROWS:
+                    raise ValueError(f"a screen has {ROWS} rows of {COLUMNS} cells")
+        return self
+
 
 @dataclass(frozen=True)
 class GameFolder:
@@ -84,10 +94,15 @@ class GameFolder:
             view = find_game(header.game).view_from_json(header.view)
         except (KeyError, ValidationError):
             raise UsageError(f"{self.screens} is damaged: its profile cannot be read.") from None
+        if not {None, *view.rules.strategies}.issuperset(header.seats):
+            raise UsageError(f"{self.screens} is damaged: {header.game} has no such strategy.")
         judge = Judge.at_start(view, header.seats, view.rules.from_text(header.start))
         yield None, judge
         for number, line in enumerate(lines, 2):
-            observation = _parse(ObservationLine, line, f"{self.screens}:{number}").observation
+            where = f"{self.screens}:{number}"
+            observation = _parse(ObservationLine, line, where).observation
+            if observation.move not in (None, PASS, *view.rules.cells):
+                raise UsageError(f"{where} is damaged: {observation.move!r} is not a move.")
             judge = judge.record(observation)
             yield observation, judge
 
@@ -199,4 +214,5 @@ def _parse(record: type[_R], text: str | bytes, where: object) -> _R:
                 "Upgrade spectrum-rig."
             ) from None
         key = ".".join(map(str, mistake["loc"]))
-        raise UsageError(f"{where} is damaged: {key}{': ' * bool(key)}{mistake['msg']}.") from None
+        reason = mistake["msg"].removeprefix("Value error, ")
+        raise UsageError(f"{where} is damaged: {key}{': ' * bool(key)}{reason}.") from None

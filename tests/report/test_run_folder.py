@@ -136,6 +136,11 @@ def size_of(path):
         return 0
 
 
+def a_key_is_down(machine):
+    every_half_row = 0
+    return machine.ula.readings[every_half_row] & 0x1F != 0x1F
+
+
 def test_ctrl_c_lets_go_of_the_keys(tmp_path):
     with virtual_bench() as rigged:
 
@@ -143,10 +148,10 @@ def test_ctrl_c_lets_go_of_the_keys(tmp_path):
             def game_moved_on(self, judge):
                 rigged.bench.press([Stroke((Key.Q,), hold_ms=2000)])
                 rigged.bench.clock.sleep(0.1)
-                assert rigged.far.machine.ula.closed
+                assert a_key_is_down(rigged.far.machine)
                 raise KeyboardInterrupt
 
         result = play(rigged.bench, PlayRequest(), tmp_path, Interrupting())
         rigged.bench.clock.sleep(0.05)
-        assert not rigged.far.machine.ula.closed
+        assert not a_key_is_down(rigged.far.machine)
     assert (result.exit_status, len(result.games[0].moves)) == (130, 1)

@@ -21,12 +21,20 @@ _FEWEST_INTRUDING = 24
 def read_border(planes: Planes, palette: Floats) -> Colour | None:
     """None unless it is one colour from above the paper to below it."""
     lines = np.array([np.concatenate(_sides(plane[_LINES])) for plane in planes])
-    distances = np.square(lines[:, None] - palette[:8].T[..., None]).sum(axis=0)
+    # A border is never BRIGHT, but a palette worked out from one picture may not know which is.
+    distances = np.square(lines[:, None] - palette.T[..., None]).sum(axis=0)
+    distances = np.minimum(distances[:8], distances[8:])
     clear = (distances * _NEARER**2 < distances.min(axis=0) + 1e-3).sum(axis=0) == 1
     colours = distances.argmin(axis=0)[clear]
     if clear.mean() < _FEWEST_KNOWN or (colours != colours[0]).any():
         return None
     return Colour(colours[0])
+
+
+def has_a_border(luma: Floats) -> bool:
+    """Whether most lines are alike to the left and the right, allowing for uneven light."""
+    left, right = _sides(luma[_LINES])
+    return bool((np.abs(left - right) < 10 + 0.2 * (left + right)).mean() > 0.85)
 
 
 def paper_has_strayed(luma: Floats, palette: Floats) -> bool:

@@ -68,7 +68,7 @@ class _File(BaseModel):
     strokes: list[_Number] = Field(min_length=_STROKES_TAPS, max_length=_STROKES_TAPS)
     smear_across: list[_Number] = Field(min_length=SMEAR_TAPS, max_length=SMEAR_TAPS)
     smear_down: list[_Number] = Field(min_length=SMEAR_TAPS, max_length=SMEAR_TAPS)
-    doubt: tuple[_Positive, _Positive, _Positive, _Positive]
+    doubt: tuple[_Positive, _Positive, _Positive, _Positive, _Positive]
     luma_tolerance: _Positive
     chroma_tolerance: _Positive
     contrast_tolerance: _Positive

@@ -14,7 +14,7 @@ from rig.vision.planes import Cells, Planes, blocks
 from rig.vision.response import Response
 from rig.vision.shapes import UNREAD, Shapes
 
-_MOST_COST = 50.0
+MOST_COST = 50.0
 """The chi-squared beyond which a cell is of no attribute at all, such as a blend of two frames."""
 _LEAD = 9.0
 _INK_DISCOUNT = 0.8
@@ -30,6 +30,8 @@ class Colours(NamedTuple):
     paper: NDArray[np.intp]
     ink: NDArray[np.intp]
     bright: NDArray[np.intp]
+    costs: Floats
+    """8 x cells: the chi-squared of each paper, with the ink and BRIGHT that suit it best."""
 
 
 class Tint(NamedTuple):
@@ -74,15 +76,16 @@ def read_colours(planes: Planes, cells: Cells, shapes: Shapes, response: Respons
     tint = read_tint(planes, cells, shapes.ink, response)
     costs = _costs(_clues(shapes, tint, response), response.palette)
     by_paper, by_ink = costs.min(axis=2), costs.min(axis=(0, 1))
-    plausible = by_ink.min(axis=0) < _MOST_COST
+    of_papers = by_paper.min(axis=0)
+    plausible = by_ink.min(axis=0) < MOST_COST
     paper, ink, bright = (
         np.where(plausible, _clear_winner(choices), UNREAD)
-        for choices in (by_paper.min(axis=0), by_ink, by_paper.min(axis=1))
+        for choices in (of_papers, by_ink, by_paper.min(axis=1))
     )
     undecided = shapes.even & (ink != paper)
     paper[undecided] = UNREAD
     ink[undecided | (shapes.contrast == 0) | (ink == paper)] = UNREAD
-    return Colours(paper, ink, bright)
+    return Colours(paper, ink, bright, np.where(shapes.even, np.minimum(of_papers, by_ink), of_papers))
 
 
 def _clues(shapes: Shapes, tint: Tint, response: Response) -> list[list[_Clue]]:

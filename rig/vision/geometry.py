@@ -73,6 +73,12 @@ class Geometry:
         return bool((sides[:, 0] * following[:, 1] - sides[:, 1] * following[:, 0] > 0).all())
 
     @property
+    def is_square_on(self) -> bool:
+        """Whether the sides follow the picture's own, as a grabber's do and a camera's do not."""
+        askew = np.abs(self.corners - np.roll(self.corners, -1, axis=0)).min(axis=1)
+        return bool(askew.max() < 1.5 * self.scale)
+
+    @property
     def has_whole_fields(self) -> bool:
         """Whether each Spectrum line is two of the picture's. Any scaling mixes woven fields."""
         tops = self.corners[:, 1] - 2 * PAPER_CORNERS[:, 1]

@@ -118,13 +118,13 @@ def fit_doubt(planes: Planes, cells: Cells, ink: Floats) -> Doubt:
     # The last cause is the error in proportion to a character's own contrast. Reading allows for
     # that by itself, but here it must not be taken for noise.
     ones = np.ones_like(luma)
-    causes = np.stack([ones, *disturbances(planes, cells), ones * contrast**2]).reshape(5, -1).T
+    causes = np.stack([ones, *disturbances(planes, cells), ones * contrast**2]).reshape(6, -1).T
     least = np.square([*IDEAL.doubt, 0.01])
-    shares = least + np.array([np.median(errors), 0, 0, 0, 0])
+    shares = least + np.array([np.median(errors), 0, 0, 0, 0, 0])
     for _ in range(3):
         weighted = causes / np.square(causes @ shares)[:, None]
         shares = np.maximum(np.linalg.lstsq(weighted.T @ causes, weighted.T @ errors)[0], least)
-    return Doubt(*np.sqrt(shares[:4]).tolist())
+    return Doubt(*np.sqrt(shares[:-1]).tolist())
 
 
 def _unit_filter(inputs: Floats, wanted: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from rig.spectrum.display import CELL, HEIGHT, WIDTH
 from rig.spectrum.screen import COLUMNS, ROWS
 from rig.vision.alignment import align
+from rig.vision.border import has_a_border
 from rig.vision.geometry import PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
 from rig.vision.outline import Outline, outlines
 from rig.vision.planes import Planes, blocks
@@ -16,7 +17,7 @@ _CONCLUSIVE_CHARACTERS = 40
 _CLEAR_RHYTHM = 0.3
 _PLAIN_EDGE = 0.25
 """With no text to vouch for it, this much of every side must show."""
-_DARK, _BUSY = 35, 10
+_DARK, _BUSY = 50, 10
 _EDGE_SLACK_PX = 2.5
 
 
@@ -25,11 +26,15 @@ class _Candidate(NamedTuple):
     rhythm: float
     """How much of the detail repeats with the cells, if clearly any does."""
     geometry: Geometry
+    on_black: bool
 
-    @property
-    def rank(self) -> tuple[int, float, float]:
-        # With nothing else to go by, the outer of two rectangles is the television.
-        return self.characters, self.rhythm, -self.geometry.scale
+    def rank(self, others: "list[_Candidate]") -> tuple[int, float, bool, float]:
+        """With nothing else to go by, the largest; unless it is a television round another."""
+        television = self.on_black and any(self._frames(other) for other in others)
+        return self.characters, self.rhythm, not television, self.geometry.scale
+
+    def _frames(self, other: "_Candidate") -> bool:
+        return bool((_depths(self.geometry, other.geometry.corners) > CELL).all())
 
 
 def locate(image: Image) -> Geometry | None:
@@ -40,7 +45,7 @@ def locate(image: Image) -> Geometry | None:
             candidates.append(candidate)
             if candidate.characters >= _CONCLUSIVE_CHARACTERS:
                 break
-    best = max(candidates, key=lambda candidate: candidate.rank, default=None)
+    best = max(candidates, key=lambda candidate: candidate.rank(candidates), default=None)
     if best is None or not best.characters:
         return _bare_paper(image) or (best.geometry if best else None)
     return best.geometry
@@ -66,35 +71,45 @@ def _examine(image: Image, outline: Outline) -> _Candidate | None:
     if not (characters or min(outline.shown) > _PLAIN_EDGE) or not _fills(geometry, outline):
         return None
     if characters >= _CONCLUSIVE_CHARACTERS:
-        return _Candidate(characters, 0.0, geometry)
-    luma = Planes.of(Sampler(geometry).sample(image)).luma
+        return _Candidate(characters, 0.0, geometry, on_black=False)
+    samples = Sampler(geometry).sample(image)
+    luma = Planes.of(samples).luma
+    if not characters and not has_a_border(luma):
+        return None
     rhythms = []
     for lines, cells in ((luma[PAPER], ROWS), (luma[PAPER].T, COLUMNS)):
-        detail = np.abs(np.diff(lines, axis=0)).mean(axis=1)
+        steps = np.diff(lines, axis=0)
+        # Scan lines beat with the sampling, and so have a rhythm of their own, from side to side.
+        detail = np.abs(steps - np.median(steps, axis=1, keepdims=True)).mean(axis=1)
         # Rows of the border's colour make the paper look smaller, and its cells then too few.
         rhythm, rival = _rhythm(detail, cells), max(_rhythm(detail, cells - n) for n in range(1, 8))
         if rival > 1.5 * rhythm + _CLEAR_RHYTHM / 2:
             return None
         rhythms.append(rhythm if rhythm > _CLEAR_RHYTHM else 0.0)
-    if not characters and not all(rhythms) and _may_be_a_television(luma):
+    on_black = bool(np.median(samples.max(axis=2)[:, [2, -3]]) < _DARK)
+    if not characters and not all(rhythms) and on_black and _is_framed(luma):
         return None
-    return _Candidate(characters, sum(rhythms), geometry)
+    return _Candidate(characters, sum(rhythms), geometry, on_black)
 
 
-def _may_be_a_television(luma: Floats) -> bool:
-    """Whether it is something, in a plain frame as wide as a border, with darkness all round."""
+def _is_framed(luma: Floats) -> bool:
+    """Whether it is something in a plain frame as wide as a border, as a whole television is."""
     spreads = blocks(luma)[:, 2:-2, 2:-2].std(axis=(1, 2)).reshape(ROWS, COLUMNS)
     inner = spreads[2:-2, 2:-2].copy()
     spreads[2:-2, 2:-2] = 0
-    dark = np.median(luma[:, [2, -3]]) < _DARK
-    return bool(dark and spreads.max() < _BUSY < inner.max())
+    return bool(spreads.max() < _BUSY < inner.max())
 
 
 def _fills(geometry: Geometry, outline: Outline) -> bool:
     """Whether the outline reaches into the first and last rows and columns, and no further."""
-    inwards = (geometry.to_paper(outline.corners) - PAPER_CORNERS) * np.where(PAPER_CORNERS, -1, 1)
-    depths = [(inwards[side] + inwards[(side + 1) % 4])[1 - side % 2] / 2 for side in range(4)]
-    return all(-_EDGE_SLACK_PX < depth < CELL - 1 for depth in depths)
+    depths = _depths(geometry, outline.corners)
+    return bool(((depths > -_EDGE_SLACK_PX) & (depths < CELL - 1)).all())
+
+
+def _depths(geometry: Geometry, corners: Floats) -> Floats:
+    """How far inside the paper each side of a shape lies, in Spectrum pixels."""
+    inwards = (geometry.to_paper(corners) - PAPER_CORNERS) * np.where(PAPER_CORNERS, -1, 1)
+    return np.array([(inwards[n] + inwards[(n + 1) % 4])[1 - n % 2] / 2 for n in range(4)])
 
 
 def _rhythm(detail: Floats, cells: int) -> float:

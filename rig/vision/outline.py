@@ -8,21 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.vision.geometry import Floats
+from rig.vision.planes import LUMA_OF_BGR
 from rig.wires.ends import Image
 
 _WORKING_WIDTH = 1100
 _CLEAR_DIFFERENCE = 26
+_CLEAR_LUMA_STEP = 3.0
 _LONG_SHARE = 0.4
 """Of a side: enough of it to give its slope."""
 _SHORTEST_EDGE = 1 / 15
 """Of a side. An edge one cell long may be no more than the end of some inverse text."""
-_LEVEL_PX = 4.0
+_LEVEL_PX, _LEVEL_SLOPE = 4.0, 0.008
 """An edge seems to lie further out where it has more contrast, so this much slope is none."""
 _ASPECTS = (1.0, 2.9)
 """From a squeezed picture to a single field."""
 _NARROWEST_PX = 200
 _LEAST_SHARE = 0.3
 """Of the width of what surrounds it."""
+_STRIPE_INSETS = (0.055, 0.02)
+"""How far into the picture a line's colour is taken: clear of ragged ends, or in a thin border."""
 
 _Mask = NDArray[np.uint8]
 
@@ -75,7 +79,8 @@ def _contents(image: Image) -> Iterator[tuple[_Mask, int]]:
         if spans[label] > 0.1 * flat.size:
             region = (labels == label + 1).view(np.uint8)
             yield _within_plain(image, region), int(boxes[label + 1, cv2.CC_STAT_WIDTH])
-    yield _within_stripes(image), image.shape[1]
+    for inset in _STRIPE_INSETS:
+        yield _within_stripes(image, inset), image.shape[1]
 
 
 def _within_plain(image: Image, region: _Mask) -> _Mask:
@@ -97,7 +102,7 @@ def _within_plain(image: Image, region: _Mask) -> _Mask:
     return _without_fringe(differs.view(np.uint8) & hull & ~region, hull)
 
 
-def _within_stripes(image: Image) -> _Mask:
+def _within_stripes(image: Image, inset: float) -> _Mask:
     """Loading stripes change from line to line, so each line's own ends give its colour."""
     height, width = image.shape[:2]
     differs = np.ones((height, width), np.uint8)
@@ -105,8 +110,7 @@ def _within_stripes(image: Image) -> _Mask:
     if len(lit) < _NARROWEST_PX / 2:
         return differs * 0
     # Black bars may stand either side of the border.
-    inset = len(lit) // 18
-    first, last = lit[0] + inset, lit[-1] - inset
+    first, last = lit[0] + int(inset * len(lit)), lit[-1] - int(inset * len(lit))
     for column in (first, last):
         ends = cv2.resize(
             image[:, column - 2 : column + 2], (1, height), interpolation=cv2.INTER_AREA
@@ -179,7 +183,8 @@ def _long_slope(rim: NDArray[np.intp]) -> float | None:
         return None
     points = rim[best].astype(np.float32)
     along, down, _, _ = cv2.fitLine(points, cv2.DIST_L1, 0, 0.01, 0.001).ravel()
-    return float(down / along) if abs(down / along) * span > _LEVEL_PX else 0.0
+    slope = float(down / along)
+    return slope if abs(slope) > max(_LEVEL_PX / span, _LEVEL_SLOPE) else 0.0
 
 
 def _side(rim: NDArray[np.intp], image: Image, slope: float) -> _Line:
@@ -190,8 +195,9 @@ def _side(rim: NDArray[np.intp], image: Image, slope: float) -> _Line:
     straight = _in_long_runs(x, outermost)
     if not straight.any():
         return _Line(float(depth.min()) + 1, slope, 0.0)
-    edge = _steepest(image, x[straight], y[straight]) - slope * (x[straight] + 0.5)
-    return _Line(float(np.median(edge)), slope, float(straight.sum() / span))
+    rough = np.median(depth[straight])
+    below = _steepest(image, x[straight], rough + slope * (x[straight] + 0.5))
+    return _Line(float(rough + np.median(below)), slope, float(straight.sum() / span))
 
 
 def _slack(span: int) -> float:
@@ -207,17 +213,21 @@ def _in_long_runs(x: NDArray[np.intp], chosen: NDArray[np.bool_]) -> NDArray[np.
     return chosen & long
 
 
-def _steepest(image: Image, x: NDArray[np.intp], y: NDArray[np.intp]) -> Floats:
-    """Where the edge near each point really is. Brightness counts most, for colour lags."""
-    rows = np.clip(y[:, None] + np.arange(-3, 10), 0, len(image) - 1)
-    steps = np.diff(image[rows, x[:, None]].astype(np.float32), axis=1)
-    strength = np.abs(steps @ np.array([0.114, 0.587, 0.299])) + 0.1 * np.abs(steps).max(axis=2)
+def _steepest(image: Image, x: NDArray[np.intp], y: Floats) -> Floats:
+    """How far below a line the edge is, point by point. Colour lags, so brightness is preferred."""
+    rows = np.clip(y.round().astype(int)[:, None] + np.arange(-3, 12), 0, len(image) - 1)
+    profiles = cv2.blur(image[rows, x[:, None]].astype(np.float32), (1, 9))
+    steps = np.diff(profiles, axis=1)
+    strength = np.abs(steps @ LUMA_OF_BGR)
+    lit = strength.max(axis=1) > _CLEAR_LUMA_STEP
+    if lit.mean() < 0.2:
+        strength, lit = np.abs(steps).max(axis=2), np.ones_like(lit)
     # Text may stand just inside the edge, so the first good peak is taken, not the highest.
-    good = strength >= 0.3 * strength.max(axis=1, keepdims=True)
-    peak = (good & (strength >= np.roll(strength, -1, axis=1))).argmax(axis=1)
+    enough = 0.3 * strength.max(axis=1, keepdims=True)
+    peak = ((strength >= enough) & (strength >= np.roll(strength, -1, axis=1))).argmax(axis=1)
     near = strength * (np.abs(np.arange(steps.shape[1]) - peak[:, None]) <= 1) + 1e-6
     edge: Floats = (near * rows[:, 1:]).sum(axis=1) / near.sum(axis=1)
-    return edge
+    return (edge - y)[lit]
 
 
 def _could_be_paper(corners: Floats, surround_width: int) -> bool:

@@ -1,10 +1,11 @@
 """Works out a palette from the colours in one picture, where there is no calibration.
 
 Which colour a cell has shows in its hue. BRIGHT shows only in its level, and one grabber's plain
-white is another's BRIGHT. So each BRIGHT shade is left equal to its plain one, which makes the
-reader call it unknown, unless the picture itself tells them apart.
+white is another's BRIGHT. So each colour gets the darkest and the lightest shade that it has in the
+picture, and they are taken for plain and BRIGHT only if the picture itself proves it.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from rig.spectrum.screen import Colour
 from rig.vision.geometry import Floats
 from rig.vision.hues import DIMMEST_WHITE, name_hues
 from rig.vision.planes import LIT, Flags, nominal_palette, to_bgr
+from rig.vision.response import Response
 from rig.vision.shapes import UNREAD
 
 _USUAL_BLACK = 12.0
@@ -22,21 +24,30 @@ _USUAL_PLAIN = 0.8
 _PURE = 5
 _CLIPPED = 205
 """With plain white above this, BRIGHT may be off the top of even a limited range."""
-_EVEN_BORDER = 0.06
 _LEAST_GAP = 5
+_BLANK_GAP, _INKED_GAP = 0.08, 0.2
+"""The least share by which BRIGHT must be lighter. Ink makes a paper's level harder to measure."""
 
 
 class Swatches(NamedTuple):
-    """The colours that a picture shows, in the terms of Planes."""
+    """The colours that a picture shows: its cells' papers, and some places round its border."""
 
-    papers: Floats
-    """Cells x 3."""
-    blank: Flags
-    """Which of those cells hold no ink to confuse the measurement."""
-    border: Floats
-    """Some places round the border x 3."""
+    colours: Floats
+    """Swatches x 3, in the terms of Planes."""
+    places: Floats
+    """Swatches x 2, on the paper."""
+    on_border: Flags
+    flat: Flags
+    """Those that hold no ink to confuse the measurement."""
+    understood: Flags
+    """Those that are flat, or hold a character that could be read."""
     lightest_ink: float
     noise: float
+
+    def hues(self) -> NDArray[np.intp]:
+        bgr = to_bgr(self.colours)
+        lightest = float(np.percentile(bgr.max(axis=1), 97))
+        return name_hues(bgr, max(DIMMEST_WHITE, lightest, 0.7 * self.lightest_ink))
 
 
 class OwnPalette(NamedTuple):
@@ -44,39 +55,49 @@ class OwnPalette(NamedTuple):
     luma_tolerance: float
     chroma_tolerance: float
     contrast_tolerance: float
+    tells_bright: frozenset[Colour]
+    """The papers whose two shades are known to be plain and BRIGHT."""
+
+    def laid_over(self, response: Response) -> Response:
+        return replace(
+            response,
+            palette=self.palette,
+            luma_tolerance=self.luma_tolerance,
+            chroma_tolerance=self.chroma_tolerance,
+            contrast_tolerance=self.contrast_tolerance,
+        )
 
 
-def own_palette(swatches: Swatches) -> OwnPalette:
-    colours = np.concatenate([swatches.papers, swatches.border])
-    bgr = to_bgr(colours)
-    white = max(
-        DIMMEST_WHITE, float(np.percentile(bgr.max(axis=1), 97)), 0.7 * swatches.lightest_ink
-    )
-    hues = name_hues(bgr, white)
-    on_border = np.arange(len(colours)) >= len(swatches.papers)
-    flat = np.concatenate([swatches.blank, on_border[on_border]])
+def own_palette(swatches: Swatches, used: Flags, evenly_lit: bool) -> OwnPalette:
+    """Unless it is `evenly_lit`, two levels of one colour may be nothing but the light."""
+    colours, flat, on_border = swatches.colours, swatches.flat, swatches.on_border
+    bgr, hues = to_bgr(colours), swatches.hues()
     if swatches.noise < 0.5 and (digital := _digital(bgr[flat], hues[flat], on_border[flat])):
         return digital
 
+    hues[~used] = UNREAD
     dark, lit = colours[hues == Colour.BLACK, 0], bgr[hues > Colour.BLACK].max(axis=1)
     black = float(np.median(dark)) if len(dark) else _USUAL_BLACK
     level = float(np.median(lit)) if len(lit) else max(swatches.lightest_ink, DIMMEST_WHITE)
-    palette = nominal_palette(black, level, level)
-    full = level - black
-    even = _is_even(swatches.border, hues[on_border], full)
-    for colour in np.unique(hues[hues != UNREAD]):
+    palette = nominal_palette(black, level, min(level / _USUAL_PLAIN, 255))
+    ceiling = float(bgr[flat].max())
+    told = set()
+    for colour in map(Colour, np.unique(hues[hues != UNREAD])):
         own = hues == colour
-        palette[[colour, colour + 8]] = np.median(colours[own], axis=0)
-        if even and colour > Colour.BLUE:
-            shades = _two_shades(colours[own & flat], on_border[own & flat], black)
-            if shades is not None:
-                palette[[colour, colour + 8]] = shades
+        if (own & swatches.understood).any():
+            own &= swatches.understood
+        shades = None
+        if evenly_lit and colour > Colour.BLUE:
+            shades = _plain_and_bright(swatches, own, black, ceiling)
+        if shades is not None:
+            told.add(colour)
+        palette[[colour, colour + 8]] = _extremes(colours[own]) if shades is None else shades
 
-    named = flat & (hues != UNREAD)
+    named, full = flat & (hues != UNREAD), level - black
     strays = np.abs(colours[named] - palette.reshape(2, 8, 3)[:, hues[named]]).min(axis=0)
-    worst = np.percentile(strays, 98, axis=0) if named.any() else np.zeros(3)
+    luma, *chroma = np.percentile(strays, 98, axis=0) / 3 if named.any() else np.zeros(3)
     return OwnPalette(
-        palette, max(0.02 * full, worst[0] / 3), max(0.06 * full, *worst[1:] / 3), 0.22
+        palette, max(0.02 * full, luma), max(0.06 * full, *chroma), 0.22, frozenset(told)
     )
 
 
@@ -97,30 +118,39 @@ def _digital(bgr: Floats, hues: NDArray[np.intp], on_border: Flags) -> OwnPalett
     level = float(np.median(bgr[plain])) if plain.any() else black + _USUAL_PLAIN * (top - black)
     if plain.any() and np.ptp(np.percentile(bgr[plain], (5, 95))) > _PURE:
         return None
-    return OwnPalette(nominal_palette(black, level, top), 0.02 * top, 0.02 * top, 0.04)
+    palette = nominal_palette(black, level, top)
+    return OwnPalette(palette, 0.02 * top, 0.02 * top, 0.04, frozenset(Colour))
 
 
-def _is_even(border: Floats, hues: NDArray[np.intp], full: float) -> bool:
-    """In a photograph, two levels of one colour may be nothing but the light."""
-    commonest = border[hues == np.bincount(hues - UNREAD).argmax() + UNREAD]
-    return bool(np.ptp(np.percentile(to_bgr(commonest).max(axis=1), (5, 95))) < _EVEN_BORDER * full)
+def _extremes(colours: Floats) -> Floats:
+    """The darker and the lighter of the two shades that best stand for them all."""
+    luma = colours[:, 0]
+    shades = colours[[luma.argmin(), luma.argmax()]]
+    for _ in range(3):
+        middle = shades[:, 0].mean()
+        shades = np.array([np.median(colours[s], axis=0) for s in (luma <= middle, luma >= middle)])
+    return shades
 
 
-def _two_shades(colours: Floats, on_border: Flags, black: float) -> Floats | None:
-    """One colour's plain and BRIGHT shades, if its levels show which is which."""
-    if len(colours) < 2:
+def _plain_and_bright(
+    swatches: Swatches, own: Flags, black: float, ceiling: float
+) -> Floats | None:
+    """One colour's two shades, if its levels show which is which. The border is never BRIGHT."""
+    colours, border = swatches.colours, own & swatches.on_border
+    for chosen, least_gap in ((own & swatches.flat, _BLANK_GAP), (own, _INKED_GAP)):
+        levels = np.sort(colours[chosen, 0])
+        if len(levels) < 2:
+            continue
+        below = levels[np.diff(levels).argmax()]
+        if np.diff(levels).max() > max(_LEAST_GAP, least_gap * (below - black)):
+            upper = chosen & (colours[:, 0] > below)
+            plain, bright = (np.median(colours[s], axis=0) for s in (chosen & ~upper, upper))
+            likely = to_bgr(plain).max() < _CLIPPED and bright[0] - black < 1.6 * (plain[0] - black)
+            return np.array([plain, bright]) if likely and not (upper & border).any() else None
+    if not border.any():
         return None
-    levels = np.sort(colours[:, 0])
-    gap = np.diff(levels).argmax()
-    upper = colours[:, 0] > levels[gap]
-    parted = levels[gap + 1] - levels[gap] > max(_LEAST_GAP, 0.08 * (levels[gap] - black))
-    if parted and not upper[on_border].any():
-        plain, bright = np.median(colours[~upper], axis=0), np.median(colours[upper], axis=0)
-    elif on_border.any() and not parted:
-        # The border is never BRIGHT.
-        plain = np.median(colours[on_border], axis=0)
-        bright = plain + np.array([0.25 * (plain[0] - black), 0, 0])
-    else:
+    # All like the border, unless the video has no room above that level.
+    plain = np.median(colours[border], axis=0)
+    if to_bgr(plain).max() > min(_CLIPPED, 0.9 * ceiling):
         return None
-    believable = to_bgr(plain).max() < _CLIPPED and bright[0] - black < 1.6 * (plain[0] - black)
-    return np.array([plain, bright]) if believable else None
+    return np.array([plain, plain + np.array([0.25 * (plain[0] - black), 0, 0])])

@@ -6,27 +6,34 @@ from itertools import product
 import cv2
 import numpy as np
 
-from rig.spectrum.display import CELL, HEIGHT
+from rig.spectrum.display import CELL, HEIGHT, WIDTH
+from rig.spectrum.screen import Colour
 from rig.vision.alignment import FEWEST_CHARACTERS, find_characters
-from rig.vision.colours import read_tint
-from rig.vision.geometry import MARGIN, Floats
+from rig.vision.colours import read_colours, read_tint
+from rig.vision.geometry import CELL_CENTRES, MARGIN, Floats, grid
 from rig.vision.hues import DIMMEST_WHITE
 from rig.vision.learning import fit_doubt, fit_strokes
 from rig.vision.own_palette import Swatches, own_palette
+from rig.vision.own_shading import border_is_even, own_shading
 from rig.vision.planes import ALL_CELLS, Cells, Planes, blocks, nominal_palette
 from rig.vision.response import IDEAL, Doubt, Response, smear_of
-from rig.vision.shapes import BLANK, font_masks, read_shapes
+from rig.vision.shapes import BLANK, UNREAD, font_masks, read_shapes
 from rig.wires.ends import Image
 
 _SHARPENINGS = (-0.1, 0.0, 0.1, 0.2, 0.35, 0.55, 0.8)
-_ROUGH_DOUBT = Doubt(3.0, leak_across=0.2, leak_down=0.15, crawl=0.1)
+_ROUGH_DOUBT = Doubt(3.0, leak_across=0.2, leak_down=0.15, crawl=0.1, ripple=0.04)
+_BORDER_PLACES = grid((-7, WIDTH + 8), np.arange(2, HEIGHT, 4)).transpose(1, 0, 2).reshape(-1, 2)
 _SAFETY = 1.5
+_EXPLAINED_COST = 12.0
 _MOST_SHARE = 0.25
 """With more allowed for a leak, the edge of a character would pass for one."""
 
 
-def own_response(samples: Image) -> Response:
-    """Read the picture roughly, and learn from that how to read it well."""
+def own_response(samples: Image, square_on: bool) -> tuple[Response, frozenset[Colour]]:
+    """Read the picture roughly, and learn from that how to read it well.
+
+    Also gives the papers whose BRIGHT can be believed. One not `square_on` is a photograph.
+    """
     luma = Planes.of(samples).luma
     matches = find_characters(luma, most=len(ALL_CELLS))
     in_place = ~matches.offset.any(axis=1)
@@ -39,16 +46,39 @@ def own_response(samples: Image) -> Response:
         response = replace(response, strokes=strokes)
 
     planes = response.restore(samples)
-    ring = _border_patches(planes)
-    noise = float(np.median(ring[0].std(axis=1)))
-    response = replace(response, doubt=_own_doubt(planes, noise), smear_across=_best_smear(planes))
+    doubt = _own_doubt(planes, _border_noise(planes))
+    response = replace(response, doubt=doubt, smear_across=_best_smear(planes))
 
+    swatches = _swatches(planes, response)
+    evenly_lit = square_on and border_is_even(swatches)
+    if not evenly_lit:
+        response = replace(response, shading=own_shading(swatches))
+        planes = response.restore(samples)
+        swatches = _swatches(planes, response)
+
+    # Ink stains the paper round it, so such a cell has a say only if no blank one explains it.
+    used = swatches.flat.copy()
+    rough = own_palette(swatches, used, evenly_lit).laid_over(response)
+    costs = read_colours(planes, ALL_CELLS, read_shapes(planes, ALL_CELLS, rough), rough).costs
+    used[ALL_CELLS] |= costs.min(axis=0) > _EXPLAINED_COST
+    palette = own_palette(swatches, used, evenly_lit)
+    return palette.laid_over(response), palette.tells_bright
+
+
+def _swatches(planes: Planes, response: Response) -> Swatches:
     shapes = read_shapes(planes, ALL_CELLS, response)
     tint = read_tint(planes, ALL_CELLS, shapes.ink, response)
     papers = np.array([shapes.paper_luma, *(tint.mean - tint.ink_share * tint.step)]).T
-    lightest = float(np.percentile(shapes.paper_luma + shapes.contrast, 99.5))
-    swatches = Swatches(papers, shapes.glyph == BLANK, ring.mean(axis=2).T, lightest, noise)
-    return replace(response, **own_palette(swatches)._asdict())
+    glyph = np.pad(shapes.glyph, (0, len(_BORDER_PLACES)), constant_values=BLANK)
+    return Swatches(
+        colours=np.concatenate([papers, _border_patches(planes).mean(axis=2).T]),
+        places=np.concatenate([CELL_CENTRES, _BORDER_PLACES]),
+        on_border=np.arange(len(glyph)) >= len(papers),
+        flat=glyph == BLANK,
+        understood=glyph != UNREAD,
+        lightest_ink=float(np.percentile(shapes.paper_luma + shapes.contrast, 99.5)),
+        noise=_border_noise(planes),
+    )
 
 
 def _own_doubt(planes: Planes, border_noise: float) -> Doubt:
@@ -87,6 +117,10 @@ def _best_smear(planes: Planes) -> Floats:
     edges[:, MARGIN - 1 :: CELL] = np.abs(np.diff(planes.luma, axis=1))[:, MARGIN - 1 :: CELL]
     smears = [smear_of(width_px, lag_px) for lag_px in np.linspace(-0.5, 1, 7) * width_px]
     return max(smears, key=lambda smear: (cv2.filter2D(edges, -1, smear[None]) * slope).sum())
+
+
+def _border_noise(planes: Planes) -> float:
+    return float(np.median(_border_patches(planes)[0].std(axis=1)))
 
 
 def _border_patches(planes: Planes) -> Floats:

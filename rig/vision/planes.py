@@ -17,6 +17,7 @@ Cells: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 
 ALL_CELLS: Cells = np.arange(ROWS * COLUMNS)
+LUMA_OF_BGR = np.array([0.114, 0.587, 0.299])
 LIT = np.array([[bool(colour & bit) for bit in (1, 4, 2)] for colour in Colour])
 """8 x 3: which of blue, green and red each colour has."""
 
@@ -45,7 +46,7 @@ def blocks(plane: Floats, cells: Cells = ALL_CELLS, around: int = 0) -> Floats:
 
 def to_planes(bgr: Floats) -> Floats:
     """Colours as (luma, red difference, blue difference), along the last axis."""
-    luma = bgr @ np.array([0.114, 0.587, 0.299])
+    luma = bgr @ LUMA_OF_BGR
     return np.stack([luma, 0.713 * (bgr[..., 2] - luma), 0.564 * (bgr[..., 0] - luma)], axis=-1)
 
 

@@ -20,7 +20,7 @@ NOTHING = Screen(None, (UNKNOWN_SHAPE * COLUMNS,) * ROWS, *[(UNKNOWN * COLUMNS,)
 # UNREAD is -1, so it picks the last of each.
 _SHAPES = np.array([*CHARACTERS, UNKNOWN_SHAPE], "<U1")
 _DIGITS = np.array([*"01234567", UNKNOWN], "<U1")
-_REACH = np.ones([size + 2 for size in SHARPEN_SHAPE], np.uint8)
+_REACH = np.ones([size + 4 for size in SHARPEN_SHAPE], np.uint8)
 """The pixels that have a say in reading one pixel."""
 
 
@@ -45,7 +45,7 @@ class Reader:
             colours = read_colours(self.planes, cells, shapes, self._response)
             # Flat, but of no known colour: perhaps a flashing character, blended with its inverse.
             doubtful = (shapes.glyph == BLANK) & (colours.paper == UNREAD)
-            self._layers[:, cells] = (np.where(doubtful, UNREAD, shapes.glyph), *colours)
+            self._layers[:, cells] = (np.where(doubtful, UNREAD, shapes.glyph), *colours[:3])
         text, *others = self._layers
         layers = (_SHAPES[text], *(_DIGITS[layer] for layer in others))
         return Screen(

@@ -29,6 +29,8 @@ class Doubt(NamedTuple):
     leak_down: float
     crawl: float
     """Where the colour changes along a line, as a share of that change."""
+    ripple: float
+    """Beside stronger detail than the cell's own, as a share of it: echoes, and JPEG's ripples."""
 
 
 def stroke_inputs(shapes: Flags, size: tuple[int, ...]) -> Floats:
@@ -116,7 +118,7 @@ IDEAL = Response(
     strokes=np.ones((1, 1)),
     smear_across=smear_of(0.3),
     smear_down=smear_of(0.3),
-    doubt=Doubt(noise=1.0, leak_across=0.05, leak_down=0.03, crawl=0.03),
+    doubt=Doubt(noise=1.0, leak_across=0.05, leak_down=0.03, crawl=0.03, ripple=0.005),
     luma_tolerance=5.0,
     chroma_tolerance=6.0,
     contrast_tolerance=0.04,

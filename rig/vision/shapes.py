@@ -26,7 +26,7 @@ _OWN_STRAY = 0.15
 """No template is perfect, so a pixel is also doubted by this share of its cell's own spread."""
 _BLANK_FAVOUR = 20.0
 """Blank cells are hundreds of times commoner than any one character."""
-_IN_STEP = np.array([3, CELL, 1], np.float32)
+_IN_STEP = np.array([3, CELL, 1, 1], np.float32)
 """An edge leaks alike into all its pixels, so they are worth less than as many separate ones."""
 _NO_STEP, _NO_CHANGE = 12.0, 6.0
 """Levels. Less than these may be noise, which must not be allowed to excuse itself."""
@@ -105,7 +105,7 @@ def read_shapes(planes: Planes, cells: Cells, response: Response) -> Shapes:
     return Shapes(np.where(sure, best, UNREAD), ink, paper, contrast, unexplained, even)
 
 
-def disturbances(planes: Planes, cells: Cells) -> tuple[Floats, Floats, Floats]:
+def disturbances(planes: Planes, cells: Cells) -> tuple[Floats, Floats, Floats, Floats]:
     """The squares of what each share of a Doubt is a share of. Each is cells x 64."""
     around = blocks(planes.luma, cells, around=2)
     lines, columns = around[:, 2:-2].transpose(0, 2, 1), around[:, :, 2:-2]
@@ -118,10 +118,13 @@ def disturbances(planes: Planes, cells: Cells) -> tuple[Floats, Floats, Floats]:
     for plane in (planes.red, planes.blue):
         change[:, 1:-1] += np.square(plane[:, 2:] - plane[:, :-2])
     flat = (len(cells), CELL * CELL)
+    near, own = (np.ptp(a.reshape(len(cells), -1), axis=1) for a in (around, around[:, 2:-2, 2:-2]))
+    stronger = near - own
     return (
         across.reshape(flat),
         down.reshape(flat),
         np.maximum(blocks(change, cells) - _NO_CHANGE**2, 0).reshape(flat),
+        np.broadcast_to(np.square(np.maximum(stronger - _NO_STEP, 0))[:, None], flat),
     )
 
 

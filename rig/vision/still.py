@@ -1,35 +1,24 @@
 """Reads one picture, with or without a calibration."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 
 import cv2
 import numpy as np
 
 from rig.errors import UsageError
-from rig.spectrum.display import HEIGHT, WIDTH, rows_of
-from rig.spectrum.font import CHARACTERS
-from rig.spectrum.screen import UNKNOWN_SHAPE, Screen
+from rig.spectrum.display import HEIGHT, WIDTH
+from rig.spectrum.screen import Screen
 from rig.vision.alignment import align
 from rig.vision.calibration import Calibration
-from rig.vision.geometry import Floats, Geometry, Sampler
+from rig.vision.geometry import Floats, Geometry
 from rig.vision.locating import locate
 from rig.vision.movement import has_moved
-from rig.vision.own_response import own_response
-from rig.vision.reader import Reader
-from rig.vision.response import Response
-from rig.vision.shapes import UNREAD, read_shapes
+from rig.vision.own_reading import read_uncalibrated
 from rig.wires.ends import Image
 
 _SMALLEST_SCALE = 0.75
-_NUDGES_PX = (-0.8, -0.4, 0.0, 0.4, 0.8)
-"""A television stretches its picture unevenly, by more here and there than a cubic can follow."""
 _COMB_LEVELS, _COMB_PIXELS = 16, 40
-_MOSTLY = 0.7
-_AMONG_UNKNOWNS = re.compile(f"[^ ]*{UNKNOWN_SHAPE}[^ ]*")
-"""A word that holds an unknown shape."""
 
 
 @dataclass(frozen=True)
@@ -57,16 +46,8 @@ def read_still(
             "--corners x,y,x,y,x,y,x,y (clockwise from top left), or give a --calibration."
         )
     field = 1 if _is_combed(image, geometry) else None
-    sampler = Sampler(geometry, field)
-    response = calibration.response if calibration else own_response(sampler.sample(image))
-    screen = Reader(sampler, response).read(image)
-    text = "".join(screen.text)
-    if 0 < text.count(UNKNOWN_SHAPE) < len(text.replace(" ", "")) / 2:
-        nudged = (Sampler(geometry.nudged(step), field) for step in product(_NUDGES_PX, repeat=2))
-        text = _filled_in(text, (sampler.sample(image) for sampler in nudged), response)
-    lines = tuple(map(_without_flukes, rows_of(text)))
-    border = screen.border if _shows_border(image, geometry) else None
-    return Still(replace(screen, text=lines, border=border), geometry)
+    screen = read_uncalibrated(image, geometry, field, calibration and calibration.response)
+    return Still(screen if _shows_border(image, geometry) else replace(screen, border=None), geometry)
 
 
 def _is_combed(image: Image, geometry: Geometry) -> bool:
@@ -82,28 +63,6 @@ def _is_combed(image: Image, geometry: Geometry) -> bool:
 def _shows_border(image: Image, geometry: Geometry) -> bool:
     beside = geometry.to_picture(np.array([(-2, HEIGHT / 2), (WIDTH + 2, HEIGHT / 2)]))[:, 0]
     return bool(((beside > 0) & (beside < image.shape[1])).all())
-
-
-def _filled_in(text: str, samplings: Iterable[Image], response: Response) -> str:
-    """Take unknown characters from other samplings, where all that can read one agree."""
-    cells = np.flatnonzero([character == UNKNOWN_SHAPE for character in text])
-    readings = [
-        read_shapes(response.restore(samples), cells, response).glyph for samples in samplings
-    ]
-    filled = list(text)
-    for cell, found in zip(cells, np.transpose(readings), strict=True):
-        known = {CHARACTERS[glyph] for glyph in found if glyph != UNREAD}
-        # A nudge is just what would make a blank of a faint shape, or an underscore of an edge.
-        if len(known) == 1 and not known & {" ", "_"}:
-            filled[cell] = known.pop()
-    return "".join(filled)
-
-
-def _without_flukes(line: str) -> str:
-    """In a line of another font, a poor picture makes the odd letter seem the ROM's."""
-    if line.count(UNKNOWN_SHAPE) < _MOSTLY * len(line.replace(" ", "")):
-        return line
-    return _AMONG_UNKNOWNS.sub(lambda match: UNKNOWN_SHAPE * len(match[0]), line)
 
 
 def _read_calibrated(image: Image, calibration: Calibration) -> Still:

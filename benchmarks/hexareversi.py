@@ -2,7 +2,7 @@
 
 from statistics import mean
 
-from benchmarks.figure import Figure, print_table
+from benchmarks.figure import Figure
 from tests.games.hexareversi.playing import seeded_positions
 from tests.games.hexareversi.thinking import Thinker
 
@@ -29,7 +29,3 @@ def measure() -> list[Figure]:
             mean(t77) <= CLOCK_HZ,
         )
     ]
-
-
-if __name__ == "__main__":
-    print_table(measure())

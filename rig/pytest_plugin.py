@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from rig.errors import BenchFault, UsageError
+from rig.errors import BenchFault
 
 if TYPE_CHECKING:
     from rig.runs.standby import Standby, Station
@@ -30,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--rig-bench",
         action="append",
         default=[],
-        metavar="NAME[@GATEWAY]",
+        metavar="NAME",
         help="The bench for the `bench` fixture. Repeat it to spread the tests over several.",
     )
     add("--rig-config", type=Path, metavar="FILE", help="Default: ./config.yaml, else built-ins.")
@@ -141,7 +141,4 @@ def _keep_evidence(error: BaseException, out: Path, journal: deque[str]) -> str:
 def _stations(config: pytest.Config) -> list[Station]:
     from rig.runs.standby import Station
 
-    try:
-        return [Station.parse(text) for text in config.option.rig_bench]
-    except UsageError as error:
-        raise pytest.UsageError(str(error)) from None
+    return [Station(name) for name in config.option.rig_bench]

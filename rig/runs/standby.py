@@ -56,13 +56,20 @@ class Station:
             )
         return cls(text)
 
+    @property
+    def spec(self) -> str:
+        gateway = self.gateway or "popen"
+        # xdist would move to a scratch folder, away from the other host's config.yaml.
+        stays = gateway.startswith("popen") or "//chdir=" in gateway
+        return gateway if stays else f"{gateway}//chdir=."
+
 
 def worker_specs(stations: Sequence[Station]) -> list[str]:
     """pytest-xdist's --tx for each station. With one bench on this host, no worker is needed."""
     if len(stations) < 2 and not any(station.gateway for station in stations):
         return []
     # The number travels in the spec, so a worker that replaces a crashed one gets its bench.
-    return [f"{s.gateway or 'popen'}//{_NUMBER_KEY}={n}" for n, s in enumerate(stations)]
+    return [f"{station.spec}//{_NUMBER_KEY}={n}" for n, station in enumerate(stations)]
 
 
 def station_of(spec: object, worker_id: str, stations: Sequence[Station]) -> Station:

@@ -83,8 +83,8 @@ def second_host(folder):
     (folder / "config.yaml").write_text("benches: {far: {virtual: {like: virtual}}}")
     serve = (
         "import execnet; from execnet.script import socketserver as s\n"
-        "listening = s.bind_and_listen('127.0.0.1:0', execnet.gateway_base.get_execmodel('thread'))\n"
         "s.execmodel = execnet.gateway_base.get_execmodel('thread')\n"
+        "listening = s.bind_and_listen('127.0.0.1:0', s.execmodel)\n"
         "print(listening.getsockname()[1], flush=True); s.startserver(listening)"
     )
     command = [sys.executable, "-c", serve]
@@ -117,7 +117,11 @@ def test_a_host_that_cannot_be_reached_is_a_bench_fault(tmp_path, suite):
 
 def test_a_dead_bench_gives_errors_and_no_failures(tmp_path, suite):
     config = f"""benches:
-      lab: {{machine: 48k, loader: {{link: keys}}, keyboard: {{port: {tmp_path}/none}}, video: {{device: {tmp_path}/none}}}}"""
+      lab:
+        machine: 48k
+        loader: {{link: keys}}
+        keyboard: {{port: {tmp_path}/no-port}}
+        video: {{device: {tmp_path}/no-video}}"""
     (tmp_path / "config.yaml").write_text(config)
     run = rig("regress", suite, "--out", "out", cwd=tmp_path)
     assert run.returncode == 3

@@ -43,7 +43,9 @@ class Controller:
     def pytest_configure(self, config: pytest.Config) -> None:
         config.stash[ORDERS] = self._orders(self._stations[0])
 
-    def pytest_xdist_setupnodes(self, specs: Sequence[object]) -> None:
+    def pytest_xdist_setupnodes(self, config: Any, specs: Sequence[object]) -> None:
+        # xdist would copy pytest into the other host's working folder, though it has its own.
+        config.pluginmanager.getplugin("dsession").nodemanager.roots = []
         self._starting = len(specs)
         _set_alarm(_WORKER_START_S)
 

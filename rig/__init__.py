@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from rig.errors import BenchFault, ProgramFault, RigError, UsageError
     from rig.games.game import Game
     from rig.games.rules import EMPTY, OWNERS, PASS, Move, Position, Rules, Side, Strategy
-    from rig.games.view import STRAY, UNREAD, Expectation, Flaw, Phase, Reading, Seats, View
+    from rig.games.view import STRAY, UNREAD, Expectation, Flaw, Pace, Phase, Reading, Seats, View
     from rig.referee.findings import Finding
     from rig.report.result import Result
     from rig.runs.workbench import GameFailed, WaitTimeout, Workbench, open_bench
@@ -33,6 +33,7 @@ __all__ = [
     "GameFailed",
     "Key",
     "Move",
+    "Pace",
     "Phase",
     "Position",
     "ProgramFault",

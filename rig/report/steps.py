@@ -49,7 +49,9 @@ def _boards(
     view, rules = after.view, after.view.rules
     move = after.moves[-1] if len(after.moves) > len(before.moves) else None
     expected = after.position
-    marked = {cell for finding in found for cell in finding.cells}
+    # Beside an error, a warning's cells would only distract.
+    gravest = [finding for finding in found if finding.severity == "error"] or found
+    marked = {cell for finding in gravest for cell in finding.cells}
     for finding in found:
         if finding.kind == "wrong-move":
             expected = rules.after(before.position, finding.expected[0])

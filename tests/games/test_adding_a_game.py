@@ -37,7 +37,7 @@ def run(site, *arguments):
 
 
 def test_the_example_is_played_and_replayed(site):
-    result = run(site, "play", "--game", "noughts", "--games", 5, "--seed", 1, "--out", "run")
+    result = run(site, "play", "--game", "noughts", "--games", 10, "--seed", 1, "--out", "run")
     assert result["verdict"] == "pass"
     assert {game["winner"] for game in result["games"]} == {0, 1, None}
     assert run(site, "replay", "run")["games"] == result["games"]

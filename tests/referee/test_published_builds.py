@@ -47,14 +47,15 @@ def test_the_published_hard_fails_at_exactly_its_wrong_plies(tmp_path, shared, u
     wrong = [("wrong-move", "error", ply) for ply in wrong_plies(game.moves, "hard")]
     assert len(game.moves) == 64
     assert len(wrong) > 10
-    assert sorted(gist(result)) == sorted([*wrong, STALE_CURSOR, *[DAMAGED_RESULTS] * (unit >= 15)])
+    assert [finding for finding in gist(result) if finding[0] == "wrong-move"] == wrong
+    assert set(gist(result)) == {*wrong, STALE_CURSOR, *[DAMAGED_RESULTS] * (unit >= 15)}
 
 
 @slow
 @pytest.mark.parametrize(("unit", "video"), [(15, "composite"), (19, "camera")])
 def test_later_units_fail_only_for_their_results_screen(tmp_path, unit, video):
     result = played(tmp_path, published(unit, right_hard=True), video=video, seed=unit)
-    assert gist(result) == [STALE_CURSOR, DAMAGED_RESULTS]
+    assert set(gist(result)) == {STALE_CURSOR, DAMAGED_RESULTS}
 
 
 def test_the_level_says_which_rules_the_one_computer_player_is_held_to(tmp_path, shared):

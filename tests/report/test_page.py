@@ -1,5 +1,6 @@
 """report.html, in a real browser."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -17,7 +18,8 @@ def shown(failed, tmp_path):
     page = Path(shutil.copy(Path(failed.folder, "report.html"), tmp_path))
 
     def show(place=""):
-        options = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
+        options = ["--headless", "--disable-background-networking", "--dump-dom"]
+        options += ["--no-sandbox"] * (os.geteuid() == 0)
         command = ["chromium", *options, f"--user-data-dir={tmp_path}/user", page.as_uri() + place]
         dom = subprocess.run(
             command, capture_output=True, text=True, timeout=120, check=True

@@ -5,7 +5,7 @@
 JOB_END:        equ 0                   ; just this byte
 JOB_COPY:       equ 1                   ; then `count` bytes
 JOB_FILL:       equ 2                   ; then the value; `count` is at least 2
-JOB_OUT:        equ 3                   ; the address is a port, and the count the value
+JOB_AY:         equ 3                   ; `address`: a register and its value; `count`: one to select
 JOB_CHECK:      equ 4                   ; `count` pages; then the sum that their words must have
 
 worker:
@@ -41,8 +41,8 @@ work:   ld hl,worker_end
         inc hl
         cp JOB_FILL
         jr z,@+fill
-        cp JOB_OUT
-        jr z,@+out
+        cp JOB_AY
+        jr z,@+ay
         jr nc,@+check
         ldir
         jr @-job
@@ -56,9 +56,14 @@ work:   ld hl,worker_end
         pop hl
         jr @-job
 
-@out:   ld a,c
-        ld b,d
-        ld c,e
+; One job does all three writes, since a list may end anywhere, and the ay link is dead unless its
+; own register is selected.
+@ay:    ld a,c
+        ld bc,AY_SELECT
+        out (c),e
+        ld b,AY_WRITE//256
+        out (c),d
+        ld b,AY_SELECT//256
         out (c),a
         jr @-job
 

@@ -5,8 +5,23 @@ from dataclasses import dataclass
 
 BANK_BYTES = 0x4000
 RAM_START = 0x4000
+PAGED_START = 0xC000
 BANKS_48K = (5, 2, 0)
 """The banks of a 128K that stand where a 48K's RAM does, from 4000 up."""
+FIXED_BANKS = {5: 0x4000, 2: 0x8000}
+"""Where each always is. Either can be paged in at the top as well."""
+_LOCKED_AS_48K = 0x30
+
+
+def banks_in_view(paging: int) -> tuple[int, int, int]:
+    """From 4000 up, with that value in port 7FFD."""
+    return 5, 2, paging & 7
+
+
+def place_of(address: int, paging: int) -> tuple[int, int]:
+    """The bank that holds an address in RAM, and the offset in it."""
+    slot, offset = divmod(address - RAM_START, BANK_BYTES)
+    return banks_in_view(paging)[slot], offset
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,15 @@ class Snapshot:
         return cls(registers, banks, border)
 
     @property
+    def port_7ffd(self) -> int:
+        """What a 128K needs there to run it. Some 48K programs crash unless paging is locked."""
+        return _LOCKED_AS_48K if self.paging is None else self.paging
+
+    @property
+    def top_bank(self) -> int:
+        return banks_in_view(self.port_7ffd)[-1]
+
+    @property
     def ram(self) -> bytes:
         """The 49,152 bytes that the Z80 sees from 4000 up."""
-        return self.banks[5] + self.banks[2] + self.banks[(self.paging or 0) & 7]
+        return b"".join(self.banks[bank] for bank in banks_in_view(self.port_7ffd))

@@ -1,14 +1,12 @@
-"""The real loader and adapter driver on the virtual far end, and snapshots that are hard to load."""
+"""The real loader and adapter driver on the virtual far end."""
 
-import random
-from dataclasses import replace
+import pytest
 
 from rig.bench.adapter import Adapter, KeyboardSettings
 from rig.bench.eyes import BorderWatch
 from rig.bench.journal import Journal
 from rig.bench.loading import LoaderSettings, SnapshotLoader, card_files
 from rig.spectrum.models import ZX48, ZX128
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Registers, Snapshot
 from rig.virtual.adapter import Miswiring, make_adapter
 from rig.virtual.machine import Machine
 from rig.virtual.port import VirtualPort
@@ -25,7 +23,10 @@ BENCHES = {
 }
 _INTERFACES = {"next": Interface.PS2_NEXT, "uno": Interface.PS2_UNO}
 _LATEST_S = (0.016, 0.016)
-_AY_WIDTHS = bytes.fromhex("ff0fff0fff0f1fff1f1f1fffff0fffff")
+
+
+def slow(*values):
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
 
 
 class LoadingBench:
@@ -47,6 +48,7 @@ class LoadingBench:
         frame_faults=0.0,
         baud_error=0.0,
         meddle=lambda port, clock: port,
+        video="clean",
     ):
         loading = LoaderSettings(boot=boot, link=link, startup_s=0)
         self.settings = loading = loading.model_copy(update=settings or {})
@@ -68,7 +70,7 @@ class LoadingBench:
         if loading.is_serial:
             line |= {"baud": baud, "stop_bits": loading.line_stop_bits, "seed": seed + 1}
             port = meddle(VirtualPort(self.machine.serial, world, **line), world)
-        camera = VirtualCamera(self.machine, world, "clean", frame_faults=frame_faults, seed=seed)
+        camera = VirtualCamera(self.machine, world, video, frame_faults=frame_faults, seed=seed)
         self.journal = Journal(world)
         self.loader = SnapshotLoader(
             loading,
@@ -81,7 +83,7 @@ class LoadingBench:
         )
         self.notes = []
         self.starts = []
-        """The machine as it was at the program's first instruction, each time that it came to it."""
+        """The machine as it was at the program's first instruction, each time it came to it."""
 
     def load(self, snapshot):
         self.starts.clear()
@@ -108,6 +110,12 @@ class LoadingBench:
             assert_restored(start, snapshot, report.lost)
         return report
 
+    @property
+    def link_phase_s(self):
+        """From the receiver's being heard to the program's start, in the latest load."""
+        times_s = {text: time_s for time_s, text in self.notes}
+        return times_s["started"] - times_s["the receiver is listening"]
+
     def count(self, words):
         return sum(words in text.partition(":")[0] for _, text in self.notes)
 
@@ -128,49 +136,3 @@ def assert_restored(seen, wanted, lost):
     assert {address for address, (a, b) in pairs if a != b} <= set(lost)
     for bank in wanted.banks.keys() - {5, 2, (wanted.paging or 0) & 7}:
         assert seen.banks[bank] == wanted.banks[bank], f"bank {bank}"
-
-
-def noise(rng):
-    return rng.randbytes(BANK_BYTES)
-
-
-def patchy(rng):
-    """Mostly long runs, so it loads quickly, with stretches of noise and short runs between."""
-    bank = b""
-    while len(bank) < BANK_BYTES:
-        bank += rng.randbytes(rng.randrange(300))
-        bank += rng.randbytes(1) * rng.choice([2, 15, 16, 17, 300, 2000, 5000])
-    return bank[:BANK_BYTES]
-
-
-def runless(rng):
-    """No run is long enough to hide in, yet it is quick to send."""
-    return b"".join(bytes([2 * rng.randrange(128) + i % 2]) * 128 for i in range(128))
-
-
-def random_snapshot(seed, fill=patchy, *, paged=False, **registers):
-    rng = random.Random(seed)
-    names = ("af", "bc", "de", "hl", "af2", "bc2", "de2", "hl2", "ix", "iy")
-    chosen = Registers(
-        **{name: rng.randrange(0x10000) for name in names},
-        pc=rng.randrange(0x4000, 0x10000),
-        sp=rng.randrange(0x4002, 0x10000),
-        i=rng.randrange(256),
-        r=rng.randrange(256),
-        interrupt_mode=rng.randrange(3),
-        interrupts_on=rng.random() < 0.5,
-    )
-    banks = {bank: fill(rng) for bank in (range(8) if paged else BANKS_48K)}
-    snapshot = Snapshot(replace(chosen, **registers), banks, rng.randrange(8))
-    if not paged:
-        return snapshot
-    ay = bytes(rng.randrange(256) & width for width in _AY_WIDTHS)
-    return replace(
-        snapshot, paging=rng.randrange(64), ay_registers=ay, ay_selected=rng.randrange(16)
-    )
-
-
-def with_bytes(snapshot, bank, offset, data):
-    changed = bytearray(snapshot.banks[bank])
-    changed[offset : offset + len(data)] = data
-    return replace(snapshot, banks={**snapshot.banks, bank: bytes(changed)})

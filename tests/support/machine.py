@@ -9,6 +9,7 @@ from rig.virtual.machine.core import DISPLAY_BYTES, shown_bank
 
 _RETURN_ADDRESS = 0x3FFF
 """The last byte of the ROM's font, which no program runs."""
+_SCRATCH = 0xBFF0
 _HALVES = {"a": "af", "f": "af", "b": "bc", "c": "bc", "d": "de", "e": "de", "h": "hl", "l": "hl"}
 
 
@@ -108,6 +109,27 @@ class Spectrum:
         self.run_to(_RETURN_ADDRESS, max_t / self.machine.model.frame_t)
         self.last_call_t = core.now_t - start_t
         return core.registers
+
+    def out(self, port, value):
+        self._execute(b"\xed\x79", bc=port, a=value)
+
+    def inp(self, port):
+        return self._execute(b"\xed\x78", bc=port)
+
+    def store(self, address, value):
+        """Unlike `poke`, as the Z80 does it."""
+        self._execute(b"\x77", hl=address, a=value)
+
+    def load(self, address):
+        return self._execute(b"\x7e", hl=address)
+
+    def _execute(self, instruction, **registers):
+        """Returns A. The Z80 is left in a loop."""
+        self.poke(_SCRATCH, instruction + b"\x18\xfe")
+        core = self.machine.core
+        core.registers = _with(core.registers, {"pc": _SCRATCH, **registers})
+        self.run_to(_SCRATCH + len(instruction), max_frames=1)
+        return core.registers.af >> 8
 
 
 def _with(registers, values):

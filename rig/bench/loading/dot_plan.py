@@ -30,7 +30,7 @@ def plan_for_dot(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> 
         ei=state.interrupt_opcode(registers),
     )
     table = state.ports_table(snapshot, settings.link) + words(
-        state.final_paging(snapshot) << 8,
+        snapshot.port_7ffd << 8,
         *(registers.bc2, registers.de2, registers.hl2),
         *(registers.bc, registers.de, registers.hl, registers.af),
     )

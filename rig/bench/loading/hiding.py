@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rig.bench.loading.image import PAGED_START
 from rig.bench.loading.jobs import PAGE_BYTES
 from rig.bench.loading.receiver import HOMES
-from rig.spectrum.snapshot import RAM_START, Snapshot
+from rig.spectrum.snapshot import FIXED_BANKS, PAGED_START, RAM_START, Snapshot
 
-SPARE_BANK = 4
+_SPARE_BANK = 4
 _PIXELS_END = 0x5800
 _LONG_RUN = re.compile(rb"(.)\1{255,}", re.DOTALL)
 _UNUSED_BYTES = 512
@@ -57,20 +56,24 @@ def in_a_run(
         for part in _without(run.addresses, range(home, home + PAGE_BYTES))
         if len(part) >= finish_bytes + last_bytes
     ]
-    hidden = [run for run in _hidden_runs(snapshot, has_paging) if len(run[0]) >= finish_bytes]
+    hidden = [
+        run for run in _hidden_runs(snapshot, has_paging) if len(run.addresses) >= finish_bytes
+    ]
     if not visible and not hidden:
         return None
     run = max(visible or hidden, key=lambda run: len(run.addresses))
     start = run.addresses.start + max(0, len(run.addresses) - finish_bytes - last_bytes) // 2
     finish = range(start, start + finish_bytes)
 
-    stack = _free_stack(snapshot, last_bytes)
+    is_unused = len(run.addresses) >= _UNUSED_BYTES
+    stack = _free_stack(snapshot, last_bytes) if is_unused else None
     if stack and not _overlap(stack, finish) and (visible or stack.stop <= PAGED_START):
         last = stack.start
-    elif visible and (len(run.addresses) >= _UNUSED_BYTES or start < _PIXELS_END):
+    elif visible and is_unused:
         last = finish.stop
     else:
-        last = _PIXELS_END - last_bytes
+        pixels = range(_PIXELS_END - last_bytes, _PIXELS_END)
+        last = start - last_bytes if _overlap(pixels, finish) else pixels.start
     return Hiding(start, run.bank, run.filler, last)
 
 
@@ -81,24 +84,24 @@ def in_the_screen(finish_bytes: int, last_bytes: int) -> Hiding:
 
 
 def _visible_runs(snapshot: Snapshot) -> Iterator[_Run]:
-    top_bank = (snapshot.paging or 0) & 7
     for run in _LONG_RUN.finditer(_distinct_ram(snapshot)):
-        yield _Run(range(RAM_START + run.start(), RAM_START + run.end()), top_bank, run[1][0])
+        addresses = range(RAM_START + run.start(), RAM_START + run.end())
+        yield _Run(addresses, snapshot.top_bank, run[1][0])
 
 
 def _hidden_runs(snapshot: Snapshot, has_paging: bool) -> Iterator[_Run]:
     if snapshot.paging is None:
         if has_paging:
-            yield _Run(range(PAGED_START, PAGED_START + _UNUSED_BYTES), SPARE_BANK, 0)
+            yield _Run(range(PAGED_START, PAGED_START + _UNUSED_BYTES), _SPARE_BANK, 0)
         return
-    for bank in sorted(snapshot.banks.keys() - {5, 2, snapshot.paging & 7}):
+    for bank in sorted(snapshot.banks.keys() - {*FIXED_BANKS, snapshot.top_bank}):
         for run in _LONG_RUN.finditer(snapshot.banks[bank]):
             yield _Run(range(PAGED_START + run.start(), PAGED_START + run.end()), bank, run[1][0])
 
 
 def _distinct_ram(snapshot: Snapshot) -> bytes:
     """From 4000 up, without a top bank that only repeats one of the others."""
-    is_repeat = (snapshot.paging or 0) & 7 in (5, 2)
+    is_repeat = snapshot.top_bank in FIXED_BANKS
     return snapshot.ram[: PAGED_START - RAM_START] if is_repeat else snapshot.ram
 
 

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rig.bench.loading.jobs import AT_REST, Job, Kind
-from rig.spectrum.snapshot import BANK_BYTES, RAM_START, Snapshot
+from rig.spectrum.snapshot import FIXED_BANKS, PAGED_START, Snapshot, place_of
 
-PAGED_START = 0xC000
-_FIXED_BANKS = {5: 0x4000, 2: 0x8000}
 _WORTH_FILLING = re.compile(rb"(.)\1{15,}", re.DOTALL)
 """A shorter run costs more in the heads of jobs than it saves."""
 
@@ -42,7 +40,7 @@ class Image:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.banks = {number: bytearray(data) for number, data in snapshot.banks.items()}
-        self.top_bank = (snapshot.paging or 0) & 7
+        self.top_bank = snapshot.top_bank
 
     def read(self, addresses: range) -> bytes:
         return bytes(self.banks[bank][offset] for bank, offset in map(self._place, addresses))
@@ -56,15 +54,15 @@ class Image:
         """With bank 2 or 5 paged in at the top, each of its bytes has two addresses."""
         found = set(addresses)
         for bank, offset in map(self._place, addresses):
-            if bank == self.top_bank and bank in _FIXED_BANKS:
-                found |= {_FIXED_BANKS[bank] + offset, PAGED_START + offset}
+            if bank == self.top_bank and bank in FIXED_BANKS:
+                found |= {FIXED_BANKS[bank] + offset, PAGED_START + offset}
         return tuple(sorted(found))
 
     def stretches(self, leaving_out: Sequence[range] = ()) -> Iterator[Stretch]:
         """All of it, the screen first, but for these addresses in bank 2, given in order."""
         for bank in sorted(self.banks, key=lambda bank: bank != 5):
-            data, base = self.banks[bank], _FIXED_BANKS.get(bank, PAGED_START)
-            paging = AT_REST if bank in _FIXED_BANKS else AT_REST | bank
+            data, base = self.banks[bank], FIXED_BANKS.get(bank, PAGED_START)
+            paging = AT_REST if bank in FIXED_BANKS else AT_REST | bank
             start = base
             end = range(base + len(data), base + len(data))
             for hole in (*leaving_out, end) if bank == 2 else (end,):
@@ -73,5 +71,4 @@ class Image:
                 start = hole.stop
 
     def _place(self, address: int, top_bank: int | None = None) -> tuple[int, int]:
-        slot, offset = divmod(address - RAM_START, BANK_BYTES)
-        return (5, 2, self.top_bank if top_bank is None else top_bank)[slot], offset
+        return place_of(address, self.top_bank if top_bank is None else top_bank)

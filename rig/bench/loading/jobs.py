@@ -22,7 +22,7 @@ class Kind(IntEnum):
     END = 0
     COPY = 1
     FILL = 2
-    OUT = 3
+    AY = 3
     CHECK = 4
 
 
@@ -35,8 +35,8 @@ class Job:
     data: bytes = b""
 
     @classmethod
-    def out(cls, port: int, value: int) -> "Job":
-        return cls(Kind.OUT, AT_REST, port, value)
+    def ay(cls, register: int, value: int, then_select: int) -> "Job":
+        return cls(Kind.AY, AT_REST, value << 8 | register, then_select)
 
     @classmethod
     def check(cls, paging: int, address: int, pages: bytes) -> "Job":
@@ -51,7 +51,7 @@ class Job:
 
     @property
     def busy_s(self) -> float:
-        if self.kind is Kind.OUT:
+        if self.kind is Kind.AY:
             return _JOB_T / _SLOWEST_CLOCK_HZ
         work_t = self.count * (PAGE_BYTES * _SUM_T if self.kind is Kind.CHECK else _LDIR_T)
         # Which of the other banks are contended differs between the 128 and the +2A.

@@ -43,9 +43,8 @@ class SerialLink:
         self._border_after = border_after
         self._journal = journal
         self._tag = 0
-        self._byte_s = (9 + settings.line_stop_bits) / settings.line_baud
         self._is_gapped = settings.link == "uno"
-        self._largest_bytes = int(_LONGEST_FRAME_S / self._byte_s / (1 + self._is_gapped))
+        self._largest_bytes = int(_LONGEST_FRAME_S / settings.byte_s / (1 + self._is_gapped))
         if settings.link == "next":
             self._largest_bytes = _NEXT_FRAME_BYTES
 
@@ -90,7 +89,7 @@ class SerialLink:
         data = frame.encoded(self._tag)
         if self._is_gapped:
             data = _with_gaps(data)
-        wire_s = len(data) * self._byte_s
+        wire_s = len(data) * self._settings.byte_s
         start_s = self._clock.now_s()
         self._port.write(data)
         self.bytes_sent += len(data)

@@ -82,6 +82,11 @@ class LoaderSettings(StrictModel):
         return self.stop_bits or (2 if self.link == "ay" else 1)
 
     @property
+    def byte_s(self) -> float:
+        """On a serial link's wire."""
+        return (9 + self.line_stop_bits) / self.line_baud
+
+    @property
     def firmware_wait_s(self) -> float:
         if self.startup_s is not None:
             return self.startup_s

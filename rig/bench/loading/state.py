@@ -5,7 +5,6 @@ from rig.bench.loading.receiver import byte, words
 from rig.spectrum.models import Model
 from rig.spectrum.snapshot import Registers, Snapshot
 
-_LOCKED_AS_48K = 0x30
 _AY_SELECT, _AY_WRITE = 0xFFFD, 0xBFFD
 _MIXER, _IO_PORT = 7, 14
 _SILENT = bytes(0xFF if register in (_MIXER, _IO_PORT) else 0 for register in range(16))
@@ -14,20 +13,16 @@ _INTERRUPT_MODES = (0x46, 0x56, 0x5E)
 _DI, _EI = 0xF3, 0xFB
 
 
-def final_paging(snapshot: Snapshot) -> int:
-    return _LOCKED_AS_48K if snapshot.paging is None else snapshot.paging
-
-
 def early_ay_jobs(snapshot: Snapshot, model: Model, link: str) -> list[Job]:
     """Set every register of the AY that the link can spare."""
     if not model.has_paging and snapshot.ay_registers is None:
         return []
-    jobs = []
-    for register, value in enumerate(snapshot.ay_registers or _SILENT):
-        if link != "ay" or register not in (_MIXER, _IO_PORT):
-            jobs.append((Job.out(_AY_SELECT, register), Job.out(_AY_WRITE, value)))
     selected = _IO_PORT if link == "ay" else snapshot.ay_selected
-    return [*(job for pair in jobs for job in pair), Job.out(_AY_SELECT, selected)]
+    return [
+        Job.ay(register, value, selected)
+        for register, value in enumerate(snapshot.ay_registers or _SILENT)
+        if link != "ay" or register not in (_MIXER, _IO_PORT)
+    ]
 
 
 def ports_table(snapshot: Snapshot, link: str) -> bytes:

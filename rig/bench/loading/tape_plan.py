@@ -106,7 +106,7 @@ def _finish(
     for_the_last_stub = words(
         hiding.filler * 0x0101,
         wiped_words << 8 | _PAGING_PORT_LOW,
-        state.final_paging(snapshot) << 8 | registers.af & 0xFF,
+        snapshot.port_7ffd << 8 | registers.af & 0xFF,
     )
     pairs = words(registers.bc2, registers.de2, registers.hl2, registers.de)
     table = words(hiding.finish, len(displaced)) + ports + pairs + for_the_last_stub

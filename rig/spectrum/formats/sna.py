@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rig.errors import UsageError
 from rig.spectrum.formats.decoding import Unusable, damaged, decode, other_machine
-from rig.spectrum.snapshot import BANK_BYTES, RAM_START, Snapshot
+from rig.spectrum.snapshot import BANK_BYTES, RAM_START, Snapshot, banks_in_view
 
 _HEADER = struct.Struct("<B9HBBHHBB")
 _PAGING = struct.Struct("<HBB")
@@ -70,4 +70,4 @@ def _holds_a_word(address: int) -> bool:
 
 
 def _other_banks(paging: int) -> list[int]:
-    return [bank for bank in range(8) if bank not in (5, 2, paging & 7)]
+    return [bank for bank in range(8) if bank not in banks_in_view(paging)]

@@ -22,7 +22,8 @@ _MACHINE = 6
 _CHUNK = struct.Struct("<4sI")
 _ZX16, _ZX48, _NTSC_48K = 0, 1, 15
 _PLUS3S = (4, 5, 6)
-_MACHINES_128K = (2, 3, 7, *_PLUS3S)
+_MACHINES_128K = (2, 3, 7, 16, *_PLUS3S)
+"""The 128, the +2, the Pentagon 128 and the 128Ke."""
 _REGISTERS, _PORTS, _SOUND, _PAGE = b"Z80R", b"SPCR", b"AY\0\0", b"RAMP"
 _LEAST_BYTES = {_REGISTERS: 37, _PORTS: 8, _SOUND: 18, _PAGE: 3}
 _PAGED_ROMS = {

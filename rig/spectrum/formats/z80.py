@@ -38,7 +38,7 @@ def is_whole_version_1(data: bytes) -> bool:
 def read_z80(data: bytes) -> Snapshot:
     data = data[:_FLAGS] + bytes([_flags(data)]) + data[_FLAGS + 1 :]
     if not has_later_header(data):
-        _check_unpacked_size(data[_HEADER_BYTES:], 3 * BANK_BYTES)
+        _check_packed_size(data[_HEADER_BYTES:])
         return decode(data, "z80", paged=False, has_ay=False)
     header_bytes = _HEADER_BYTES + 2 + data[_HEADER_BYTES]
     if len(data) < header_bytes:
@@ -85,7 +85,7 @@ def _blocks(data: bytes, start: int) -> Iterator[tuple[int, bytes]]:
         start = end
 
 
-def _check_unpacked_size(packed: bytes, expected_bytes: int) -> None:
+def _check_packed_size(packed: bytes) -> None:
     """Four bytes can stand for 255, so a long file must be refused before it is unpacked."""
-    if len(packed) > 2 * expected_bytes + len(_END_MARK):
+    if len(packed) > 2 * 3 * BANK_BYTES + len(_END_MARK):
         raise damaged("z80", "it holds more than 48K of memory")

@@ -8,7 +8,7 @@ from skoolkit import simutils as index
 
 from rig.errors import BenchFault
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Registers
+from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Registers, place_of
 from rig.virtual.machine.core import roms_of, takes_paging
 from rig.virtual.machine.ports import Ports
 
@@ -119,10 +119,10 @@ class ContendedCore:
         return self._banks[number]
 
     def peek(self, address: int) -> int:
-        slot, offset = divmod(address, BANK_BYTES)
-        if slot == 0:
-            return self._roms[self.paging >> 4 & 1][offset]
-        return self._banks[(5, 2, self.paging & 7)[slot - 1]][offset]
+        if address < RAM_START:
+            return self._roms[self.paging >> 4 & 1][address]
+        bank, offset = place_of(address, self.paging)
+        return self._banks[bank][offset]
 
     def _use_flat(self, memory: bytearray) -> None:
         self._flat = memory

@@ -10,7 +10,7 @@ from dataclasses import asdict
 import z80
 
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Registers
+from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, FIXED_BANKS, PAGED_START, Registers
 from rig.virtual.machine.core import roms_of, takes_paging
 from rig.virtual.machine.ports import Ports
 
@@ -22,9 +22,8 @@ _MAPRAM_BANK = 3
 _MAP_IN_AFTER = frozenset({0x0000, 0x0008, 0x0038, 0x0066, 0x04C6, 0x0562})
 _MAP_IN_AT_ONCE = range(0x3D00, 0x3E00)
 _MAP_OUT_AFTER = range(0x1FF8, 0x2000)
+_TRAPS = _MAP_IN_AFTER.union(_MAP_IN_AT_ONCE, _MAP_OUT_AFTER)
 
-_TOP = 0xC000
-_FIXED = {5: 0x4000, 2: 0x8000}
 _INTERRUPT_T = 32
 _TICKS_WRAP = 100_000
 _NAMES = {"af2": "alt_af", "bc2": "alt_bc", "de2": "alt_de", "hl2": "alt_hl"}
@@ -43,8 +42,11 @@ class DivMmcCore:
         self._random = random.Random(seed)
         self._cpu = cpu = z80.Z80Machine()
         self._memory = memoryview(cpu.memory)
-        # The package has no property for the interrupt mode.
+        # The package has no property for the first of these, and slow ones for the others.
         self._interrupt_mode: memoryview = vars(cpu)["_Z80State__int_mode"]
+        self._tick: memoryview = vars(cpu)["_StateBase__frame_tick"].cast("I")
+        self._ticks_to_stop: memoryview = vars(cpu)["_StateBase__ticks_to_stop"].cast("I")
+        self._pc: memoryview = vars(cpu)["_StateBase__pc"].cast("H")
         numbers = range(8) if model.has_paging else BANKS_48K
         self._paged_out = {number: bytearray(BANK_BYTES) for number in numbers}
         self._own_banks = [bytearray(_HALF) for _ in range(_BANKS)]
@@ -60,12 +62,12 @@ class DivMmcCore:
         cpu.set_write_callback(self._write_marked)
         cpu.set_get_int_vector_callback(lambda: 0xFF)
         cpu.mark_addrs(0, BANK_BYTES, cpu.WRITE_MARK)
-        for address in (*_MAP_IN_AFTER, *_MAP_IN_AT_ONCE, *_MAP_OUT_AFTER):
+        for address in _TRAPS:
             cpu.set_breakpoint(address)
 
     @property
     def now_t(self) -> int:
-        return self._then_t + (self._cpu.frame_tick - self._then_tick) % _TICKS_WRAP
+        return self._then_t + (self._tick[0] - self._then_tick) % _TICKS_WRAP
 
     @property
     def is_mapped(self) -> bool:
@@ -88,18 +90,18 @@ class DivMmcCore:
 
     def run(self, end_t: int, stop_at: int | None) -> bool:
         self._watch(stop_at)
-        cpu, frame_t = self._cpu, self._model.frame_t
+        cpu, pc, frame_t = self._cpu, self._pc, self._model.frame_t
         while (now_t := self._catch_up()) < end_t:
             phase_t = now_t % frame_t
             if phase_t < _INTERRUPT_T:
                 if not cpu.on_handle_active_int():  # type: ignore[func-returns-value]
                     self._step()
-            elif cpu.pc == stop_at or _is_trap(cpu.pc):
+            elif pc[0] == stop_at or pc[0] in _TRAPS:
                 self._step()
             else:
-                cpu.ticks_to_stop = min(end_t - now_t, frame_t - phase_t)
+                self._ticks_to_stop[0] = min(end_t - now_t, frame_t - phase_t)
                 cpu.run()
-            if cpu.pc == stop_at and not cpu.halted:
+            if pc[0] == stop_at and not cpu.halted:
                 return True
         return False
 
@@ -119,7 +121,7 @@ class DivMmcCore:
             bank[:] = self._random.randbytes(_HALF)
 
     def bank(self, number: int) -> memoryview:
-        start = _FIXED.get(number, _TOP if number == self.paging & 7 else None)
+        start = FIXED_BANKS.get(number, PAGED_START if number == self.paging & 7 else None)
         if start is None:
             return memoryview(self._paged_out[number])
         return self._memory[start : start + BANK_BYTES]
@@ -128,12 +130,12 @@ class DivMmcCore:
         return self._memory[address]
 
     def _catch_up(self) -> int:
-        self._then_t, self._then_tick = self.now_t, self._cpu.frame_tick
+        self._then_t, self._then_tick = self.now_t, self._tick[0]
         return self._then_t
 
     def _watch(self, address: int | None) -> None:
         if address != self._watched:
-            if self._watched is not None and not _is_trap(self._watched):
+            if self._watched is not None and self._watched not in _TRAPS:
                 self._cpu.clear_breakpoint(self._watched)
             if address is not None:
                 self._cpu.set_breakpoint(address)
@@ -141,8 +143,8 @@ class DivMmcCore:
 
     def _step(self) -> None:
         """One instruction, whose first byte is fetched before any change of mapping it causes."""
-        cpu, memory, pc = self._cpu, self._memory, self._cpu.pc
-        cpu.ticks_to_stop = 0
+        cpu, memory, pc = self._cpu, self._memory, self._pc[0]
+        self._ticks_to_stop[0] = 0
         if pc in _MAP_IN_AT_ONCE:
             self._automap(True)
         if pc not in _MAP_IN_AFTER and pc not in _MAP_OUT_AFTER:
@@ -175,22 +177,22 @@ class DivMmcCore:
     def _page(self, paging: int) -> None:
         old, new = self.paging & 7, paging & 7
         if old != new:
-            cpu, top = self._cpu, self._memory[_TOP:]
-            if old in _FIXED:
+            cpu, top = self._cpu, self._memory[PAGED_START:]
+            if old in FIXED_BANKS:
                 cpu.unmark_addrs(BANK_BYTES, 3 * BANK_BYTES, cpu.WRITE_MARK)
             else:
                 self._paged_out[old][:] = top
             top[:] = self.bank(new)
-            if new in _FIXED:  # It is now in two places, and each write must reach both.
-                for start in (_FIXED[new], _TOP):
+            if new in FIXED_BANKS:  # It is now in two places, and each write must reach both.
+                for start in (FIXED_BANKS[new], PAGED_START):
                     cpu.mark_addrs(start, BANK_BYTES, cpu.WRITE_MARK)
         self.paging = paging
         self._map_bottom()
 
     def _write_marked(self, address: int, value: int) -> None:
         if address >= BANK_BYTES:
-            offset = address % BANK_BYTES
-            self._memory[_FIXED[self.paging & 7] + offset] = self._memory[_TOP + offset] = value
+            for start in (FIXED_BANKS[self.paging & 7], PAGED_START):
+                self._memory[start + address % BANK_BYTES] = value
         elif address >= _HALF and self._window is not None:
             self._memory[address] = self._window[address - _HALF] = value
 
@@ -204,7 +206,3 @@ class DivMmcCore:
         elif self._model.has_paging and takes_paging(port, self.paging):
             self._page(value)
         self._ports.write(port, value, self.now_t)
-
-
-def _is_trap(address: int) -> bool:
-    return address in _MAP_IN_AFTER or address in _MAP_OUT_AFTER or address in _MAP_IN_AT_ONCE

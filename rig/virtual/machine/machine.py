@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Snapshot
+from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Snapshot, place_of
 from rig.virtual.machine.ay import Ay
 from rig.virtual.machine.beam import Beam
 from rig.virtual.machine.contended_core import ContendedCore
@@ -17,7 +17,6 @@ from rig.virtual.machine.uarts import NextUart, Uart, UnoUart
 from rig.virtual.machine.ula import Ula
 from rig.virtual.parts import Change, Raster, Signal
 
-_LOCKED_AS_48K = 0x30
 _HDMI_TIMING = 7
 _USUAL_FIRMWARE = StandIn()
 
@@ -98,8 +97,7 @@ class Machine:
         )
 
     def restore(self, snapshot: Snapshot) -> None:
-        paging = _LOCKED_AS_48K if snapshot.paging is None else snapshot.paging
-        self.core.reset(paging if self.model.has_paging else 0)
+        self.core.reset(snapshot.port_7ffd if self.model.has_paging else 0)
         self.core.registers = snapshot.registers
         for number, data in snapshot.banks.items():
             self.core.bank(number)[:] = data
@@ -114,9 +112,9 @@ class Machine:
     def poke(self, address: int, data: bytes) -> None:
         if not RAM_START <= address <= 0x10000 - len(data):
             raise ValueError(f"{len(data)} bytes at {address:04X} are not all in RAM.")
-        for place, byte in enumerate(data, start=address - RAM_START):
-            slot, offset = divmod(place, BANK_BYTES)
-            self.core.bank((5, 2, self.core.paging & 7)[slot])[offset] = byte
+        for target, byte in enumerate(data, start=address):
+            bank, offset = place_of(target, self.core.paging)
+            self.core.bank(bank)[offset] = byte
 
     def _uart(self, link: str | None, next_timing: int) -> Uart | None:
         if self.serial is None or link == "ay":

@@ -3,7 +3,6 @@
 import os
 import struct
 import subprocess
-from dataclasses import replace
 from importlib.resources import files
 
 import pytest
@@ -14,7 +13,9 @@ from rig.bench.loading.receiver import words
 from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.virtual.machine.standin import StandIn
-from tests.support.loading import LoadingBench, random_snapshot, with_bytes
+from tests.support.loading import LoadingBench, slow
+from tests.support.snapshot_files import szx_bytes
+from tests.support.snapshots import random_snapshot, sparse, with_bytes
 
 LAYOUTS = [
     StandIn(ret_at=0x1FF8, jp_hl_at=0x1FFB, command_bank=0, conmem=True),
@@ -44,6 +45,7 @@ def test_it_refuses_a_firmware_with_no_ret(model, link):
     assert bench.machine.ula.border == 7, "BASIC has the machine back"
 
 
+@pytest.mark.slow
 def test_a_card_without_it_is_the_boots_fault():
     bench = LoadingBench(ZX48, "dot", "keys", machine={"card": {"BIN/RIGHT": b"\xc9"}})
     with pytest.raises(LoadFault, match="rig card") as caught:
@@ -54,12 +56,13 @@ def test_a_card_without_it_is_the_boots_fault():
 def test_a_relay_clears_what_a_reset_would_not():
     bench = LoadingBench(ZX48, "dot", "keys", relay=True)
     set_mapram = bytes.fromhex("3e40 d3e3 18fe")
-    bench.load(with_bytes(random_snapshot(1, pc=0x8000, interrupts_on=False), 2, 0, set_mapram))
+    first = random_snapshot(1, sparse, pc=0x8000, interrupts_on=False)
+    bench.load(with_bytes(first, 2, 0, set_mapram))
     assert bench.machine.core.control == 0x40
-    assert bench.load_exactly(random_snapshot(2)).seconds < 6
+    assert bench.load_exactly(random_snapshot(2, sparse)).seconds < 6
 
 
-@pytest.mark.parametrize("timing", range(7))
+@pytest.mark.parametrize("timing", [0, 6, *slow(1, 2, 3, 4, 5)])
 def test_the_next_finds_its_baud_rate_under_any_video_timing(timing):
     bench = LoadingBench(ZX128, "dot", "next", machine={"next_timing": timing})
     bench.load_exactly(Snapshot.of_48k(Registers(pc=0x8000, hl=1), bytes(0xC000)))
@@ -70,9 +73,9 @@ def test_the_next_finds_its_baud_rate_under_any_video_timing(timing):
 @pytest.mark.needs("fuse-sdl")
 @pytest.mark.parametrize("firmware", [StandIn(), *LAYOUTS])
 def test_fuse_agrees_about_the_paging_and_the_exit(firmware, tmp_path):
-    """Fuse has none of our links, so the command holds the frames' code and jumps straight to it."""
-    wanted = random_snapshot(4, pc=0x8000, sp=0xF000, iy=0x5C3A, interrupt_mode=1)
-    wanted = replace(wanted, registers=replace(wanted.registers, interrupts_on=True))
+    """Fuse has none of our links, so the command holds the last frame and jumps straight to it."""
+    registers = {"pc": 0x8000, "sp": 0xF000, "iy": 0x5C3A, "interrupt_mode": 1}
+    wanted = random_snapshot(4, **registers, interrupts_on=True)
     settings = LoaderSettings(boot="dot", link="keys")
     plan = plan_for_dot(wanted, settings, ZX48)
     receiver, finish = plan.receiver, plan.parcels[-1]
@@ -110,11 +113,6 @@ def test_fuse_agrees_about_the_paging_and_the_exit(firmware, tmp_path):
 
 def at_a_syntax_error(ram, eeprom):
     """An .szx of a 48K with a DivMMC, about to run RST 8."""
-    registers = bytes(20) + words(0xFF00, 0x0008) + bytes([0x3F, 0, 0, 0, 1]) + bytes(8)
-    chunks = [(b"Z80R", registers), (b"SPCR", bytes(8))]
-    for slot, bank in enumerate((5, 2, 0), start=1):
-        chunks.append((b"RAMP", bytes([0, 0, bank]) + ram[slot * 0x4000 : (slot + 1) * 0x4000]))
-    chunks.append((b"DMMC", struct.pack("<HBB", 1, 0, 16) + eeprom))
-    chunks += [(b"DMRP", struct.pack("<HB", 0, page) + bytes(0x2000)) for page in range(16)]
-    body = b"".join(name + struct.pack("<I", len(data)) + data for name, data in chunks)
-    return b"ZXST\x01\x04\x01\x00" + body
+    snapshot = Snapshot.of_48k(Registers(pc=0x0008, sp=0xFF00, i=0x3F), ram[0x4000:])
+    pages = [(b"DMRP", struct.pack("<HB", 0, page) + bytes(0x2000)) for page in range(16)]
+    return szx_bytes(snapshot, more=[(b"DMMC", struct.pack("<HBB", 1, 0, 16) + eeprom), *pages])

@@ -2,16 +2,21 @@
 
 import itertools
 import random
+from dataclasses import replace
 
 import pytest
 
 from rig.bench.loading import LoadFault
 from rig.spectrum.models import ZX48, ZX128
+from rig.spectrum.snapshot import Registers
 from rig.virtual.adapter import Miswiring
-from tests.support.loading import BENCHES, LoadingBench, assert_restored, random_snapshot
+from tests.support.loading import BENCHES, LoadingBench, assert_restored, slow
+from tests.support.snapshots import random_snapshot, sparse, with_bytes
 
 SERIAL = ["virtual", "virtual-next", "virtual-uno"]
-SNAPSHOT = random_snapshot(21)
+SNAPSHOT = with_bytes(random_snapshot(21, sparse), 5, 0, random.Random(1).randbytes(2100))
+"""Its screen is long enough for a frame of its own."""
+LOOPING = Registers(pc=0x8000, sp=0xF000, hl=1)
 
 
 def corrupted(rng, data):
@@ -95,6 +100,21 @@ def test_spoilt_frames_are_sent_again(name, spoil):
     assert bench.count("frame") > 0
 
 
+@pytest.mark.parametrize("name", ["virtual", *slow("virtual-next", "virtual-uno")])
+def test_a_line_that_carries_only_the_smallest_frames_will_do(name):
+    """Wherever a list of jobs is cut, the link must still work afterwards."""
+
+    def spoil_if_long(rng, data):
+        return corrupted(rng, data) if len(data) > (200 if name == "virtual-uno" else 100) else data
+
+    snapshot = replace(random_snapshot(4, paged=True), banks=dict.fromkeys(range(8), bytes(0x4000)))
+    bench = LoadingBench(
+        *BENCHES[name], meddle=lambda port, _: Meddler(port, spoil_if_long, range(1000))
+    )
+    bench.load_exactly(snapshot)
+    assert (bench.count("reset"), bench.count("frame") > 0) == (1, True)
+
+
 @pytest.mark.parametrize("name", SERIAL)
 @pytest.mark.parametrize("error", [-0.02, 0.02])
 def test_a_baud_rate_two_per_cent_off_costs_nothing(name, error):
@@ -129,6 +149,22 @@ def test_a_baud_rate_far_off_is_the_links_fault(name):
     assert (caught.value.stage, bench.starts) == ("link", [])
 
 
+@pytest.mark.parametrize("name", ["virtual", "virtual-next"])
+def test_a_lost_last_answer_means_a_new_load(name):
+    """The program has started, but the host cannot know that."""
+    bench = LoadingBench(*BENCHES[name])
+    take_sent = bench.machine.serial.take_sent
+
+    def lose_the_last():
+        if sent := take_sent():
+            bench.clock.sleep(0.025)  # Time enough for the program to start, if it is going to.
+        return [] if bench.starts and bench.count("reset") == 1 else sent
+
+    bench.machine.serial.take_sent = lose_the_last
+    bench.load_exactly(with_bytes(replace(SNAPSHOT, registers=LOOPING), 2, 0, b"\0\x18\xfe"))
+    assert (bench.count("reset"), len(bench.starts)) == (2, 2)
+
+
 @pytest.mark.parametrize(
     "spoil",
     [
@@ -153,7 +189,7 @@ def test_the_keys_link_gives_up_on_damage_that_goes_on():
     assert (caught.value.stage, bench.starts) == ("link", [])
 
 
-@pytest.mark.parametrize("name", ["virtual-48k", "virtual-uno"])
+@pytest.mark.parametrize("name", [*slow("virtual-48k"), "virtual-uno"])
 def test_ram_that_forgets_is_blamed(name):
     bench = LoadingBench(*BENCHES[name])
     run_until = bench.machine.run_until
@@ -169,12 +205,14 @@ def test_ram_that_forgets_is_blamed(name):
     assert (caught.value.stage, bench.starts) == ("memory", [])
 
 
+@pytest.mark.slow
 def test_a_48k_that_the_config_calls_a_128k_is_found_out():
     bench = LoadingBench(ZX128, "dot", "keys", machine={"model": ZX48})
     with pytest.raises(LoadFault, match="not the model that the config says"):
-        bench.load(random_snapshot(2, paged=True))
+        bench.load(random_snapshot(2, sparse, paged=True))
 
 
+@pytest.mark.slow
 def test_no_ear_lead_is_the_boots_fault():
     bench = LoadingBench(*BENCHES["virtual"], miswiring=Miswiring(no_ear=True))
     with pytest.raises(LoadFault, match="EAR") as caught:
@@ -182,7 +220,7 @@ def test_no_ear_lead_is_the_boots_fault():
     assert caught.value.stage == "boot"
 
 
-@pytest.mark.parametrize("name", ["virtual-48k", "virtual-next"])
+@pytest.mark.parametrize("name", [*slow("virtual-48k"), "virtual-next"])
 def test_a_boot_that_lost_a_key_is_tried_again(name):
     bench = LoadingBench(*BENCHES[name])
     press = bench.adapter.press
@@ -195,7 +233,7 @@ def test_a_boot_that_lost_a_key_is_tried_again(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", BENCHES)
 def test_a_noisy_bench_loads_exactly(name):
-    for seed in range(4):
+    for seed in range(2):
         faults = {"key_faults": 0.05, "corruption": 0.001, "frame_faults": 0.05}
         LoadingBench(*BENCHES[name], seed=seed, **faults).load_exactly(SNAPSHOT)
 

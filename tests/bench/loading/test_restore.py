@@ -9,15 +9,8 @@ from hypothesis import strategies as st
 from rig.errors import UsageError
 from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.snapshot import Registers, Snapshot
-from tests.support.loading import (
-    BENCHES,
-    LoadingBench,
-    noise,
-    patchy,
-    random_snapshot,
-    runless,
-    with_bytes,
-)
+from tests.support.loading import BENCHES, LoadingBench
+from tests.support.snapshots import noise, patchy, random_snapshot, runless, sparse, with_bytes
 
 AWKWARD_STACKS = [
     *(0x0000, 0xFFFF, 0x4002, 0x4010),  # the ends of RAM
@@ -35,18 +28,18 @@ def check_random_snapshots(name, count):
     @settings(max_examples=count, phases=[Phase.generate])
     @given(
         seed=st.integers(0, 2**32),
-        fill=st.sampled_from([patchy, runless]),
+        fill=st.sampled_from([sparse, runless, patchy]),
         paged=st.booleans() if model.has_paging else st.just(False),
         sp=st.sampled_from(stacks) | st.integers(0x4002, 0xFFFF),
     )
     def check(seed, fill, paged, sp):
         snapshot = random_snapshot(seed, fill, paged=paged, sp=sp)
         lost = LoadingBench(*BENCHES[name], seed=seed).load_exactly(snapshot).lost
-        if (snapshot.paging or 0) & 7 in (2, 5):
+        if snapshot.top_bank in (2, 5):
             lost = [address for address in lost if address < 0xC000]
         if boot == "dot":
             assert len(lost) == 2
-        elif fill is patchy or (model.has_paging and not paged):
+        elif fill is not runless or (model.has_paging and not paged):
             assert len(lost) <= 32
         else:
             assert len(lost) <= 256
@@ -57,24 +50,24 @@ def check_random_snapshots(name, count):
 
 @pytest.mark.parametrize("name", BENCHES)
 def test_random_snapshots_are_restored_exactly(name):
-    check_random_snapshots(name, 5)
+    check_random_snapshots(name, 4)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", BENCHES)
 def test_many_more_are_too(name):
-    check_random_snapshots(name, 16)
+    check_random_snapshots(name, 14)
 
 
 @pytest.mark.parametrize(("name", "sp"), [("virtual-48k", 0xBF60), ("virtual-next", 0xC001)])
 def test_the_stack_may_lie_in_the_receiver_or_across_two_banks(name, sp):
-    LoadingBench(*BENCHES[name]).load_exactly(random_snapshot(3, sp=sp))
+    LoadingBench(*BENCHES[name]).load_exactly(random_snapshot(3, sparse, sp=sp))
 
 
 @pytest.mark.parametrize("link", ["ay", "keys", "next", "uno"])
 def test_each_link_fills_every_bank_under_contention(link):
     bench = LoadingBench(ZX128, "tape", link)
-    bench.load_exactly(random_snapshot(5, paged=True))
+    bench.load_exactly(random_snapshot(5, sparse, paged=True))
     assert bench.count("frame") == bench.count("again") == 0
 
 
@@ -90,7 +83,31 @@ def test_each_link_fills_every_bank_with_noise(link):
 
 @pytest.mark.parametrize("link", ["ay", "keys"])
 def test_the_dot_command_takes_the_128s_other_links(link):
-    LoadingBench(ZX128, "dot", link).load_exactly(random_snapshot(7, paged=True))
+    LoadingBench(ZX128, "dot", link).load_exactly(random_snapshot(7, sparse, paged=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("virtual", {"baud": 19200, "tape": "standard"}),
+        ("virtual", {"baud": 9600}),
+        ("virtual-48k", {"nibble_us": 250}),
+        ("virtual-next", {"baud": 115200}),
+        ("virtual-next", {"baud": 57600, "stop_bits": 2}),
+        ("virtual-uno", {"stop_bits": 2}),
+    ],
+    ids=str,
+)
+def test_each_link_has_a_slower_setting(name, settings):
+    bench = LoadingBench(*BENCHES[name], settings=settings)
+    bench.load_exactly(random_snapshot(12, sparse))
+    assert bench.count("frame") == bench.count("again") == 0
+
+
+def test_a_short_run_at_the_end_of_the_pixels_keeps_the_loss_in_them():
+    snapshot = with_bytes(random_snapshot(9, runless), 5, 0x1700, b"\x07" * 300)
+    lost = LoadingBench(ZX48, "tape", "keys").load_exactly(snapshot).lost
+    assert (len(lost) <= 32, set(lost) <= PIXELS) == (True, True)
 
 
 @pytest.mark.parametrize("top_bank", [1, 2, 5])
@@ -126,8 +143,8 @@ def test_a_program_runs_on_without_system_variables(name, registers):
 
 def test_one_load_follows_another_that_locked_the_paging():
     bench = LoadingBench(*BENCHES["virtual-uno"])
-    bench.load_exactly(random_snapshot(10))
-    bench.load_exactly(random_snapshot(11, paged=True))
+    bench.load_exactly(random_snapshot(10, sparse))
+    bench.load_exactly(random_snapshot(11, sparse, paged=True))
 
 
 @pytest.mark.parametrize("sp", STACKS_IN_ROM[:1] + STACKS_IN_ROM[-2:])

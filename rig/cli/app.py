@@ -4,6 +4,7 @@ Each command imports what it needs only when it runs, so that `--help` does not 
 """
 
 import json
+import os
 import sys
 from collections.abc import Callable
 
@@ -37,7 +38,8 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     *(calibrate, doctor, flash, card, serve),
 )
 for _command in _COMMANDS:
-    app.command()(_command)
+    # Left to itself, Typer would cut each summary off at the edge of the list.
+    app.command(short_help=(_command.__doc__ or "").partition("\n")[0])(_command)
 
 
 def _run() -> int:
@@ -51,6 +53,8 @@ def _run() -> int:
 
 
 def main() -> None:
+    # Before numpy is imported: OpenBLAS's idle threads spin, and our sums are too small to share.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         sys.exit(_run())
     except RigError as error:

@@ -58,15 +58,17 @@ def badge(verdict: str) -> Text:
 
 
 def _print_findings(console: Console, result: Result, rules: Rules) -> None:
-    findings, boards = list(result.findings()), 0
+    findings, boards, with_board = list(result.findings()), 0, False
     for number, finding in findings[:_MOST_FINDINGS]:
+        after_board = with_board
         with_board = bool(finding.cells) and finding.severity == "error" and boards < _MOST_BOARDS
         label, _, message = words.finding_line(result, number, finding).partition(": ")
         style = "bold red" if finding.severity == "error" else "bold yellow"
-        console.print(Text.assemble("\n" * with_board, (f"{label}:", style), " ", message))
+        gap = "\n" * (with_board or after_board)
+        console.print(Text.assemble(gap, (f"{label}:", style), " ", message))
         if with_board:
             boards += 1
-            console.print(_explained(finding, rules), "")
+            console.print(_explained(finding, rules))
     if (more := len(findings) - _MOST_FINDINGS) > 0:
         console.print(f"The report has {more:,} more.")
 
@@ -79,7 +81,7 @@ def _explained(finding: Finding, rules: Rules) -> Text:
         for form, move in (("({}) expected", expected[0]), ("[{}] seen", finding.seen)):
             score = f", scores {finding.scores[move]:.3g}" if move in finding.scores else ""
             text.append(f"\n   {form.format(move)}{score}")
-    return text.append("\n")
+    return text
 
 
 def _print_tally(console: Console, tally: Tally, rules: Rules) -> None:

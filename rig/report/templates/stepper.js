@@ -58,7 +58,7 @@ function showBoards({ expected, marked, choice, move }) {
   if (!choice) return;
   const right = choice.allowed.includes(move);
   byId("heat-caption").textContent =
-    `Scores of ${choice.level}; green is allowed${right ? "" : ", red was played"}`;
+    `Scores of ${choice.level}; allowed in green${right ? "" : ", seen in red"}`;
   const rings = { ...ringed(choice.allowed, "var(--pass)"), ...ringed(right ? [] : [move], "var(--fail)") };
   drawBoard(byId("heat"), choice.board, rings, choice.scores);
 }

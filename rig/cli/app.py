@@ -3,8 +3,10 @@
 Each command imports what it needs only when it runs, so that `--help` does not wait for OpenCV.
 """
 
+import io
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
 
@@ -25,6 +27,8 @@ from rig.cli.shrink import shrink
 from rig.cli.tournament import tournament
 from rig.errors import RigError, UsageError
 
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
+
 app = typer.Typer(
     help="Test ZX Spectrum programs from the outside: load, press keys, watch the picture.",
     rich_markup_mode=None,
@@ -44,6 +48,9 @@ for _command in _COMMANDS:
 
 def _run() -> int:
     arguments = sys.argv[1:] or ["--help"]
+    # Results and reports hold the command line, and they are Unicode.
+    if garbled := [word for word in arguments if _UNDECODED.search(word)]:
+        raise UsageError(f"{os.fsencode(garbled[0])!r} is not UTF-8. Rename the file.")
     try:
         return app(arguments, prog_name="rig", standalone_mode=False) or 0
     except typer.TyperException as error:
@@ -55,10 +62,14 @@ def _run() -> int:
 def main() -> None:
     # Before numpy is imported: OpenBLAS's idle threads spin, and our sums are too small to share.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    as_json = "--json" in sys.argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks a character must not cost the verdict. JSON is always UTF-8.
+        sys.stdout.reconfigure(encoding="utf-8" if as_json else None, errors="replace")
     try:
         sys.exit(_run())
     except RigError as error:
         print(f"rig: {error}", file=sys.stderr)
-        if "--json" in sys.argv:
+        if as_json:
             print(json.dumps({"format": 1, "verdict": "error", "error": str(error)}))
         sys.exit(error.exit_status)

@@ -18,7 +18,7 @@ MOST_DEPTH = 32
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _MERGE = "<<"
-_INDENT = re.compile(r"^[ \t\xa0]+", re.MULTILINE)
+_SPACING = re.compile(r"(?:^|(?<=[:,-]))[ \t\xa0]+", re.MULTILINE)
 
 
 class _Loader(yaml.BaseLoader):
@@ -53,8 +53,8 @@ class YamlTree:
         return line, steps
 
     def _compose(self, text: str) -> yaml.Node | None:
-        # Text pasted from a web page is often indented with no-break spaces.
-        text = _INDENT.sub(lambda indent: indent[0].replace("\xa0", " "), text)
+        # Text pasted from a web page is often laid out with no-break spaces.
+        text = _SPACING.sub(lambda spaces: spaces[0].replace("\xa0", " "), text)
         text = "".join(line.rstrip(" \t") + "\n" for line in text.split("\n"))
         try:
             documents = [node for node in yaml.compose_all(text, _Loader) if node.value != ""]

@@ -88,6 +88,7 @@ def test_a_wrong_move_is_shown_with_the_command_that_repeats_it(tmp_path):
         ("--moves a1,c4,A1", "a1 twice"),
         ("--moves pass", "cannot play pass"),
         ("--games 0", "--games"),
+        ("--out caf\udce9", "is not UTF-8"),
         ("--out good.sna", "Cannot write to the folder good.sna"),
         ("--bench virtaul", "Did you mean virtual?"),
     ],
@@ -108,6 +109,14 @@ def test_a_mistake_in_the_command_line_is_json_too(tmp_path):
     run = rig("play", "--games", "many", "--json", cwd=tmp_path)
     assert (run.returncode, json.loads(run.stdout)["verdict"]) == (2, "error")
     assert len(run.stderr.splitlines()) <= 2
+
+
+def test_a_terminal_that_lacks_a_character_still_gets_the_verdict(tmp_path):
+    save(inkwar(), tmp_path / "\N{SNOWMAN}.sna")
+    options = ("--snapshot", "\N{SNOWMAN}.sna", "--player", "stop")
+    run = rig("play", *options, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "Loaded ?.sna" in run.stdout
 
 
 def test_a_move_on_a_cell_that_the_computer_took_is_a_usage_error(tmp_path):

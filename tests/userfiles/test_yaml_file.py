@@ -55,6 +55,7 @@ def test_any_editor_may_save_it(tmp_path, encoding, newline):
         ("stop_bits: 2", "stop_bits:\t2\t# two"),
         ("stop_bits: 2", "stop_bits: 2 \t\n\t\n\t# a comment\n    relay:"),
         ("    ", "\xa0\xa0\xa0\xa0"),
+        (": ", ":\xa0"),
         ("parts:", "---\nparts:"),
         ("café\n", "café\n---\n"),
         ("café\n", "café"),

@@ -30,8 +30,9 @@ class Colours(NamedTuple):
     paper: NDArray[np.intp]
     ink: NDArray[np.intp]
     bright: NDArray[np.intp]
-    costs: Floats
+    paper_costs: Floats
     """8 x cells: the chi-squared of each paper, with the ink and BRIGHT that suit it best."""
+    ink_costs: Floats
 
 
 class Tint(NamedTuple):
@@ -85,7 +86,8 @@ def read_colours(planes: Planes, cells: Cells, shapes: Shapes, response: Respons
     undecided = shapes.even & (ink != paper)
     paper[undecided] = UNREAD
     ink[undecided | (shapes.contrast == 0) | (ink == paper)] = UNREAD
-    return Colours(paper, ink, bright, np.where(shapes.even, np.minimum(of_papers, by_ink), of_papers))
+    either = np.minimum(of_papers, by_ink)
+    return Colours(paper, ink, bright, np.where(shapes.even, either, of_papers), by_ink)
 
 
 def _clues(shapes: Shapes, tint: Tint, response: Response) -> list[list[_Clue]]:

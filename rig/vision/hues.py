@@ -24,6 +24,8 @@ def name_hues(bgr: Floats, white: float) -> NDArray[np.intp]:
     top = bgr.max(axis=-1)
     shares = bgr / np.maximum(top, 1)[..., None]
     clear = ((shares < _OFF_BELOW) | (shares > _ON_ABOVE)).all(axis=-1) & (top > _LIT_ABOVE * white)
+    # A dim grey is no white, but some colour in a picture that has lost its colours.
+    clear &= (shares.min(axis=-1) < _ON_ABOVE) | (top > max(0.5 * white, 0.75 * DIMMEST_WHITE))
     hues = np.where(clear, (shares > _ON_ABOVE) @ _BITS, UNREAD)
     return np.where(top < _BLACK_BELOW * white, Colour.BLACK, hues)
 

@@ -1,12 +1,13 @@
 """Decides where the paper is from one picture, or that the picture does not say."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from rig.spectrum.display import CELL, HEIGHT, WIDTH
 from rig.spectrum.screen import COLUMNS, ROWS
-from rig.vision.alignment import align
+from rig.vision.alignment import align, find_characters
 from rig.vision.border import has_a_border
 from rig.vision.geometry import PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
 from rig.vision.outline import Outline, outlines
@@ -19,6 +20,9 @@ _PLAIN_EDGE = 0.25
 """With no text to vouch for it, this much of every side must show."""
 _DARK, _BUSY = 50, 10
 _EDGE_SLACK_PX = 2.5
+_FEWER_COLUMNS, _FEWER_ROWS = (32, 30, 28, 26, 24, 22, 20), (24, 22, 20, 18, 16, 14, 12)
+"""Near enough to every count, since a character is still found when its size is a little out."""
+_BOX_PROBES = 48
 
 
 class _Candidate(NamedTuple):
@@ -89,7 +93,25 @@ def _examine(image: Image, outline: Outline) -> _Candidate | None:
     on_black = bool(np.median(samples.max(axis=2)[:, [2, -3]]) < _DARK)
     if not characters and not all(rhythms) and on_black and _is_framed(luma):
         return None
+    if _is_a_box(image, geometry, characters):
+        return None
     return _Candidate(characters, sum(rhythms), geometry, on_black)
+
+
+def _is_a_box(image: Image, geometry: Geometry, characters: int) -> bool:
+    """Whether ROM text shows in it once it is taken for a box of fewer cells than the paper."""
+    top, right = np.linalg.norm(np.diff(geometry.corners[:3], axis=0), axis=1)
+    for columns, rows in product(_FEWER_COLUMNS, _FEWER_ROWS):
+        # Whatever made the whole look like a paper would leave its cells about square.
+        if 0.8 < top / columns / (right / rows) < 1.5 and (columns, rows) != (COLUMNS, ROWS):
+            larger = Geometry(geometry.to_picture(PAPER_CORNERS * (COLUMNS / columns, ROWS / rows)))
+            luma = Planes.of(Sampler(larger).sample(image)).luma
+            within = np.ravel(np.arange(1, rows - 1)[:, None] * COLUMNS + np.arange(1, columns - 1))
+            busy = within[blocks(luma, within)[:, 1:-1, 1:-1].std(axis=(1, 2)) > _BUSY]
+            found = find_characters(luma, among=busy, most=_BOX_PROBES)
+            if len(found.cells) > _BOX_PROBES / 6 + characters / 2:
+                return True
+    return False
 
 
 def _is_framed(luma: Floats) -> bool:

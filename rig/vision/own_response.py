@@ -59,8 +59,8 @@ def own_response(samples: Image, square_on: bool) -> tuple[Response, frozenset[C
     # Ink stains the paper round it, so such a cell has a say only if no blank one explains it.
     used = swatches.flat.copy()
     rough = own_palette(swatches, used, evenly_lit).laid_over(response)
-    costs = read_colours(planes, ALL_CELLS, read_shapes(planes, ALL_CELLS, rough), rough).costs
-    used[ALL_CELLS] |= costs.min(axis=0) > _EXPLAINED_COST
+    colours = read_colours(planes, ALL_CELLS, read_shapes(planes, ALL_CELLS, rough), rough)
+    used[ALL_CELLS] |= colours.paper_costs.min(axis=0) > _EXPLAINED_COST
     palette = own_palette(swatches, used, evenly_lit)
     return palette.laid_over(response), palette.tells_bright
 

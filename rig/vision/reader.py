@@ -1,11 +1,14 @@
 """Turns frames into Screens, once the picture's geometry and response are known."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from rig.spectrum.display import CELL, rows_of
 from rig.spectrum.font import CHARACTERS
-from rig.spectrum.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Screen
+from rig.spectrum.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
 from rig.vision.border import read_border
 from rig.vision.colours import read_colours
 from rig.vision.geometry import PAPER, Sampler
@@ -43,15 +46,17 @@ class Reader:
         if len(cells):
             shapes = read_shapes(self.planes, cells, self._response)
             colours = read_colours(self.planes, cells, shapes, self._response)
-            # Flat, but of no known colour: perhaps a flashing character, blended with its inverse.
-            doubtful = (shapes.glyph == BLANK) & (colours.paper == UNREAD)
-            self._layers[:, cells] = (np.where(doubtful, UNREAD, shapes.glyph), *colours[:3])
-        text, *others = self._layers
-        layers = (_SHAPES[text], *(_DIGITS[layer] for layer in others))
-        return Screen(
-            read_border(self.planes, self._response.palette),
-            *(rows_of(layer.tobytes().decode("utf-32-le")) for layer in layers),
-        )
+            self._layers[:, cells] = (shapes.glyph, colours.paper, colours.ink, colours.bright)
+        return screen_from(read_border(self.planes, self._response.palette), self._layers)
+
+
+def screen_from(border: Colour | None, layers: Iterable[NDArray[np.intp]]) -> Screen:
+    """`layers` are each cell's glyph, paper, ink and BRIGHT, any of which may be UNREAD."""
+    glyph, paper, ink, bright = layers
+    # Flat, but of no known colour: perhaps a flashing character, blended with its inverse.
+    glyph = np.where((glyph == BLANK) & (paper == UNREAD), UNREAD, glyph)
+    cells = (_SHAPES[glyph], _DIGITS[paper], _DIGITS[ink], _DIGITS[bright])
+    return Screen(border, *(rows_of(layer.tobytes().decode("utf-32-le")) for layer in cells))
 
 
 def _touched(before: Image, after: Image) -> Cells:

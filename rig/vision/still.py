@@ -47,7 +47,9 @@ def read_still(
         )
     field = 1 if _is_combed(image, geometry) else None
     screen = read_uncalibrated(image, geometry, field, calibration and calibration.response)
-    return Still(screen if _shows_border(image, geometry) else replace(screen, border=None), geometry)
+    return Still(
+        screen if _shows_border(image, geometry) else replace(screen, border=None), geometry
+    )
 
 
 def _is_combed(image: Image, geometry: Geometry) -> bool:

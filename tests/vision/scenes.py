@@ -60,6 +60,16 @@ def borderless(random):
     return compose(_lines(random, 0.8), _legible(random, colour)), colour
 
 
+def window(random):
+    """The paper has the border's colour, and a box on it might be taken for the paper."""
+    box, colour = _paper_and_border(random)
+    attributes = np.full((ROWS, COLUMNS), _legible(random, colour))
+    top, left, bottom, right = random.integers(1, 7, 4)
+    attributes[top:-bottom, left:-right] = _legible(random, box)
+    lines = [" " * left + line[: COLUMNS - left - right] for line in _lines(random, 0.6)]
+    return compose([""] * top + lines[top:-bottom], attributes), colour
+
+
 def graphics(random):
     """Sparse dots, which are no characters."""
     display, border = listing(random)
@@ -67,4 +77,7 @@ def graphics(random):
     return dots.tobytes() + display[PIXEL_BYTES:], border
 
 
-SCENES = {scene.__name__: scene for scene in (listing, message, panels, blocks, borderless, graphics)}
+SCENES = {
+    scene.__name__: scene
+    for scene in (listing, message, panels, blocks, borderless, window, graphics)
+}

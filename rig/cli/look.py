@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -53,7 +54,7 @@ def look(
         from rig.bench.opening import BenchChoice
 
         choice = BenchChoice(bench, config, video, faults, wait_for_bench)
-        picture, still = glimpse(choice, points, known)
+        picture, still = glimpse(choice, points, known, lambda news: print(news, file=sys.stderr))
     else:
         if any(option is not None for option in (bench, video, faults)):
             raise UsageError("Give a picture or a bench's options, not both.")

@@ -115,13 +115,13 @@ class Sampler:
         points = geometry.to_picture(sample_points(2 if self._averaged else density))
         if field is not None:
             points[..., 1] = np.round((points[..., 1] - field - 0.5) / 2) + 0.5
-        self._map = (points - 0.5).astype(np.float32)
+        # Fixed point, in 32nds of a pixel, is more than twice as quick.
+        x, y = np.moveaxis(points - 0.5, -1, 0).astype(np.float32)
+        self._maps = cv2.convertMaps(x, y, cv2.CV_16SC2)
 
     def sample(self, image: Image) -> Image:
         lines = image if self._field is None else image[self._field :: 2]
-        samples = cv2.remap(
-            lines, self._map, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
+        samples = cv2.remap(lines, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         if self._averaged:
             samples = cv2.resize(samples, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         return np.asarray(samples)

@@ -226,8 +226,8 @@ def _steepest(image: Image, x: NDArray[np.intp], y: Floats) -> Floats:
     enough = 0.3 * strength.max(axis=1, keepdims=True)
     peak = ((strength >= enough) & (strength >= np.roll(strength, -1, axis=1))).argmax(axis=1)
     near = strength * (np.abs(np.arange(steps.shape[1]) - peak[:, None]) <= 1) + 1e-6
-    edge: Floats = (near * rows[:, 1:]).sum(axis=1) / near.sum(axis=1)
-    return (edge - y)[lit]
+    below: Floats = ((near * rows[:, 1:]).sum(axis=1) / near.sum(axis=1) - y)[lit]
+    return below
 
 
 def _could_be_paper(corners: Floats, surround_width: int) -> bool:

@@ -81,7 +81,7 @@ def _filled_in(glyph: _Layer, samplings: Iterable[Image], response: Response) ->
 
 def _blotched(luma: Floats) -> Flags:
     """A photograph can be so noisy that dim graphics pass for noise. But noise averages out."""
-    smooth = np.asarray(cv2.blur(luma, (2, 2)))
+    smooth = np.asarray(cv2.blur(luma, (2, 2)), np.float32)
     blotched: Flags = np.ptp(blocks(smooth)[:, 2:-1, 2:-1], axis=(1, 2)) > _BLOTCH_LEVELS
     return blotched
 

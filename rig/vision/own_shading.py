@@ -27,7 +27,7 @@ def own_shading(swatches: Swatches) -> Floats:
     """As Response.shading: the smooth gain that leaves each colour most nearly at one level."""
     hues = swatches.hues()
     used = swatches.understood & (hues > Colour.BLACK)
-    shading = (DEGREES == 0).astype(float)
+    shading: Floats = (DEGREES == 0).astype(float)
     if used.sum() < _FEWEST_SWATCHES:
         return shading
     smooth = (DEGREES == 1) | (DEGREES == 2)

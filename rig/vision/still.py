@@ -46,7 +46,8 @@ def read_still(
             "--corners x,y,x,y,x,y,x,y (clockwise from top left), or give a --calibration."
         )
     field = 1 if _is_combed(image, geometry) else None
-    screen = read_uncalibrated(image, geometry, field, calibration and calibration.response)
+    response = None if calibration is None else calibration.response
+    screen = read_uncalibrated(image, geometry, field, response)
     return Still(
         screen if _shows_border(image, geometry) else replace(screen, border=None), geometry
     )

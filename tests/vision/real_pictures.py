@@ -51,7 +51,7 @@ EXPECTED = {
     ),
     "grab-white-on-red-2015.jpg": Expected(
         border="red",
-        paper={row: "7" * COLUMNS for row in (1, 3, 10, 14, 15, 20, 21)},
+        paper=dict.fromkeys((1, 3, 10, 14, 15, 20, 21), "7" * COLUMNS),
         other_font=range(ROWS),
     ),
     "grab-rom-font-install.jpg": Expected(

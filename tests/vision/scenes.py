@@ -5,17 +5,15 @@ import numpy as np
 from rig.spectrum.display import PIXEL_BYTES, attribute, compose
 from rig.spectrum.screen import COLUMNS, ROWS, Colour
 
-_WORDS = (
+_TEXT = (
     'PRINT "Hello" LET a=b+1 GO TO 20 score: 1982 Press any key, OK. FAIL (x,y) Test #7 '
     "the quick brown fox jumps over a lazy dog 0123 456 789 $FF 50% [Q]uit MENU ZX"
-).split()
+)
 
 
 def _lines(random, share):
-    return [
-        " ".join(random.choice(_WORDS, random.integers(1, 9)))[:COLUMNS] * (random.random() < share)
-        for _ in range(ROWS)
-    ]
+    lines = (" ".join(random.choice(_TEXT.split(), random.integers(1, 9))) for _ in range(ROWS))
+    return [line[:COLUMNS] * (random.random() < share) for line in lines]
 
 
 def _legible(random, paper, bright=False):

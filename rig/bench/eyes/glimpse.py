@@ -1,13 +1,14 @@
-"""One look at a bench's video, which leaves the Spectrum and the adapter alone."""
+"""One look at a bench's video, which leaves the Spectrum and the adapter alone if it can."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from rig.bench.drivers.no_signal import no_signal
+from rig.bench.eyes.camera_eyes import CameraEyes
 from rig.bench.eyes.faults import VideoFault
 from rig.bench.eyes.watcher import Watcher
 from rig.bench.lock import hold
-from rig.bench.opening import BenchChoice, chosen_settings
+from rig.bench.opening import BenchChoice, chosen_settings, open_bench
 from rig.bench.wiring import wires_of
 from rig.errors import UsageError
 from rig.vision.calibration import Calibration, read_calibration
@@ -21,8 +22,9 @@ _SETTLING_S = 2.0
 
 def glimpse(
     choice: BenchChoice,
-    corners: Sequence[tuple[float, float]] | None = None,
-    calibration: Calibration | None = None,
+    corners: Sequence[tuple[float, float]] | None,
+    calibration: Calibration | None,
+    warn: Callable[[str], None],
 ) -> tuple[Image, Still]:
     """Uses the bench's own calibration, unless `corners` or another is given."""
     name, settings = chosen_settings(choice)
@@ -50,7 +52,11 @@ def glimpse(
     except UsageError:
         if corners is not None or calibration is not None:
             raise
-        raise UsageError(
-            "The edges of the paper do not show in the video. Run `rig calibrate` first "
-            "(it resets the Spectrum), or give --corners."
-        ) from None
+    warn(
+        "The paper's edges do not show, so the bench will now calibrate itself. That resets the "
+        "Spectrum; the picture from before is kept."
+    )
+    with open_bench(choice) as bench:
+        assert isinstance(bench.eyes, CameraEyes)
+        bench.eyes.prepare()
+        return image, read_still(image, calibration=bench.eyes.calibration)

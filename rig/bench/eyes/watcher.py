@@ -1,11 +1,13 @@
 """Reads a calibrated camera, and gives out nothing that it has reason to doubt."""
 
+from collections import deque
+
 import numpy as np
 
 from rig.bench.bench import Sighting
 from rig.bench.drivers.no_signal import no_signal
 from rig.bench.eyes.faults import PictureMoved, VideoFault
-from rig.spectrum.screen import Colour, Screen
+from rig.spectrum.screen import UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
 from rig.vision.calibration import Calibration
 from rig.vision.movement import has_moved
 from rig.vision.reader import NOTHING
@@ -15,6 +17,7 @@ _MOVED_S = 0.5
 """A picture may jump for a moment as a television finds its sync after a reset."""
 _FROZEN_S = 2.0
 _FROZEN_FRAMES = 20
+_RECENT_FRAMES = 4
 _CURE = "Put it back, or run `rig calibrate`."
 
 
@@ -25,6 +28,7 @@ class Watcher:
         self._reader = calibration.reader()
         self._arrived_s = float("-inf")
         self._image: Image | None = None
+        self._recent: deque[tuple[Image, tuple[Screen, str | None]]] = deque(maxlen=_RECENT_FRAMES)
         self._screen = NOTHING
         self._misfit: str | None = None
         self._fitted_s: float | None = None
@@ -59,7 +63,7 @@ class Watcher:
             frame = self._camera.frame(frame.arrived_s)
         if frame.image is not self._image:
             was_misfit = self._misfit is not None
-            self._screen, self._misfit = self._read(frame.image)
+            self._screen, self._misfit = self._recall_or_read(frame.image)
             if self._misfit and not was_misfit:
                 self._fitted_s = None
         self._image, self._arrived_s = frame.image, frame.arrived_s
@@ -70,6 +74,14 @@ class Watcher:
         if not self.calibration.noisy or self._image is None or _is_plain(self._screen):
             return False
         return np.array_equal(image[::37], self._image[::37]) and np.array_equal(image, self._image)
+
+    def _recall_or_read(self, image: Image) -> tuple[Screen, str | None]:
+        """Nobody writes to a frame, so one that a source hands out again reads as it did."""
+        for known, reading in self._recent:
+            if known is image:
+                return reading
+        self._recent.append((image, self._read(image)))
+        return self._recent[-1][1]
 
     def _read(self, image: Image) -> tuple[Screen, str | None]:
         """The Screen, and what has changed if the picture does not fit the calibration."""
@@ -90,6 +102,5 @@ class Watcher:
 def _is_plain(screen: Screen) -> bool:
     """Whether nothing is known to stand out from the border, as when a grabber has no signal."""
     border = "" if screen.border is None else str(screen.border.value)
-    return not "".join(screen.paper).strip(border + "?") and not "".join(screen.text).strip(
-        " \ufffd"
-    )
+    papers, text = "".join(screen.paper), "".join(screen.text)
+    return not papers.strip(border + UNKNOWN) and not text.strip(" " + UNKNOWN_SHAPE)

@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from rig.errors import BenchFault
 from rig.spectrum.display import PIXEL_BYTES
@@ -113,4 +114,8 @@ class VirtualCamera:
         return self._takes[self._take]
 
     def _raster_at(self, time_s: float) -> Raster:
-        return (self._machine.raster_at(time_s) if time_s >= 0 else None) or _NO_SIGNAL
+        raster = (self._machine.raster_at(time_s) if time_s >= 0 else None) or _NO_SIGNAL
+        # With nothing flashing, FLASH's phase is no reason to draw the picture again.
+        if raster.flash_swapped and raster.display[PIXEL_BYTES:].isascii():
+            return replace(raster, flash_swapped=False)
+        return raster

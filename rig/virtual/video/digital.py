@@ -17,8 +17,9 @@ def _colour_map(black: int, normal: int, bright: int) -> Image:
 
 
 def _doubled(raster: Raster, colours: Image) -> Image:
-    image = cv2.applyColorMap(raster_shades(raster), colours)
-    return np.asarray(cv2.resize(image, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST))
+    shades = raster_shades(raster)
+    wide = cv2.merge([shades, shades]).reshape(len(shades), -1)
+    return np.asarray(cv2.applyColorMap(wide, colours)).repeat(2, axis=0)
 
 
 class Clean:

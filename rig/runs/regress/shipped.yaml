@@ -50,3 +50,10 @@ cases:
     probes: [refusals, edges]
     games: 2
     player: nearest
+
+  # From the usual opening 19 cells, the corners among them, can never be played.
+  - name: HexaReversi, a stone in the centre
+    game: hexareversi
+    levels: [stability, t77]
+    position: ...../....../......./...12.../...211.../...12.../......./....../..... 1
+    games: 2

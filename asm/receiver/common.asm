@@ -61,3 +61,15 @@ RESTORE_AY: MACRO
         dec e
         jr nz,$-7
         ENDM
+
+; Every opcode after this counts in R, so each boot says in FETCHES how many follow. Changes A.
+RESTORE_I_IM_R: MACRO
+        ld a,0
+finish_i: equ $-1                       ; host
+        ld i,a
+        im 0
+finish_im: equ $-1                      ; host
+        ld a,0
+finish_r: equ $-1                       ; host
+        ld r,a
+        ENDM

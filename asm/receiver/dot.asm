@@ -150,14 +150,7 @@ finish: call link_farewell
         pop bc
         pop de
         pop hl
-        ld a,0
-finish_i: equ $-1                       ; host
-        ld i,a
-        im 0
-finish_im: equ $-1                      ; host
-        ld a,0
-finish_r: equ $-1                       ; host
-        ld r,a
+        RESTORE_I_IM_R
         pop af
         ld sp,0
 finish_sp: equ $-2                      ; host

@@ -64,14 +64,7 @@ finish_table: equ $-2                   ; host: where `finish_end` is
         pop de
         pop hl
         pop bc
-        ld a,0
-finish_i: equ $-1                       ; host
-        ld i,a
-        im 0
-finish_im: equ $-1                      ; host
-        ld a,0
-finish_r: equ $-1                       ; host
-        ld r,a
+        RESTORE_I_IM_R
         pop af
         jp 0
 finish_last: equ $-2                    ; host: where `last` is

@@ -63,9 +63,8 @@ class LoadingBench:
         )
         self.clock = world = World(twin, self.machine)
         line = {"corruption": corruption, "latency_s": _LATEST_S}
-        self.adapter = Adapter(
-            VirtualPort(twin, world, baud=BAUD, seed=seed, **line), world, keyboard
-        )
+        self.adapter_port = VirtualPort(twin, world, baud=BAUD, seed=seed, **line)
+        self.adapter = Adapter(self.adapter_port, world, keyboard)
         port = None
         if loading.is_serial:
             line |= {"baud": baud, "stop_bits": loading.line_stop_bits, "seed": seed + 1}

@@ -6,6 +6,7 @@ UART_DATA:      equ 0x143B              ; written: seven bits of the prescaler
 UART_SELECT:    equ 0x153B
 UART_FRAME:     equ 0x163B
 NEXTREG_NUMBER: equ 0x243B              ; the register's value is at the next high byte
+CPU_SPEED:      equ 0x07
 JOYSTICK_MODE:  equ 0x0B
 VIDEO_TIMING:   equ 0x11
 UART_ON_RIGHT:  equ 0xB0
@@ -39,21 +40,22 @@ link_farewell:
         jr z,@-busy
         ld b,0
         djnz $                          ; in case "sent" means only that the FIFO is empty
-        xor a                           ; the program gets its joystick back
-set_joystick_mode:
+        ld de,JOYSTICK_MODE*256         ; the program gets its joystick back
+set_register:
         ld bc,NEXTREG_NUMBER
-        ld e,JOYSTICK_MODE
-        out (c),e
+        out (c),d
         inc b
-        out (c),a
+        out (c),e
         ret
 
 listener_end:
 
 link_open:
         exx
-        ld a,UART_ON_RIGHT
-        call set_joystick_mode
+        ld de,CPU_SPEED*256             ; 3.5 MHz, as a snapshot expects, whatever the menu had set
+        call set_register
+        ld de,JOYSTICK_MODE*256+UART_ON_RIGHT
+        call set_register
         dec b
         ld a,VIDEO_TIMING               ; the UART's clock changes with it
         out (c),a

@@ -47,7 +47,7 @@ class KeysLink:
             NibbleRun(frame.encoded(number & 0xFF), pause_ms=math.ceil(1000 * frame.busy_s) + 1)
             for number, frame in enumerate(_frames(plan), start=1)
         ]
-        timing = nibble_timing(self._nibble_us)
+        timing = _timing(self._nibble_us)
         self._adapter.send_nibbles(runs, timing, progress, STAGE)
         self.bytes_sent += sum(len(run.data) for run in runs)
         verdict = self._await_border(Colour.GREEN, Colour.RED, Colour.YELLOW)
@@ -72,7 +72,7 @@ class KeysLink:
         return None
 
 
-def nibble_timing(nibble_us: int) -> NibbleTiming:
+def _timing(nibble_us: int) -> NibbleTiming:
     settle_us = round(nibble_us * _SETTLING_SHARE)
     return NibbleTiming(settle_us=settle_us, hold_us=nibble_us - settle_us)
 

@@ -67,7 +67,8 @@ def test_the_next_finds_its_baud_rate_under_any_video_timing(timing):
     bench = LoadingBench(ZX128, "dot", "next", machine={"next_timing": timing})
     bench.load_exactly(Snapshot.of_48k(Registers(pc=0x8000, hl=1), bytes(0xC000)))
     assert bench.count("frame") == 0
-    assert bench.machine.ports.uart.next_registers[0x0B] == 0, "the joystick port is free again"
+    registers = bench.machine.ports.uart.next_registers
+    assert (registers[0x07], registers[0x0B]) == (0, 0), "3.5 MHz, and the joystick port is free"
 
 
 @pytest.mark.needs("fuse-sdl")

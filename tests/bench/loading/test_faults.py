@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from rig.bench.loading import LoadFault
+from rig.errors import BenchFault
 from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.snapshot import Registers
 from rig.virtual.adapter import Miswiring
@@ -179,6 +180,32 @@ def test_the_keys_link_starts_again_after_damage(spoil):
     spoil_nibbles(bench, spoil, sendings=1)
     bench.load_exactly(SNAPSHOT)
     assert (bench.count("reset"), len(bench.starts)) == (2, 1)
+
+
+def stall_the_adapters_port(bench, stall_s):
+    write, counter = bench.adapter_port.write, itertools.count()
+
+    def write_late(data):
+        if bench.count("listening") and next(counter) == 3:  # In the middle of a frame.
+            bench.clock.sleep(stall_s)
+        return write(data)
+
+    bench.adapter_port.write = write_late
+
+
+def test_the_keys_link_rides_out_a_stall():
+    bench = LoadingBench(*BENCHES["virtual-divmmc"])
+    stall_the_adapters_port(bench, 1.5)
+    bench.load_exactly(SNAPSHOT)
+    assert (bench.count("reset"), bench.link_phase_s > 1.5) == (1, True)
+
+
+def test_a_stall_that_outlasts_the_adapters_patience_is_a_bench_fault():
+    bench = LoadingBench(*BENCHES["virtual-divmmc"])
+    stall_the_adapters_port(bench, 5)
+    with pytest.raises(BenchFault):
+        bench.load(SNAPSHOT)
+    assert not bench.starts
 
 
 def test_the_keys_link_gives_up_on_damage_that_goes_on():

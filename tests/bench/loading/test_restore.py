@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from rig.errors import UsageError
 from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.snapshot import Registers, Snapshot
-from tests.support.loading import BENCHES, LoadingBench
+from tests.support.loading import BENCHES, LoadingBench, slow
 from tests.support.snapshots import noise, patchy, random_snapshot, runless, sparse, with_bytes
 
 AWKWARD_STACKS = [
@@ -81,7 +81,7 @@ def test_each_link_fills_every_bank_with_noise(link):
     assert set(report.lost) <= PIXELS
 
 
-@pytest.mark.parametrize("link", ["ay", "keys"])
+@pytest.mark.parametrize("link", ["ay", *slow("keys")])
 def test_the_dot_command_takes_the_128s_other_links(link):
     LoadingBench(ZX128, "dot", link).load_exactly(random_snapshot(7, sparse, paged=True))
 
@@ -110,7 +110,7 @@ def test_a_short_run_at_the_end_of_the_pixels_keeps_the_loss_in_them():
     assert (len(lost) <= 32, set(lost) <= PIXELS) == (True, True)
 
 
-@pytest.mark.parametrize("top_bank", [1, 2, 5])
+@pytest.mark.parametrize("top_bank", [*slow(1, 2), 5])
 def test_a_run_in_a_bank_that_is_paged_out_will_do(top_bank):
     snapshot = with_bytes(random_snapshot(8, runless, paged=True), 3, 9000, b"\x07" * 512)
     report = LoadingBench(ZX128, "tape", "ay").load_exactly(replace(snapshot, paging=top_bank))

@@ -57,3 +57,7 @@ cases:
     levels: [stability, t77]
     position: ...../....../......./...12.../...211.../...12.../......./....../..... 1
     games: 2
+
+  - name: HexaReversi, a draw
+    game: hexareversi
+    position: 1...2/....../......./......../........./......../......./....../..... 1

@@ -53,10 +53,15 @@ benches:
   #   video: {device: /dev/video0, standard: pal}
 
   ## A ZX Spectrum Next: keys over PS/2, its UART, and an HDMI grabber.
+  ## It starts in a menu, so the steps go to the command line first.
   # lab-next:
   #   machine: 128k
   #   keyboard: {port: /dev/ttyUSB0, interface: ps2-next}
-  #   loader: {boot: dot, link: next, port: /dev/ttyUSB1}
+  #   loader:
+  #     boot: dot
+  #     link: next
+  #     port: /dev/ttyUSB1
+  #     steps: [{wait_s: 2}, {keys: CAPS+6 ENTER}, {wait_s: 1}, {keys: SYMBOL+M R I G ENTER}]
   #   video: {device: /dev/video0, pixel_format: yuyv, width: 720, height: 576, fps: 25}
 
   ## A ZX-Uno: keys over PS/2, and its UART.

@@ -1,6 +1,6 @@
 """How long a load takes on each virtual bench, in bench seconds, with every reply 16 ms late."""
 
-from benchmarks.figure import Figure, print_table
+from benchmarks.figure import Figure
 from rig.spectrum.snapshot import Snapshot
 from tests.support.builds import inkwar
 from tests.support.loading import BENCHES, LoadingBench
@@ -51,7 +51,3 @@ def measure() -> list[Figure]:
         for (what, snapshot), target_s in zip(snapshots.items(), targets_s, strict=True)
     ]
     return [*times, _share_of_line_rate(random_48k)]
-
-
-if __name__ == "__main__":
-    print_table(measure())

@@ -14,7 +14,7 @@ from rig.bench.config.virtual import DEFAULT_BENCH
 from rig.bench.opening import BenchChoice, chosen_settings
 from rig.bench.wiring import server_for
 from rig.errors import UsageError
-from rig.userfiles import read_text
+from rig.userfiles import read_text, write_file
 
 SERVED = "served"
 _HEADING = "# Written by `rig serve`, and good only while that process runs.\n"
@@ -54,7 +54,7 @@ def serve(
         bench["calibration"] = f"{SERVED}-{Path(bench['calibration']).name}"
         served = Served(name, server.video.page_url, {"format": FORMAT, "benches": {SERVED: bench}})
         if config_path:
-            _write_whole(config_path, served.config_text)
+            write_file(config_path, served.config_text.encode())
         on_ready(served)
         server.run()
 
@@ -74,13 +74,3 @@ def _clear_the_way(path: Path) -> None:
         raise UsageError(f"{path} exists, and `rig serve` did not write it. Name a new file.")
     with suppress(OSError):  # Writing will fail too, and say why.
         path.unlink()
-
-
-def _write_whole(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}. Name another file.") from None

@@ -30,6 +30,7 @@ def build(
     from rig.spectrum.assemble import parse_defines
     from rig.spectrum.building import build_program
     from rig.spectrum.formats import sna_bytes
+    from rig.userfiles import write_file
 
     defines, source = parse_defines(define or ()), Path(target)
     if source.suffix or source.name != target:
@@ -39,7 +40,7 @@ def build(
         name, source, assembler = game.name, game.source, None
     output = _checked(output or Path(), name)
     snapshot = build_program(source, defines, assembler).snapshot
-    _write(output, sna_bytes(snapshot))
+    write_file(output, sna_bytes(snapshot))
     print(f"Wrote {output}, which starts at {snapshot.registers.pc:#06x}.")
 
 
@@ -49,17 +50,3 @@ def _checked(output: Path, name: str) -> Path:
     if output.suffix.lower() != ".sna":
         raise UsageError(f"The output is a .sna snapshot, so name it {output.stem}.sna.")
     return output
-
-
-def _write(path: Path, data: bytes) -> None:
-    """All or nothing, so that a full disk does not cost the last good build."""
-    draft = path.with_name(f".rig-{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None

@@ -64,11 +64,8 @@ def _bench_port(bench: str | None, config: Path | None) -> tuple[str, str]:
 
 def _save_firmware(path: Path) -> None:
     from rig.bench.adapter.flashing import firmware_image
+    from rig.userfiles import write_file
 
     if path.suffix.lower() != ".hex":
         raise UsageError(f"The firmware is in Intel's hex format, so {path} must end in .hex.")
-    image = firmware_image()
-    try:
-        path.write_bytes(image)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+    write_file(path, firmware_image())

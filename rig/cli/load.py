@@ -69,6 +69,7 @@ def load(
     assert opened.eyes.calibration is not None
     result = {
         "format": 1,
+        "verdict": "pass",
         "bench": opened.name,
         "hardware": opened.hardware,
         "load": asdict(report) | {"seconds": round(report.seconds, 3)},

@@ -1,28 +1,13 @@
 """Writes a run's files so that each is whole or absent, even if the process or the disk fails."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+
+from rig.userfiles import replacing
 
 _RESERVE_NAME = ".reserve"
 _RESERVE_BYTES = 256 * 1024
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Readers find the old contents or the new, never a part."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    except BaseException:
-        with suppress(OSError):
-            partial.unlink()
-        raise
 
 
 def replace_file(path: Path, data: bytes) -> None:

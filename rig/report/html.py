@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rig.report import words
-from rig.report.disk import replacing
+from rig.userfiles import replacing
 
 
 @cache

@@ -1,8 +1,9 @@
-"""Reads the files that users write, as they really save them, and explains their mistakes."""
+"""Users' files: read as they really save them, with mistakes explained, and written safely."""
 
 from rig.userfiles.model import StrictModel, mistake_at
 from rig.userfiles.reading import read_bytes, read_text
 from rig.userfiles.words import choose, nearest, unknown
+from rig.userfiles.writing import replacing, write_file
 from rig.userfiles.yaml_file import parse_yaml, read_yaml
 
 __all__ = [
@@ -14,5 +15,7 @@ __all__ = [
     "read_bytes",
     "read_text",
     "read_yaml",
+    "replacing",
     "unknown",
+    "write_file",
 ]

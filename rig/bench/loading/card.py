@@ -1,6 +1,5 @@
 """What a DivMMC's or a Next's card must hold for the `dot` boot, and putting it there."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from rig.bench.loading.receiver import Receiver
 from rig.bench.loading.settings import LoaderSettings
 from rig.errors import UsageError
 from rig.spectrum.models import Model
+from rig.userfiles import write_file
 
 _SIGNATURE = b"spectrum-rig"
 _SIGNED_WITHIN_BYTES = 32
@@ -29,11 +29,9 @@ def write_card(root: Path, files: Mapping[str, bytes]) -> list[Path]:
         try:
             path = _in_any_case(root, name)
             _check_ours(path)
-            _write_whole(path, data)
         except OSError as error:
-            raise UsageError(
-                f"Cannot write {root / name}: {error.strerror}. Is the card locked or full?"
-            ) from None
+            raise UsageError(f"Cannot read {root / name}: {error.strerror}.") from None
+        write_file(path, data)
         written.append(path)
     return written
 
@@ -52,16 +50,3 @@ def _check_ours(path: Path) -> None:
         start = file.read(_SIGNED_WITHIN_BYTES)
         if start and _SIGNATURE not in start:
             raise UsageError(f"{path} is some other command. Rename or remove it first.")
-
-
-def _write_whole(path: Path, data: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_suffix(".TMP")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

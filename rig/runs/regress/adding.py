@@ -6,10 +6,9 @@ from pathlib import Path
 import yaml
 
 from rig.errors import UsageError
-from rig.report.disk import replace_file
 from rig.runs.regress.suite import Entry, Suite, is_profile_file
 from rig.runs.request import PlayRequest
-from rig.userfiles import parse_yaml, read_text, read_yaml
+from rig.userfiles import parse_yaml, read_text, read_yaml, write_file
 from rig.userfiles.reading import encode_like
 
 _NEW_SUITE = "format: 1\ncases:\n"
@@ -35,14 +34,7 @@ def add_case(path: Path, name: str, request: PlayRequest) -> bool:
         raise UsageError(
             f"{path} has a layout that the rig cannot add to. Add this:\n{_block(fields, 2)}"
         )
-    try:
-        data = encode_like(path.read_bytes(), text) if before else text.encode()
-        mode = path.stat().st_mode if path.exists() else None
-        replace_file(path.resolve(), data)
-        if mode is not None:
-            path.chmod(mode)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+    write_file(path, encode_like(path.read_bytes(), text) if before else text.encode())
     return True
 
 

@@ -6,10 +6,12 @@ from rig.bench.bench import Bench
 from rig.errors import UsageError
 from rig.games.view import View
 from rig.referee.menu import what_was_read
-from rig.spectrum.screen import UNKNOWN_SHAPE
+from rig.spectrum.screen import UNKNOWN, UNKNOWN_SHAPE, Screen
 
 _DRAWN_S = 0.2
 """A title that is still being drawn may fit a view with fewer lines."""
+_MOST_SPECKS = 6
+"""Noisy video may show so many shapes where there are none."""
 
 
 def choose_view(bench: Bench, views: Sequence[View]) -> View:
@@ -25,7 +27,7 @@ def choose_view(bench: Bench, views: Sequence[View]) -> View:
                 best, best_fit = view, fit
                 deadline_s = sighting.shown_s + _DRAWN_S
         sighting = bench.eyes.look()
-    if best_fit or not str(sighting.screen).replace(UNKNOWN_SHAPE, "").strip():
+    if best_fit or _is_blank(sighting.screen):
         return best
     bench.eyes.check()
     names = ", ".join(dict.fromkeys(view.name for view in views))
@@ -33,3 +35,10 @@ def choose_view(bench: Bench, views: Sequence[View]) -> View:
         f"The program's first screen fits no profile ({names}). Describe it in a file for "
         f"--profile. The rig read:\n{what_was_read(sighting.screen)}"
     )
+
+
+def _is_blank(screen: Screen) -> bool:
+    """A title in a font of its own is not: that is a build which the rig cannot read."""
+    cells = zip("".join(screen.text), "".join(screen.paper), strict=True)
+    marks = [shape for shape, paper in cells if shape != " " and paper != UNKNOWN]
+    return len(marks) <= _MOST_SPECKS and set(marks) <= {UNKNOWN_SHAPE}

@@ -51,6 +51,17 @@ def test_a_title_that_fits_no_profile_is_shown_as_it_was_read(tmp_path):
     assert "row 12, column  9: 1 DUEL" in result.error
 
 
+def test_a_title_in_a_font_of_its_own_is_not_called_a_hang(tmp_path):
+    result = played(tmp_path, edited(tmp_path, ("../lib/screen.asm", "de,ROM_FONT", "de,0x1000")))
+    assert (result.exit_status, gist(result)) == (2, [])
+    assert "row 12, column  9: \ufffd" in result.error
+
+
+def test_a_program_that_draws_nothing_has_hung(tmp_path):
+    (source := tmp_path / "idle.asm").write_text(" org 0x8000\n jr $")
+    assert [kind for kind, _, _ in gist(played(tmp_path, snapshot=source))] == ["hang"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -88,14 +88,7 @@ stamp_char:
         push bc
         push de
         push hl
-        ld l,a
-        ld h,0
-        add hl,hl
-        add hl,hl
-        add hl,hl
-        ld de,ROM_FONT
-        add hl,de
-        ex de,hl
+        call find_glyph
         ld a,b
         add a,a
         add a,a

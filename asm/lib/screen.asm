@@ -106,6 +106,14 @@ draw_glyph:
 print_char:
         push de
         push hl
+        call find_glyph
+        call draw_glyph
+        pop hl
+        pop de
+        ret
+
+; DE = the ROM's glyph for the character A. Changes HL.
+find_glyph:
         ld l,a
         ld h,0
         add hl,hl
@@ -114,9 +122,6 @@ print_char:
         ld de,ROM_FONT
         add hl,de
         ex de,hl
-        call draw_glyph
-        pop hl
-        pop de
         ret
 
 ; Print A (0-99) as two digits at B,C. Leaves C after them.

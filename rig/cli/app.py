@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
@@ -33,7 +34,25 @@ app = typer.Typer(
     help="Test ZX Spectrum programs from the outside: load, press keys, watch the picture.",
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"spectrum-rig {version('spectrum-rig')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _rig(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 _COMMANDS: tuple[Callable[..., None], ...] = (

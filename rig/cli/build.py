@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rig.cli.options import ConfigFile
+from rig.cli.options import ConfigFile, Defines
 from rig.errors import UsageError
 
 
@@ -18,10 +18,7 @@ def build(
         Path | None,
         typer.Option("-o", "--output", metavar="FILE.sna", help="Default: its name, here."),
     ] = None,
-    define: Annotated[
-        list[str] | None,
-        typer.Option("-D", "--define", metavar="NAME=VALUE", help="A build option. Repeatable."),
-    ] = None,
+    define: Defines = None,
     config: ConfigFile = None,
 ) -> None:
     """Assemble a game or a Z80 source into a .sna snapshot."""

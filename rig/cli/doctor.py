@@ -26,7 +26,7 @@ def doctor(
     ] = False,
     video: Video = None,
     faults: Faults = None,
-    wait_for_bench: LockWait = 0.0,
+    wait_for_bench: LockWait = 0,
     as_json: Json = False,
 ) -> None:
     """Check a bench, wire by wire. It resets the Spectrum."""

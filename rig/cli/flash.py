@@ -25,7 +25,7 @@ def flash(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE.hex", help="Only build, into this file."),
     ] = None,
-    wait_for_bench: LockWait = 0.0,
+    wait_for_bench: LockWait = 0,
     as_json: Json = False,
 ) -> None:
     """Build the adapter's firmware, and upload it to the Arduino."""

@@ -1,17 +1,33 @@
 """`rig play`."""
 
 import random
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rig.cli.options import BenchName, ConfigFile, Faults, Json, LockWait, Out, Seed, Video
+from rig.cli import completion
+from rig.cli.options import (
+    BenchName,
+    Build,
+    ConfigFile,
+    Defines,
+    Faults,
+    Json,
+    LockWait,
+    Out,
+    Seed,
+    Video,
+)
 
 
 def play(
     game: Annotated[
-        str, typer.Option(metavar="NAME", help="inkwar, hexareversi, or a game that you added.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="inkwar, hexareversi, or a game that you added.",
+            autocompletion=completion.games,
+        ),
     ] = "inkwar",
     difficulty: Annotated[
         str | None,
@@ -19,12 +35,10 @@ def play(
             metavar="LEVEL",
             help="Ink War: easy, medium, defensive, hard or expert. HexaReversi: a strategy, "
             "such as t77. With two-player the rig plays both sides. Default: hard.",
+            autocompletion=completion.levels,
         ),
     ] = None,
-    snapshot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A snapshot or a source. Default: the rig's own build."),
-    ] = None,
+    snapshot: Build = None,
     profile: Annotated[
         str | None,
         typer.Option(
@@ -39,6 +53,7 @@ def play(
             metavar="WHO",
             help="Who makes the rig's moves: random, nearest (the quickest), human, a strategy, "
             "or stop (leave the game after --moves).",
+            autocompletion=completion.players,
         ),
     ] = "random",
     moves: Annotated[
@@ -58,10 +73,7 @@ def play(
         str | None,
         typer.Option(metavar="TEXT", help="Start from this position, patched into the build."),
     ] = None,
-    define: Annotated[
-        list[str] | None,
-        typer.Option("-D", metavar="NAME=VALUE", help="Define a symbol for the assembler."),
-    ] = None,
+    define: Defines = None,
     out: Out = None,
     bench: BenchName = None,
     config: ConfigFile = None,

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
+from rig.cli import completion
 from rig.cli.options import ConfigFile, Faults, Json, LockWait, Out, Video
 
 
 def regress(
     suite: Annotated[
         Path | None,
-        typer.Argument(metavar="[SUITE.yaml]", help="Default: the suite of the rig's own games."),
+        typer.Argument(metavar="SUITE.yaml", help="Default: the suite of the rig's own games."),
     ] = None,
     benches: Annotated[
         list[str] | None,
@@ -20,6 +21,7 @@ def regress(
             "--bench",
             metavar="NAME[@GATEWAY]",
             help="Repeat it to spread the cases over several benches, here or on other hosts.",
+            autocompletion=completion.benches,
         ),
     ] = None,
     junit: Annotated[

@@ -25,9 +25,14 @@ def serve(
         typer.Option(metavar="FILE", help="Once ready, write the config for bench `served` here."),
     ] = None,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The video's HTTP port. 0 takes a free one.")
+        int,
+        typer.Option(
+            metavar="N", min=0, max=65535, help="The video's HTTP port. 0 takes a free one."
+        ),
     ] = 0,
-    seed: Annotated[int, typer.Option(metavar="N", help="Seeds the faults and the noise.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Seeds the faults and the noise.")
+    ] = 0,
     as_json: Json = False,
 ) -> None:
     """Run a virtual bench in real time, behind serial ports and a video stream."""

@@ -1,12 +1,11 @@
 """`rig tournament`."""
 
 import random
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rig.cli.options import BenchName, ConfigFile, Faults, Json, LockWait, Out, Seed, Video
+from rig.cli.options import BenchName, Build, ConfigFile, Faults, Json, LockWait, Out, Seed, Video
 
 
 def tournament(
@@ -28,10 +27,7 @@ def tournament(
         ),
     ] = None,
     seed: Seed = None,
-    snapshot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A snapshot or a source. Default: the rig's own build."),
-    ] = None,
+    snapshot: Build = None,
     out: Out = None,
     bench: BenchName = None,
     config: ConfigFile = None,

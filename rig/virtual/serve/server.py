@@ -25,7 +25,7 @@ class Server:
         with ExitStack() as opened:
             self.video = opened.enter_context(closing(MjpegServer(http_port)))
             self.adapter_line = opened.enter_context(closing(PtyLine()))
-            self.link_line = far.link_port and opened.enter_context(closing(PtyLine()))
+            self.link_line = opened.enter_context(closing(PtyLine())) if far.link_port else None
             self._opened = opened.pop_all()
         self._origin_s = time.monotonic() - far.world.now_s()
 

@@ -9,6 +9,7 @@ from rig.bench.parts import Keyboard, Loader, LoadReport, Progress, Stroke, no_p
 from rig.spectrum.keys import Key, chord_name
 from rig.spectrum.screen import Screen
 from rig.spectrum.snapshot import Snapshot
+from rig.vision.calibration import Calibration
 from rig.wires.ends import Clock, Frame
 
 
@@ -25,7 +26,7 @@ class Sighting:
 class Eyes(Protocol):
     """The camera, with what is known of its picture."""
 
-    def prepare(self, progress: Progress = no_progress) -> None:
+    def prepare(self, progress: Progress = no_progress) -> Calibration:
         """Calibrate, unless that has been done. It may load the test card."""
         ...
 

@@ -10,7 +10,7 @@ def calibrate(
     config: ConfigFile = None,
     video: Video = None,
     faults: Faults = None,
-    wait_for_bench: LockWait = 0.0,
+    wait_for_bench: LockWait = 0,
     as_json: Json = False,
 ) -> None:
     """Learn a bench's geometry, palette and latency from a test card. It resets the Spectrum."""

@@ -30,12 +30,11 @@ def load(
     config: ConfigFile = None,
     video: Video = None,
     faults: Faults = None,
-    wait_for_bench: LockWait = 0.0,
+    wait_for_bench: LockWait = 0,
     as_json: Json = False,
 ) -> None:
     """Load a program, press keys, and read the screen."""
     from rig.bench.config import load_config
-    from rig.bench.eyes import CameraEyes
     from rig.bench.loading import check_snapshot
     from rig.bench.opening import BenchChoice, chosen_settings, open_bench
     from rig.cli.reporting import reporting
@@ -59,21 +58,20 @@ def load(
         report = opened.load(snapshot, audience.progress)
         audience.loaded(str(file), opened.name, report)
         seen = press_and_look(opened, chords, wait)
+        corners = opened.eyes.prepare().corners
     if shot:
         write_picture(shot, seen.frame.image)
     if not as_json:
         print_screen(seen.screen)
         print(_what_was_lost(report.lost))
         return
-    assert isinstance(opened.eyes, CameraEyes)
-    assert opened.eyes.calibration is not None
     result = {
         "format": 1,
         "verdict": "pass",
         "bench": opened.name,
         "hardware": opened.hardware,
         "load": asdict(report) | {"seconds": round(report.seconds, 3)},
-        "screen": screen_json(seen.screen, opened.eyes.calibration.corners),
+        "screen": screen_json(seen.screen, corners),
     }
     print(json.dumps(result))
 

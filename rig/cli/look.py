@@ -15,7 +15,7 @@ from rig.errors import UsageError
 def look(
     image: Annotated[
         Path | None,
-        typer.Argument(metavar="[IMAGE]", help="A picture file. Default: the bench's video."),
+        typer.Argument(metavar="IMAGE", help="A picture file. Default: the bench's video."),
     ] = None,
     corners: Annotated[
         str | None,
@@ -35,7 +35,7 @@ def look(
     config: ConfigFile = None,
     video: Video = None,
     faults: Faults = None,
-    wait_for_bench: LockWait = 0.0,
+    wait_for_bench: LockWait = 0,
     as_json: Json = False,
 ) -> None:
     """Read the text and colours in a picture, or in the bench's video."""

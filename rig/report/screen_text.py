@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from rich.color import Color
 from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from rig.spectrum.screen import COLUMNS, ROWS, Colour, Screen
+from rig.spectrum.screen import COLUMNS, ROWS, Screen
+from rig.vision.display_colours import ink_rgb, paper_rgb
 
-_UNKNOWN_PAPER = "#606060"
-_UNKNOWN_INK = "#ff9600"
 _SIDE = "  "
 
 
@@ -37,24 +37,15 @@ def _plain(screen: Screen) -> Iterable[str]:
 
 
 def _in_colour(screen: Screen) -> Iterable[Text]:
-    """Grey is an unknown paper or border, and orange an unknown ink: no Spectrum has either."""
-    border = Style(bgcolor=_shade(screen.border, False) or _UNKNOWN_PAPER)
+    border = Style(bgcolor=Color.from_rgb(*paper_rgb(screen.border)))
     yield Text(" " * COLUMNS + 2 * _SIDE, border)
     for row in range(ROWS):
         line = Text.assemble((_SIDE, border))
         for column, character in enumerate(screen.text[row]):
-            _, paper, ink, bright = screen.cell(row, column)
-            front, back = (
-                _shade(ink, bright) or _UNKNOWN_INK,
-                _shade(paper, bright) or _UNKNOWN_PAPER,
+            cell = screen.cell(row, column)
+            ink, paper = ink_rgb(cell), paper_rgb(cell.paper, cell.bright)
+            line.append(
+                character, Style(color=Color.from_rgb(*ink), bgcolor=Color.from_rgb(*paper))
             )
-            line.append(character, Style(color=front, bgcolor=back))
         yield line.append(_SIDE, border)
     yield Text(" " * COLUMNS + 2 * _SIDE, border)
-
-
-def _shade(colour: Colour | None, bright: bool | None) -> str | None:
-    if colour is None:
-        return None
-    level = "ff" if bright else "c8"
-    return "#" + "".join(level if colour & bit else "00" for bit in (2, 4, 1))

@@ -1,7 +1,6 @@
 """All that has been learnt of one bench's picture, and the file that keeps it."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rig.errors import UsageError
-from rig.userfiles import read_text
+from rig.userfiles import read_text, write_file
 from rig.vision.geometry import DEGREES, Floats, Geometry, Sampler
 from rig.vision.reader import Reader
 from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, STROKES_SHAPE, Doubt, Response
@@ -18,6 +17,7 @@ from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, STROKES_SHAPE, Doubt,
 FORMAT = 1
 _SHARPEN_TAPS = SHARPEN_SHAPE[0] * SHARPEN_SHAPE[1]
 _STROKES_TAPS = STROKES_SHAPE[0] * STROKES_SHAPE[1]
+_LEAST_RANGE = 10
 _CURE = "Run `rig calibrate` to make a new one."
 
 
@@ -89,8 +89,8 @@ def read_calibration(path: Path) -> Calibration:
     except (ValueError, RecursionError):
         raise UsageError(f"{path} is not a calibration (it is not JSON). {_CURE}") from None
     geometry = Geometry(np.array(file.corners), np.array(file.bend))
-    if not geometry.is_sound:
-        raise UsageError(f"{path} is not a calibration (its corners make no paper). {_CURE}")
+    if flaw := _flaw(file, geometry):
+        raise UsageError(f"{path} is not a calibration ({flaw}). {_CURE}")
     response = Response(
         palette=np.array(file.palette),
         shading=np.array(file.shading),
@@ -106,8 +106,19 @@ def read_calibration(path: Path) -> Calibration:
     return Calibration(file.size, geometry, response, file.field, file.noisy, file.latency_s)
 
 
+def _flaw(file: _File, geometry: Geometry) -> str | None:
+    """Values that are each in range, but with which nothing could be read."""
+    if not geometry.is_sound:
+        return "its corners make no paper"
+    if np.ptp(np.array(file.palette)[:, 0]) < _LEAST_RANGE:
+        return "its palette has no range"
+    for name in ("sharpen", "strokes", "smear_across", "smear_down"):
+        if not 0.2 < sum(getattr(file, name)) < 5:
+            return f"{name} does not add up to about 1"
+    return None
+
+
 def write_calibration(path: Path, calibration: Calibration) -> None:
-    """The old file stays whole until the new one is."""
     response = calibration.response
     numbers = {
         "latency_s": calibration.latency_s,
@@ -132,16 +143,4 @@ def write_calibration(path: Path, calibration: Calibration) -> None:
         **{key: np.asarray(value, float).round(5).tolist() for key, value in numbers.items()},
     }
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in values.items())
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UsageError(
-            f"Cannot save the calibration as {path}: {error.strerror}. "
-            "Name another file with the bench's `calibration` key."
-        ) from None
+    write_file(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())

@@ -78,7 +78,9 @@ def read_colours(planes: Planes, cells: Cells, shapes: Shapes, response: Respons
     costs = _costs(_clues(shapes, tint, response), response.palette)
     by_paper, by_ink = costs.min(axis=2), costs.min(axis=(0, 1))
     of_papers = by_paper.min(axis=0)
-    plausible = by_ink.min(axis=0) < MOST_COST
+    # Noise that is taken for faint ink lets two colours be mixed to suit almost any cell.
+    noise = (shapes.glyph == UNREAD) & (np.abs(shapes.contrast) < response.least_contrast)
+    plausible = by_ink.min(axis=0) < np.where(noise, MOST_COST / 3, MOST_COST)
     paper, ink, bright = (
         np.where(plausible, _clear_winner(choices), UNREAD)
         for choices in (of_papers, by_ink, by_paper.min(axis=1))

@@ -7,11 +7,12 @@ import numpy as np
 
 from rig.spectrum.display import CELL, HEIGHT, WIDTH
 from rig.spectrum.screen import COLUMNS, ROWS
-from rig.vision.alignment import align, find_characters
+from rig.vision.alignment import align
 from rig.vision.border import has_a_border
 from rig.vision.geometry import PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
 from rig.vision.outline import Outline, outlines
 from rig.vision.planes import Planes, blocks
+from rig.vision.text_search import find_characters
 from rig.wires.ends import Image
 
 _CONCLUSIVE_CHARACTERS = 40
@@ -59,7 +60,7 @@ def _bare_paper(image: Image) -> Geometry | None:
     """Emulators can save the paper alone, and then its size gives it away."""
     height, width = image.shape[:2]
     zoom = width // WIDTH
-    if (width, height) != (WIDTH * zoom, HEIGHT * zoom):
+    if not zoom or (width, height) != (WIDTH * zoom, HEIGHT * zoom):
         return None
     whole = Geometry(PAPER_CORNERS * zoom)
     aligned, characters = align(image, whole, shown=(True,) * 4)

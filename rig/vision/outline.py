@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from rig.vision.geometry import Floats
 from rig.vision.planes import LUMA_OF_BGR
+from rig.vision.surround import Mask, surrounded
 from rig.wires.ends import Image
 
 _WORKING_WIDTH = 1100
-_CLEAR_DIFFERENCE = 26
 _CLEAR_LUMA_STEP = 3.0
 _LONG_SHARE = 0.4
 """Of a side: enough of it to give its slope."""
@@ -25,10 +25,6 @@ _ASPECTS = (1.0, 2.9)
 _NARROWEST_PX = 200
 _LEAST_SHARE = 0.3
 """Of the width of what surrounds it."""
-_STRIPE_INSETS = (0.055, 0.02)
-"""How far into the picture a line's colour is taken: clear of ragged ends, or in a thin border."""
-
-_Mask = NDArray[np.uint8]
 
 
 class Outline(NamedTuple):
@@ -49,15 +45,15 @@ class _Line(NamedTuple):
 def outlines(image: Image) -> Iterator[Outline]:
     """Candidates. Which of them is the paper, if any, only its contents can show."""
     shrink = -(-image.shape[1] // _WORKING_WIDTH)
+    if min(image.shape[:2]) < shrink * _NARROWEST_PX / 2:
+        return
     if shrink > 1:
         image = np.asarray(
             cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
         )
-    if min(image.shape[:2]) < _NARROWEST_PX / 2:
-        return
     smooth = np.asarray(cv2.GaussianBlur(image, (5, 5), 1.0), np.uint8)
     found: list[Floats] = []
-    for content, surround_width in _contents(smooth):
+    for content, surround_width in surrounded(smooth):
         outline = _outline_of(content, smooth)
         if outline is None or not _could_be_paper(
             outline.corners * shrink, surround_width * shrink
@@ -69,76 +65,7 @@ def outlines(image: Image) -> Iterator[Outline]:
             yield outline._replace(corners=outline.corners * shrink)
 
 
-def _contents(image: Image) -> Iterator[tuple[_Mask, int]]:
-    """For each thing that may be the border, what lies within it, and its own width."""
-    roughness = _largest(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
-    flat = roughness <= np.clip(3 * np.percentile(roughness[::4, ::4], 30), 8, 24)
-    _, labels, boxes, _ = cv2.connectedComponentsWithStats(flat.view(np.uint8), connectivity=4)
-    spans = boxes[1:, cv2.CC_STAT_WIDTH] * boxes[1:, cv2.CC_STAT_HEIGHT]
-    for label in np.argsort(-spans)[:3]:
-        if spans[label] > 0.1 * flat.size:
-            region = (labels == label + 1).view(np.uint8)
-            yield _within_plain(image, region), int(boxes[label + 1, cv2.CC_STAT_WIDTH])
-    for inset in _STRIPE_INSETS:
-        yield _within_stripes(image, inset), image.shape[1]
-
-
-def _within_plain(image: Image, region: _Mask) -> _Mask:
-    """A photograph's border is far from even, so its colour is fitted as a smooth surface."""
-    height, width = region.shape
-    y, x = np.meshgrid(
-        np.linspace(-1, 1, height // 8), np.linspace(-1, 1, width // 8), indexing="ij"
-    )
-    powers = np.stack([x**i * y**j for i in range(3) for j in range(3 - i)], axis=-1)
-    small, known = (
-        cv2.resize(a, x.shape[::-1], interpolation=cv2.INTER_NEAREST) for a in (image, region)
-    )
-    fit = np.linalg.lstsq(powers[known > 0], small[known > 0])[0]
-    surface = cv2.resize((powers @ fit).clip(0, 255).astype(np.uint8), (width, height))
-    contours, _ = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    hull = np.zeros_like(region)
-    cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(contours)), 1)
-    differs = _largest(cv2.absdiff(image, surface)) > _CLEAR_DIFFERENCE
-    return _without_fringe(differs.view(np.uint8) & hull & ~region, hull)
-
-
-def _within_stripes(image: Image, inset: float) -> _Mask:
-    """Loading stripes change from line to line, so each line's own ends give its colour."""
-    height, width = image.shape[:2]
-    differs = np.ones((height, width), np.uint8)
-    lit = np.flatnonzero(_largest(image)[::4].max(axis=0) > 2 * _CLEAR_DIFFERENCE)
-    if len(lit) < _NARROWEST_PX / 2:
-        return differs * 0
-    # Black bars may stand either side of the border.
-    first, last = lit[0] + int(inset * len(lit)), lit[-1] - int(inset * len(lit))
-    for column in (first, last):
-        ends = cv2.resize(
-            image[:, column - 2 : column + 2], (1, height), interpolation=cv2.INTER_AREA
-        )
-        differs &= _largest(cv2.absdiff(image, cv2.repeat(ends, 1, width))) > _CLEAR_DIFFERENCE
-    within = np.zeros_like(differs)
-    within[:, first:last] = 1
-    tall = cv2.morphologyEx(differs & within, cv2.MORPH_OPEN, np.ones((7, 1), np.uint8))
-    return _without_fringe(np.asarray(tall), within)
-
-
-def _without_fringe(content: _Mask, within: _Mask) -> _Mask:
-    """Drop specks, and the scraps of bezel and blanking that cling to the outside."""
-    _, found, boxes, _ = cv2.connectedComponentsWithStats(content)
-    labels = np.asarray(found, np.int32)
-    inner = cv2.erode(
-        within, np.ones((7, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0
-    )
-    areas = boxes[:, cv2.CC_STAT_AREA]
-    wanted = areas >= 8
-    outer = np.unique(labels[(content > inner)])
-    wanted[outer] = areas[outer] > 0.2 * np.count_nonzero(within)
-    wanted[0] = False
-    kept: _Mask = wanted.view(np.uint8)[labels]
-    return kept
-
-
-def _outline_of(content: _Mask, image: Image) -> Outline | None:
+def _outline_of(content: Mask, image: Image) -> Outline | None:
     if np.count_nonzero(content) < 100:
         return None
     sideways, turned = np.ascontiguousarray(content.T), image.transpose(1, 0, 2)
@@ -151,7 +78,7 @@ def _outline_of(content: _Mask, image: Image) -> Outline | None:
     return Outline(np.array(corners), (top.shown, right.shown, bottom.shown, left.shown))
 
 
-def _opposite_sides(content: _Mask, image: Image) -> tuple[_Line, _Line]:
+def _opposite_sides(content: Mask, image: Image) -> tuple[_Line, _Line]:
     """The top and the bottom. The bottom is found as the top of the picture turned over."""
     views = [(_rim(content), image), (_rim(content[::-1]), image[::-1])]
     slopes = [_long_slope(rim) for rim, _ in views]
@@ -162,7 +89,7 @@ def _opposite_sides(content: _Mask, image: Image) -> tuple[_Line, _Line]:
     return top, _Line(len(content) - turned.offset, -turned.slope, turned.shown)
 
 
-def _rim(content: _Mask) -> NDArray[np.intp]:
+def _rim(content: Mask) -> NDArray[np.intp]:
     """The first pixel of each column that has any, as (x, y)."""
     columns = np.flatnonzero(content.any(axis=0))
     return np.column_stack([columns, content.argmax(axis=0)[columns]])
@@ -215,7 +142,7 @@ def _in_long_runs(x: NDArray[np.intp], chosen: NDArray[np.bool_]) -> NDArray[np.
 
 def _steepest(image: Image, x: NDArray[np.intp], y: Floats) -> Floats:
     """How far below a line the edge is, point by point. Colour lags, so brightness is preferred."""
-    rows = np.clip(y.round().astype(int)[:, None] + np.arange(-3, 12), 0, len(image) - 1)
+    rows = np.clip(y.round().astype(int)[:, None] + np.arange(-3, 18), 0, len(image) - 1)
     profiles = cv2.blur(image[rows, x[:, None]].astype(np.float32), (1, 9))
     steps = np.diff(profiles, axis=1)
     strength = np.abs(steps @ LUMA_OF_BGR)
@@ -223,7 +150,8 @@ def _steepest(image: Image, x: NDArray[np.intp], y: Floats) -> Floats:
     if lit.mean() < 0.2:
         strength, lit = np.abs(steps).max(axis=2), np.ones_like(lit)
     # Text may stand just inside the edge, so the first good peak is taken, not the highest.
-    enough = 0.3 * strength.max(axis=1, keepdims=True)
+    enough = np.maximum(0.3 * strength[:, :14].max(axis=1, keepdims=True), _CLEAR_LUMA_STEP)
+    enough = np.minimum(enough, strength.max(axis=1, keepdims=True))
     peak = ((strength >= enough) & (strength >= np.roll(strength, -1, axis=1))).argmax(axis=1)
     near = strength * (np.abs(np.arange(steps.shape[1]) - peak[:, None]) <= 1) + 1e-6
     below: Floats = ((near * rows[:, 1:]).sum(axis=1) / near.sum(axis=1) - y)[lit]
@@ -235,8 +163,3 @@ def _could_be_paper(corners: Floats, surround_width: int) -> bool:
     width, height = (top + bottom) / 2, (left + right) / 2
     wide_enough = width >= max(_NARROWEST_PX, _LEAST_SHARE * surround_width)
     return bool(wide_enough and _ASPECTS[0] * height <= width <= _ASPECTS[1] * height)
-
-
-def _largest(image: cv2.typing.MatLike) -> _Mask:
-    blue, green, red = cv2.split(image)
-    return np.asarray(cv2.max(cv2.max(blue, green), red))

@@ -5,13 +5,13 @@ import numpy as np
 
 from rig.spectrum.display import CELL, HEIGHT, WIDTH
 from rig.spectrum.font import CHARACTERS, glyphs
-from rig.spectrum.screen import COLUMNS, ROWS, Colour, Screen
+from rig.spectrum.screen import COLUMNS, ROWS, Screen
+from rig.vision.display_colours import ink_rgb, paper_rgb
 from rig.vision.geometry import Geometry, grid
 from rig.wires.ends import Image
 
 _GRID = (0, 150, 255)
 """Orange, which a Spectrum cannot show."""
-_UNKNOWN = (96, 96, 96)
 _HEIGHT = 864
 _BORDER = 48
 _FRACTION_BITS = 4
@@ -32,19 +32,13 @@ def overlay(image: Image, geometry: Geometry, screen: Screen) -> Image:
 
 
 def _drawing(screen: Screen) -> Image:
-    """Grey is an unknown paper or border, orange an unknown ink, and hatching an unknown shape."""
+    """An unknown shape is hatched."""
     picture = np.empty((HEIGHT + 2 * _BORDER, WIDTH + 2 * _BORDER, 3), np.uint8)
-    picture[:] = _shade(screen.border, False) or _UNKNOWN
+    picture[:] = paper_rgb(screen.border)
     for row, column in np.ndindex(ROWS, COLUMNS):
-        character, paper, ink, bright = screen.cell(row, column)
+        cell = screen.cell(row, column)
         pixels = picture[_BORDER + row * CELL :, _BORDER + column * CELL :][:CELL, :CELL]
-        pixels[:] = _shade(paper, bright) or _UNKNOWN
-        shape = _HATCH if character is None else glyphs()[CHARACTERS.index(character)]
-        pixels[shape] = _shade(ink, bright) or _GRID
-    return picture
-
-
-def _shade(colour: Colour | None, bright: bool | None) -> tuple[int, ...] | None:
-    if colour is None:
-        return None
-    return tuple((255 if bright else 200) * bool(colour & bit) for bit in (1, 4, 2))
+        pixels[:] = paper_rgb(cell.paper, cell.bright)
+        shape = _HATCH if cell.character is None else glyphs()[CHARACTERS.index(cell.character)]
+        pixels[shape] = ink_rgb(cell)
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))

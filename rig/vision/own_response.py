@@ -8,7 +8,6 @@ import numpy as np
 
 from rig.spectrum.display import CELL, HEIGHT, WIDTH
 from rig.spectrum.screen import Colour
-from rig.vision.alignment import FEWEST_CHARACTERS, find_characters
 from rig.vision.colours import read_colours, read_tint
 from rig.vision.geometry import CELL_CENTRES, MARGIN, Floats, grid
 from rig.vision.hues import DIMMEST_WHITE
@@ -18,6 +17,7 @@ from rig.vision.own_shading import border_is_even, own_shading
 from rig.vision.planes import ALL_CELLS, Cells, Planes, blocks, nominal_palette
 from rig.vision.response import IDEAL, Doubt, Response, smear_of
 from rig.vision.shapes import BLANK, UNREAD, font_masks, read_shapes
+from rig.vision.text_search import FEWEST_CHARACTERS, find_characters
 from rig.wires.ends import Image
 
 _SHARPENINGS = (-0.1, 0.0, 0.1, 0.2, 0.35, 0.55, 0.8)

@@ -30,6 +30,8 @@ _IN_STEP = np.array([3, CELL, 1, 1], np.float32)
 """An edge leaks alike into all its pixels, so they are worth less than as many separate ones."""
 _NO_STEP, _NO_CHANGE = 12.0, 6.0
 """Levels. Less than these may be noise, which must not be allowed to excuse itself."""
+_NEARLY = 0.5
+"""The share of a cell's variation that a character must explain to be nearly what it holds."""
 _CLEARLY_LESSER = 0.38
 _CLEAR_SURROUNDINGS = 0.62
 
@@ -99,8 +101,12 @@ def read_shapes(planes: Planes, cells: Cells, response: Response) -> Shapes:
     if not fits.all():
         ink[~fits], even[~fits] = _split(luma[~fits], blocks(planes.luma, cells[~fits], around=2))
         model[~fits] = ink[~fits]
+        as_character = contrast
         paper, contrast = _two_levels(luma, weights, model)
         errors = np.square(luma - paper[:, None] - contrast[:, None] * model)
+        # A heavy character with a pixel spoilt may have more ink than its surroundings suggest.
+        nearly = merit > _NEARLY * (weights * centred * centred).sum(axis=1)
+        even |= nearly & (as_character * contrast < 0)
     unexplained = np.sqrt((errors * weights).sum(axis=1) / total[:, 0])
     return Shapes(np.where(sure, best, UNREAD), ink, paper, contrast, unexplained, even)
 
@@ -118,8 +124,8 @@ def disturbances(planes: Planes, cells: Cells) -> tuple[Floats, Floats, Floats, 
     for plane in (planes.red, planes.blue):
         change[:, 1:-1] += np.square(plane[:, 2:] - plane[:, :-2])
     flat = (len(cells), CELL * CELL)
-    near, own = (np.ptp(a.reshape(len(cells), -1), axis=1) for a in (around, around[:, 2:-2, 2:-2]))
-    stronger = near - own
+    by_pixel = around.transpose(1, 2, 0).copy()  # Much quicker to reduce than cell by cell.
+    stronger = np.ptp(by_pixel, axis=(0, 1)) - np.ptp(by_pixel[2:-2, 2:-2], axis=(0, 1))
     return (
         across.reshape(flat),
         down.reshape(flat),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from rig.errors import UsageError
@@ -11,6 +10,7 @@ from rig.spectrum.display import HEIGHT, WIDTH
 from rig.spectrum.screen import Screen
 from rig.vision.alignment import align
 from rig.vision.calibration import Calibration
+from rig.vision.fields import is_combed
 from rig.vision.geometry import Floats, Geometry
 from rig.vision.locating import locate
 from rig.vision.movement import has_moved
@@ -18,7 +18,6 @@ from rig.vision.own_reading import read_uncalibrated
 from rig.wires.ends import Image
 
 _SMALLEST_SCALE = 0.75
-_COMB_LEVELS, _COMB_PIXELS = 16, 40
 
 
 @dataclass(frozen=True)
@@ -39,28 +38,22 @@ def read_still(
     """`corners` need only be right to within about three of the Spectrum's pixels."""
     if calibration is not None and corners is None:
         return _read_calibrated(image, calibration)
-    geometry = locate(image) if corners is None else _from_corners(image, np.array(corners, float))
+    if corners is not None:
+        geometry: Geometry | None = _from_corners(image, np.array(corners, float))
+    else:
+        # Two fields that differ can hide all that would vouch for the paper.
+        geometry = locate(image) or locate(image[np.arange(len(image) // 2 * 2) | 1])
     if geometry is None:
         raise UsageError(
             "The edges of the paper cannot be found in this picture. Give them with "
             "--corners x,y,x,y,x,y,x,y (clockwise from top left), or give a --calibration."
         )
-    field = 1 if _is_combed(image, geometry) else None
+    field = 1 if is_combed(image, geometry) else None
     response = None if calibration is None else calibration.response
     screen = read_uncalibrated(image, geometry, field, response)
     return Still(
         screen if _shows_border(image, geometry) else replace(screen, border=None), geometry
     )
-
-
-def _is_combed(image: Image, geometry: Geometry) -> bool:
-    """Whether two fields differ. Within one frame every line is doubled, so none stands alone."""
-    if not geometry.has_whole_fields:
-        return False
-    (left, top), (right, bottom) = geometry.corners[[0, 2]].clip(0).astype(int)
-    luma = cv2.cvtColor(image[top:bottom, left:right], cv2.COLOR_BGR2GRAY).astype(np.int32)
-    alone = (luma[1:-1] - luma[:-2]) * (luma[1:-1] - luma[2:]) > _COMB_LEVELS**2
-    return bool((alone[:-2] & alone[1:-1] & alone[2:]).sum() > _COMB_PIXELS)
 
 
 def _shows_border(image: Image, geometry: Geometry) -> bool:

@@ -23,6 +23,8 @@ _RETRY_S = 0.4
 _DEADLINE_S = LONGEST_LATENCY_S + 2.0
 """A grabber may take a moment to lock on again after the reset."""
 _FRAMES = 5
+_LEAST_COLOUR = 20
+"""The range of the colour differences. A dark grabber's is about 100."""
 
 
 def learn_picture(camera: Camera, loaded_s: float) -> Calibration:
@@ -80,6 +82,8 @@ def _learn(images: list[Image], geometry: Geometry) -> Calibration:
     if (field := _newer_field(images, calibration)) is not None:
         geometry, response = learn_from_card(images[0], geometry, field)
         calibration = replace(calibration, geometry=geometry, response=response, field=field)
+    if np.ptp(calibration.response.palette[:, 1:]) < _LEAST_COLOUR:
+        raise VideoFault("The video has no colour. Set the grabber to PAL, and check its input.")
     # The first may have caught the card half drawn, and only the last is a fair test.
     reader = calibration.reader()
     for image in (images[0], images[-1]):

@@ -61,8 +61,8 @@ class CameraEyes:
         path = self.calibration_path
         return path and path.with_name(f"{path.name.removesuffix('.json')}.png")
 
-    def prepare(self, progress: Progress = no_progress) -> None:
-        self._prepared(progress)
+    def prepare(self, progress: Progress = no_progress) -> Calibration:
+        return self._prepared(progress).calibration
 
     def look(self, after_s: float | None = None) -> Sighting:
         return self._prepared(no_progress).look(after_s)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from rig.bench.drivers.no_signal import no_signal
-from rig.bench.eyes.camera_eyes import CameraEyes
 from rig.bench.eyes.faults import VideoFault
 from rig.bench.eyes.watcher import Watcher
 from rig.bench.lock import hold
@@ -57,6 +56,4 @@ def glimpse(
         "Spectrum; the picture from before is kept."
     )
     with open_bench(choice) as bench:
-        assert isinstance(bench.eyes, CameraEyes)
-        bench.eyes.prepare()
-        return image, read_still(image, calibration=bench.eyes.calibration)
+        return image, read_still(image, calibration=bench.eyes.prepare())

@@ -28,8 +28,8 @@ _LINE_SAMPLES = 679
 _BLANKING = (27, PAL_SIZE[0] - _LINE_SAMPLES - 27)
 _SUBCARRIER = 4.43361875 / 13.5
 """Cycles to a sample."""
-_LUMA_RESPONSE = np.array([[-0.03, -0.14, 0.25, 0.93, 0.38, -0.29, -0.1]], np.float32)
-"""By sample. An edge settles within a pixel, after overshooting by a quarter."""
+_LUMA_RESPONSE = np.array([[-0.1, -0.29, 0.38, 0.93, 0.25, -0.14, -0.03]], np.float32)
+"""By sample, from the earliest. An edge settles within a pixel, after overshooting by a quarter."""
 _SMEAR_PX = 1.9
 """A standard deviation. A change of colour takes five to six pixels from 7% to 93%."""
 _COLOUR_LAG_PX = 1.5

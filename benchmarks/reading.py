@@ -1,0 +1,124 @@
+"""How quickly and how well calibrated frames are read."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from statistics import median
+
+import cv2
+import numpy as np
+
+from benchmarks.figure import Figure
+from rig.spectrum.display import CELL, rows_of
+from rig.spectrum.font import CHARACTERS, glyphs
+from rig.spectrum.screen import Screen
+from rig.virtual.video.camera import CHAINS
+from rig.vision.geometry import PAPER, Sampler
+from rig.vision.reader import NOTHING, Reader
+from rig.wires.ends import Image
+from tests.vision.accuracy import Tally, accuracy
+from tests.vision.filming import calibration, film, random_display
+
+FRAMES = 20
+SCREENS = 200
+FRAME_MS = 20
+
+
+def _template_reader(sampler: Sampler) -> Callable[[Image], str]:
+    """Straightens the frame as the rig does, then runs `cv2.matchTemplate` once for each glyph."""
+    templates = glyphs()[1:].astype(np.uint8) * 255
+
+    def read(image: Image) -> str:
+        paper = cv2.cvtColor(sampler.sample(image), cv2.COLOR_BGR2GRAY)[PAPER]
+        scores = np.abs(
+            [cv2.matchTemplate(paper, t, cv2.TM_CCOEFF_NORMED)[::CELL, ::CELL] for t in templates]
+        )
+        best = np.where(scores.max(axis=0) > 0.5, scores.argmax(axis=0) + 1, 0)
+        return "".join(CHARACTERS[glyph] for glyph in best.ravel())
+
+    return read
+
+
+def _cpu_ms(read: Callable[[Image], object], image: Image) -> float:
+    start_s = time.process_time()
+    read(image)
+    return (time.process_time() - start_s) * 1000
+
+
+def _speed() -> Figure:
+    known, chain = calibration("composite"), CHAINS["composite"](1)
+    random = np.random.default_rng(0)
+    images = [film(chain, random_display(random, CHARACTERS[1:])) for _ in range(FRAMES)]
+    sampler = Sampler(known.geometry, known.field)
+    # A new Reader remembers no earlier frame.
+    readers = (lambda image: Reader(sampler, known.response).read(image), _template_reader(sampler))
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    times_ms = [[_cpu_ms(read, image) for read in readers] for image in images]
+    cv2.setNumThreads(threads)
+    own_ms, plain_ms = map(median, zip(*times_ms, strict=True))
+    return Figure(
+        "Reading a calibrated 720x576 frame, text in all 768 cells, one core, nothing cached",
+        f"{own_ms:.1f} ms, {plain_ms / own_ms:.0f}x faster",
+        f"`cv2.matchTemplate` for each glyph, no colours: {plain_ms:.0f} ms",
+        f"at least 10x faster, and within {FRAME_MS} ms",
+        plain_ms >= 10 * own_ms and own_ms <= FRAME_MS,
+    )
+
+
+def _accuracy() -> list[Figure]:
+    known = calibration("composite")
+    found = accuracy(CHAINS["composite"](1), known.reader().read, SCREENS)
+    template_read = _template_reader(Sampler(known.geometry, known.field))
+
+    def plain_read(image: Image) -> Screen:
+        return replace(NOTHING, text=rows_of(template_read(image)))
+
+    plain = accuracy(CHAINS["composite"](1), plain_read, FRAMES).text
+    paper, text = found.paper, found.text
+    return [
+        Figure(
+            "Paper colours on `composite`, seeded random screens",
+            _counts(paper),
+            "the display file",
+            "none wrong, at most 0.1% unknown",
+            paper.wrong == 0 and paper.unknown <= 0.001 * paper.cells,
+        ),
+        Figure(
+            "Characters on `composite`, ink and paper two or more colours apart",
+            _counts(text),
+            f"`cv2.matchTemplate`: {_counts(plain)}",
+            "at least 99.9% right, under 0.01% wrong",
+            text.right >= 0.999 * text.cells and text.wrong < 0.0001 * text.cells,
+        ),
+    ]
+
+
+def _every_layer(kind: str) -> Figure:
+    found = accuracy(CHAINS[kind](1), calibration(kind).reader().read, SCREENS)
+    tallies = {
+        "paper": found.paper,
+        "characters": found.text,
+        "faint characters": found.faint_text,
+        "ink": found.ink,
+        "BRIGHT": found.bright,
+    }
+    shares = (
+        f"{name} {tally.unknown / tally.cells:.2%} / {tally.wrong / tally.cells:.3%}"
+        for name, tally in tallies.items()
+    )
+    return Figure(
+        f"Unknown / wrong on `{kind}`, {found.paper.cells:,} cells",
+        ", ".join(shares),
+        "the display file",
+        "each under 0.1% wrong",
+        all(tally.wrong < 0.001 * tally.cells for tally in tallies.values()),
+    )
+
+
+def _counts(tally: Tally) -> str:
+    return f"{tally.wrong:,} wrong and {tally.unknown:,} unknown of {tally.cells:,}"
+
+
+def measure() -> list[Figure]:
+    return [_speed(), *_accuracy(), *map(_every_layer, ("hdmi", "composite", "camera"))]

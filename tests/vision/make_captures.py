@@ -1,0 +1,42 @@
+"""Makes the reference frames again: `python -m tests.vision.make_captures`."""
+
+import json
+from pathlib import Path
+
+import cv2
+
+from rig.bench.parts import Stroke
+from rig.spectrum.display import screen_of
+from rig.spectrum.keys import Key
+from rig.spectrum.screen import Colour
+from rig.vision.calibration import write_calibration
+from tests.support.benches import virtual_bench
+from tests.support.builds import inkwar
+
+CAPTURES = Path(__file__).parents[2] / "captures"
+FRAMES = {
+    "hdmi": "inkwar-hdmi.png",
+    "composite": "inkwar-composite.jpg",
+    "camera": "inkwar-camera.jpg",
+}
+# Two players, each of whom claims a cell.
+_KEYS = (Key.N1, Key.SPACE, Key.P, Key.A, Key.SPACE, Key.P)
+
+
+def main():
+    for kind, name in FRAMES.items():
+        with virtual_bench(video=kind) as rigged:
+            bench = rigged.bench
+            bench.load(inkwar().snapshot)
+            bench.clock.sleep(1)
+            up_s = bench.press([Stroke((key,), 80, 900) for key in _KEYS])
+            frame = bench.eyes.look(up_s + 1).frame
+            raster = rigged.far.machine.raster_at(frame.arrived_s - rigged.far.camera.latency_s)
+            truth = screen_of(raster.display, Colour(raster.border[0]), raster.flash_swapped)
+            cv2.imwrite(str(CAPTURES / name), frame.image)
+            (CAPTURES / "inkwar.json").write_text(json.dumps(truth.to_json(), indent=1) + "\n")
+            write_calibration(CAPTURES / f"{kind}.calibration.json", bench.eyes.calibration)
+
+
+if __name__ == "__main__":
+    main()

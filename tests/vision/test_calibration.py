@@ -1,0 +1,92 @@
+import json
+import re
+
+import cv2
+import numpy as np
+import pytest
+
+from rig.errors import UsageError
+from rig.virtual.video.camera import CHAINS
+from rig.vision import card
+from rig.vision.calibration import read_calibration, write_calibration
+from rig.vision.learning import learn_from_card
+from rig.vision.locating import locate
+from tests.support.docs import ROOT
+from tests.vision.filming import calibrate, calibration, film, random_display
+from tests.vision.make_captures import CAPTURES
+from tests.vision.real_pictures import corners_of
+
+KEPT = (CAPTURES / "composite.calibration.json").read_text()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_geometry_is_learnt_to_a_fraction_of_a_pixel_in_perspective(seed):
+    paper = corners_of((96, 96, 608, 480))
+    corners = paper + np.random.default_rng(seed).uniform(-25, 25, (4, 2))
+    # OpenCV counts from a pixel's centre, and the rig from its edge.
+    matrix = cv2.getPerspectiveTransform(np.float32(paper - 0.5), np.float32(corners - 0.5))
+    image = cv2.warpPerspective(film(CHAINS["clean"](0), card.display()), matrix, (704, 576))
+    geometry, _ = learn_from_card(image, locate(image), None)
+    assert np.abs(geometry.corners - corners).max() < 0.3
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_woven_lines_are_found_exactly_whatever_the_noise(seed):
+    """Half a line out, and one field's lines would be taken from the wrong pixels."""
+    assert calibrate(CHAINS["composite"](seed)).corners[:, 1].tolist() == [96, 96, 480, 480]
+
+
+def test_a_saved_calibration_reads_as_the_one_in_memory(tmp_path):
+    path = tmp_path / "new folder" / "lab.json"
+    write_calibration(path, calibration("camera"))
+    image = film(CHAINS["camera"](1), random_display(np.random.default_rng(0)))
+    assert read_calibration(path).reader().read(image) == calibration("camera").reader().read(image)
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_manual_lists_every_key_of_the_file():
+    section = (ROOT / "docs" / "video.md").read_text().split("## The calibration file")[1]
+    first_columns = "".join(re.findall(r"(?m)^\|(.*?)\|", section.split("\n## ")[0]))
+    assert re.findall(r"`(\w+)`", first_columns) == list(json.loads(KEPT))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_an_editor_saved_again_is_read(tmp_path, encoding):
+    (tmp_path / "c.json").write_bytes(KEPT.replace("\n", "\r\n").encode(encoding))
+    assert read_calibration(tmp_path / "c.json").size == (720, 576)
+
+
+def changed(**values):
+    return json.dumps(json.loads(KEPT) | values)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "it is not JSON"),
+        (KEPT[:500], "it is not JSON"),
+        ("[" * 100_000, "it is not JSON"),
+        ("[1]", "it is not a JSON object"),
+        ("{}", "format: Field required"),
+        (changed(format=2), "has format 2; this rig reads 1"),
+        (changed(palette=[[0, 0, 0]]), "palette: List should have at least 16"),
+        (changed(latency_s=float("nan")), "latency_s"),
+        (changed(latency_s=-1), "latency_s"),
+        (changed(colour=1), "colour: Extra inputs"),
+        (changed(corners=[[0, 0]] * 4), "its corners make no paper"),
+        (changed(palette=[[0, 0, 0]] * 16), "its palette has no range"),
+        (changed(smear_across=[0] * 13), "smear_across does not add up to about 1"),
+        (changed(sharpen=[1e4] * 35), "sharpen does not add up to about 1"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_file_is_refused_with_its_cause_and_cure(tmp_path, text, cause):
+    (tmp_path / "c.json").write_text(text)
+    with pytest.raises(UsageError, match=f"c.json.*{cause}.*rig calibrate"):
+        read_calibration(tmp_path / "c.json")
+
+
+def test_a_place_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(UsageError, match=r"Cannot write .*lab\.json"):
+        write_calibration(tmp_path / "file" / "lab.json", calibration("hdmi"))

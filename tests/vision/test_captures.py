@@ -1,0 +1,24 @@
+"""Frames and calibrations that are kept, so the reader cannot drift along with the virtual video."""
+
+import json
+
+import pytest
+
+from rig.vision.calibration import read_calibration
+from rig.vision.pictures import read_picture
+from rig.vision.still import read_still
+from tests.vision.make_captures import CAPTURES, FRAMES
+
+
+@pytest.mark.parametrize("calibrated", [True, False])
+@pytest.mark.parametrize("kind", FRAMES)
+def test_a_reference_frame_reads_as_the_machines_memory_did(kind, calibrated):
+    calibration = read_calibration(CAPTURES / f"{kind}.calibration.json") if calibrated else None
+    seen = read_still(read_picture(CAPTURES / FRAMES[kind]), None, calibration).screen.to_json()
+    truth = json.loads((CAPTURES / "inkwar.json").read_text())
+    assert seen["border"] == truth["border"]
+    assert seen["paper"][7:17] == truth["paper"][7:17]
+    assert seen["text"][2].split() == ["P1:01", "P2:01"]
+    for name, unknown in (("text", "\ufffd"), ("paper", "?"), ("ink", "?"), ("bright", "?")):
+        cells = zip("".join(seen[name]), "".join(truth[name]), strict=True)
+        assert all(one in (right, unknown) for one, right in cells), name

@@ -86,8 +86,9 @@ def read_calibration(path: Path) -> Calibration:
         first = error.errors()[0]
         what = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "it is not a JSON object"
         raise UsageError(f"{path} is not a calibration ({what}). {_CURE}") from None
-    except (ValueError, RecursionError):
-        raise UsageError(f"{path} is not a calibration (it is not JSON). {_CURE}") from None
+    except (ValueError, RecursionError) as error:
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise UsageError(f"{path} is not a calibration (it is not JSON{where}). {_CURE}") from None
     geometry = Geometry(np.array(file.corners), np.array(file.bend))
     if flaw := _flaw(file, geometry):
         raise UsageError(f"{path} is not a calibration ({flaw}). {_CURE}")

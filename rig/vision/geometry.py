@@ -5,6 +5,7 @@ left. In both, whole numbers are the edges of pixels, not their centres.
 """
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TypeAlias
 
 import cv2
@@ -112,19 +113,29 @@ class Sampler:
         """`field` 0 or 1 keeps to the even or the odd lines. `density` gives more to a pixel."""
         self._field = field
         self._averaged = density == 1 and geometry.scale >= _FINE_SCALE
-        points = geometry.to_picture(sample_points(2 if self._averaged else density))
+        places, powers = _sample_places(2 if self._averaged else density)
+        points = Geometry(geometry.corners).to_picture(places + powers @ geometry.bend)
         if field is not None:
             points[..., 1] = np.round((points[..., 1] - field - 0.5) / 2) + 0.5
         # Fixed point, in 32nds of a pixel, is more than twice as quick.
         x, y = np.moveaxis(points - 0.5, -1, 0).astype(np.float32)
-        self._maps = cv2.convertMaps(x, y, cv2.CV_16SC2)
+        self._whole, self._fraction = cv2.convertMaps(x, y, cv2.CV_16SC2)
 
     def sample(self, image: Image) -> Image:
         lines = image if self._field is None else image[self._field :: 2]
-        samples = cv2.remap(lines, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        samples = cv2.remap(
+            lines, self._whole, self._fraction, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
         if self._averaged:
             samples = cv2.resize(samples, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         return np.asarray(samples)
+
+
+@cache
+def _sample_places(density: int) -> tuple[Floats, Floats]:
+    """With their `terms`, which take longer than all the rest of making a Sampler."""
+    places = sample_points(density)
+    return places, terms(places)
 
 
 def _project(points: Floats, source: Floats, target: Floats) -> Floats:

@@ -11,6 +11,7 @@ from rig.wires.ends import Image
 
 MOST_BYTES = 64 << 20
 MOST_PIXELS = 64_000_000
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
 
 
 def read_picture(path: Path) -> Image:
@@ -48,8 +49,10 @@ def _decode(data: bytes, how: int) -> Image | None:
 
 def check_picture_name(path: Path) -> None:
     """So that a bad name is refused before the work whose result it is to hold."""
-    if not cv2.haveImageWriter(f"picture{path.suffix}"):
-        raise UsageError(f"Cannot tell a picture format from the name {path}. End it in .png.")
+    if path.suffix.lower() not in _SUFFIXES:
+        raise UsageError(
+            f"Cannot tell a picture format from the name {path}. End it in .png, .jpg or .bmp."
+        )
 
 
 def write_picture(path: Path, image: Image) -> None:

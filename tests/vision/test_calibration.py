@@ -64,7 +64,7 @@ def changed(**values):
     ("text", "cause"),
     [
         ("", "it is not JSON"),
-        (KEPT[:500], "it is not JSON"),
+        (KEPT.replace("true,", "true"), "it is not JSON at line 6"),
         ("[" * 100_000, "it is not JSON"),
         ("[1]", "it is not a JSON object"),
         ("{}", "format: Field required"),

@@ -1,4 +1,4 @@
-"""Frames and calibrations that are kept, so the reader cannot drift along with the virtual video."""
+"""Kept frames and calibrations, so that the reader cannot drift along with the virtual video."""
 
 import json
 

@@ -18,8 +18,8 @@ _NO_EDGES = ("grab-no-edge.jpg", "photo-48k-plus.jpg")
 def test_spoiling_a_picture_brings_no_wrong_value(pictures, name):
     image, expected = cv2.imread(str(pictures / name)), EXPECTED[name]
     corners = read_still(image, expected.corners).corners
-    # The photographs take longest, so they get only the harshest.
-    chosen = ("smaller", "JPEG 55", "all at once") if name.startswith("photo") else SPOILINGS
+    # The large pictures take longest, so they get only the harshest.
+    chosen = SPOILINGS if name.startswith("grab") else ("smaller", "JPEG 55", "all at once")
     for how in chosen:
         spoilt, moved = SPOILINGS[how].apply(image, corners)
         still = read_still(spoilt, moved.tolist() if expected.corners else None)

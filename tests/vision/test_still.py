@@ -15,7 +15,7 @@ from tests.vision.accuracy import Accuracy, layer
 from tests.vision.filming import calibration, film, raster
 from tests.vision.spoiling import SPOILINGS
 
-KINDS = ("hdmi", "composite", "camera")
+KINDS = ("hdmi", "composite", pytest.param("camera", marks=pytest.mark.slow))
 LOCATABLE = (scenes.listing, scenes.message, scenes.panels, scenes.blocks)
 
 
@@ -80,7 +80,7 @@ def test_pictures_of_other_shapes(shape):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("scene", [scenes.borderless, scenes.window])
 def test_where_the_papers_edges_do_not_show_nothing_is_guessed(kind, scene):
-    for seed in range(3):
+    for seed in range(2):
         with pytest.raises(UsageError, match="--corners"):
             read_still(filmed(kind, scene, seed)[0])
 

@@ -19,7 +19,7 @@ def _colour_map(black: int, normal: int, bright: int) -> Image:
 def _doubled(raster: Raster, colours: Image) -> Image:
     shades = raster_shades(raster)
     wide = cv2.merge([shades, shades]).reshape(len(shades), -1)
-    return np.asarray(cv2.applyColorMap(wide, colours)).repeat(2, axis=0)
+    return np.asarray(cv2.applyColorMap(wide, colours), np.uint8).repeat(2, axis=0)
 
 
 class Clean:

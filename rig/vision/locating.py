@@ -15,10 +15,10 @@ from rig.vision.planes import Planes, blocks
 from rig.vision.text_search import find_characters
 from rig.wires.ends import Image
 
-_CONCLUSIVE_CHARACTERS = 40
+_TELLING_CHARACTERS, _CONCLUSIVE_CHARACTERS = 12, 40
 _CLEAR_RHYTHM = 0.3
-_PLAIN_EDGE = 0.25
-"""With no text to vouch for it, this much of every side must show."""
+_PLAIN_EDGE, _SLANTED_EDGE = 0.25, 0.45
+"""With no text to vouch for it, this much of every side must show; more, to give a slope."""
 _DARK, _BUSY = 50, 10
 _EDGE_SLACK_PX = 2.5
 _FEWER_COLUMNS, _FEWER_ROWS = (32, 30, 28, 26, 24, 22, 20), (24, 22, 20, 18, 16, 14, 12)
@@ -73,7 +73,8 @@ def _examine(image: Image, outline: Outline) -> _Candidate | None:
     if sum(edges) < 3:
         return None
     geometry, characters = align(image, Geometry(outline.corners), edges)
-    if not (characters or min(outline.shown) > _PLAIN_EDGE) or not _fills(geometry, outline):
+    least_shown = _PLAIN_EDGE if geometry.is_square_on else _SLANTED_EDGE
+    if not (characters or min(outline.shown) > least_shown) or not _fills(geometry, outline):
         return None
     if characters >= _CONCLUSIVE_CHARACTERS:
         return _Candidate(characters, 0.0, geometry, on_black=False)
@@ -88,31 +89,35 @@ def _examine(image: Image, outline: Outline) -> _Candidate | None:
         detail = np.abs(steps - np.median(steps, axis=1, keepdims=True)).mean(axis=1)
         # Rows of the border's colour make the paper look smaller, and its cells then too few.
         rhythm, rival = _rhythm(detail, cells), max(_rhythm(detail, cells - n) for n in range(1, 8))
-        if rival > 1.5 * rhythm + _CLEAR_RHYTHM / 2:
+        if rival > 1.5 * rhythm + _CLEAR_RHYTHM / 2 and characters < _TELLING_CHARACTERS:
             return None
         rhythms.append(rhythm if rhythm > _CLEAR_RHYTHM else 0.0)
     on_black = bool(np.median(samples.max(axis=2)[:, [2, -3]]) < _DARK)
     if not characters and not all(rhythms) and on_black and _is_framed(luma):
         return None
-    if _is_a_box(image, geometry, characters):
+    if _is_a_box(image, geometry):
         return None
     return _Candidate(characters, sum(rhythms), geometry, on_black)
 
 
-def _is_a_box(image: Image, geometry: Geometry, characters: int) -> bool:
-    """Whether ROM text shows in it once it is taken for a box of fewer cells than the paper."""
+def _is_a_box(image: Image, geometry: Geometry) -> bool:
+    """Whether much more ROM text shows once it is taken for a box of fewer cells than the paper."""
     top, right = np.linalg.norm(np.diff(geometry.corners[:3], axis=0), axis=1)
-    for columns, rows in product(_FEWER_COLUMNS, _FEWER_ROWS):
+    to_beat = 1.5 * _characters_within(image, geometry, COLUMNS, ROWS) + _BOX_PROBES / 6
+    return any(
+        _characters_within(image, geometry, columns, rows) > to_beat
+        for columns, rows in product(_FEWER_COLUMNS, _FEWER_ROWS)
         # Whatever made the whole look like a paper would leave its cells about square.
-        if 0.8 < top / columns / (right / rows) < 1.5 and (columns, rows) != (COLUMNS, ROWS):
-            larger = Geometry(geometry.to_picture(PAPER_CORNERS * (COLUMNS / columns, ROWS / rows)))
-            luma = Planes.of(Sampler(larger).sample(image)).luma
-            within = np.ravel(np.arange(1, rows - 1)[:, None] * COLUMNS + np.arange(1, columns - 1))
-            busy = within[blocks(luma, within)[:, 1:-1, 1:-1].std(axis=(1, 2)) > _BUSY]
-            found = find_characters(luma, among=busy, most=_BOX_PROBES)
-            if len(found.cells) > _BOX_PROBES / 6 + characters / 2:
-                return True
-    return False
+        if 0.8 < top / columns / (right / rows) < 1.5
+    )
+
+
+def _characters_within(image: Image, box: Geometry, columns: int, rows: int) -> int:
+    paper = Geometry(box.to_picture(PAPER_CORNERS * (COLUMNS / columns, ROWS / rows)))
+    luma = Planes.of(Sampler(paper).sample(image)).luma
+    within = np.ravel(np.arange(1, rows - 1)[:, None] * COLUMNS + np.arange(1, columns - 1))
+    busy = within[blocks(luma, within)[:, 1:-1, 1:-1].std(axis=(1, 2)) > _BUSY]
+    return len(find_characters(luma, among=busy, most=_BOX_PROBES).cells)
 
 
 def _is_framed(luma: Floats) -> bool:

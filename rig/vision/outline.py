@@ -53,11 +53,12 @@ def outlines(image: Image) -> Iterator[Outline]:
         )
     smooth = np.asarray(cv2.GaussianBlur(image, (5, 5), 1.0), np.uint8)
     found: list[Floats] = []
-    for content, surround_width in surrounded(smooth):
+    for content, surround_width, striped in surrounded(smooth):
         outline = _outline_of(content, smooth)
-        if outline is None or not _could_be_paper(
-            outline.corners * shrink, surround_width * shrink
-        ):
+        # Stripes hide no side, so there a side that does not show is only uneven light.
+        if outline is None or (striped and min(outline.shown) == 0):
+            continue
+        if not _could_be_paper(outline.corners * shrink, surround_width * shrink):
             continue
         inside = (outline.corners > 1) & (outline.corners[:, ::-1] + 1 < image.shape[:2])
         if inside.all() and all(np.abs(outline.corners - corners).max() > 3 for corners in found):
@@ -129,7 +130,7 @@ def _side(rim: NDArray[np.intp], image: Image, slope: float) -> _Line:
 
 def _slack(span: int) -> float:
     """How far a straight edge may seem to wander, with a lens's curve and the colour's lag."""
-    return 2 + span / 200
+    return max(3.5, span / 85)
 
 
 def _in_long_runs(x: NDArray[np.intp], chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -86,7 +86,9 @@ def _own_doubt(planes: Planes, border_noise: float) -> Doubt:
     spread = blocks(planes.luma)[:, 1:-1, 1:-1].std(axis=(1, 2))
     full = max(float(np.ptp(np.percentile(planes.luma, (1, 99)))), 100.0)
     faint = find_characters(planes.luma, among=np.flatnonzero(spread > border_noise + 2), most=768)
-    blank = np.setdiff1d(np.flatnonzero(spread < 0.08 * full), faint.cells)
+    # Dim graphics all over the paper must not pass for noise, of which the border has its share.
+    flat = spread < min(0.08 * full, 4 * border_noise + 3)
+    blank = np.setdiff1d(np.flatnonzero(flat), faint.cells)
     if len(blank) < 24:
         return _ROUGH_DOUBT
     doubt = fit_doubt(planes, blank, np.zeros((len(blank), CELL * CELL)))

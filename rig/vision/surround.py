@@ -17,8 +17,8 @@ _STRIPE_INSETS = (0.055, 0.02)
 """How far into the picture a line's colour is taken: clear of ragged ends, or in a thin border."""
 
 
-def surrounded(image: Image) -> Iterator[tuple[Mask, int]]:
-    """For each thing that may be the border, what lies within it, and its own width."""
+def surrounded(image: Image) -> Iterator[tuple[Mask, int, bool]]:
+    """For each thing that may be the border, what lies within it, its width, and if striped."""
     roughness = _largest(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     flat = roughness <= np.clip(3 * np.percentile(roughness[::4, ::4], 30), 8, 24)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(flat.view(np.uint8), connectivity=4)
@@ -26,9 +26,9 @@ def surrounded(image: Image) -> Iterator[tuple[Mask, int]]:
     for label in np.argsort(-spans)[:3]:
         if spans[label] > 0.1 * flat.size:
             region = (labels == label + 1).view(np.uint8)
-            yield _within_plain(image, region), int(boxes[label + 1, cv2.CC_STAT_WIDTH])
+            yield _within_plain(image, region), int(boxes[label + 1, cv2.CC_STAT_WIDTH]), False
     for inset in _STRIPE_INSETS:
-        yield _within_stripes(image, inset), image.shape[1]
+        yield _within_stripes(image, inset), image.shape[1], True
 
 
 def _within_plain(image: Image, region: Mask) -> Mask:

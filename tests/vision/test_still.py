@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.spectrum.display import FLASH, attribute, compose, screen_of
-from rig.spectrum.screen import COLUMNS, UNKNOWN, Colour
+from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute, compose, screen_of
+from rig.spectrum.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.virtual.video.camera import CHAINS
 from rig.virtual.video.composite import OVEREXPOSED, Composite
 from rig.vision.still import read_still
@@ -54,6 +54,21 @@ def test_spoilt_pictures_are_read_too(kind):
         assert np.abs(still.corners - corners).max() < still.geometry.scale
         found.add(still.screen, display, border)
     check(found)
+
+
+@pytest.mark.parametrize(
+    "lines", [{19: "score: dog 1982 dog lazy"}, {5: "Press", 14: "20 Test 50%"}]
+)
+def test_a_few_words_do_not_make_the_paper_seem_a_box_of_fewer_cells(lines):
+    display = compose([*(lines.get(row, "") for row in range(23)), "0 OK, 10:1"], attribute(3, 0))
+    screen = read_still(film(Composite(0, 1.5), display, Colour.WHITE)).screen
+    assert screen.text == screen_of(display, None).text
+
+
+def test_dim_graphics_all_over_the_paper_are_not_taken_for_noise():
+    dots = scenes.graphics(np.random.default_rng(0))[0][:PIXEL_BYTES]
+    image = film(CHAINS["camera"](0), dots + bytes([attribute(0, 3)]) * 768, Colour.CYAN)
+    assert (layer(read_still(image).screen, "text") == UNKNOWN_SHAPE).mean() > 0.95
 
 
 SHAPES = {

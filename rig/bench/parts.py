@@ -51,6 +51,10 @@ class Loader(Protocol):
         """Raise UsageError if this bench cannot run the snapshot. Touches no device."""
         ...
 
+    def reset(self) -> None:
+        """Reset the machine, and leave it to its ROM."""
+        ...
+
     def load(self, snapshot: Snapshot, progress: Progress = no_progress) -> LoadReport:
         """Reset the machine and start the snapshot on it, or raise BenchFault."""
         ...

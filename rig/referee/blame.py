@@ -6,6 +6,7 @@ the program until the test card has shown that the video and the keys work.
 
 from dataclasses import replace
 
+from rig.errors import BenchFault
 from rig.games.view import Flaw, Phase
 from rig.referee.findings import Event
 from rig.referee.session import PATIENCE_S, Session, Stall
@@ -22,6 +23,11 @@ def blame(session: Session, stall: Stall) -> None:
     others = [key for key in _game_keys(session) if key != stall.key]
     alive = evidence.reading.phase is Phase.MENU and stall.if_alive.kind == "result"
     alive = alive or _answers_any(session, others)
+    if session.dropout:
+        raise BenchFault(
+            f"The video showed nothing for {session.dropout.seconds:.1f} s, and the game could "
+            "not be followed. Check the video's cable, and the grabber."
+        )
     session.bench.eyes.check(_keys_of([stall.key, *others]))
     if alive:
         session.report(stall.if_alive, evidence)

@@ -9,7 +9,7 @@ from rig.games.view import Flaw, Reading
 from rig.referee.findings import Event, Observation
 from rig.referee.judge import Judge
 from rig.spectrum.keys import Chord
-from rig.spectrum.screen import Screen
+from rig.spectrum.screen import UNKNOWN, Screen
 
 TRIES = 5
 """How often a key may be ignored before the referee asks whose fault that is."""
@@ -17,6 +17,8 @@ PATIENCE_S = (0.4, 0.8, 0.8, 0.8, 1.5)
 """How long each try is given. The later ones outlast any sound during which a game is deaf."""
 _EXTRA_HOLD_MS = (0, 30, 50, 90, 90)
 """A build may read its keys less often than every frame. These stay short of auto-repeat."""
+_BLINK_S = 0.1
+"""A shorter darkness hides nothing that matters."""
 
 
 class Listener:
@@ -52,6 +54,19 @@ class Glance:
     def time_s(self) -> float:
         return self.sighting.shown_s
 
+    @property
+    def dark(self) -> bool:
+        """Whether it shows nothing at all, as when a grabber has no signal."""
+        return self.screen.border is None and set("".join(self.screen.paper)) == {UNKNOWN}
+
+
+@dataclass(frozen=True)
+class Dropout:
+    """A time without a picture, after which the picture came back."""
+
+    seconds: float
+    ended_s: float
+
 
 class Session:
     def __init__(self, bench: Bench, judge: Judge, listener: Listener) -> None:
@@ -62,15 +77,22 @@ class Session:
         self.cursor_moved = False
         self.moved_on = True
         """Whether the game has shown any life since the last screen that was judged."""
+        self.dropout: Dropout | None = None
+        """The latest to have ended since the last screen that was judged."""
         self._listener = listener
         self.glance = self._glance_at(bench.eyes.look())
         """The latest."""
+        self._lit = self.glance
 
     def now_s(self) -> float:
         return self.bench.clock.now_s()
 
     def look(self, after_s: float | None = None) -> Glance:
-        self.glance = self._glance_at(self.bench.eyes.look(after_s))
+        was_dark, self.glance = self.glance.dark, self._glance_at(self.bench.eyes.look(after_s))
+        if not self.glance.dark:
+            if was_dark and (dark_s := self.glance.time_s - self._lit.time_s) > _BLINK_S:
+                self.dropout = Dropout(dark_s, self.glance.time_s)
+            self._lit = self.glance
         return self.glance
 
     def press(self, *chords: Chord, attempt: int = 0, hold_ms: int | None = None) -> float:
@@ -90,6 +112,7 @@ class Session:
     def record(self, event: Event, glance: Glance | None = None, move: Move | None = None) -> None:
         self._record(self.observation(event, glance, move), glance)
         self.moved_on = False
+        self.dropout = None
         if event is Event.MOVE:
             self.cursor_moved = False
 

@@ -55,7 +55,10 @@ class Settling:
         self._news_s = 0.0
 
     def expired(self, glance: Glance) -> bool:
-        return glance.time_s > self._deadline_s
+        """A game whose picture went out is given its time again, but only once."""
+        dropout, answer_s = self._session.dropout, self._session.view.pace.answer_s
+        again_s = min(dropout.ended_s, self._deadline_s) + answer_s if dropout else 0.0
+        return glance.time_s > max(self._deadline_s, again_s)
 
     def offer(self, glance: Glance) -> Glance | None:
         """The frame to judge, or None to go on watching."""

@@ -144,7 +144,8 @@ class _Watcher:
         """Take the next frame. True if the game has visibly moved on."""
         before, glance = self._session.glance, self._session.look()
         gap_s, changed = glance.time_s - before.time_s, _stance(glance) != _stance(before)
-        self._blind_s = max(self._blind_s, gap_s)
+        dark_s = self._session.dropout.seconds if self._session.dropout else 0.0
+        self._blind_s = max(self._blind_s, gap_s, dark_s)
         self._fresh |= changed or gap_s >= self._hold_s
         return changed
 
@@ -152,7 +153,7 @@ class _Watcher:
         if self._blind_s >= self._hold_s:
             raise BenchFault(
                 f"The video stopped for {1000 * self._blind_s:.0f} ms, and the game could not be "
-                "followed across the gap. Use a longer --delay, or a less busy host."
+                "followed across the gap. Check its cable, or use a longer --delay."
             )
 
 

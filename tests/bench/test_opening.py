@@ -45,9 +45,11 @@ def test_a_virtual_bench_takes_no_lock_and_saves_only_a_calibration_that_is_aske
 
 def test_both_ports_are_journalled():
     channels = set()
-    with open_bench(BenchChoice("virtual-next", video="clean")) as bench:
-        with bench.journal.listening(lambda _time_s, channel, _text: channels.add(channel)):
-            bench.loader.load(card_snapshot())
+    with (
+        open_bench(BenchChoice("virtual-next", video="clean")) as bench,
+        bench.journal.listening(lambda _time_s, channel, _text: channels.add(channel)),
+    ):
+        bench.loader.load(card_snapshot())
     assert channels >= {"adapter>", "adapter<", "link>", "link<"}
 
 
@@ -143,7 +145,7 @@ def test_losing_the_signal_in_mid_game_is_the_bench_s_fault(tmp_path, picture):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("picture", "out_for_s"), [("colour bars", 0.3), ("blue", 2), ("black", 6), ("black", 20)]
+    ("picture", "out_for_s"), [("colour bars", 10), ("blue", 4.9), ("black", 6), ("black", 12)]
 )
 def test_a_signal_that_comes_back_is_never_held_against_the_program(tmp_path, picture, out_for_s):
     result = played(tmp_path, picture, out_for_s)

@@ -12,7 +12,7 @@ from rig.runs.request import PlayRequest
 from rig.spectrum.keys import Key
 from tests.soak.trials import FAULTS, catch, game_with_faults
 from tests.support.benches import virtual_bench
-from tests.support.mutants import mutant
+from tests.support.mutants import Edit, mutant
 from tests.support.playing import FAST, gist, played
 
 
@@ -85,6 +85,15 @@ def test_a_key_that_dies_in_mid_game_is_the_benchs_fault(tmp_path):
 )
 def test_on_a_healthy_bench_the_same_signs_are_the_programs_fault(tmp_path, shared, name, finding):
     assert gist(played(tmp_path, mutant(name).build(), bench=shared)) == [finding]
+
+
+def test_a_program_that_blacks_out_the_screen_and_hangs_is_not_taken_for_lost_video(
+    tmp_path, shared
+):
+    blackout = "xor a|call set_border|xor a|call clear_screen|jr $"
+    edit = Edit("play.asm", "call choose_cell", blackout)
+    program = replace(mutant("thinks-for-ever"), edit=edit).build()
+    assert gist(played(tmp_path, program, bench=shared)) == [("hang", "error", 2)]
 
 
 def test_after_a_hang_the_next_game_gets_a_fresh_load(tmp_path, shared):

@@ -53,6 +53,9 @@ class FuseLoader:
         subprocess.run(["xdotool", *wait.split()], env=self._environment, check=True, timeout=60)
         return LoadReport(self._clock.now_s() - started_s, size, lost=())
 
+    def reset(self):
+        raise AssertionError("Only a picture that has gone dark calls for this.")
+
     def close(self):
         if self._fuse:
             self._fuse.kill()

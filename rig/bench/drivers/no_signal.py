@@ -5,6 +5,8 @@ import numpy as np
 
 from rig.wires.ends import Image
 
+BARS = "colour bars"
+
 _SIZE = (96, 72)
 """Coarse enough to average out noise, and fine enough that one character still shows."""
 _FLAT = 12
@@ -31,4 +33,4 @@ def no_signal(image: Image) -> str | None:
         return None
     profile = top.mean(axis=0)
     colours = {tuple(column) for column in profile > profile.max() / 2}
-    return "colour bars" if len(colours) >= _FEWEST_BARS else None
+    return BARS if len(colours) >= _FEWEST_BARS else None

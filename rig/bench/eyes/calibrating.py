@@ -7,7 +7,7 @@ import numpy as np
 
 from rig.bench.drivers.no_signal import no_signal
 from rig.bench.eyes.card import LONGEST_LATENCY_S
-from rig.bench.eyes.faults import VideoFault
+from rig.bench.eyes.faults import NoSignal, VideoFault
 from rig.spectrum.screen import Screen
 from rig.vision import card
 from rig.vision.calibration import Calibration
@@ -55,10 +55,7 @@ def check_legible(screen: Screen, cure: str) -> None:
 
 def refuse_no_signal(image: Image) -> None:
     if shown := no_signal(image):
-        raise VideoFault(
-            f"The test card is running, but the video shows only {shown}: the grabber has no "
-            "signal. Check its cable and its input."
-        )
+        raise NoSignal(shown)
 
 
 def _find_card(image: Image) -> Geometry:
@@ -83,7 +80,10 @@ def _learn(images: list[Image], geometry: Geometry) -> Calibration:
         geometry, response = learn_from_card(images[0], geometry, field)
         calibration = replace(calibration, geometry=geometry, response=response, field=field)
     if np.ptp(calibration.response.palette[:, 1:]) < _LEAST_COLOUR:
-        raise VideoFault("The video has no colour. Set the grabber to PAL, and check its input.")
+        raise VideoFault(
+            "The video has no colour where the test card should be. Check that the grabber is "
+            "on this Spectrum, is set to PAL, and has not frozen."
+        )
     # The first may have caught the card half drawn, and only the last is a fair test.
     reader = calibration.reader()
     for image in (images[0], images[-1]):

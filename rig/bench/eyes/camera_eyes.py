@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from rig.bench.bench import Sighting
+from rig.bench.drivers.no_signal import BARS, no_signal
 from rig.bench.eyes.calibrating import check_legible, learn_picture, refuse_no_signal
 from rig.bench.eyes.card import RunningCard, card_snapshot
-from rig.bench.eyes.faults import PictureMoved, VideoFault
+from rig.bench.eyes.faults import NoSignal, PictureMoved, VideoFault
 from rig.bench.eyes.watcher import Watcher
 from rig.bench.journal import Journal
 from rig.bench.parts import Keyboard, Loader, Progress, no_progress
@@ -20,6 +21,8 @@ from rig.vision.pictures import write_picture
 from rig.wires.ends import Camera, Clock
 
 _CARD_DEADLINE_S = 3.0
+_RESET_SHOWS_S = 1.5
+"""A 128 clears its memory before it draws anything."""
 _SLOWER_S = 0.04
 """How much later than its worst the video must now be at its best, before that is a fault."""
 _RECALIBRATE = "If the picture has changed for good, run `rig calibrate`."
@@ -68,6 +71,7 @@ class CameraEyes:
         return self._prepared(no_progress).look(after_s)
 
     def check(self, keys: Sequence[Key] = ()) -> None:
+        self._prove_signal()
         self.show_card()
         if not keys:
             return
@@ -101,6 +105,21 @@ class CameraEyes:
         sighting = watcher.look()
         check_legible(sighting.screen, _RECALIBRATE)
         return sighting
+
+    def _prove_signal(self) -> None:
+        """If the program blacked out the screen, a reset ends that at once. The test card takes
+        so long to load that a lost signal could come back meanwhile, and pass for healthy."""
+        frame = self.camera.frame(self._clock.now_s())
+        if not (shown := no_signal(frame.image)):
+            return
+        if shown == BARS:
+            raise NoSignal(shown)
+        self._loader.reset()
+        deadline_s = self._clock.now_s() + _RESET_SHOWS_S
+        while no_signal(frame.image):
+            if frame.arrived_s > deadline_s:
+                raise NoSignal(f"{shown}, even after a reset")
+            frame = self.camera.frame(frame.arrived_s + _RESET_SHOWS_S / 10)
 
     def _prepared(self, progress: Progress) -> Watcher:
         if self.calibration is None or self._watcher is None:

@@ -7,6 +7,14 @@ class VideoFault(BenchFault):
     """There is no picture, or it is frozen, late or unreadable."""
 
 
+class NoSignal(VideoFault):
+    def __init__(self, shown: str) -> None:
+        super().__init__(
+            f"The video shows only {shown}: the grabber has no signal. "
+            "Check that the Spectrum is on, and the grabber's cable and input."
+        )
+
+
 class PictureMoved(VideoFault):
     """The picture no longer fits the calibration."""
 

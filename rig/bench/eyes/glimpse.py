@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from rig.bench.drivers.no_signal import no_signal
-from rig.bench.eyes.faults import VideoFault
+from rig.bench.eyes.faults import NoSignal
 from rig.bench.eyes.watcher import Watcher
 from rig.bench.lock import hold
 from rig.bench.opening import BenchChoice, chosen_settings, open_bench
@@ -42,10 +42,7 @@ def glimpse(
             else:
                 image = camera.frame(settled_s).image
     if shown := no_signal(image):
-        raise VideoFault(
-            f"The video shows only {shown}, as a grabber does when it has no signal. "
-            "Check that the Spectrum is on, and the video's cable."
-        )
+        raise NoSignal(shown)
     try:
         return image, read_still(image, corners, calibration)
     except UsageError:

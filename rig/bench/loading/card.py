@@ -30,7 +30,7 @@ def write_card(root: Path, files: Mapping[str, bytes]) -> list[Path]:
             path = _in_any_case(root, name)
             _check_ours(path)
         except OSError as error:
-            raise UsageError(f"Cannot read {root / name}: {error.strerror}.") from None
+            raise UsageError(f"Cannot write {root / name}: {error.strerror}.") from None
         write_file(path, data)
         written.append(path)
     return written

@@ -62,6 +62,9 @@ class SnapshotLoader:
     def check(self, snapshot: Snapshot) -> None:
         check_snapshot(snapshot, self._settings, self._model)
 
+    def reset(self) -> None:
+        self._restart()
+
     def load(self, snapshot: Snapshot, progress: Progress = no_progress) -> LoadReport:
         """The report's seconds and bytes include any tries that failed."""
         self.check(snapshot)

@@ -9,7 +9,7 @@ from rig.spectrum.assemble import assemble_own
 from tests.support.builds import inkwar, save
 from tests.support.command import rig
 from tests.support.inkwar import MENU_KEYS, RULES, Player
-from tests.support.mutants import INKWAR, mutant
+from tests.support.mutants import ALL, mutant
 
 QUICKLY = ("-D", "FAST", "--video", "clean", "--seed", "1")
 
@@ -51,7 +51,7 @@ def first_ply_that_differs(program, red_moves):
 
 
 def test_every_mutants_edit_still_finds_its_place(tmp_path):
-    for each in INKWAR:
+    for each in ALL:
         assert mutant(each.name).write_sources(tmp_path / each.name).is_file()
 
 

@@ -22,7 +22,7 @@ SHORT = ("--moves", "a1,d4", "--player", "stop")
 
 
 def test_the_main_job(tmp_path):
-    run = rig("play", "--difficulty", "hard", cwd=tmp_path)
+    run = rig("play", "--difficulty", "hard", cwd=tmp_path, stdin=subprocess.DEVNULL)
     assert (run.returncode, run.stderr) == (0, "")
     assert "PASS 1 game on bench virtual (simulated): 64 moves checked, no findings." in run.stdout
     assert "\x1b" not in run.stdout

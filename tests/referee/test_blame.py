@@ -116,6 +116,12 @@ def test_everyday_faults_give_no_finding(tmp_path, number, video):
     assert (result.verdict, gist(result), len(result.games[0].moves)) == ("pass", [], 64)
 
 
+@pytest.mark.slow
+def test_a_whole_game_passes_through_a_camera(tmp_path):
+    result = played(tmp_path, video="camera", defines=FAST)
+    assert (result.verdict, gist(result), len(result.games[0].moves)) == ("pass", [], 64)
+
+
 def test_keys_that_are_often_lost_or_doubled_never_claim_another_cell(tmp_path):
     moves = tuple(f"{column}{row}" for row in "1836" for column in "ahcf")
     script = {"difficulty": "two-player", "moves": moves, "player": "stop", "defines": FAST}

@@ -52,7 +52,7 @@ def test_the_published_hard_fails_at_exactly_its_wrong_plies(tmp_path, shared, u
 
 
 @slow
-@pytest.mark.parametrize(("unit", "video"), [(15, "composite"), (19, "camera")])
+@pytest.mark.parametrize(("unit", "video"), [(15, "composite"), (19, "hdmi")])
 def test_later_units_fail_only_for_their_results_screen(tmp_path, unit, video):
     result = played(tmp_path, published(unit, right_hard=True), video=video, seed=unit)
     assert set(gist(result)) == {STALE_CURSOR, DAMAGED_RESULTS}

@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 from rig.bench.opening import BenchChoice
 from rig.errors import BenchFault, UsageError
@@ -193,33 +194,24 @@ def test_cases_with_one_name_are_told_apart(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_shipped_suite_passes(tmp_path):
-    run = rig("regress", "--json", cwd=tmp_path, timeout_s=800)
+def test_the_shipped_suites_probes_and_presets_pass(tmp_path):
+    """Its plain games are each played by another test, and `make soak` runs the whole of it."""
+    entries = yaml.safe_load(SHIPPED.read_text())["cases"]
+    special = [entry for entry in entries if {"probes", "position"} & entry.keys()]
+    (tmp_path / "part.yaml").write_text(yaml.safe_dump({"cases": special}))
+    run = rig("regress", "part.yaml", "--json", cwd=tmp_path, timeout_s=800)
     cases = json.loads(run.stdout)["cases"]
-    assert {case["name"]: case["verdict"] for case in cases} == dict.fromkeys(
-        named_requests(SHIPPED), "pass"
-    )
-    winners = {
-        game["winner"] for case in cases[:14] for game in case["run"]["games"] if game["finished"]
-    }
-    assert winners == {0, 1, None}
+    assert [case["name"] for case in cases if case["verdict"] != "pass"] == []
+    games = [(case["run"]["game"], game) for case in cases for game in case["run"]["games"]]
+    ends = {(name, game["winner"]) for name, game in games if game["finished"]}
+    assert ends >= {("inkwar", 0), ("inkwar", 1), ("hexareversi", 1), ("hexareversi", None)}
 
 
 def test_shrinking_finds_one_move_and_adds_it_to_a_suite(tmp_path, suite):
     save(published(13), tmp_path / "course.sna")
     # The published Hard happens to answer the first two rightly.
-    rig(
-        "play",
-        "--snapshot",
-        "course.sna",
-        "--moves",
-        "d4,e5,b8",
-        "--player",
-        "stop",
-        "--out",
-        "run",
-        cwd=tmp_path,
-    )
+    script = ("--moves", "d4,e5,b8", "--player", "stop")
+    rig("play", "--snapshot", "course.sna", *script, "--out", "run", cwd=tmp_path)
     (tmp_path / "course.sna").write_bytes(b"rebuilt since")
     run = rig("shrink", "run", "--add-to", suite, "--json", cwd=tmp_path)
     shrunk = json.loads(run.stdout)

@@ -1,6 +1,6 @@
 """Each trial is written to a ledger as it ends, so a soak that was stopped goes on from there.
 
-python -m tests.soak [mutants] [games]
+python -m tests.soak [suite] [mutants] [games]
 """
 
 import hashlib
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from rig.bench.opening import BenchChoice
 from rig.report.disk import append_whole
+from rig.runs.regress.job import regress
 from rig.runs.standby import Standby
 from tests.soak.trials import FAULTS, catch, game_with_faults
 from tests.support.mutants import ALL
@@ -48,6 +49,17 @@ def _fingerprint():
     return digest.hexdigest()[:8]
 
 
+def suite():
+    """Catching a mutant means nothing unless the same suite passes the sound builds."""
+    ledger = Ledger("suite")
+    if "shipped" not in ledger.entries:
+        result = regress(None, [], BenchChoice("virtual"), ledger.folder / "shipped")
+        passed = result.verdict == "pass"
+        ledger.add("shipped", not passed, passed=passed, headline=result.headline())
+    print(f"The sound builds: {ledger.entries['shipped']['headline']}")
+    return ledger.entries["shipped"]["passed"]
+
+
 def mutants():
     ledger = Ledger("mutants")
     with closing(Standby(BenchChoice("virtual"))) as standby:
@@ -55,8 +67,8 @@ def mutants():
             caught = catch(standby.bench(), mutant, ledger.folder / mutant.name)
             case, kind = (caught[0], caught[1].failures()[0][1].kind) if caught else (None, None)
             ledger.add(mutant.name, not caught, case=case, kind=kind, meant=mutant.kind)
-    missed = [name for name, entry in ledger.entries.items() if entry["case"] is None]
-    print(f"{len(ALL) - len(missed)} of {len(ALL)} mutants caught.", *missed)
+    missed = [name for name, entry in ledger.entries.items() if entry["kind"] != entry["meant"]]
+    print(f"{len(ALL) - len(missed)} of {len(ALL)} mutants caught, with the right kind.", *missed)
     return not missed
 
 
@@ -94,6 +106,6 @@ def games():
 
 
 if __name__ == "__main__":
-    parts = {"mutants": mutants, "games": games}
+    parts = {"suite": suite, "mutants": mutants, "games": games}
     held = [parts[name]() for name in sys.argv[1:] or parts]
     sys.exit(not all(held))

@@ -1,9 +1,10 @@
-"""Referees a build on a virtual bench, in this process."""
+"""Referees a build on a virtual bench that was calibrated earlier, in this process."""
 
 from rig.runs.play import play
 from rig.runs.request import PlayRequest
 from tests.support.benches import virtual_bench
 from tests.support.builds import save
+from tests.support.docs import ROOT
 
 FAST = {"FAST": 1}
 
@@ -15,7 +16,8 @@ def played(tmp_path, program=None, *, bench=None, video="hdmi", faults="", **req
     request = PlayRequest(**{"player": "nearest", **request})
     if bench is not None:
         return play(bench, request, tmp_path / "run")
-    with virtual_bench(video=video, faults=faults, seed=request.seed) as rigged:
+    saved = ROOT / "captures" / f"{video}.calibration.json"
+    with virtual_bench(video=video, faults=faults, seed=request.seed, calibration=saved) as rigged:
         return play(rigged.bench, request, tmp_path / "run")
 
 

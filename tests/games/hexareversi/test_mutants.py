@@ -5,7 +5,8 @@ from rig.runs.request import PlayRequest
 from tests.support.benches import virtual_bench
 from tests.support.mutants import HEXAREVERSI
 
-QUICK = ("hexa-last-of-equals", "hexa-cursor-left-on-for-the-computer")
+ONE_OF_EACH_KIND = {each.kind: each for each in HEXAREVERSI}.values()
+"""`make soak` tries them all."""
 
 
 @pytest.fixture(scope="module")
@@ -14,13 +15,8 @@ def bench():
         yield rigged.bench
 
 
-@pytest.mark.parametrize(
-    "mutant",
-    [
-        pytest.param(each, id=each.name, marks=() if each.name in QUICK else pytest.mark.slow)
-        for each in HEXAREVERSI
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("mutant", ONE_OF_EACH_KIND, ids=lambda each: each.name)
 def test_is_caught_with_the_right_kind(bench, mutant, tmp_path):
     request = PlayRequest(
         game=mutant.game,

@@ -83,6 +83,7 @@ def test_where(bench, number):
 """
 
 
+@pytest.mark.slow
 def test_each_bench_gets_one_worker(tmp_path):
     (tmp_path / "lab.yaml").write_text(
         "benches: {one: {virtual: {like: virtual}}, two: {virtual: {like: virtual}}}"

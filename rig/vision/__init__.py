@@ -1,8 +1,9 @@
 """From a video frame to a Screen."""
 
-import numpy  # noqa: F401  (its BLAS must be loaded before it can be limited)
+import cv2
 from threadpoolctl import threadpool_limits
 
-# The matrices here are so small that BLAS's threads only wait for each other, spinning. On a busy
-# host, such as one with several benches, that made a frame cost five times as much.
+# The arrays here are so small that extra threads only wait for each other, spinning. On a busy
+# host, such as one with several benches, that makes a frame cost up to five times as much.
+cv2.setNumThreads(1)
 threadpool_limits(1, user_api="blas")

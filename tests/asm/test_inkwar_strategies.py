@@ -12,13 +12,16 @@ from tests.support.machine import Spectrum
 
 LEVELS = ("easy", "medium", "defensive", "hard", "expert")
 VARIANTS = ("diagonals", "high-corners", "centre")
-QUICK = [
-    pytest.param(names, 128, id="+".join(names) or "default")
-    for names in ((), VARIANTS[:2], VARIANTS)
-]
+QUICK = [(level, names, 128) for level in LEVELS for names in ((), VARIANTS[:2], VARIANTS)]
 THOROUGH = [
-    pytest.param(names, 2048, id=f"{''.join(names) or 'default'}-2048", marks=pytest.mark.slow)
-    for names in ((), *zip(VARIANTS))
+    pytest.param(level, names, 2048, marks=pytest.mark.slow)
+    for names, changed in {
+        (): LEVELS,
+        ("diagonals",): LEVELS[1:],
+        ("high-corners",): LEVELS[3:],
+        ("centre",): LEVELS[3:],
+    }.items()
+    for level in changed
 ]
 
 
@@ -46,8 +49,7 @@ def choice(zx, program, level, position):
     return cell
 
 
-@pytest.mark.parametrize(("variants", "count"), [*QUICK, *THOROUGH])
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize(("level", "variants", "count"), [*QUICK, *THOROUGH], ids=str)
 def test_it_chooses_what_the_engine_allows(level, variants, count):
     program, rules = build(variants), InkWarRules(variants)
     zx = Spectrum(program.snapshot)

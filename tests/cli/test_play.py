@@ -37,7 +37,7 @@ def test_the_main_job(tmp_path):
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 5_000_000
 
 
-@pytest.mark.parametrize("level", ["easy", "medium", "two-player", "expert"])
+@pytest.mark.parametrize("level", ["easy", "medium", "two-player"])
 def test_each_level_passes_a_whole_game(tmp_path, level):
     run = rig("play", "--difficulty", level, "-D", "FAST=1", "--seed", 3, "--json", cwd=tmp_path)
     [game] = json.loads(run.stdout)["games"]

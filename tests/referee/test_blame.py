@@ -96,12 +96,15 @@ def test_a_program_that_blacks_out_the_screen_and_hangs_is_not_taken_for_lost_vi
     assert gist(played(tmp_path, program, bench=shared)) == [("hang", "error", 2)]
 
 
+@pytest.mark.slow
 def test_after_a_hang_the_next_game_gets_a_fresh_load(tmp_path, shared):
     result = played(tmp_path, mutant("thinks-for-ever").build(**FAST), bench=shared, games=2)
     assert gist(result) == [("hang", "error", 8)] * 2
 
 
-@pytest.mark.parametrize("name", ["cursor-wraps", "person-steals", "loser-wins"])
+@pytest.mark.parametrize(
+    "name", ["cursor-wraps", "person-steals", pytest.param("loser-wins", marks=pytest.mark.slow)]
+)
 def test_the_shipped_suite_catches_what_plain_play_would_not(tmp_path, shared, name):
     _, result = catch(shared, mutant(name), tmp_path)
     assert result.failures()[0][1].kind == mutant(name).kind

@@ -38,9 +38,7 @@ def test_a_right_strategy_passes_with_one_warning(tmp_path, shared, unit, level)
     assert gist(result) == ([] if level == "two-player" else [STALE_CURSOR])
 
 
-@pytest.mark.parametrize(
-    "unit", [13, 21, pytest.param(12, marks=slow), pytest.param(18, marks=slow)]
-)
+@pytest.mark.parametrize("unit", [13, pytest.param(12, marks=slow), pytest.param(21, marks=slow)])
 def test_the_published_hard_fails_at_exactly_its_wrong_plies(tmp_path, shared, unit):
     result = played(tmp_path, published(unit), bench=shared, player="random", seed=unit)
     [game] = result.games

@@ -42,6 +42,7 @@ def outcomes(junit):
     return {c.get("name"): [e.tag for e in c if e.tag in ("failure", "error")] for c in cases}
 
 
+@pytest.mark.slow
 def test_the_manuals_suite_passes_whatever_pytest_settings_are_about(tmp_path):
     (tmp_path / "nightly.yaml").write_text(examples("writing-tests.md", "yaml")[0])
     (tmp_path / "conftest.py").write_text("raise SystemExit(9)")
@@ -96,6 +97,7 @@ def second_host(folder):
             server.kill()
 
 
+@pytest.mark.slow
 def test_a_worker_on_another_host_is_sent_its_files_and_sends_back_evidence(tmp_path, suite):
     with second_host(tmp_path / "far") as port:
         bench = f"far@socket=127.0.0.1:{port}"
@@ -207,6 +209,7 @@ def test_the_shipped_suites_probes_and_presets_pass(tmp_path):
     assert ends >= {("inkwar", 0), ("inkwar", 1), ("hexareversi", 1), ("hexareversi", None)}
 
 
+@pytest.mark.slow
 def test_shrinking_finds_one_move_and_adds_it_to_a_suite(tmp_path, suite):
     save(published(13), tmp_path / "course.sna")
     # The published Hard happens to answer the first two rightly.

@@ -95,6 +95,8 @@ class RunningCard:
         for key in keys:
             before = self._seen[-1]
             up_s = self._keyboard.press([Stroke((key,), _HOLD_MS, _GAP_MS)] * _TRIAL_PRESSES)
+            # The card does the counting, so the frames in between need not be read.
+            self._clock.sleep(max(0.0, up_s - self._clock.now_s()))
             while self._next() < up_s + 2 * _FRAME_S:
                 pass
             after = self._seen[-1]

@@ -1,23 +1,30 @@
 """Runs a command as a user would, and says what it cost."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 RIG = str(Path(sys.executable).with_name("rig"))
 
+_METER = """
+import resource, subprocess, sys, time
+began_s = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+peak_kb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - began_s, peak_kb / 1024)
+"""
+"""Linux counts a parent's memory in its child's peak, so the parent must be a small process."""
+
 
 @dataclass(frozen=True)
 class Cost:
     wall_s: float
     peak_mb: float
-    output: bytes
+    output: str
 
     @property
     def result(self) -> Any:
@@ -26,13 +33,9 @@ class Cost:
 
 def cost_of(*command: object) -> Cost:
     """It runs in an empty folder, and must succeed."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
-        began_s = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall_s = time.perf_counter() - began_s
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
-        output.seek(0)
-        return Cost(wall_s, usage.ru_maxrss / 1024, output.read())
+    with tempfile.TemporaryDirectory() as folder:
+        metered = [sys.executable, "-c", _METER, *map(str, command)]
+        printed = subprocess.check_output(metered, cwd=folder, text=True)
+    output, _, costs = printed.rstrip().rpartition("\n")
+    wall_s, peak_mb = map(float, costs.split())
+    return Cost(wall_s, peak_mb, output)

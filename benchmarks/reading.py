@@ -52,10 +52,7 @@ def _speed() -> Figure:
     sampler = Sampler(known.geometry, known.field)
     # A new Reader remembers no earlier frame.
     readers = (lambda image: Reader(sampler, known.response).read(image), _template_reader(sampler))
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
     times_ms = [[_cpu_ms(read, image) for read in readers] for image in images]
-    cv2.setNumThreads(threads)
     own_ms, plain_ms = map(median, zip(*times_ms, strict=True))
     return Figure(
         "Reading a calibrated 720x576 frame, text in all 768 cells, one core, nothing cached",

@@ -72,7 +72,7 @@ def assemble(source: Path, defines: Mapping[str, int] | None = None) -> Assembly
 
 
 @lru_cache(maxsize=64)
-def assemble_own(name: str, **defines: int) -> Assembly:
+def assemble_own(name: str, /, **defines: int) -> Assembly:
     """Assemble one of the rig's own sources, named from asm/, once per process."""
     return assemble(ASM / name, defines)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rig.errors import UsageError
 from rig.sources import ASM
-from rig.spectrum.assemble import Assembly, assemble
+from rig.spectrum.assemble import Assembly, assemble, assemble_own
 from rig.spectrum.external import assemble_externally
 from rig.spectrum.formats import read_snapshot
 from rig.spectrum.program import Program, snapshot_of
@@ -32,14 +32,18 @@ def open_program(
 def build_program(
     source: Path, defines: Mapping[str, int] | None = None, assembler: Sequence[str] | None = None
 ) -> Program:
-    if assembler and not source.resolve().is_relative_to(ASM):
+    is_own = source.resolve().is_relative_to(ASM)
+    if assembler and not is_own:
         if defines:
             raise UsageError(
                 f"Build options go only to pyz80. Give {assembler[0]} its own, "
                 "in the config's `assembler`."
             )
         return Program(assemble_externally(source, assembler), {})
-    assembly = assemble(source, defines)
+    if is_own:
+        assembly = assemble_own(str(source.resolve().relative_to(ASM)), **defines or {})
+    else:
+        assembly = assemble(source, defines)
     _check_heeded(source, assembly, defines or {})
     return Program(snapshot_of(assembly), assembly.symbols)
 

@@ -49,6 +49,11 @@ def _fingerprint():
     return digest.hexdigest()[:8]
 
 
+def _resident_mb():
+    """Not the process's peak, which an earlier part may have set."""
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() >> 20
+
+
 def suite():
     """Catching a mutant means nothing unless the same suite passes the sound builds."""
     ledger = Ledger("suite")
@@ -75,13 +80,13 @@ def mutants():
 def games():
     ledger = Ledger("games")
     for video, numbers in GAMES.items():
-        peaks_mb = []
+        sizes_mb = []
         with closing(Standby(BenchChoice("virtual", video=video, faults=FAULTS))) as standby:
             for number in (n for n in numbers if f"game-{n}" not in ledger.entries):
                 result = game_with_faults(standby.bench(), number, ledger.folder / f"game-{number}")
                 if result.cause:
                     standby.close()
-                peaks_mb.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+                sizes_mb.append(_resident_mb())
                 findings = [finding.message for _, finding in result.findings()]
                 finished = not result.cause and result.games[0].finished
                 ledger.add(
@@ -90,16 +95,16 @@ def games():
                     video=video,
                     findings=findings,
                     finished=finished,
-                    peak_mb=peaks_mb[-1],
-                    growth_mb=peaks_mb[-1] - peaks_mb[:WARM_UP_GAMES][-1],
+                    memory_mb=sizes_mb[-1],
+                    growth_mb=sizes_mb[-1] - max(sizes_mb[:WARM_UP_GAMES]),
                 )
     entries = ledger.entries.values()
     findings = sum(len(entry["findings"]) for entry in entries)
     finished = sum(entry["finished"] for entry in entries)
     growth_mb = max(entry["growth_mb"] for entry in entries)
     print(
-        f"{finished} of {len(entries)} games finished, with {findings} findings. Peak memory "
-        f"{max(entry['peak_mb'] for entry in entries)} MB; it grew by {growth_mb} MB after the "
+        f"{finished} of {len(entries)} games finished, with {findings} findings. Memory reached "
+        f"{max(entry['memory_mb'] for entry in entries)} MB; it grew by {growth_mb} MB after the "
         f"first {WARM_UP_GAMES} games on a bench."
     )
     return not findings and finished >= len(entries) - 1 and growth_mb <= MOST_GROWTH_MB

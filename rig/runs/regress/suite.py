@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from rig.errors import UsageError
 from rig.runs.request import MOST_GAMES, Match, PlayRequest, prepare, split_list
+from rig.runs.subject import Subject
 from rig.userfiles import StrictModel, mistake_at, read_yaml
 
 SHIPPED = Path(__file__).with_name("shipped.yaml")
@@ -111,11 +112,17 @@ def named_requests(path: Path) -> dict[str, PlayRequest]:
 def read_cases(path: Path, config: Path | None = None) -> list[Case]:
     """Everything is checked and assembled now, so that no mistake waits until the small hours."""
     cases = []
+    built: dict[Hashable, Subject] = {}
     for name, request in named_requests(path).items():
+        build = (request.game, request.snapshot, request.position, *request.defines.items())
         try:
-            cases.append(Case(name, prepare(request, config)))
+            match = prepare(request, config, built.get(build))
         except UsageError as error:
             raise UsageError(f"{path}, case {name!r}: {error}") from None
+        # Which of our own builds is meant depends on the level and the profile too.
+        if request.snapshot:
+            built[build] = match.subject
+        cases.append(Case(name, match))
     return cases
 
 

@@ -1,7 +1,9 @@
 """Makes the rig's moves and follows the program's, one ply at a time."""
 
+from dataclasses import replace
+
 from rig.games.rules import OWNERS, PASS, Move
-from rig.games.view import STRAY, Flaw, Kind, Phase, Reading
+from rig.games.view import STRAY, UNREAD, Flaw, Kind, Phase, Reading
 from rig.referee.cursor import Cursor
 from rig.referee.findings import Event
 from rig.referee.judge import ON_THE_BOARD
@@ -46,7 +48,7 @@ def check_still(session: Session) -> None:
     session.record(Event.STILL, chosen)
 
 
-def has_changed(session: Session, before: Reading, reading: Reading) -> bool:
+def _has_changed(session: Session, before: Reading, reading: Reading) -> bool:
     """Whether the game has done anything. A cursor that blinks, or a cell unread, is nothing."""
     if reading.phase is not before.phase or reading.busy != before.busy:
         return True
@@ -79,20 +81,26 @@ class _Claim:
         index, mover = self._session.rules.index, OWNERS[self._session.judge.position.turn]
         if not reading.cells[index[self._slip]] == mover != reading.cells[index[self.move]]:
             return False
-        self.move, self._slip = self._slip, None
+        # They change places, and so change back if this frame was misread.
+        self.move, self._slip = self._slip, self.move
         return True
 
 
 def _follow_own(session: Session, claim: _Claim, up_s: float, patience_s: float) -> bool:
-    """Watch the rig's move being made. False if the game ignored or refused it."""
-    settling, changed_s = Settling(session, Event.MOVE, claim.move), up_s
+    """Watch the rig's move being made. False if the game ignored or refused it.
+
+    A move stays made, and noise comes and goes. So the old picture, seen late enough, outweighs
+    whatever was seen before it, unless that was the game being busy.
+    """
+    settling, busy_s = Settling(session, Event.MOVE, claim.move), up_s
     while True:
         glance = session.look()
-        if not has_changed(session, claim.before, glance.reading):
-            if glance.time_s > changed_s + patience_s or settling.expired(glance):
+        if not _has_changed(session, claim.before, glance.reading):
+            if glance.time_s > busy_s + patience_s or settling.expired(glance):
                 return False
             continue
-        changed_s = max(changed_s, glance.time_s)
+        if glance.reading.busy or glance.reading.phase is not Phase.PLAY:
+            busy_s = max(busy_s, glance.time_s)
         session.moved_on = True
         if claim.slipped(glance.reading):
             settling = Settling(session, Event.MOVE, claim.move)
@@ -117,7 +125,10 @@ def _answered(session: Session, claim: _Claim, reading: Reading) -> bool:
         return True
     taken = newly_taken(rules, after, claim.before.cells, reading)
     if taken and reading.cells[rules.index[taken[0]]] != OWNERS[judge.position.turn]:
-        return True
+        # One misread cell looks just like a reply, so something else must show a move too.
+        cells = list(reading.cells)
+        cells[rules.index[taken[0]]] = UNREAD
+        return _has_changed(session, claim.before, replace(reading, cells="".join(cells)))
     # A pass shows only in the turn, which has come straight back.
     passed = PASS in rules.legal(after) and not reading.busy and reading.turn == judge.position.turn
     return passed and reading.cells == after.cells

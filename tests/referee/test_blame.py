@@ -125,6 +125,41 @@ def test_a_whole_game_passes_through_a_camera(tmp_path):
     assert (result.verdict, gist(result), len(result.games[0].moves)) == ("pass", [], 64)
 
 
+class Speckled:
+    """Eyes that misread one cell in most frames, and a keyboard that loses one SPACE."""
+
+    def __init__(self, bench, place, paper):
+        self._bench, self._place, self._paper = bench, place, paper
+        self._frames, self.lost = 0, False
+
+    def __getattr__(self, name):
+        return getattr(self._bench.eyes, name, None) or getattr(self._bench.keyboard, name)
+
+    def look(self, after_s=None):
+        sighting, (row, column) = self._bench.eyes.look(after_s), self._place
+        self._frames += 1
+        if self._frames % 7 == 0 or not self.lost:
+            return sighting
+        papers = list(sighting.screen.paper)
+        papers[row] = papers[row][:column] + self._paper + papers[row][column + 1 :]
+        return replace(sighting, screen=replace(sighting.screen, paper=tuple(papers)))
+
+    def press(self, strokes):
+        if strokes[0].chord == (Key.SPACE,) and not self.lost:
+            strokes, self.lost = [replace(strokes[0], chord=(Key.Z,))], True
+        return self._bench.keyboard.press(strokes)
+
+
+@pytest.mark.parametrize("place", [(8, 13), (8, 14), (12, 16)], ids=["claimed", "next", "another"])
+@pytest.mark.parametrize("paper", "312", ids=["magenta", "blue", "red"])
+def test_noise_is_not_taken_for_the_move_of_a_key_that_was_lost(tmp_path, shared, place, paper):
+    speckled = Speckled(shared, place, paper)
+    bench = replace(shared, eyes=speckled, keyboard=speckled)
+    result = played(tmp_path, bench=bench, moves=("b1",), player="stop")
+    assert speckled.lost
+    assert (gist(result), result.games[0].moves) == ([], ("b1", "a1"))
+
+
 def test_keys_that_are_often_lost_or_doubled_never_claim_another_cell(tmp_path):
     moves = tuple(f"{column}{row}" for row in "1836" for column in "ahcf")
     script = {"difficulty": "two-player", "moves": moves, "player": "stop", "defines": FAST}

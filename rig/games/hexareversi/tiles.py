@@ -42,6 +42,9 @@ def _tile(diagonal: str, others: str) -> Tile:
     """The cursor whitens the two quarters on the diagonal, and leaves the others as they are."""
     cursor = _colours(diagonal) == {_CURSOR}
     colours = _colours(others if cursor else diagonal + others)
+    if cursor and colours == {_LIT, Colour.BLACK}:
+        # On composite video the cursor's white washes the dark blue out of its neighbour.
+        colours = {_LIT}
     if len(colours) != 1:
         return Tile(STRAY if colours else UNREAD, False, cursor)
     [colour] = colours

@@ -7,6 +7,7 @@ from rig.games.rules import EMPTY, OWNERS, Move, Position, Rules
 from rig.games.view import STRAY, UNREAD, Flaw, Phase, Reading
 from rig.referee.moves import differences
 
+NO_END = Flaw("result", "no end", "The game is over, but it shows no result.")
 _LISTED = 6
 
 
@@ -72,7 +73,7 @@ def score_flaws(rules: Rules, position: Position, reading: Reading) -> Iterator[
 def turn_flaws(rules: Rules, position: Position, reading: Reading) -> Iterator[Flaw]:
     over, ended = rules.is_over(position), reading.phase is Phase.RESULTS
     if over and not ended:
-        yield Flaw("result", "no end", "The game is over, but it shows no result.")
+        yield NO_END
     elif ended and not over:
         yield Flaw("result", "early end", "The game shows a result, but it is not over.")
     elif not over and reading.turn != position.turn:

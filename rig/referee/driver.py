@@ -7,9 +7,10 @@ from rig.bench.bench import Bench
 from rig.errors import BenchFault
 from rig.games.view import Flaw, Phase
 from rig.referee.blame import blame, vouch_for_bench
+from rig.referee.checks import NO_END
 from rig.referee.cursor import Cursor
 from rig.referee.findings import Event
-from rig.referee.judge import Judge
+from rig.referee.judge import Judge, faults_the_picture
 from rig.referee.menu import start_game
 from rig.referee.players import Player, Turn
 from rig.referee.plies import follow_program, make_move
@@ -18,6 +19,7 @@ from rig.referee.session import Listener, Session, Stall
 
 PLIES_PER_CELL = 4
 """A game that lasts longer than this is going round in circles."""
+ENDLESS = Flaw("result", "endless", "The game does not come to an end.")
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,7 @@ def conduct(
         seconds = session.now_s() - began_s
         # A wrong move is seen on a picture that is right in every other way. Anything else
         # could be the doing of bad video or a crossed wire.
-        findings = session.judge.findings
-        doubtful = any(f.severity == "error" and f.kind != "wrong-move" for f in findings)
+        doubtful = any(map(faults_the_picture, session.judge.findings))
         if doubtful:
             vouch_for_bench(session)
         return Outcome(session.judge, seconds, can_go_on=finished and not doubtful)
@@ -85,12 +86,12 @@ def _play(session: Session, player: Player, probes: Sequence[Probe]) -> bool:
         if (move := player(Turn(session.judge, cursor.cell))) is None:
             return False
         make_move(session, cursor, move)
-    raise Stall(Flaw("result", "endless", "The game does not come to an end."))
+    raise Stall(ENDLESS)
 
 
 def has_ended(session: Session) -> bool:
-    if "no end" in session.judge.reported:
-        raise Stall(Flaw("result", "no end", "The game is over, but it shows no result."))
+    if NO_END.subject in session.judge.reported:
+        raise Stall(NO_END)
     over = session.rules.is_over(session.judge.position)
     return over or (
         "early end" in session.judge.reported and session.glance.reading.phase is Phase.RESULTS

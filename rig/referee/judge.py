@@ -14,6 +14,11 @@ _EVERY_TIME = ("wrong-move", "illegal-move")
 """Each of these is a fault of its own. A wrong score stays wrong, and is reported once."""
 
 
+def faults_the_picture(fault: Flaw | Finding) -> bool:
+    """A wrong move does not: the picture may show it perfectly."""
+    return fault.severity == "error" and fault.kind != "wrong-move"
+
+
 @dataclass(frozen=True)
 class Assessment:
     """What one observation would mean, if it were recorded."""
@@ -21,6 +26,11 @@ class Assessment:
     position: Position
     move: Move | None = None
     flaws: tuple[Flaw, ...] = ()
+
+    @property
+    def errors(self) -> set[str]:
+        """The subjects of what is wrong with the picture."""
+        return {flaw.subject for flaw in self.flaws if faults_the_picture(flaw)}
 
 
 @dataclass(frozen=True)

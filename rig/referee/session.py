@@ -17,7 +17,7 @@ PATIENCE_S = (0.4, 0.8, 0.8, 0.8, 1.5)
 """How long each try is given. The later ones outlast any sound during which a game is deaf."""
 _EXTRA_HOLD_MS = (0, 30, 50, 90, 90)
 """A build may read its keys less often than every frame. These stay short of auto-repeat."""
-_BLINK_S = 0.1
+_SHORTEST_DROPOUT_S = 0.1
 """A shorter darkness hides nothing that matters."""
 
 
@@ -90,7 +90,8 @@ class Session:
     def look(self, after_s: float | None = None) -> Glance:
         was_dark, self.glance = self.glance.dark, self._glance_at(self.bench.eyes.look(after_s))
         if not self.glance.dark:
-            if was_dark and (dark_s := self.glance.time_s - self._lit.time_s) > _BLINK_S:
+            dark_s = self.glance.time_s - self._lit.time_s
+            if was_dark and dark_s > _SHORTEST_DROPOUT_S:
                 self.dropout = Dropout(dark_s, self.glance.time_s)
             self._lit = self.glance
         return self.glance

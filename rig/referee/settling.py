@@ -33,9 +33,7 @@ class _Picture:
 
     @property
     def errors(self) -> set[str]:
-        """A wrong move is no fault of the picture, which may show it perfectly."""
-        flaws = self.assessment.flaws
-        return {f.subject for f in flaws if f.severity == "error" and f.kind != "wrong-move"}
+        return self.assessment.errors
 
     @property
     def warnings(self) -> set[str]:

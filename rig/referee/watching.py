@@ -14,9 +14,9 @@ from rig.bench.bench import Bench
 from rig.errors import BenchFault
 from rig.games.rules import EMPTY, PASS, Move
 from rig.games.view import Flaw, Phase
-from rig.referee.driver import PLIES_PER_CELL, Outcome, conduct, has_ended
+from rig.referee.driver import ENDLESS, PLIES_PER_CELL, Outcome, conduct, has_ended
 from rig.referee.findings import Event, Observation
-from rig.referee.judge import ON_THE_BOARD, Assessment, Judge
+from rig.referee.judge import ON_THE_BOARD, Judge
 from rig.referee.menu import leave_menu
 from rig.referee.plies import no_move
 from rig.referee.session import Glance, Listener, Session, Stall
@@ -69,7 +69,7 @@ class _Watcher:
                 self._audit(audit)
                 return True
             self._follow(Event.MOVE)
-        raise Stall(Flaw("result", "endless", "The game does not come to an end."))
+        raise Stall(ENDLESS)
 
     def _follow(self, event: Event) -> None:
         """Judge the next hold that shows the event."""
@@ -88,7 +88,7 @@ class _Watcher:
         for glance in self._hold():
             observation = session.observation(event, glance)
             assessment = session.judge.assess(observation)
-            if assessment and not _errors(assessment):
+            if assessment and not assessment.errors:
                 session.record(event, glance)
                 return True
             if self._catch_up(event, glance):
@@ -97,8 +97,8 @@ class _Watcher:
         wrong = [(glance, assessment) for glance, assessment in seen if assessment]
         if len(wrong) < max(len(seen), _WITNESSES):
             return False
-        glance, assessment = min(wrong, key=lambda pair: len(_errors(pair[1])))
-        if not set.intersection(*(_errors(assessment) for _, assessment in wrong)):
+        glance, assessment = min(wrong, key=lambda pair: len(pair[1].errors))
+        if not set.intersection(*(assessment.errors for _, assessment in wrong)):
             # Noise has spoilt a different part of each frame, and each part was right in another.
             session.record(event, None, assessment.move)
             return True
@@ -162,11 +162,6 @@ def _stance(glance: Glance) -> tuple[Phase, int | None] | None:
     reading = glance.reading
     at_rest = reading.phase in ON_THE_BOARD and not reading.busy
     return (reading.phase, reading.turn) if at_rest else None
-
-
-def _errors(assessment: Assessment) -> set[str]:
-    """A wrong move is no fault of the picture, which may show it perfectly."""
-    return {f.subject for f in assessment.flaws if f.severity == "error" and f.kind != "wrong-move"}
 
 
 def _line_to(judge: Judge, observation: Observation, most: int) -> tuple[Move, ...] | None:

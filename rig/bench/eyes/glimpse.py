@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from rig.bench.drivers.no_signal import no_signal
-from rig.bench.eyes.faults import NoSignal
+from rig.bench.eyes.calibrating import refuse_no_signal
 from rig.bench.eyes.watcher import Watcher
 from rig.bench.lock import hold
 from rig.bench.opening import BenchChoice, chosen_settings, open_bench
@@ -41,8 +40,7 @@ def glimpse(
                     return image, Still(sighting.screen, calibration.geometry)
             else:
                 image = camera.frame(settled_s).image
-    if shown := no_signal(image):
-        raise NoSignal(shown)
+    refuse_no_signal(image)
     try:
         return image, read_still(image, corners, calibration)
     except UsageError:

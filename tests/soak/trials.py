@@ -16,14 +16,16 @@ from tests.support.served import serving
 
 
 def catch(bench, mutant, out):
-    """The first case of the shipped suite that fails on the mutant, and its Result; or None."""
+    """The first case of the shipped suite that fails on the mutant, and its Result; or None.
+
+    One fault may show first in different ways, so the cases most like the mutant's own come first.
+    """
     game = find_game(mutant.game)
     cases = [
         (name, request)
         for name, request in named_requests(SHIPPED).items()
         if isinstance(request, PlayRequest) and request.game == mutant.game
     ]
-    # The order changes only how soon it is caught.
     cases.sort(key=lambda case: _unlikeness(case[1], mutant, game))
     with tempfile.TemporaryDirectory() as folder:
         source = mutant.write_sources(Path(folder))

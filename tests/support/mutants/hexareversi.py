@@ -30,8 +30,9 @@ _MUTANTS = (
     strategy("value-random-cheap-corner", "lottery", '" 93639    "', '" 13639    "',
              level="value-random", preset=_CORNER_OR_EDGE),
 
+    # This one also misleads the computer's look-ahead, whose wrong move may then come first.
     rules("one-direction-unturned", "board", "ld (hl),c|ld ix,steps", "ld (hl),c|ld ix,steps+1",
-          preset=_UP_AND_LEFT, moves=("e5",)),
+          level="two-player", preset=_UP_AND_LEFT, moves=("e5",)),
     rules("turns-one-stone-of-a-run", "board", "ld (hl),c|@count:", "ld (hl),c|ld b,1|@count:",
           moves=("c4", "g4")),
     rules("computer-plays-anywhere", "strategy", "call count_turned|jr z,@-cell|call move_cost",

@@ -14,7 +14,7 @@ from rig.boardgames.referee import players
 from rig.boardgames.referee.habits import Habits
 from rig.boardgames.referee.haste import Haste
 from rig.boardgames.referee.overtaking import Overtaken
-from rig.boardgames.referee.players import Player, Script
+from rig.boardgames.referee.players import Player, ScriptedPlayer
 from rig.boardgames.referee.refereeing import referee_game
 from rig.boardgames.referee.stalls import Doubts
 from rig.boardgames.repeating import clear_bench_of_game, view_of_title
@@ -109,7 +109,7 @@ class _Games:
         # But for the hunter's, a game's moves depend on the seed and its number alone.
         chance = random.Random(f"{game.request.seed}/{game.number}")
         player = players.consistent(_player(game.player, chance, self._human, self._hunter), chance)
-        script = Script(game.moves, player)
+        script = ScriptedPlayer(game.moves, player)
         # The hunter learns from each position that it is shown, so it is shown no foreseen one.
         foresight = None if self._hunter else player
         haste = Haste(self._habits, foresight, len(game.moves)) if hurry else None

@@ -190,9 +190,5 @@ def read_suite(path: Path) -> Suite:
     return parse_suite(read_text(path, LIMIT_BYTES), path)
 
 
-def named_requests(path: Path) -> dict[str, Request]:
-    return {name: request for _, name, request in read_suite(path).requests(path.parent)}
-
-
 def is_profile_file(profile: str) -> bool:
     return Path(profile).name != profile or Path(profile).suffix.lower() in _PROFILE_SUFFIXES

@@ -94,13 +94,13 @@ class Listen:
 
 
 @dataclass(frozen=True)
-class Record:
+class RecordVideo:
     seconds: float
 
 
 ActionWithoutResult: TypeAlias = Load | PlayTape | Press | ChangeKeys | Wait | AwaitStillness
 """The actions that give the test no screen."""
-Action: TypeAlias = ActionWithoutResult | Watch | Transcribe | Listen | Record
+Action: TypeAlias = ActionWithoutResult | Watch | Transcribe | Listen | RecordVideo
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from rig.testing.actions import (
     Listen,
     Load,
     Press,
-    Record,
+    RecordVideo,
     Transcribe,
     Watch,
     Watched,
@@ -104,7 +104,7 @@ class History:
             self._whole &= bool(self.steps)
             self.presses[key] += 1
             self.presses |= Counter(shifts)
-        self.looks += step.action == Watch() or isinstance(step.action, Record)
+        self.looks += step.action == Watch() or isinstance(step.action, RecordVideo)
         if step.seen and step.seen.doubtful:
             self.doubtful = True
             self._whole &= bool(self.steps)
@@ -164,7 +164,7 @@ def _repeat(
         elif isinstance(step.action, Listen):
             now = ActionResult.of_sound(listen(bench, step.action))
             yield step.seen or now, now
-        elif isinstance(step.action, Record):
+        elif isinstance(step.action, RecordVideo):
             now = ActionResult.of_film(film(bench, step.action.seconds))
             yield step.seen or now, now
         elif not isinstance(step.action, Watch):

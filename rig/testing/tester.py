@@ -33,7 +33,7 @@ from rig.testing.actions import (
     Load,
     PlayTape,
     Press,
-    Record,
+    RecordVideo,
     Transcribe,
     Wait,
     Watch,
@@ -256,7 +256,7 @@ class Tester:
             filmed = film(self.bench, seconds, lambda screen: in_fonts(screen, fonts))
             sound = sound_or_fault(self.bench, began_s, seconds)
         self._history.recorded.append(filmed.rate)
-        self._remember(Record(seconds), began_s, ActionResult.of_film(filmed))
+        self._remember(RecordVideo(seconds), began_s, ActionResult.of_film(filmed))
         self.log.sighted(last := replace(filmed.last, screen=filmed.screens[-1]))
         said = f"Recorded {count(len(filmed.screens), 'frame')} in {seconds:g} s"
         self.log.note(

@@ -15,10 +15,11 @@ from rig.boardgames.tournament import prepare_tournament, tournament
 from rig.errors import UsageError
 from rig.spectrum.building import build_program
 from rig.spectrum.subject import Subject
-from rig.suites.suite import SHIPPED, named_requests
+from rig.suites.suite import SHIPPED
 from tests.soak.ground_truth import compare
 from tests.support.benches import CALIBRATION, virtual_bench
 from tests.support.mutants.generated import draws
+from tests.support.suites import named_requests
 
 _MOST_DRAWS = 50
 

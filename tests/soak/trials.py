@@ -8,11 +8,12 @@ from pathlib import Path
 from rig.boardgames.game import find_game
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
-from rig.suites.suite import SHIPPED, named_requests
+from rig.suites.suite import SHIPPED
 from tests.support import starfall
 from tests.support.benches import CALIBRATION, virtual_bench
 from tests.support.mutants import mutant
 from tests.support.served import serving
+from tests.support.suites import named_requests
 
 
 def catch(bench, mutant, out):

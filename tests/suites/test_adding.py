@@ -5,7 +5,7 @@ import pytest
 from rig.boardgames.request import PlayRequest
 from rig.errors import UsageError
 from rig.suites.adding import add_case
-from rig.suites.suite import named_requests
+from tests.support.suites import named_requests
 
 REQUEST = PlayRequest(difficulty="easy", moves=("a1", "h8"), player="stop", defines={"FAST": 1})
 

@@ -16,12 +16,13 @@ from rig.errors import BenchFault, UsageError
 from rig.suites import worker_pool
 from rig.suites.cases import Case, read_cases
 from rig.suites.running import run_suite
-from rig.suites.suite import SHIPPED, named_requests
+from rig.suites.suite import SHIPPED
 from rig.suites.worker import run_case
 from tests.support.builds import save
 from tests.support.command import rig
 from tests.support.docs import examples
 from tests.support.published import published
+from tests.support.suites import named_requests
 
 MIXED = """
 cases:

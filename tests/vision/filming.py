@@ -14,6 +14,9 @@ from rig.vision.calibrate.calibration import Calibration
 from rig.vision.calibrate.learning import learn_from_card
 from rig.vision.locate.paper import locate
 
+OVEREXPOSED = 1.85
+"""A gain for `Composite` at which plain white is as white as the grabber goes: BRIGHT is lost."""
+
 
 def raster(display, border=Colour.BLUE, flash_swapped=False):
     """`border` is a colour, or one for each line."""

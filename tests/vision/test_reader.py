@@ -8,9 +8,9 @@ from rig.spectrum.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.virtual.connectors import RASTER_LINES
 from rig.virtual.video import VIDEO_KINDS
 from rig.virtual.video.camera import CHAINS
-from rig.virtual.video.composite import OVEREXPOSED, Composite
+from rig.virtual.video.composite import Composite
 from tests.vision.accuracy import accuracy, layer
-from tests.vision.filming import calibrate, calibration, film, random_display, raster
+from tests.vision.filming import OVEREXPOSED, calibrate, calibration, film, random_display, raster
 
 every_kind = pytest.mark.parametrize("kind", VIDEO_KINDS)
 PLAIN = attribute(Colour.BLACK, Colour.WHITE)

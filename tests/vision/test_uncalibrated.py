@@ -16,12 +16,12 @@ from rig.spectrum.display import (
 )
 from rig.spectrum.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.virtual.video.camera import CHAINS
-from rig.virtual.video.composite import OVEREXPOSED, Composite
+from rig.virtual.video.composite import Composite
 from rig.vision.planes import LIT
 from rig.vision.uncalibrated.picture import read_any_picture
 from tests.vision import scenes
 from tests.vision.accuracy import Accuracy, layer
-from tests.vision.filming import calibration, film, raster
+from tests.vision.filming import OVEREXPOSED, calibration, film, raster
 from tests.vision.goldens import ink_of
 from tests.vision.spoiling import SPOILINGS
 

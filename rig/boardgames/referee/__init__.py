@@ -1,5 +1,5 @@
 """Judges a game from its pictures, and plays it by keys. Names no game.
 
 One loop, in `loop`, has the bench. All the rest are state machines that it feeds with frames: see
-`machine`.
+`state_machine`.
 """

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from rig.bench.video.camera import Sighting
 from rig.boardgames.judge import Assessment, Event
-from rig.boardgames.referee.machine import Look, Machine
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import Look, StateMachine
 from rig.boardgames.rules import Move
 from rig.boardgames.view import FLASHING
 
@@ -137,7 +137,7 @@ class Hearing:
         return state.judge.assess(state.observation(self.event, state.sighting, self.move))
 
 
-def settle(state: State, event: Event) -> Machine[tuple[State, Candidate | None]]:
+def settle(state: State, event: Event) -> StateMachine[tuple[State, Candidate | None]]:
     """Look from the latest frame on for one to judge. None if the deadline passes without one."""
     hearing = Hearing.of(state, event).hear(state)
     while (chosen := hearing.settled(state)) is None and not hearing.expired(state):

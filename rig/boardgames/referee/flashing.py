@@ -2,8 +2,8 @@
 
 from rig.boardgames.judge import Event
 from rig.boardgames.referee.believing import Hearing
-from rig.boardgames.referee.machine import Look, Machine, record
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import Look, StateMachine, record
 from rig.boardgames.view import Phase
 
 _OTHER_PHASE_S = 0.5
@@ -15,7 +15,7 @@ def is_first_game(state: State) -> bool:
     return state.reading.phase is not Phase.RESULTS
 
 
-def await_flash(state: State, event: Event) -> Machine[State]:
+def await_flash(state: State, event: Event) -> StateMachine[State]:
     """Judge the screen again if it flashes."""
     hearing, until_s = Hearing.of(state, event), state.shown_s + _OTHER_PHASE_S
     while not (flashing := hearing.flashing) and state.shown_s < until_s:

@@ -15,12 +15,12 @@ import math
 from rig.boardgames.judge import Event
 from rig.boardgames.referee.believing import settle
 from rig.boardgames.referee.habits import Habits, Round
-from rig.boardgames.referee.machine import PATIENCE_S, Machine
 from rig.boardgames.referee.overtaking import Overtaken, record_claim, record_reply
 from rig.boardgames.referee.planning import Claim, Sender, Sent, plan_past, send
 from rig.boardgames.referee.players import Player
 from rig.boardgames.referee.plies import Made, follow_claim, has_ended
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import PATIENCE_S, StateMachine
 from rig.boardgames.referee.steering import Steering
 from rig.boardgames.rules import Move
 from rig.boardgames.view import Phase
@@ -72,7 +72,7 @@ class Haste:
             return None
         return Claim.by(self._habits, state.view, state.cursor.cell, move)
 
-    def play(self, state: State, first: Claim) -> Machine[State]:
+    def play(self, state: State, first: Claim) -> StateMachine[State]:
         """Make a claim, and go on for as long as each round goes to plan."""
         state = yield from send(state, first.route, first.move)
         claim: Claim | None = first
@@ -80,7 +80,7 @@ class Haste:
             state, claim = yield from self._play_round(state, claim)
         return state
 
-    def retrace(self, state: State, steering: Steering) -> Machine[State]:
+    def retrace(self, state: State, steering: Steering) -> StateMachine[State]:
         """Go over the keys of a claim that went astray, so that one which always fails is found."""
         claim, self._astray = self._astray, None
         for cell in (claim.start, claim.move) if claim else ():
@@ -90,7 +90,7 @@ class Haste:
     def _trusts(self, state: State) -> bool:
         return self._to_confirm <= 0 and not self._surprised and not state.judge.has_errors
 
-    def _play_round(self, state: State, claim: Claim) -> Machine[tuple[State, Claim | None]]:
+    def _play_round(self, state: State, claim: Claim) -> StateMachine[tuple[State, Claim | None]]:
         """Judge a claim that has been sent, and the reply. Gives the next, if that is sent too."""
         claimed_s, foresight = state.up_s, self._foresight if self._trusts(state) else None
         plan = plan_past(state, claim.move, self._habits, foresight) if foresight else None
@@ -112,7 +112,7 @@ class Haste:
 
     def _judge_claim(
         self, state: State, claim: Claim, sender: Sender
-    ) -> Machine[tuple[State, Made | None]]:
+    ) -> StateMachine[tuple[State, Made | None]]:
         # A key may have been lost, or the last reply not the one foreseen: any cell may be taken.
         legal = state.rules.legal(state.judge.position)
         meant = claim.move if claim.move in legal else legal[0]

@@ -6,8 +6,15 @@ from typing import TypeVar, cast
 from rig.bench.bench import Bench
 from rig.bench.video.camera import Sighting
 from rig.boardgames.judge import Judge, Observation
-from rig.boardgames.referee.machine import Action, CheckVideo, Look, Machine, Press, Record
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import (
+    Action,
+    CheckVideo,
+    Look,
+    Press,
+    Record,
+    StateMachine,
+)
 
 _T = TypeVar("_T")
 
@@ -30,7 +37,7 @@ class Loop:
         self._listener = listener
         self.state = State.first(judge, self._look(), bench.clock.now_s())
 
-    def run(self, start: Callable[[State], Machine[_T]]) -> _T:
+    def run(self, start: Callable[[State], StateMachine[_T]]) -> _T:
         """Do what a machine asks until it ends, and return its result."""
         machine = start(self.state)
         try:

@@ -5,19 +5,19 @@ import math
 from rig.boardgames.judge import Event
 from rig.boardgames.referee.believing import settle
 from rig.boardgames.referee.flashing import await_flash, is_first_game
-from rig.boardgames.referee.machine import (
+from rig.boardgames.referee.menu_probe import tour_menu
+from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
     CheckVideo,
     Look,
-    Machine,
     Stall,
+    StateMachine,
     look_until,
     press,
     record,
 )
-from rig.boardgames.referee.menu_probe import tour_menu
-from rig.boardgames.referee.state import State
 from rig.boardgames.referee.title import shows_own_picture, what_was_read
 from rig.boardgames.view import Flaw, Phase, View
 from rig.errors import UsageError
@@ -31,7 +31,7 @@ _EXTRA_HOLD_MS = (0, 50, 120, 250, 500)
 _NO_MENU = Flaw("display", "no menu", "The first screen is not the game's menu.")
 
 
-def start_game(state: State, touring: bool = False) -> Machine[tuple[State, float]]:
+def start_game(state: State, touring: bool = False) -> StateMachine[tuple[State, float]]:
     """Judge the menu and the first position. Gives the time of the key that began the game."""
     state, began_s = yield from leave_menu(state, touring)
     # With a menu that is known to be there, only its key may begin a game.
@@ -44,7 +44,7 @@ def start_game(state: State, touring: bool = False) -> Machine[tuple[State, floa
     return (yield record(state, Event.STILL, first.sighting)), began_s
 
 
-def leave_menu(state: State, touring: bool = False) -> Machine[tuple[State, float]]:
+def leave_menu(state: State, touring: bool = False) -> StateMachine[tuple[State, float]]:
     """Judge the menu, and press its keys until a board shows. Gives the time of the last."""
     view, began_s, menu_judged = state.view, state.now_s, False
     is_first = is_first_game(state)
@@ -70,7 +70,7 @@ def leave_menu(state: State, touring: bool = False) -> Machine[tuple[State, floa
     raise Stall(Flaw("input", "menu", f"The menu began no game in {_MOST_KEYS} keys."))
 
 
-def _press_until_change(state: State, key: Chord) -> Machine[State]:
+def _press_until_change(state: State, key: Chord) -> StateMachine[State]:
     pace = state.view.pace
     for attempt in range(TRIES):
         state = yield press(pace, key, hold_ms=pace.hold_ms + _EXTRA_HOLD_MS[attempt])
@@ -85,7 +85,7 @@ def _press_until_change(state: State, key: Chord) -> Machine[State]:
     raise Stall(Flaw("input", "menu", message), key)
 
 
-def _await_next_screen(state: State, awaits_menu: bool) -> Machine[State]:
+def _await_next_screen(state: State, awaits_menu: bool) -> StateMachine[State]:
     answer_s = state.view.pace.answer_s
     state, changed = yield from _await_change(state, state.now_s + answer_s)
     if not changed:
@@ -97,7 +97,7 @@ def _await_next_screen(state: State, awaits_menu: bool) -> Machine[State]:
     return state
 
 
-def _await_change(state: State, until_s: float) -> Machine[tuple[State, bool]]:
+def _await_change(state: State, until_s: float) -> StateMachine[tuple[State, bool]]:
     before = state.reading
 
     def changed(now: State) -> bool:
@@ -107,7 +107,7 @@ def _await_change(state: State, until_s: float) -> Machine[tuple[State, bool]]:
     return state, changed(state)
 
 
-def _refuse_other_layout(view: View, screen: Screen) -> Machine[None]:
+def _refuse_other_layout(view: View, screen: Screen) -> StateMachine[None]:
     if str(screen) and not view.recognises(screen) and not basic_message(screen):
         yield CheckVideo()
         raise UsageError(

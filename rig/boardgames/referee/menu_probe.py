@@ -1,27 +1,27 @@
 """Tries each key of a menu. On its way to a game, the referee gets round one that goes wrong."""
 
-from rig.boardgames.referee.machine import (
+from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
     Look,
-    Machine,
     Stall,
+    StateMachine,
     look_until,
     press,
 )
-from rig.boardgames.referee.state import State
 from rig.boardgames.view import Flaw
 from rig.spectrum.keys import Chord, chord_name
 
 
-def tour_menu(state: State) -> Machine[State]:
+def tour_menu(state: State) -> StateMachine[State]:
     """Press the keys of the view's tour, and judge what each does."""
     for key in state.view.menu_tour:
         state = yield from _try_key(state, key)
     return state
 
 
-def _try_key(state: State, key: Chord) -> Machine[State]:
+def _try_key(state: State, key: Chord) -> StateMachine[State]:
     view = state.view
     for _ in range(TRIES):
         before = state.reading.detail
@@ -42,6 +42,6 @@ def _try_key(state: State, key: Chord) -> Machine[State]:
     raise Stall(flaw, key, may_have_hung=state.reading.detail == before)
 
 
-def _await_one_of(state: State, *details: object) -> Machine[State]:
+def _await_one_of(state: State, *details: object) -> StateMachine[State]:
     until_s = state.now_s + state.view.pace.answer_s
     return (yield from look_until(state, until_s, lambda now: now.reading.detail in details))

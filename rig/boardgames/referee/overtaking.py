@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from rig.boardgames.judge import Event
 from rig.boardgames.referee.believing import WITNESSES, Candidate
-from rig.boardgames.referee.machine import Record, record
 from rig.boardgames.referee.planning import Sent
 from rig.boardgames.referee.plies import Made, looks_right, no_reply
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import Record, record
 from rig.boardgames.rules import EMPTY
 from rig.boardgames.view import Phase
 

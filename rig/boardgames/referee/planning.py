@@ -8,9 +8,9 @@ from typing import TypeVar, cast
 from rig.boardgames.judge import Event, Observation
 from rig.boardgames.referee.cursor import Route, routes
 from rig.boardgames.referee.habits import Habits
-from rig.boardgames.referee.machine import Look, Machine, press
 from rig.boardgames.referee.players import Player, Turn
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import Look, StateMachine, press
 from rig.boardgames.rules import Move
 from rig.boardgames.view import View
 
@@ -62,7 +62,7 @@ def plan_past(state: State, move: Move, habits: Habits, player: Player) -> Plan 
     return Plan(reply, claim, state.up_s + wait_s) if claim else None
 
 
-def send(state: State, route: Route, move: Move) -> Machine[State]:
+def send(state: State, route: Route, move: Move) -> StateMachine[State]:
     """Send direction keys, and the claim straight after them."""
     if route:
         yield press(state.view.pace, *route, cursor_to=move)
@@ -93,7 +93,7 @@ class Sender:
         """Whether a reply was so late that the direction keys may have fallen on deaf ears."""
         return self._steered_s < reply_s + _LISTENS_WITHIN_S
 
-    def send_the_rest(self, state: State) -> Machine[State]:
+    def send_the_rest(self, state: State) -> StateMachine[State]:
         if self._plan is None or self.sent is Sent.CLAIM:
             return state
         route = self._plan.claim.route if self.sent is Sent.NOTHING else ()
@@ -101,8 +101,8 @@ class Sender:
         return (yield from send(state, route, self._plan.claim.move))
 
     def beside(
-        self, state: State, machine: Machine[_T], claim_after: Move | None = None
-    ) -> Machine[_T]:
+        self, state: State, machine: StateMachine[_T], claim_after: Move | None = None
+    ) -> StateMachine[_T]:
         """Run a machine, and between two of its frames send the direction keys, once they are due.
 
         The claim follows them if the video then shows the cell `claim_after` as the mover's.
@@ -119,7 +119,7 @@ class Sender:
         except StopIteration as end:
             return cast(_T, end.value)
 
-    def _steer_if_due(self, state: State) -> Machine[None]:
+    def _steer_if_due(self, state: State) -> StateMachine[None]:
         if self._plan and self.sent is Sent.NOTHING and state.now_s >= self._plan.due_s:
             self.sent, self._steered_s, claim = Sent.ROUTE, state.now_s, self._plan.claim
             yield press(state.view.pace, *claim.route, cursor_to=claim.move)

@@ -86,7 +86,7 @@ def leaving(_turn: Turn) -> None:
     """Makes no move."""
 
 
-class Script:
+class ScriptedPlayer:
     """A player for one game, who makes the given moves and then hands over to another."""
 
     def __init__(self, moves: Sequence[Move], then: Player) -> None:

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from rig.boardgames.referee.haste import Haste
-from rig.boardgames.referee.machine import Machine, Stall
 from rig.boardgames.referee.passes import check_pass
 from rig.boardgames.referee.players import Player, Turn
 from rig.boardgames.referee.plies import ENDLESS, follow_program, has_ended, make_move, most_plies
 from rig.boardgames.referee.probes import IN_PLAY, Probe, result_stays
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import Stall, StateMachine
 from rig.boardgames.referee.steering import Steering
 
 
 def play_plies(
     state: State, player: Player, probes: Sequence[Probe], haste: Haste
-) -> Machine[bool]:
+) -> StateMachine[bool]:
     """False if the player left the game, or its opening could not be read."""
     if state.judge.start is None:
         return False

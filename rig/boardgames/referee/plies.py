@@ -8,8 +8,16 @@ from rig.bench.video.camera import Sighting
 from rig.boardgames.checks import EARLY_END, NO_END, newly_taken
 from rig.boardgames.judge import ON_THE_BOARD, Event
 from rig.boardgames.referee.believing import Candidate, Hearing, settle
-from rig.boardgames.referee.machine import PATIENCE_S, TRIES, Look, Machine, Stall, press, record
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import (
+    PATIENCE_S,
+    TRIES,
+    Look,
+    Stall,
+    StateMachine,
+    press,
+    record,
+)
 from rig.boardgames.referee.steering import Steering
 from rig.boardgames.rules import OWNERS, PASS, Move, Rules
 from rig.boardgames.view import UNREAD, Flaw, Kind, Phase, Reading
@@ -34,7 +42,7 @@ def has_ended(state: State) -> bool:
     return ended_early or state.rules.is_over(judge.position)
 
 
-def make_move(state: State, steering: Steering, move: Move) -> Machine[State]:
+def make_move(state: State, steering: Steering, move: Move) -> StateMachine[State]:
     """Steer to a cell, see the cursor there, claim it, and judge the picture."""
     key = state.view.move_key(move)
     for attempt in range(TRIES):
@@ -53,14 +61,14 @@ def make_move(state: State, steering: Steering, move: Move) -> Machine[State]:
     raise Stall(Flaw("input", "move key", message, expected=(move,)), key)
 
 
-def follow_program(state: State) -> Machine[State]:
+def follow_program(state: State) -> StateMachine[State]:
     state, chosen = yield from settle(state, Event.MOVE)
     if chosen is None:
         raise no_reply(state)
     return (yield record(state, Event.MOVE, chosen.sighting))
 
 
-def check_still(state: State) -> Machine[State]:
+def check_still(state: State) -> StateMachine[State]:
     """Judge the picture between two moves, if anything is newly wrong with it."""
     if looks_right(state):
         return state
@@ -111,7 +119,7 @@ class Made:
 
 def follow_claim(
     state: State, meant: Move, slips: Collection[Move], patience_s: float
-) -> Machine[tuple[State, Made | None]]:
+) -> StateMachine[tuple[State, Made | None]]:
     """Watch the rig's move being made. None if the game ignored or refused it.
 
     `slips` are the cells that the cursor may have gone to instead. That is the bench's doing, so if

@@ -5,18 +5,18 @@ from itertools import product
 from typing import Literal, TypeAlias, get_args
 
 from rig.boardgames.referee.cursor import routes
-from rig.boardgames.referee.machine import (
+from rig.boardgames.referee.plies import check_still
+from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
     Look,
-    Machine,
     Stall,
+    StateMachine,
     look_until,
     press,
     report,
 )
-from rig.boardgames.referee.plies import check_still
-from rig.boardgames.referee.state import State
 from rig.boardgames.referee.steering import Steering
 from rig.boardgames.rules import OWNERS
 from rig.boardgames.view import Flaw, Phase, View
@@ -31,7 +31,7 @@ _TRIES_OF_A_STEP = 2 * TRIES
 """There are hundreds of steps, and a bench that loses some keys must spoil none every time."""
 
 
-def refusals(state: State, steering: Steering) -> Machine[State]:
+def refusals(state: State, steering: Steering) -> StateMachine[State]:
     """Play on a cell of each side's. Nothing may change."""
     for owner in OWNERS:
         cells = state.judge.position.cells
@@ -40,7 +40,7 @@ def refusals(state: State, steering: Steering) -> Machine[State]:
     return state
 
 
-def _play_taken(state: State, steering: Steering, cell: str) -> Machine[State]:
+def _play_taken(state: State, steering: Steering, cell: str) -> StateMachine[State]:
     view, position = state.view, state.judge.position
     for attempt in range(TRIES):
         if view.directions:
@@ -60,7 +60,7 @@ def _play_taken(state: State, steering: Steering, cell: str) -> Machine[State]:
     return state
 
 
-def edges(state: State, steering: Steering) -> Machine[State]:
+def edges(state: State, steering: Steering) -> StateMachine[State]:
     """Push the cursor against each edge. It must stay where it is."""
     for direction in state.view.directions:
         if (edge := _end_of_line(state.view, state.cursor.cell, direction)) is None:
@@ -80,7 +80,7 @@ def edges(state: State, steering: Steering) -> Machine[State]:
     return state
 
 
-def repeat(state: State, steering: Steering) -> Machine[State]:
+def repeat(state: State, steering: Steering) -> StateMachine[State]:
     """Hold a direction: briefly for one step, and at length to cross the board."""
     view, start = state.view, state.rules.cells[0]
     if not view.repeats:
@@ -107,7 +107,7 @@ def repeat(state: State, steering: Steering) -> Machine[State]:
     return (yield from check_still(state))
 
 
-def steps(state: State, steering: Steering) -> Machine[State]:
+def steps(state: State, steering: Steering) -> StateMachine[State]:
     """Press each direction on each cell. Steering would get round a wrong step, and not tell."""
     view = state.view
     untried = {(cell, key) for cell in routes(view, state.cursor.cell) for key in view.directions}
@@ -135,7 +135,7 @@ def steps(state: State, steering: Steering) -> Machine[State]:
     return state
 
 
-def result_stays(state: State) -> Machine[State]:
+def result_stays(state: State) -> StateMachine[State]:
     """Press nothing once the game is over. Its result must stay on the screen."""
     answer_s = state.view.pace.answer_s
     state = yield from look_until(state, state.now_s + answer_s)
@@ -150,7 +150,7 @@ def result_stays(state: State) -> Machine[State]:
 
 def _push(
     state: State, direction: Chord, hold_ms: int | None = None, to: str | None = None
-) -> Machine[State]:
+) -> StateMachine[State]:
     """Press one key, give it all the time it could need, and see where the cursor is.
 
     The wait ends early if the cursor shows on the cell `to`.
@@ -182,7 +182,7 @@ def _end_of_line(view: View, cell: str, direction: Chord) -> str | None:
     return None
 
 
-IN_PLAY: Mapping[Probe, Callable[[State, Steering], Machine[State]]] = {
+IN_PLAY: Mapping[Probe, Callable[[State, Steering], StateMachine[State]]] = {
     "refusals": refusals,
     "edges": edges,
     "repeat": repeat,

@@ -10,7 +10,6 @@ from rig.boardgames.judge import Event, Judge, faults_the_picture
 from rig.boardgames.referee.flashing import await_flash, is_first_game
 from rig.boardgames.referee.haste import Haste
 from rig.boardgames.referee.loop import Listener, Loop
-from rig.boardgames.referee.machine import Machine, Stall, record
 from rig.boardgames.referee.menu import leave_menu, start_game
 from rig.boardgames.referee.overtaking import Overtaken
 from rig.boardgames.referee.players import Player
@@ -18,6 +17,7 @@ from rig.boardgames.referee.playing import play_plies
 from rig.boardgames.referee.probes import Probe
 from rig.boardgames.referee.stalls import Doubts, report_stall, usual_doubts
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import Stall, StateMachine, record
 from rig.boardgames.referee.title import fitting_view
 from rig.boardgames.referee.watching import Audit, watch_plies
 from rig.boardgames.view import View
@@ -75,8 +75,8 @@ def watch_game(
 
 def _conduct(
     loop: Loop,
-    begin: Callable[[State], Machine[tuple[State, float]]],
-    play: Callable[[State], Machine[bool]],
+    begin: Callable[[State], StateMachine[tuple[State, float]]],
+    play: Callable[[State], StateMachine[bool]],
     vouch: Vouch,
     strict: bool = False,
 ) -> Outcome:

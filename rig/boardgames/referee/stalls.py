@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rig.boardgames.judge import Event
-from rig.boardgames.referee.machine import (
+from rig.boardgames.referee.state import Dropout, State
+from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     Look,
-    Machine,
     Stall,
+    StateMachine,
     look_until,
     press,
     record,
     report,
 )
-from rig.boardgames.referee.state import Dropout, State
 from rig.boardgames.view import Flaw, Phase, Reading
 from rig.errors import BenchFault
 from rig.spectrum.keys import Chord, Control
@@ -41,7 +41,7 @@ class Doubts:
             )
 
 
-def report_stall(stalled: State, stall: Stall) -> Machine[Doubts]:
+def report_stall(stalled: State, stall: Stall) -> StateMachine[Doubts]:
     """Record a stall as a finding, and say what the bench has yet to be cleared of."""
     others = [key for key in _game_chords(stalled) if key != stall.key]
     is_back_at_menu = stalled.reading.phase is Phase.MENU and stall.if_alive.kind == "result"
@@ -83,7 +83,7 @@ def _keys_of(chords: list[Chord]) -> list[Control]:
     return list(dict.fromkeys(key for chord in chords for key in chord))
 
 
-def _answers_any(state: State, keys: list[Chord]) -> Machine[tuple[State, bool]]:
+def _answers_any(state: State, keys: list[Chord]) -> StateMachine[tuple[State, bool]]:
     until_s, by_itself = state.now_s + _BLINK_S, {_gist(state)}
     while state.shown_s < until_s:
         state = yield Look()

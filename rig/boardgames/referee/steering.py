@@ -4,16 +4,16 @@ from collections import Counter
 from functools import reduce
 
 from rig.boardgames.referee.cursor import Route, routes
-from rig.boardgames.referee.machine import (
+from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
     Look,
-    Machine,
     Stall,
+    StateMachine,
     look_until,
     press,
 )
-from rig.boardgames.referee.state import State
 from rig.boardgames.view import Flaw
 from rig.spectrum.keys import Chord, chord_name
 
@@ -32,7 +32,7 @@ class Steering:
         self._misses: Counter[Chord] = Counter()
         self._doubted: set[Chord] = set()
 
-    def steer(self, state: State, target: str) -> Machine[State]:
+    def steer(self, state: State, target: str) -> StateMachine[State]:
         """End once the cursor has been seen on the target, with every key up."""
         self.last_direction = None
         if state.shown_s <= state.steered_s:
@@ -50,7 +50,7 @@ class Steering:
         message = f"The cursor could not be brought to {target}."
         raise Stall(Flaw("input", "cursor", message, expected=(target,), seen=state.cursor.cell))
 
-    def _walk(self, state: State, route: Route) -> Machine[State]:
+    def _walk(self, state: State, route: Route) -> StateMachine[State]:
         start, attempt = state.cursor, self._misses[route[0]]
         end = reduce(state.view.step, route, start.cell)
         self.last_direction = route[-1]

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rig.boardgames.referee.machine import CheckVideo, Look, Machine, look_until
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import CheckVideo, Look, StateMachine, look_until
 from rig.boardgames.view import View
 from rig.errors import UsageError
 from rig.spectrum.display import PIXEL_BYTES
@@ -18,7 +18,7 @@ _MOST_SPECKS = 6
 """Noisy video may show so many shapes where there are none."""
 
 
-def fitting_view(views: Sequence[View], memory: bytes, loaded_s: float) -> Machine[View]:
+def fitting_view(views: Sequence[View], memory: bytes, loaded_s: float) -> StateMachine[View]:
     """Choose by the wording in the program's memory, or else by the screen.
 
     Of views that fit equally, the first is taken. So it is for a program that draws nothing, or

@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 from rig.boardgames.judge import ON_THE_BOARD, Event, Judge, Observation
 from rig.boardgames.referee.believing import WITNESSES, Hearing
-from rig.boardgames.referee.machine import Look, Machine, Record, Stall, record, report
 from rig.boardgames.referee.plies import ENDLESS, has_ended, most_plies, no_reply
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import Look, Record, Stall, StateMachine, record, report
 from rig.boardgames.rules import EMPTY, PASS, Move
 from rig.boardgames.view import Flaw, Phase
 from rig.errors import BenchFault
@@ -36,7 +36,7 @@ def shortest_hold_ms(frame_period_s: float) -> int:
     return _HOLD_STEP_MS * max(2, round(_FRAMES_TO_A_HOLD * 1000 * frame_period_s / _HOLD_STEP_MS))
 
 
-def watch_plies(state: State, hold_s: float, audit: Audit) -> Machine[bool]:
+def watch_plies(state: State, hold_s: float, audit: Audit) -> StateMachine[bool]:
     """Judge each position, and audit the result. False if the opening could not be read."""
     missed = state.gap_s >= hold_s or state.dropout is not None
     watch = yield from _follow(_Watch(state, hold_s, missed_a_hold=missed), Event.STILL)
@@ -86,7 +86,7 @@ def _stance(state: State) -> tuple[Phase, int | None] | None:
     return (reading.phase, reading.turn) if at_rest else None
 
 
-def _follow(watch: _Watch, event: Event) -> Machine[_Watch]:
+def _follow(watch: _Watch, event: Event) -> StateMachine[_Watch]:
     """Judge the next hold that shows the event."""
     deadline_s = watch.state.now_s + watch.state.view.pace.answer_s
     while True:
@@ -104,7 +104,7 @@ def _follow(watch: _Watch, event: Event) -> Machine[_Watch]:
             raise no_reply(watch.state)
 
 
-def _hear_hold(watch: _Watch, event: Event) -> Machine[tuple[_Watch, list[Record]]]:
+def _hear_hold(watch: _Watch, event: Event) -> StateMachine[tuple[_Watch, list[Record]]]:
     """Look into the latest frame's hold, and give what is to be recorded of it, if anything."""
     hearing, began_s = Hearing.of(watch.state, event), watch.state.shown_s
     watch = replace(watch, fresh=False)
@@ -156,7 +156,7 @@ def _catching_up(state: State, event: Event) -> list[Record]:
     return [*(record(state, Event.MOVE, None, move) for move in unseen), latest]
 
 
-def _audit(watch: _Watch, audit: Audit) -> Machine[None]:
+def _audit(watch: _Watch, audit: Audit) -> StateMachine[None]:
     """Report what the audit finds in every frame of the results' hold."""
     if watch.state.reading.phase is not Phase.RESULTS:
         return

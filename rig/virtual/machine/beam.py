@@ -2,15 +2,15 @@
 
 from collections import deque
 
+from rig.spectrum.display import DISPLAY_BYTES, PIXEL_BYTES
 from rig.spectrum.models import Model
 from rig.spectrum.screen import COLUMNS, ROWS
 from rig.virtual.connectors import BORDER_LINES, RASTER_LINES, Raster
-from rig.virtual.machine.core import DISPLAY_BYTES, Core, shown_bank
+from rig.virtual.machine.core import Core, shown_bank
 from rig.virtual.machine.ula import Ula
 
 _FRAMES_KEPT = 64
 _FLASH_FRAMES = 16
-_ATTRIBUTES = 6144
 
 
 class Beam:
@@ -47,7 +47,7 @@ class Beam:
 
     def _finish(self) -> Raster:
         display = _as_drawn(self._looks)
-        swapped = bool(self._frame // _FLASH_FRAMES % 2) and not display[_ATTRIBUTES:].isascii()
+        swapped = bool(self._frame // _FLASH_FRAMES % 2) and not display[PIXEL_BYTES:].isascii()
         raster = Raster(display, swapped, self._border_lines())
         # Handing out the same object again lets the video skip its work by identity.
         previous = self._rasters[-1] if self._rasters else None
@@ -72,6 +72,6 @@ def _as_drawn(looks: list[bytes]) -> bytes:
     display = bytearray(DISPLAY_BYTES)
     for row, look in enumerate(looks):
         first_line = row // 8 * 2048 + row % 8 * COLUMNS
-        for start in (*range(first_line, first_line + 2048, 256), _ATTRIBUTES + row * COLUMNS):
+        for start in (*range(first_line, first_line + 2048, 256), PIXEL_BYTES + row * COLUMNS):
             display[start : start + COLUMNS] = look[start : start + COLUMNS]
     return bytes(display)

@@ -4,8 +4,6 @@ from typing import Protocol
 
 from rig.spectrum.snapshot import Registers
 
-DISPLAY_BYTES = 6912
-
 
 class Core(Protocol):
     registers: Registers

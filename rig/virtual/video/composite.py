@@ -20,8 +20,6 @@ _MEASURED = (
     *((11, 9, 10), (22, 27, 118), (127, 28, 31), (143, 42, 138)),
     *((52, 153, 57), (64, 166, 164), (172, 167, 69), (180, 180, 180)),
 )
-OVEREXPOSED = 1.85
-"""A gain at which plain white is as white as the grabber goes, so that BRIGHT is lost."""
 
 _LINE_SAMPLES = 679
 """The raster's width when a 7 MHz pixel clock is sampled at 13.5 MHz."""

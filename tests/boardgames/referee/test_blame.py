@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from rig.boardgames.play import play
-from rig.boardgames.referee.machine import press
+from rig.boardgames.referee.state_machine import press
 from rig.boardgames.report.terminal import Audience
 from rig.boardgames.request import PlayRequest
 from rig.drivers.keyboard import Stroke

@@ -1,15 +1,22 @@
 """The referee's state machines alone, fed with painted screens and no bench."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
 
 from rig.bench.video.camera import Sighting
+from rig.bench.video.faults import NoSignal
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.referee.cursor import Cursor
 from rig.boardgames.referee.habits import Habits, Round
-from rig.boardgames.referee.machine import Look, Record, Stall
 from rig.boardgames.referee.plies import follow_program
+from rig.boardgames.referee.stalls import report_stall
 from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state_machine import Look, Record, Stall
+from rig.boardgames.view import Flaw
+from rig.errors import BenchFault
 from rig.wires.boundary import Frame
 from tests.support.painted import COURSE, RULES, after, painted
 
@@ -57,6 +64,30 @@ def test_a_wrong_picture_is_believed_only_at_the_deadline():
 def test_with_no_move_by_the_deadline_the_game_has_stalled():
     with pytest.raises(Stall, match="made no move within 5 s"):
         fed(follow_program, ASKED)
+
+
+def ended(machine, state, screen):
+    """What a machine returns, when every frame shows one screen and keys do nothing."""
+    running = machine(state)
+    try:
+        action = next(running)
+        while True:
+            if isinstance(action, Look):
+                time_s = state.now_s + FRAME_S
+                state = state.after_frame(sighting(screen, time_s), time_s)
+            action = running.send(state)
+    except StopIteration as end:
+        return end.value
+
+
+def test_a_stall_on_a_dark_picture_that_comes_back_is_the_benchs_fault():
+    dark = replace(sighting(ASKED, 1), fault=NoSignal("black"))
+    stall = Stall(Flaw("display", "no menu", "There is no menu."), may_have_hung=False)
+    doubts = ended(
+        partial(report_stall, stall=stall), after_reds_move().after_frame(dark, 1), ASKED
+    )
+    with pytest.raises(BenchFault, match=r"showed nothing for 1\.0 s"):
+        doubts.refuse_dropout()
 
 
 @pytest.mark.parametrize(

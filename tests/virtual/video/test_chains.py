@@ -8,8 +8,8 @@ from rig.spectrum.display import attribute, compose
 from rig.spectrum.screen import COLUMNS, Colour
 from rig.virtual.video import VIDEO_KINDS
 from rig.virtual.video.camera import CHAINS
-from rig.virtual.video.composite import OVEREXPOSED, Composite
-from tests.vision.filming import calibration, film, raster
+from rig.virtual.video.composite import Composite
+from tests.vision.filming import OVEREXPOSED, calibration, film, raster
 
 
 def halves(left, right):

@@ -56,7 +56,7 @@ class CheckVideo:
 Action: TypeAlias = Look | Press | Record | CheckVideo
 
 _T = TypeVar("_T")
-Machine: TypeAlias = Generator[Action, State, _T]
+StateMachine: TypeAlias = Generator[Action, State, _T]
 
 
 class Stall(Exception):
@@ -95,7 +95,7 @@ def report(flaw: Flaw, evidence: Sighting) -> Record:
 
 def look_until(
     state: State, until_s: float, met: Callable[[State], bool] = lambda _: False
-) -> Machine[State]:
+) -> StateMachine[State]:
     """Take frames until the latest meets a condition, or was shown after a time."""
     while not met(state) and state.shown_s <= until_s:
         state = yield Look()

@@ -28,11 +28,13 @@ def run_pytest(tmp_path, source, *options):
     return run, {case.get("name"): [e.tag for e in case if e.tag != "properties"] for case in cases}
 
 
+@pytest.mark.slow
 def test_the_manuals_tests_pass(tmp_path):
     run, outcomes = run_pytest(tmp_path, examples("reference/python.md", "python")[0])
     assert list(outcomes.values()) == [[]] * 2, run.stdout
 
 
+@pytest.mark.slow
 def test_the_manuals_script_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(examples("reference/python.md", "python")[1])
@@ -107,6 +109,7 @@ def test_beyond_the_bench(bench):
 """
 
 
+@pytest.mark.slow
 def test_the_programs_faults_are_failures_and_the_benchs_are_errors(tmp_path):
     save(published(13), tmp_path / "course.sna")
     run, outcomes = run_pytest(tmp_path, FAULTS, "--rig-out=evidence")
@@ -168,6 +171,7 @@ def test_needs_no_bench():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [[], pytest.param(["-n2"], marks=pytest.mark.slow)])
 def test_each_test_has_its_evidence_which_junit_and_an_index_name(tmp_path, workers):
     shutil.copy(PROGRAMS / "key-border.asm", tmp_path)
@@ -191,6 +195,7 @@ def test_each_test_has_its_evidence_which_junit_and_an_index_name(tmp_path, work
     assert "border red" in seen.stdout
 
 
+@pytest.mark.slow
 def test_a_folder_that_is_the_users_costs_neither_their_files_nor_the_tests(tmp_path):
     (tmp_path / "site").mkdir()
     (tmp_path / "site" / "index.html").write_text("mine")

@@ -123,6 +123,7 @@ def test_a_taken_cell_is_refused_with_flashes_and_the_turn_is_kept(defines):
     assert (player.position, player.zx.display) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("level", "defines", "frames"),
     [("two-player", {}, {18}), ("hard", {}, {61, 62}), ("hard", {"FAST": 1}, {2, 3})],

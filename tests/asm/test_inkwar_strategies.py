@@ -49,6 +49,7 @@ def choice(zx, program, level, position):
     return cell
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("level", "variants", "count"), [*QUICK, *THOROUGH], ids=str)
 def test_it_chooses_what_the_engine_allows(level, variants, count):
     program, rules = build(variants), InkWarRules(variants)

@@ -36,6 +36,7 @@ def test_the_early_units_offer_one_computer_player():
     assert player.texts() == ["8,12 INK WAR", "14,9 1 - TWO PLAYER", "16,8 2 - VS COMPUTER"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("unit", "key", "frames"),
     [
@@ -91,6 +92,7 @@ def test_hard_ignores_the_position_unless_mended(red, wrong, right):
         assert player.cursor == answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("unit", "level"), [(10, "medium"), (11, "defensive")])
 def test_an_early_unit_plays_its_own_level(unit, level):
     player = started("2", unit)
@@ -101,6 +103,7 @@ def test_an_early_unit_plays_its_own_level(unit, level):
         assert player.cursor in RULES.strategies[level].allowed(before)
 
 
+@pytest.mark.slow
 def test_the_results_come_and_take_a_key_on_time():
     for key_frame, leaves in ((108, False), (109, True)):
         player = started("2")
@@ -145,6 +148,7 @@ def test_its_title_and_first_board_are_the_published_ones_to_the_pixel(pictured)
     assert np.array_equal(drawn(player.start("4").zx.display), pictured("u13-first"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("unit", "first_game_row"), [(13, 8), (15, 9)])
 def test_its_results_are_the_published_ones_but_for_the_moves(pictured, unit, first_game_row):
     real = pictured(f"u{unit}-results")

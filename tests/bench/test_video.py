@@ -34,6 +34,7 @@ def shifted(image):
     return np.roll(image, (5, 7), axis=(0, 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "video",
     [v if v == "composite" else pytest.param(v, marks=pytest.mark.slow) for v in VIDEO_KINDS],
@@ -55,6 +56,7 @@ def test_a_bench_calibrates_itself_on_first_use(video):
             assert sighting.shown_s >= up_s
 
 
+@pytest.mark.slow
 def test_a_picture_that_moves_is_never_read_and_soon_reported():
     with tampered_bench() as (bench, tampered):
         bench.video.check([Key.Q])
@@ -75,6 +77,7 @@ def test_a_change_of_size_is_reported():
             watch(bench, 0.7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("picture", [*NO_SIGNAL.values(), words])
 def test_no_signal_is_a_fault_or_in_doubt_and_fails_a_load(picture):
     with tampered_bench(name="virtual-next") as (bench, tampered):
@@ -85,6 +88,7 @@ def test_no_signal_is_a_fault_or_in_doubt_and_fails_a_load(picture):
             bench.load(card_snapshot())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("video", VIDEO_KINDS)
 def test_lost_colour_is_a_fault_and_a_black_and_white_screen_is_not(video):
     with tampered_bench(video, name="virtual-next") as (bench, tampered):
@@ -98,6 +102,7 @@ def test_lost_colour_is_a_fault_and_a_black_and_white_screen_is_not(video):
             bench.load(card_snapshot())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("video", VIDEO_KINDS)
 def test_graphics_on_black_are_read_like_any_other(video):
     with tampered_bench(video, name="virtual-next") as (bench, _):
@@ -107,6 +112,7 @@ def test_graphics_on_black_are_read_like_any_other(video):
     assert set("".join(screen.text[:8])) == {UNKNOWN_SHAPE}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["virtual-next", "virtual-divmmc"])
 def test_a_load_finds_video_that_has_begun_to_queue(name):
     with tampered_bench(name=name) as (bench, tampered):
@@ -152,6 +158,7 @@ def test_noisy_video_that_stands_still_is_frozen():
             bench.video.look()
 
 
+@pytest.mark.slow
 def test_the_check_finds_video_that_has_become_later():
     with virtual_bench(calibration=CAPTURES / "hdmi.calibration.json") as rigged:
         rigged.far.camera.latency_s += 0.15

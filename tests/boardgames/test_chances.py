@@ -45,6 +45,7 @@ def test_the_z80s_lotteries_and_tosses_pass():
     assert all(trial.departure is None and trial.choices >= 200 for trial in tested)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("held_to", "playing_as"),
     [("greedy-random", "random"), ("random", "greedy-random"), ("greedy-random", "greedy")],

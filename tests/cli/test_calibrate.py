@@ -7,6 +7,7 @@ from rig.vision.calibrate.calibration import read_calibration
 from tests.support.command import rig
 
 
+@pytest.mark.slow
 def test_it_saves_a_calibration_and_an_overlay_and_says_where(tmp_path):
     done = rig("calibrate", "--video", "clean", "--json", cwd=tmp_path)
     report, saved = json.loads(done.stdout), tmp_path / "virtual-clean.calibration.json"

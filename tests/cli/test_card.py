@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.command import rig
 from tests.support.loading import BENCHES, LoadingBench
 from tests.support.snapshots import random_snapshot, sparse
@@ -9,6 +11,7 @@ from tests.support.snapshots import random_snapshot, sparse
 CONFIG = "benches: {slow: {virtual: {like: virtual-next}, loader: {baud: 57600}}}"
 
 
+@pytest.mark.slow
 def test_the_command_that_it_writes_loads_with_the_benchs_settings(tmp_path):
     (tmp_path / "config.yaml").write_text(CONFIG)
     (tmp_path / "card").mkdir()

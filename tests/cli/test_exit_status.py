@@ -67,6 +67,7 @@ def test_lost_output_is_an_error_only_if_it_was_all_that_there_was(tmp_path, arg
     assert done.stderr == "rig: The output could not be written: No space left on device.\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("broken", "kept"), [("request.prepare", False), ("play.referee_game", True)]
 )

@@ -132,6 +132,7 @@ def test_a_board_that_will_not_do_is_a_bench_fault(tmp_path, fault, words):
     assert len(done.stderr.splitlines()) <= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "status", "words"),
     [

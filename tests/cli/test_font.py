@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from rig.spectrum.display import shades_of
 from tests.support.command import rig
@@ -14,6 +15,7 @@ LINE = "You are in a dark cave. Exits: N, W"
 DISPLAY = scenes.printed([LINE], FONT, 0x47)
 
 
+@pytest.mark.slow
 def test_a_font_is_taken_from_a_program_and_reads_its_screen(tmp_path):
     showing(tmp_path / "cave.sna", DISPLAY + bytes(8) + FONT.data)
     found = rig("font", "cave.sna", "-o", "cave.ch8", cwd=tmp_path)

@@ -14,6 +14,7 @@ from tests.support.snapshots import random_snapshot, sparse
 RED_BORDER = " org 0x8000\n ld a,2\n out (0xFE),a\n jr $\n"
 
 
+@pytest.mark.slow
 def test_it_loads_presses_keys_and_reads_the_screen(tmp_path):
     (tmp_path / "INK WAR.Z80").write_bytes(z80_bytes(inkwar().snapshot))
     options = ("--keys", "4 SPACE", "--wait", 3, "--shot", "shots/x.png", "--json")
@@ -27,6 +28,7 @@ def test_it_loads_presses_keys_and_reads_the_screen(tmp_path):
     assert read_picture(tmp_path / "shots" / "x.png").shape[0] >= 480
 
 
+@pytest.mark.slow
 def test_it_builds_a_source_and_says_what_was_lost(tmp_path):
     (tmp_path / "red.asm").write_text(RED_BORDER)
     done = rig("load", "red.asm", "--bench", "virtual-next", "--video", "clean", cwd=tmp_path)

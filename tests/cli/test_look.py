@@ -35,6 +35,7 @@ def test_a_picture_becomes_one_json_object_and_an_overlay(tmp_path):
     assert drawn[-1, -1].tolist() == [0, 0, 200]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["grab-rom-font-install.jpg", "photo-48k-plus.jpg"])
 def test_real_captures(pictures, name):
     expected = EXPECTED[name]

@@ -54,6 +54,7 @@ def test_a_seed_gives_the_same_moves_on_any_bench_and_another_seed_others(tmp_pa
     assert moves(7) == moves(7, "--bench", "virtual-48k", "--video", "clean") != moves(8)
 
 
+@pytest.mark.slow
 def test_a_wrong_move_is_shown_with_the_command_that_repeats_it(tmp_path):
     save(published(13), tmp_path / "my [red]game.sna")
     options = ("--snapshot", "my [red]game.sna", "--moves", "g1", "--player", "stop")
@@ -75,6 +76,7 @@ def test_a_wrong_move_is_shown_with_the_command_that_repeats_it(tmp_path):
     assert documented["games"][0]["findings"][0].keys() <= wrong.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -121,6 +123,7 @@ def test_a_terminal_that_lacks_a_character_still_gets_the_verdict(tmp_path):
     assert "Loaded ?.sna" in run.stdout
 
 
+@pytest.mark.slow
 def test_a_move_on_a_cell_that_the_computer_took_is_a_usage_error(tmp_path):
     run = rig("play", "--moves", "a1,b1", cwd=tmp_path)
     assert run.returncode == 2

@@ -29,6 +29,7 @@ def widths_of(block):
     return [width_t / T_STATES_PER_S for width_t in widths_t]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pulses", "size", "leader", "noise"),
     [(ROM_PULSES, 100, 200, 0), (ROM_PULSES, 1100, 1001, 0.002), (FASTEST, 1500, 1000, 0)],
@@ -94,6 +95,7 @@ def test_runs_end_with_every_switch_open_for_their_pause(new_board):
     assert bench.analyser.nibble_bytes() == b"\x12\x30\x00"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("noise", "size"), [(0.001, 4000), (0.02, 600)])
 def test_a_noisy_line_only_slows_the_nibbles(new_board, noise, size):
     bench, adapter = connected(new_board, noise=noise, seed=3)

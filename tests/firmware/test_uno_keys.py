@@ -33,6 +33,7 @@ def key_map(request):
     return from_file(path)
 
 
+@pytest.mark.slow
 def test_every_key_and_every_shifted_key_arrives_and_leaves(new_board, key_map):
     bench, adapter = connected(new_board, Interface.PS2_UNO, uno_key_map=key_map)
     for chord in CHORDS:

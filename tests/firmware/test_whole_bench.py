@@ -35,6 +35,7 @@ def test_a_whole_game_from_reset_to_result(simulator, tmp_path, name, interface)
     assert len(result.games[0].moves) == 64
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "interface", "random_bytes", "faults"),
     [

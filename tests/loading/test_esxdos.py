@@ -53,6 +53,7 @@ def test_a_cold_start_waits_for_the_card(firmware, card_s):
     assert bench.count("reset") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "link"), [(ZX48, "keys"), (ZX128, "ay"), (ZX128, "uno")])
 def test_one_warm_load_follows_another(firmware, model, link):
     bench = LoadingBench(model, "dot", link, machine={"firmware": firmware})
@@ -85,6 +86,7 @@ def test_the_start_shows_in_any_video(video):
     assert (bench.count("reset"), 7.76 < start_s < 9.3) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_picture_that_tells_nothing_is_watched_only_once():
     bench = LoadingBench(ZX128, "dot", "uno", rewire_camera=lambda it: Unplugged(it, "black"))
     first, second = (bench.load_exactly(SNAPSHOT).seconds for _ in range(2))

@@ -93,6 +93,7 @@ def in_the_longest_packet(spoil):
     return spoil_runs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SERIAL)
 @pytest.mark.parametrize("spoil", [corrupted, dropped, inserted])
 def test_spoilt_packets_are_sent_again(name, spoil):
@@ -116,6 +117,7 @@ def test_a_line_that_carries_only_the_smallest_packets_will_do(name):
     assert (bench.count("reset"), bench.count("packet") > 0) == (1, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SERIAL)
 @pytest.mark.parametrize("error", [-0.02, 0.02])
 def test_a_baud_rate_two_per_cent_off_costs_nothing(name, error):
@@ -124,6 +126,7 @@ def test_a_baud_rate_two_per_cent_off_costs_nothing(name, error):
     assert bench.count("packet") == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SERIAL)
 def test_a_stall_is_ridden_out(name):
     bench = LoadingBench(*BENCHES[name], meddle=lambda port, clock: Staller(port, clock, 1.5))
@@ -132,6 +135,7 @@ def test_a_stall_is_ridden_out(name):
     assert bench.count("reset") == 1
 
 
+@pytest.mark.slow
 def test_a_line_that_dies_is_the_links_fault():
     bench = LoadingBench(
         *BENCHES["virtual-next"], meddle=lambda port, clock: Staller(port, clock, 1e6)
@@ -150,6 +154,7 @@ def test_a_baud_rate_far_off_is_the_links_fault(name):
     assert (caught.value.stage, bench.starts) == ("link", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["virtual", "virtual-next"])
 def test_a_lost_last_answer_means_a_new_load(name):
     """The program has started, but the host cannot know that."""
@@ -166,6 +171,7 @@ def test_a_lost_last_answer_means_a_new_load(name):
     assert (bench.count("reset"), len(bench.starts)) == (2, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spoil",
     [

@@ -44,6 +44,7 @@ def test_48_basic_survives_a_report_only_on_sinclairs_roms(roms):
     assert (machine.ula.border == 2) == (roms == "sinclair")
 
 
+@pytest.mark.slow
 def test_each_load_gets_the_roms_that_it_can_reach_and_no_traps():
     bench = LoadingBench(*BENCHES["virtual-next"])
     for paging, number in ((None, 1), (0x20, 0), (0x00, 0), (0x10, 1)):

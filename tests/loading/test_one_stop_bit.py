@@ -7,6 +7,7 @@ from tests.support.loading import LoadingBench, slow
 from tests.support.snapshots import random_snapshot, sparse
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("boot", ["dot", *slow("tape")])
 def test_the_ay_link_slows_down_with_no_new_boot_or_card(boot):
     bench = LoadingBench(ZX128, boot, "ay", stop_bits=1)

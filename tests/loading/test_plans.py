@@ -18,6 +18,7 @@ PIXELS = set(range(0x4000, 0x5800))
 LANDMARKS = st.sampled_from([0x4000, 0x5800, 0x8000, 0x9F00, 0xB600, 0xBF00, 0xC000, 0x10000])
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(
     near=LANDMARKS,

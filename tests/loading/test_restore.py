@@ -48,6 +48,7 @@ def check_random_snapshots(name, count):
     check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BENCHES)
 def test_random_snapshots_are_restored_exactly(name):
     check_random_snapshots(name, 4)
@@ -64,6 +65,7 @@ def test_the_stack_may_lie_in_the_receiver_or_across_two_banks(name, sp):
     LoadingBench(*BENCHES[name]).load_exactly(random_snapshot(3, sparse, sp=sp))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", ["ay", "keys", "next", "uno"])
 def test_each_link_fills_every_bank_under_contention(link):
     bench = LoadingBench(ZX128, "tape", link)

@@ -13,6 +13,7 @@ CASES = ("Ink War, level not shown", "Ink War, refused claims (hard)", "HexaReve
 ONE_ROUND = [([key.value], 30) for key in (Key.N2, Key.P, Key.SPACE)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "difference"),
     [

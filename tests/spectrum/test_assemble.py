@@ -27,6 +27,7 @@ def test_each_org_starts_a_segment(tmp_path):
     assert (assembly.entry, assembly.symbols["n"]) == (0x7001, 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "data",
     [
@@ -43,6 +44,7 @@ def test_an_included_source_may_be_saved_in_any_usual_way(tmp_path, data):
     assert assembly.segments == (Segment(0x9000, b"\x3e\1\xc9"),)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "message"),
     [

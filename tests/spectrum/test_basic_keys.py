@@ -36,6 +36,7 @@ def edit_line(zx, chords):
     return zx.read(int.from_bytes(zx.read(E_LINE, 2), "little"), 400).partition(b"\r")[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("statements", [True, False])
 def test_every_keyword_becomes_its_token(zx, statements):
     table = keywords(zx)

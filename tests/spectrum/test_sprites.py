@@ -38,6 +38,7 @@ def drawn(shape, places, background=None):
     return display_file(ink, papers << 3 | (papers + 3) % 8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["hdmi", "composite", "camera"])
 @pytest.mark.parametrize("colours", [(WHITE, CLEAR), (RED, BLACK), (BLACK, WHITE)])
 def test_it_is_found_at_any_pixel_through_colour_clash(saved, kind, colours):

@@ -156,6 +156,7 @@ class FailsOnce(SharedBench):
             raise BenchFault("The adapter has gone.")
 
 
+@pytest.mark.slow
 def test_a_bench_that_faults_is_reset_and_its_case_tried_once_more(tmp_path):
     shared = FailsOnce(presses=2)
     case = Case("c", prepare(PlayRequest(moves=("a1", "d4"), player="stop")))
@@ -165,6 +166,7 @@ def test_a_bench_that_faults_is_reset_and_its_case_tried_once_more(tmp_path):
     assert json.loads((tmp_path / "earlier" / "result.json").read_text())["cause"] == "bench"
 
 
+@pytest.mark.slow
 def test_a_finding_is_never_retried_away(tmp_path):
     shared, snapshot = FailsOnce(presses=2), save(published(13), tmp_path / "course.sna")
     case = Case("c", prepare(PlayRequest(snapshot=snapshot, moves=("g1", "d4"), player="stop")))

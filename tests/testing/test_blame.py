@@ -41,12 +41,14 @@ def fail_an_assertion(bench, tester):
     return failure
 
 
+@pytest.mark.slow
 def test_on_a_healthy_bench_a_bare_assertion_stands(opened):
     bench, tester, _ = opened()
     [note] = fail_an_assertion(bench, tester).__notes__
     assert "passed a strict check: none of 600 key presses lost or doubled" in note
 
 
+@pytest.mark.slow
 def test_a_wait_that_a_lost_key_spoilt_is_a_bench_fault_with_the_measured_loss(opened):
     bench, tester, _ = opened()
     lose_presses(tester, every=100, and_these=[1])
@@ -56,6 +58,7 @@ def test_a_wait_that_a_lost_key_spoilt_is_a_bench_fault_with_the_measured_loss(o
         bench.wait_for(is_red, timeout_s=0.5)
 
 
+@pytest.mark.slow
 def test_an_assertion_about_an_earlier_screen_that_a_lost_key_spoilt_is_a_bench_fault(opened):
     bench, tester, _ = opened()
     lose_presses(tester, every=100, and_these=[1])
@@ -63,6 +66,7 @@ def test_an_assertion_about_an_earlier_screen_that_a_lost_key_spoilt_is_a_bench_
         fail_an_assertion(bench, tester)
 
 
+@pytest.mark.slow
 def test_a_loss_that_comes_again_once_is_still_the_benchs(opened):
     bench, tester, _ = opened()
     lose_presses(tester, every=10, and_these=[1, 2, 3])
@@ -72,6 +76,7 @@ def test_a_loss_that_comes_again_once_is_still_the_benchs(opened):
         bench.wait_for(is_red, timeout_s=0.2)
 
 
+@pytest.mark.slow
 def test_on_a_lossy_bench_a_wait_that_always_runs_out_is_the_programs_fault(opened):
     bench, tester, _ = opened()
     lose_presses(tester, every=100, and_these=[2])
@@ -82,12 +87,14 @@ def test_on_a_lossy_bench_a_wait_that_always_runs_out_is_the_programs_fault(open
     assert "went wrong in the same way from 2 new loads" in caught.value.__notes__[0]
 
 
+@pytest.mark.slow
 def test_on_a_lossy_bench_an_assertion_about_screens_that_recur_stands(opened):
     bench, tester, _ = opened()
     lose_presses(tester, every=100)
     assert "is not sound" in fail_an_assertion(bench, tester).__notes__[0]
 
 
+@pytest.mark.slow
 def test_video_that_grew_late_in_mid_test_is_never_repeated_into_a_verdict(opened):
     bench, tester, camera = opened()
     bench.load(KEY_BORDER)

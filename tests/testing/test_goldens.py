@@ -13,6 +13,7 @@ TITLE = scenes.panels(np.random.default_rng(3))[0]
 CHANGED = goldens.with_a_pixel_changed(TITLE, np.random.default_rng(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("video", ["hdmi", "composite"])
 def test_one_changed_pixel_is_the_programs_fault(opened, tmp_path, video):
     bench, _, _ = opened(video=video)
@@ -56,6 +57,7 @@ def test_video_that_stays_unreadable_is_the_benchs_fault_even_when_updating(open
     assert (tester.updated, (tmp_path / "new.png").exists()) == ([], False)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("video", ["hdmi", "composite"])
 def test_updating_warns_of_movement_but_not_of_flash_or_noise(opened, tmp_path, video):
@@ -77,6 +79,7 @@ def golden_from_a_128(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("video", [pytest.param("hdmi", marks=pytest.mark.slow), "composite"])
 @pytest.mark.parametrize(
     "name", ["virtual", "virtual-48k", "virtual-divmmc", "virtual-next", "virtual-uno"]

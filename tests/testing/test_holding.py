@@ -54,6 +54,7 @@ def test_without_the_interface_the_port_floats_and_the_names_are_refused(opened)
         bench.press("JOY_UP")
 
 
+@pytest.mark.slow
 def test_a_failure_in_a_hold_has_the_held_switch_checked(opened):
     bench, _, _ = opened(keyboard=KEMPSTON)
     bench.load(CONTROLS)

@@ -19,6 +19,7 @@ def player(tmp_path):
     return tmp_path / "player.bas"
 
 
+@pytest.mark.slow
 def test_a_keys_tune_is_heard_whole_and_goes_into_the_report(player, tmp_path):
     with rig.open_bench(
         "virtual-divmmc", video="clean", out=tmp_path / "run", blame=False
@@ -35,6 +36,7 @@ def test_a_keys_tune_is_heard_whole_and_goes_into_the_report(player, tmp_path):
         assert wav.getnframes() == wav.getframerate()
 
 
+@pytest.mark.slow
 def test_a_true_silence_stands_as_a_pass_or_a_failure(opened, player):
     bench, tester, _ = opened()
     bench.load(player)
@@ -45,6 +47,7 @@ def test_a_true_silence_stands_as_a_pass_or_a_failure(opened, player):
     assert "the tone came at" in failure.__notes__[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("passes", [True, False])
 def test_a_dead_lead_is_a_bench_fault_either_way(opened, player, passes):
     bench, tester, _ = opened(virtual=DEAD)
@@ -92,6 +95,7 @@ def test_misuse_is_refused(opened):
             bench.listen(seconds)
 
 
+@pytest.mark.slow
 def test_a_second_run_in_one_folder_moves_all_of_the_first_aside(player, tmp_path):
     def files():
         return {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}

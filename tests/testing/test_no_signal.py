@@ -32,6 +32,7 @@ def pass_on_1982_gone(bench, tester, meanwhile=lambda: None):
     tester.confirm()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PICTURES)
 def test_a_test_never_passes_on_a_grabbers_own_picture(opened, name):
     bench, tester, camera = opened(name="virtual-next")
@@ -42,6 +43,7 @@ def test_a_test_never_passes_on_a_grabbers_own_picture(opened, name):
         pass_on_1982_gone(bench, tester)
 
 
+@pytest.mark.slow
 def test_nor_on_a_signal_that_was_lost_for_a_while_and_came_back(opened):
     bench, tester, camera = opened(name="virtual-next")
     bench.start_basic()
@@ -54,6 +56,7 @@ def test_nor_on_a_signal_that_was_lost_for_a_while_and_came_back(opened):
         pass_on_1982_gone(bench, tester, come_back)
 
 
+@pytest.mark.slow
 def test_a_wait_that_ran_out_while_the_signal_was_lost_is_not_the_programs_fault(opened):
     bench, tester, camera = opened(name="virtual-next")
     bench.start_basic()

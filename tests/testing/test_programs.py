@@ -21,6 +21,7 @@ def test_a_program_loads_more_when_the_tape_is_started_again(opened, tmp_path, r
     bench.wait_for("TWO 42")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scrolling", ["", "POKE 23692,255: "])
 def test_a_transcript_has_every_line(opened, tmp_path, scrolling):
     listing = f'10 FOR i=1 TO PEEK 40000: {scrolling}PRINT "Line ";i: NEXT i: PRINT "Done"\n'
@@ -39,6 +40,7 @@ def test_a_typed_listing_arrives_whole(opened, count):
     bench.wait_for(f"Sum {count}.")
 
 
+@pytest.mark.slow
 def test_lost_bytes_spare_the_attributes_and_a_golden_screen(opened, tmp_path):
     ram = bytearray(random_snapshot(1, noise).ram)
     ram[0x1800:0x1B00], ram[0x4000:0x4002] = b"\x38" * 768, b"\x18\xfe"

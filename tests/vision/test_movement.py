@@ -26,6 +26,7 @@ def moved(image, matrix):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", VIDEO_KINDS)
 @pytest.mark.parametrize("move", MOVES)
 def test_a_picture_that_has_moved_is_refused(kind, move):
@@ -43,6 +44,7 @@ def test_where_the_paper_has_no_edge_the_text_shows_the_move(kind):
         read_any_picture(moved(image, MOVES["right"]), calibration=calibration(kind))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", VIDEO_KINDS)
 def test_no_screen_that_stays_put_is_taken_to_have_moved(kind):
     random, chain, found = np.random.default_rng(1), CHAINS[kind](1), Accuracy()

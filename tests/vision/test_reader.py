@@ -21,6 +21,7 @@ def read(kind, display, border=Colour.BLUE, flash_swapped=False):
     return calibration(kind).reader().read(film(CHAINS[kind](1), display, border, flash_swapped))
 
 
+@pytest.mark.slow
 def test_composite_video_over_100_000_cells():
     found = accuracy(Composite(1), calibration("composite").reader().read, screens=131)
     assert found.paper.cells > 100_000

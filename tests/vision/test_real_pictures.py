@@ -29,6 +29,7 @@ def test_spoiling_a_picture_brings_no_wrong_value(pictures, name):
         assert np.abs(reading.corners - moved).max() < 2 * reading.geometry.scale, how
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPECTED)
 def test_every_expected_value_is_read(pictures, name):
     expected = EXPECTED[name]

@@ -42,6 +42,7 @@ def check(found):
     assert found.ink.wrong <= 0.001 * found.ink.cells
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_paper_and_the_palette_are_found(kind):
     found = Accuracy()
@@ -102,6 +103,7 @@ def test_pictures_of_other_shapes(shape):
     assert screen.border == (None if shape == "the paper alone" else border)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("scene", [scenes.borderless, scenes.window])
 def test_where_the_papers_edges_do_not_show_nothing_is_guessed(kind, scene):
@@ -128,6 +130,7 @@ def screenshot(display, border, size, left, top, zoom=1):
     return image.astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "layout",
     [

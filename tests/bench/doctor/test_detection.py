@@ -33,6 +33,7 @@ def detected(name, ports=("link", "adapter"), videos=(VIDEO,), **sections):
     return detect_bench(Devices(far.world, open_port, open_camera), ports, videos, print)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "sections"),
     [
@@ -76,6 +77,7 @@ def test_ports_with_no_adapter_are_named():
         detected("virtual", ports=("link",))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "pitfall", "cure"),
     [("virtual-next", "ps2-mouse", "ps2=0"), ("virtual-uno", "av-key-map", "Keyb Layout")],

@@ -65,6 +65,7 @@ def test_a_good_bench_passes(name, options):
     assert [check for check in examined(name, **options).values() if check.status != "ok"] == []
 
 
+@pytest.mark.slow
 def test_two_swapped_rows_are_named():
     checks = examined(miswiring=Miswiring(swapped_rows=(Key.A.half_row, Key.Q.half_row)))
     assert failure(checks) == (
@@ -88,6 +89,7 @@ def test_a_dead_column_is_named_though_it_stops_the_test_card_from_loading(colum
     assert "EAR" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "miswiring", "pins"),
     [
@@ -102,6 +104,7 @@ def test_keys_that_miss_the_tape_loader_are_not_blamed_on_ear(name, miswiring, p
     assert "EAR" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "video"), [("virtual", "clean"), pytest.param("virtual-48k", "camera", marks=slow)]
 )
@@ -120,6 +123,7 @@ def test_a_relay_that_is_not_there_is_named():
     assert "keyboard.relay" in failure(checks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["virtual", pytest.param("virtual-uno", marks=slow)])
 def test_swapped_tx_and_rx_are_named(name):
     assert re.match(r"load: .*TX and RX", failure(examined(name, unconnected("open_link_port"))))

@@ -14,6 +14,7 @@ def with_pitfall(name, pitfall, **sections):
     return examined(name, virtual={"like": name, "pitfalls": [pitfall]}, **sections)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "pitfall", "named"),
     [

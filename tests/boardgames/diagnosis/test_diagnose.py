@@ -54,6 +54,7 @@ def random_positions(rules, games):
             position = rules.after(position, chance.choice(moves[:-1] or moves))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules",
     [HexaRules(), INKWAR, InkWarRules(["diagonals", "high-corners"]), InkWarRules(["centre"])],
@@ -82,6 +83,7 @@ def test_right_play_has_no_diagnosis():
     assert diagnose(INKWAR, choices_by(right)) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [1, 0.2])
 @pytest.mark.parametrize("seed", range(2))
 def test_moves_made_at_random_have_no_diagnosis(share, seed):
@@ -93,6 +95,7 @@ def test_moves_made_at_random_have_no_diagnosis(share, seed):
     assert diagnose(INKWAR, choices_by(pick, seed=seed)) is None
 
 
+@pytest.mark.slow
 def test_a_move_that_the_rule_misses_is_not_counted():
     choices = Duel.against(mutant("hard-ignores-red")).choices(1)
     odd = next(cell for cell in INKWAR.legal(choices[5].position)[::-1] if cell[0] in "de")
@@ -154,6 +157,7 @@ def test_a_strategy_of_another_shape_is_not_guessed_at():
 QUICK = ("missing-neighbour", "medium-follows-red", "hexa-t77-counts-its-own-moves")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", QUICK)
 def test_a_mutant_is_told_by_its_cause(name):
     duel = Duel.against(mutant(name))

@@ -86,6 +86,7 @@ def test_a_stone_that_cannot_be_read_is_not_guessed():
     )
 
 
+@pytest.mark.slow
 def test_each_game_has_the_opening_of_its_seed_from_any_load(bench, tmp_path):
     request = PlayRequest("hexareversi", player="stop", games=2, seed=19_999)
     result = play(bench, request, tmp_path)

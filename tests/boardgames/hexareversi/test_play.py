@@ -24,6 +24,7 @@ def passing(tmp_path, bench="virtual", video="hdmi", **options):
     return result
 
 
+@pytest.mark.slow
 def test_every_ply_of_a_game_on_a_48k_is_judged_from_a_picture(tmp_path):
     result = passing(
         tmp_path, "virtual-48k", difficulty="hard", opening="ring", probes=("refusals", "edges")

@@ -36,6 +36,7 @@ STARTS = {"ring": RULES.start} | {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "known"),
     [
@@ -76,6 +77,7 @@ def test_x_must_pass_in_four_openings_and_nobody_can_move_in_two():
     assert (len(stuck), len(over)) == (4, 2)
 
 
+@pytest.mark.slow
 def test_t77_wins_about_182_of_200_games_against_random_and_178_fill_the_board():
     chance, wins, full = random.Random(1), 0, 0
     for game in range(200):

@@ -21,6 +21,7 @@ def test_random_gives_each_move_its_share():
     assert all(70 <= count <= 130 for count in counts.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["greedy-random", "value-random"])
 def test_a_lottery_gives_each_move_its_stated_chance(name):
     thinker, strategy = Thinker(), RULES.strategies[name]

@@ -42,6 +42,7 @@ def test_a_moved_and_recoloured_build_needs_only_the_manuals_profile(tmp_path, m
     assert (result.verdict, gist(result), result.games[0].moves) == ("pass", [], OPENING["moves"])
 
 
+@pytest.mark.slow
 def test_a_title_that_fits_no_profile_is_shown_as_it_was_read(tmp_path):
     texts = [("1 - TWO PLAYER", "1 DUEL"), ("KEYS: Q A O P SPACE", "BY <ME>")]
     program = edited(tmp_path, *(("title.asm", *pair) for pair in texts))
@@ -51,6 +52,7 @@ def test_a_title_that_fits_no_profile_is_shown_as_it_was_read(tmp_path):
     assert "row 12, column  9: 1 DUEL" in result.error
 
 
+@pytest.mark.slow
 def test_a_title_in_a_font_of_its_own_is_not_called_a_hang(tmp_path):
     font = ("../lib/screen.asm", "de,ROM_FONT", "de,0x1000")
     result = played(tmp_path, edited(tmp_path, font), profile="course")
@@ -72,6 +74,7 @@ def test_our_own_build_is_known_by_its_wording_and_owes_its_menu(tmp_path, edit)
     assert "not the game's menu" in result.gist()
 
 
+@pytest.mark.slow
 def test_a_program_that_draws_nothing_has_hung(tmp_path):
     (source := tmp_path / "idle.asm").write_text(" org 0x8000\n jr $")
     assert [kind for kind, _, _ in gist(played(tmp_path, snapshot=source))] == ["hang"]

@@ -92,6 +92,7 @@ def test_a_key_that_dies_in_mid_game_is_the_benchs_fault(tmp_path):
     assert "SPACE" in result.error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "finding"),
     [
@@ -104,6 +105,7 @@ def test_on_a_healthy_bench_the_same_signs_are_the_programs_fault(tmp_path, shar
     assert gist(played(tmp_path, mutant(name).build(), bench=shared)) == [finding]
 
 
+@pytest.mark.slow
 def test_a_program_that_blacks_out_the_screen_and_hangs_is_not_taken_for_lost_video(
     tmp_path, shared
 ):
@@ -121,6 +123,7 @@ def test_a_crash_that_darkens_the_picture_each_time_is_not_taken_for_a_dropout(t
     assert gist(played(tmp_path, program, bench=shared)) == [("hang", "error", 2)]
 
 
+@pytest.mark.slow
 def test_a_dropout_that_outlasts_the_games_deadline_is_the_benchs_fault(tmp_path):
     out_s = []
     with virtual_bench(rewire=dropping_out(out_s, 6.5)) as rigged:
@@ -130,6 +133,7 @@ def test_a_dropout_that_outlasts_the_games_deadline_is_the_benchs_fault(tmp_path
     assert "The video showed nothing for" in result.error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("probe", "module", "seconds", "status"),
     [
@@ -173,6 +177,7 @@ def test_the_shipped_suite_catches_what_plain_play_would_not(tmp_path, shared, n
     assert result.failures()[0][1].kind == mutant(name).kind
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("video", ["hdmi", pytest.param("composite", marks=pytest.mark.slow)])
 def test_everyday_faults_give_no_finding(tmp_path, video):
     faults = "keys=0.02,serial=0.0001,frames=0.05"
@@ -229,6 +234,7 @@ def test_keys_that_are_often_lost_or_doubled_never_claim_another_cell(tmp_path):
     assert (result.verdict, result.games[0].moves) == ("pass", moves)
 
 
+@pytest.mark.slow
 def test_on_a_bench_that_loses_many_keys_no_input_finding_stands(tmp_path):
     result = played(tmp_path, mutant("dead-claim-key").build(), faults="keys=0.3")
     assert (result.exit_status, gist(result)) == (3, [])

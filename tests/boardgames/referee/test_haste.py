@@ -123,6 +123,7 @@ def test_a_wrong_reply_is_found_though_the_next_claim_is_on_its_way(rigged):
     assert (found(outcome), len(outcome.judge.moves)) == ([("wrong-move", LATE)], PLIES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mutant", [BORDER_ONCE, CURSOR_ONCE], ids=["border", "cursor"])
 def test_a_wrong_picture_that_the_next_claim_took_away_is_neither_found_nor_passed(rigged, mutant):
     with pytest.raises(Overtaken, match=f"after ply {LATE - 1} "):
@@ -156,6 +157,7 @@ def lost(strokes):
     return [replace(strokes[0], chord=(Key.Z,)), *strokes[1:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spoil",
     [fumbling(False, lost), fumbling(False, lambda strokes: strokes * 2), fumbling(True, lost)],

@@ -86,6 +86,7 @@ def overwritten(sighting, layer, row, column, text):
     return replace(sighting, screen=replace(sighting.screen, **{layer: tuple(lines)}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("after_plies", [0, 2])
 def test_plies_that_a_pause_in_the_video_hid_are_worked_out(watch, after_plies):
     judge, unseen = watch(pause(1.6, after_plies))
@@ -93,6 +94,7 @@ def test_plies_that_a_pause_in_the_video_hid_are_worked_out(watch, after_plies):
     assert unseen >= 2
 
 
+@pytest.mark.slow
 def test_a_pause_too_long_to_bridge_is_the_fault_of_the_bench(watch):
     with pytest.raises(BenchFault, match="The video stopped for 40"):
         watch(pause(4, after_plies=1))
@@ -108,6 +110,7 @@ def test_a_cell_misread_now_and_then_is_not_believed(watch):
     assert (list(judge.moves), judge.findings) == (MOVES, ())
 
 
+@pytest.mark.slow
 def test_a_hold_whose_frames_are_each_spoilt_differently_is_no_finding(watch):
     def spoil(video, sighting):
         score = layout.STONES[video.frames % 2]

@@ -24,6 +24,7 @@ def board(dom, name):
     return re.search(rf'<svg id="{name}".*?</svg>', dom, re.DOTALL)[0]
 
 
+@pytest.mark.slow
 def test_it_opens_at_the_first_error_and_explains_it(shown):
     dom = shown()
     assert "Ply 2: blue plays a1 (1-1)" in dom

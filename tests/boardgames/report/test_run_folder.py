@@ -145,6 +145,7 @@ def a_key_is_down(machine):
     return machine.ula.readings[every_half_row] & 0x1F != 0x1F
 
 
+@pytest.mark.slow
 def test_ctrl_c_lets_go_of_the_keys(tmp_path):
     with virtual_bench() as rigged:
 

@@ -96,6 +96,7 @@ def test_the_reason_is_given(read, name, data, reason):
         read(data, name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GOOD)
 def test_a_truncated_file_is_never_accepted(read, name):
     data = GOOD[name]
@@ -107,6 +108,7 @@ def test_a_truncated_file_is_never_accepted(read, name):
             read(data[:size], name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GOOD)
 def test_a_scribbled_file_is_refused_or_is_a_whole_machine(read, name):
     rng, data = random.Random(name), GOOD[name]

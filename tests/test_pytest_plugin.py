@@ -172,7 +172,7 @@ def test_needs_no_bench():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("workers", [[], pytest.param(["-n2"], marks=pytest.mark.slow)])
+@pytest.mark.parametrize("workers", [[], ["-n2"]])
 def test_each_test_has_its_evidence_which_junit_and_an_index_name(tmp_path, workers):
     shutil.copy(PROGRAMS / "key-border.asm", tmp_path)
     run, _ = run_pytest(tmp_path, ASSERTS, "--rig-bench=virtual-next", "--rig-no-blame", *workers)

@@ -14,7 +14,7 @@ LEVELS = ("easy", "medium", "defensive", "hard", "expert")
 VARIANTS = ("diagonals", "high-corners", "centre")
 QUICK = [(level, names, 128) for level in LEVELS for names in ((), VARIANTS[:2], VARIANTS)]
 THOROUGH = [
-    pytest.param(level, names, 2048, marks=pytest.mark.slow)
+    (level, names, 2048)
     for names, changed in {
         (): LEVELS,
         ("diagonals",): LEVELS[1:],

@@ -35,10 +35,7 @@ def shifted(image):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "video",
-    [v if v == "composite" else pytest.param(v, marks=pytest.mark.slow) for v in VIDEO_KINDS],
-)
+@pytest.mark.parametrize("video", VIDEO_KINDS)
 def test_a_bench_calibrates_itself_on_first_use(video):
     with virtual_bench(video=video) as rigged:
         bench, camera = rigged.bench, rigged.far.camera

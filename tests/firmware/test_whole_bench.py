@@ -40,7 +40,7 @@ def test_a_whole_game_from_reset_to_result(simulator, tmp_path, name, interface)
     ("name", "interface", "random_bytes", "faults"),
     [
         ("virtual-48k", Interface.MT8816, 6000, "serial=0.0005"),
-        pytest.param("virtual-divmmc", Interface.MT8808, 0xC000, "", marks=pytest.mark.slow),
+        ("virtual-divmmc", Interface.MT8808, 0xC000, ""),
     ],
 )
 def test_a_snapshot_goes_through_the_keys_exactly(simulator, name, interface, random_bytes, faults):

@@ -3,12 +3,12 @@
 import pytest
 
 from rig.spectrum.models import ZX128
-from tests.support.loading import LoadingBench, slow
+from tests.support.loading import LoadingBench
 from tests.support.snapshots import random_snapshot, sparse
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("boot", ["dot", *slow("tape")])
+@pytest.mark.parametrize("boot", ["dot", "tape"])
 def test_the_ay_link_slows_down_with_no_new_boot_or_card(boot):
     bench = LoadingBench(ZX128, boot, "ay", stop_bits=1)
     for seed in (1, 2):

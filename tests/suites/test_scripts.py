@@ -95,7 +95,7 @@ def test_cases_are_picked_by_name_and_given_another_build(tmp_path):
         read_cases(path, selection=Selection("middle"))
 
 
-@pytest.mark.slow
+@slow
 def test_a_failure_names_its_step_and_clears_the_bench(lab):
     (lab / "counter.asm").write_text(COUNTER.read_text().replace('equ "O"', 'equ "A"'))
     run = rig("regress", "suite.yaml", "-k", "counts", "--out", "second", "--json", cwd=lab)

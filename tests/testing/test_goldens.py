@@ -80,7 +80,7 @@ def golden_from_a_128(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("video", [pytest.param("hdmi", marks=pytest.mark.slow), "composite"])
+@pytest.mark.parametrize("video", ["hdmi", "composite"])
 @pytest.mark.parametrize(
     "name", ["virtual", "virtual-48k", "virtual-divmmc", "virtual-next", "virtual-uno"]
 )

@@ -33,18 +33,18 @@ def detected(name, ports=("link", "adapter"), videos=(VIDEO,), **sections):
     return detect_bench(Devices(far.world, open_port, open_camera), ports, videos, print)
 
 
-@pytest.mark.slow
+@slow
 @pytest.mark.parametrize(
     ("name", "sections"),
     [
         ("virtual", {}),
         ("virtual-divmmc", {"keyboard": {"relay": True}}),
-        pytest.param("virtual-48k", {}, marks=slow),
-        pytest.param("virtual-next", {}, marks=slow),
-        pytest.param("virtual-uno", {}, marks=slow),
-        pytest.param("virtual", {"loader": {"link": "keys"}}, marks=slow),
-        pytest.param("virtual", {"loader": {"boot": "dot", "baud": 19200}}, marks=slow),
-        pytest.param("virtual-divmmc", {"machine": "128k"}, marks=slow),
+        ("virtual-48k", {}),
+        ("virtual-next", {}),
+        ("virtual-uno", {}),
+        ("virtual", {"loader": {"link": "keys"}}),
+        ("virtual", {"loader": {"boot": "dot", "baud": 19200}}),
+        ("virtual-divmmc", {"machine": "128k"}),
     ],
     ids=str,
 )
@@ -77,7 +77,7 @@ def test_ports_with_no_adapter_are_named():
         detected("virtual", ports=("link",))
 
 
-@pytest.mark.slow
+@slow
 @pytest.mark.parametrize(
     ("name", "pitfall", "cure"),
     [("virtual-next", "ps2-mouse", "ps2=0"), ("virtual-uno", "av-key-map", "Keyb Layout")],

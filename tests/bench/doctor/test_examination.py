@@ -65,7 +65,7 @@ def test_a_good_bench_passes(name, options):
     assert [check for check in examined(name, **options).values() if check.status != "ok"] == []
 
 
-@pytest.mark.slow
+@slow
 def test_two_swapped_rows_are_named():
     checks = examined(miswiring=Miswiring(swapped_rows=(Key.A.half_row, Key.Q.half_row)))
     assert failure(checks) == (
@@ -74,7 +74,7 @@ def test_two_swapped_rows_are_named():
     assert checks["latency"].status == "skipped"
 
 
-@pytest.mark.slow
+@slow
 def test_a_dead_column_is_named():
     assert re.match(
         r"keys: KB1 pin 3 .* is dead", failure(examined(miswiring=Miswiring(dead_column=2)))
@@ -89,12 +89,12 @@ def test_a_dead_column_is_named_though_it_stops_the_test_card_from_loading(colum
     assert "EAR" not in text
 
 
-@pytest.mark.slow
+@slow
 @pytest.mark.parametrize(
     ("name", "miswiring", "pins"),
     [
         ("virtual", Miswiring(dead_column=0), "KB2 pin 7 and KB1 pin 1"),
-        pytest.param("virtual-48k", Miswiring(swapped_rows=(5, 2)), "KB2 pins 5, 7, 8", marks=slow),
+        ("virtual-48k", Miswiring(swapped_rows=(5, 2)), "KB2 pins 5, 7, 8"),
     ],
 )
 def test_keys_that_miss_the_tape_loader_are_not_blamed_on_ear(name, miswiring, pins):
@@ -104,10 +104,8 @@ def test_keys_that_miss_the_tape_loader_are_not_blamed_on_ear(name, miswiring, p
     assert "EAR" not in text
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "video"), [("virtual", "clean"), pytest.param("virtual-48k", "camera", marks=slow)]
-)
+@slow
+@pytest.mark.parametrize(("name", "video"), [("virtual", "clean"), ("virtual-48k", "camera")])
 def test_a_missing_ear_wire_is_named(name, video):
     text = failure(examined(name, miswiring=Miswiring(no_ear=True), video=video))
     assert re.match(r"load: .*EAR wire.* A2", text)
@@ -123,8 +121,8 @@ def test_a_relay_that_is_not_there_is_named():
     assert "keyboard.relay" in failure(checks)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["virtual", pytest.param("virtual-uno", marks=slow)])
+@slow
+@pytest.mark.parametrize("name", ["virtual", "virtual-uno"])
 def test_swapped_tx_and_rx_are_named(name):
     assert re.match(r"load: .*TX and RX", failure(examined(name, unconnected("open_link_port"))))
 

@@ -14,7 +14,7 @@ def with_pitfall(name, pitfall, **sections):
     return examined(name, virtual={"like": name, "pitfalls": [pitfall]}, **sections)
 
 
-@pytest.mark.slow
+@slow
 @pytest.mark.parametrize(
     ("name", "pitfall", "named"),
     [
@@ -22,8 +22,8 @@ def with_pitfall(name, pitfall, **sections):
         ("virtual-next", "welcome-screen", r"load: .*welcome screen.*autoexec.1st"),
         ("virtual-uno", "old-firmware", r"load: .*cannot press SYMBOL\+M.*rig flash"),
         ("virtual-uno", "48k-rom", r'load: .*wrong ROM.*paging.*"ZX Spectrum 128K EN"'),
-        pytest.param("virtual-uno", "menu-rom", r'load: .*menu.*wrong ROM.*128K EN"', marks=slow),
-        pytest.param("virtual-uno", "av-key-map", r"load: .*shifts.*AV key map", marks=slow),
+        ("virtual-uno", "menu-rom", r'load: .*menu.*wrong ROM.*128K EN"'),
+        ("virtual-uno", "av-key-map", r"load: .*shifts.*AV key map"),
     ],
 )
 def test_a_pitfall_that_stops_the_bench_is_named(name, pitfall, named):

@@ -154,11 +154,11 @@ def test_a_strategy_of_another_shape_is_not_guessed_at():
     assert diagnose(Termless(AnyInTheLastRow()), choices) is None
 
 
-QUICK = ("missing-neighbour", "medium-follows-red", "hexa-t77-counts-its-own-moves")
+SAMPLE = ("missing-neighbour", "medium-follows-red", "hexa-t77-counts-its-own-moves")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", QUICK)
+@pytest.mark.parametrize("name", SAMPLE)
 def test_a_mutant_is_told_by_its_cause(name):
     duel = Duel.against(mutant(name))
     assert SOAKED[mutant(name)] in diagnose(duel.rules, duel.choices(1)).summary

@@ -138,11 +138,11 @@ def test_a_dropout_that_outlasts_the_games_deadline_is_the_benchs_fault(tmp_path
     ("probe", "module", "seconds", "status"),
     [
         ("edges", "probes", 3, 0),
-        pytest.param("edges", "probes", 7.5, 3, marks=pytest.mark.slow),
-        pytest.param("repeat", "probes", 3, 0, marks=pytest.mark.slow),
-        pytest.param("refusals", "probes", 3, 0, marks=pytest.mark.slow),
-        pytest.param("menu", "menu_probe", 3, 0, marks=pytest.mark.slow),
-        pytest.param("menu", "menu_probe", 7.5, 3, marks=pytest.mark.slow),
+        ("edges", "probes", 7.5, 3),
+        ("repeat", "probes", 3, 0),
+        ("refusals", "probes", 3, 0),
+        ("menu", "menu_probe", 3, 0),
+        ("menu", "menu_probe", 7.5, 3),
     ],
 )
 def test_a_dropout_that_begins_with_a_probes_key_is_no_finding(
@@ -178,7 +178,7 @@ def test_the_shipped_suite_catches_what_plain_play_would_not(tmp_path, shared, n
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("video", ["hdmi", pytest.param("composite", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("video", ["hdmi", "composite"])
 def test_everyday_faults_give_no_finding(tmp_path, video):
     faults = "keys=0.02,serial=0.0001,frames=0.05"
     result = played(tmp_path, video=video, faults=faults, player="random")

@@ -53,7 +53,7 @@ def test_later_units_fail_only_for_their_results_screen(tmp_path, unit, video):
     assert set(gist(result)) == {STALE_CURSOR, DAMAGED_RESULTS}
 
 
-@pytest.mark.slow
+@slow
 def test_the_level_says_which_rules_the_one_computer_player_is_held_to(tmp_path, shared):
     script = {"moves": ("b2", "g7", "d2"), "player": "stop"}
     result = played(tmp_path, published(11), bench=shared, difficulty="hard", **script)
@@ -61,7 +61,7 @@ def test_the_level_says_which_rules_the_one_computer_player_is_held_to(tmp_path,
     assert ("wrong-move", "error", 2) in gist(result)
 
 
-@pytest.mark.slow
+@slow
 def test_strict_makes_the_warning_fail(tmp_path, shared):
     options = {"moves": ("a1",), "player": "stop", "strict": True}
     result = played(tmp_path, published(13, right_hard=True), bench=shared, **options)

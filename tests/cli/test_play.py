@@ -7,14 +7,13 @@ import re
 import shlex
 import signal
 import subprocess
-import sys
 import time
 from contextlib import suppress
 
 import pytest
 
 from tests.support.builds import inkwar, save
-from tests.support.command import rig
+from tests.support.command import rig, running
 from tests.support.docs import examples
 from tests.support.published import published
 
@@ -144,8 +143,7 @@ def test_a_person_plays_and_is_told_of_slips(tmp_path):
 def on_a_terminal(tmp_path, **environment):
     ours, theirs = pty.openpty()
     environment = {"PATH": os.environ["PATH"], "TERM": "xterm-256color", **environment}
-    command = [sys.executable, "-m", "rig", "play", *SHORT]
-    with subprocess.Popen(command, stdout=theirs, cwd=tmp_path, env=environment):
+    with running("play", *SHORT, stdout=theirs, cwd=tmp_path, env=environment):
         os.close(theirs)
         shown = b""
         with suppress(OSError):
@@ -170,8 +168,8 @@ def test_a_terminal_gets_a_progress_bar_and_a_board_in_colour_unless_it_says_no(
     [(signal.SIGINT, 130, "interrupted"), (signal.SIGKILL, -9, "crash")],
 )
 def test_a_run_that_is_stopped_leaves_a_valid_folder(tmp_path, sent, status, cause):
-    command = [sys.executable, "-m", "rig", "play", "--games", "50", "--out", "run"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    command = ["play", "--games", "50", "--out", "run"]
+    with running(*command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         deadline = time.monotonic() + 120
         while not (tmp_path / "run/game-001/ply-006.jpg").exists() and time.monotonic() < deadline:
             time.sleep(0.02)

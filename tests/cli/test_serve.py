@@ -1,7 +1,6 @@
 import json
 import signal
 import subprocess
-import sys
 import time
 from http.client import HTTPConnection
 
@@ -12,7 +11,7 @@ import pytest
 from rig.bench.config import load_config
 from rig.bench.opening import BenchChoice, acquire_bench
 from rig.errors import BenchFault
-from tests.support.command import rig
+from tests.support.command import rig, running
 from tests.support.served import serving
 
 PLAY = ["play", "--bench", "served", "--difficulty", "hard", "--player", "nearest", "--json"]
@@ -75,8 +74,8 @@ def test_a_whole_game_passes_through_real_ports_and_video(tmp_path):
 def test_killing_the_server_in_mid_game_is_a_bench_fault_within_10_s(tmp_path):
     run = tmp_path / "run"
     with serving(tmp_path, "--bench", "virtual-next") as server:
-        command = [sys.executable, "-m", "rig", *PLAY, "--config", server.config, "--out", run]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as player:
+        command = [*PLAY, "--config", server.config, "--out", run]
+        with running(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as player:
             while len(list(run.rglob("*.jpg"))) < 4:
                 assert player.poll() is None, player.stderr.read()
                 time.sleep(0.1)

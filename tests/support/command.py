@@ -2,9 +2,11 @@
 
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from rig.cli.app import main
@@ -36,6 +38,23 @@ def rig(*arguments, cwd, timeout_s=240, **options):
             process.kill()
         texts = [path.read_text() for path in outputs]
         return subprocess.CompletedProcess(arguments, process.exitcode, *texts)
+
+
+@contextmanager
+def running(*arguments, **options):
+    """Start `rig` for a test to watch or signal, and kill it if the test ends first."""
+    command = [sys.executable, "-m", "rig", *map(str, arguments)]
+    # A shell's background job ignores SIGINT, and a child inherits that unless we handle it.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        process = subprocess.Popen(command, **options)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def _run(arguments, cwd, environment, outputs):

@@ -2,10 +2,11 @@
 
 import json
 import subprocess
-import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from tests.support.command import running
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,8 @@ class Serving:
 @contextmanager
 def serving(folder, *options):
     config = folder / "served.yaml"
-    command = [sys.executable, "-m", "rig", "serve", "--json", "--write-config", config, *options]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            ready = json.loads(process.stdout.readline())
-            assert "error" not in ready, ready["error"]
-            yield Serving(process, config, ready["url"])
-        finally:
-            process.kill()
+    command = ["serve", "--json", "--write-config", config, *options]
+    with running(*command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        ready = json.loads(process.stdout.readline())
+        assert "error" not in ready, ready["error"]
+        yield Serving(process, config, ready["url"])

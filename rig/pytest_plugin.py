@@ -5,7 +5,9 @@ pytest loads this for every project in the environment, so the rig is imported o
 
 from __future__ import annotations
 
+import argparse
 import os
+import re
 import time
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -13,12 +15,13 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from rig.errors import BenchFault, BeyondTheBench
+from rig.errors import BenchFault, BeyondTheBench, ProgramFault
 
 if TYPE_CHECKING:
     from rig.bench.opening import SharedBench
     from rig.suites.pytest_runs import BenchTest, PytestIndex
     from rig.suites.stations import Station
+    from rig.testing.golden_updates import GoldenUpdates
     from rig.workbench import Workbench
 
 _TEST: pytest.StashKey[BenchTest] = pytest.StashKey()
@@ -59,6 +62,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
     """Start one pytest-xdist worker for each bench, unless the user has asked for others."""
+    if config.option.rig_update and not hasattr(config, "workerinput"):
+        _keep_to_one_process(config.option)
     if config.option.rig_bench and not hasattr(config, "workerinput"):
         from rig.suites.stations import worker_specs
 
@@ -69,6 +74,14 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
                 config.option.tx = specs
                 config.option.dist = "load" if config.option.dist == "no" else config.option.dist
     return (yield)
+
+
+def _keep_to_one_process(option: argparse.Namespace) -> None:
+    """Run the tests in order on one bench, so that no two can write one golden screen unawares."""
+    option.rig_bench = option.rig_bench[:1]
+    if hasattr(option, "tx"):
+        option.numprocesses = None
+        option.tx = [re.sub(r"^\d+\*", "", spec) for spec in option.tx[:1]]
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -97,7 +110,7 @@ class _Evidence:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if case_json := getattr(report, "rig_case", None):
             self._claimed().add(case_json)
-        self._updated += getattr(report, "rig_updated", [])
+        self._updated = getattr(report, "rig_updated", self._updated)
 
     def pytest_sessionfinish(self) -> None:
         if self._index and (result := self._index.finish()):
@@ -105,7 +118,7 @@ class _Evidence:
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for path in self._updated:
-            terminalreporter.write_line(f"Updated {path}")
+            terminalreporter.write_line(f"Updated {os.path.relpath(path)}")
         if self._config.option.rig_update and not self._updated:
             terminalreporter.write_line("No golden screen was updated.")
         for line in self._lines:
@@ -143,8 +156,17 @@ def _rig_bench(pytestconfig: pytest.Config) -> Iterator[SharedBench]:
     shared.close()
 
 
+@pytest.fixture(scope="session")
+def _rig_updates(pytestconfig: pytest.Config) -> GoldenUpdates | None:
+    from rig.testing.golden_updates import GoldenUpdates
+
+    return GoldenUpdates() if pytestconfig.option.rig_update else None
+
+
 @pytest.fixture
-def bench(request: pytest.FixtureRequest, _rig_bench: SharedBench) -> Iterator[Workbench]:
+def bench(
+    request: pytest.FixtureRequest, _rig_bench: SharedBench, _rig_updates: GoldenUpdates | None
+) -> Iterator[Workbench]:
     """A ZX Spectrum to load, press and watch: a `rig.Workbench`."""
     from rig.suites.pytest_runs import BenchTest
     from rig.workbench import Workbench
@@ -155,9 +177,23 @@ def bench(request: pytest.FixtureRequest, _rig_bench: SharedBench) -> Iterator[W
         item.user_properties += [("folder", test.log.result.folder)]
         item.user_properties += [("report", str(test.log.folder.report))]
     tester = test.start(blaming=not config.option.rig_no_blame)
-    tester.updating = config.option.rig_update
+    tester.updates, tester.name = _rig_updates, item.nodeid
     yield Workbench(tester, _rig_bench.choice)
+    if _rig_updates:
+        _rig_updates.drop_drafts()
     test.leave_bench()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
+    """Let no failure in a fixture stand until the bench is known not to have caused it."""
+    __tracebackhide__ = True
+    try:
+        yield
+    except ProgramFault as failure:
+        if _TEST in item.stash and (tester := item.stash[_TEST].tester):
+            tester.settle(failure)
+        raise
 
 
 @pytest.hookimpl(wrapper=True)
@@ -193,7 +229,8 @@ def pytest_runtest_makereport(
             report.sections.append(("Evidence", _evidence_of(test)))
         if call.when == "teardown":
             del item.stash[_TEST]
-            vars(report)["rig_updated"] = [*map(str, test.tester.updated if test.tester else [])]
+            if test.tester and test.tester.updates:
+                vars(report)["rig_updated"] = [*map(str, test.tester.updates.written)]
             vars(report)["rig_case"] = test.finish().model_dump_json()
     return report
 

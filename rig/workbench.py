@@ -101,7 +101,7 @@ class Workbench:
     def transcript(self, until: str, timeout_s: float = TRANSCRIPT_S) -> list[str]:
         """Every line printed, through any `scroll?`, up to the first that holds the text.
 
-        At the deadline the bench is checked, as for `wait_for`, and WaitTimeout is raised.
+        At the deadline it raises WaitTimeout.
         """
         __tracebackhide__ = True
         if not isinstance(until, str) or not until.strip():
@@ -162,8 +162,7 @@ class Workbench:
     ) -> Screen:
         """Wait for the first screen that holds the text within a row, or meets the condition.
 
-        At the deadline the bench is checked, which ends the program. If the bench was not the
-        cause, WaitTimeout is raised.
+        At the deadline it raises WaitTimeout, and the program runs on.
         """
         __tracebackhide__ = True
         check_wanted("What to wait for", wanted)
@@ -188,7 +187,7 @@ class Workbench:
     ) -> Screen:
         """Wait for the screen in a .scr or .png, but for regions of (row, column, rows, columns).
 
-        At the deadline the bench is checked, as for `wait_for`, and ScreenMismatch is raised.
+        At the deadline it raises ScreenMismatch.
         """
         __tracebackhide__ = True
         screen, caution = goldens.expect_screen(

@@ -91,6 +91,7 @@ def test_finding(bench):
     bench.play(snapshot="course.sna", moves="g1", player="stop")
 
 def test_bench_fault(bench):
+    bench.load("inkwar.sna")
     unplug(bench)
     bench.look()
 

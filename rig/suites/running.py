@@ -18,6 +18,7 @@ from rig.suites.stations import Station, need_workers
 from rig.suites.suite import SHIPPED
 from rig.suites.worker import run_case
 from rig.suites.worker_pool import WorkerPool
+from rig.testing.golden_updates import GoldenUpdates
 
 _RUNNING = "The suite is still running, or the rig was killed."
 
@@ -33,6 +34,9 @@ def run_suite(
 ) -> SuiteResult:
     """Run every case. Mistakes in the suite or the options are raised before a bench is touched."""
     stations = _stations(benches, choice)
+    if selection and selection.updating:
+        # One bench makes them all, in order, so that no two cases can write one file unawares.
+        stations = stations[:1]
     cases = read_cases(suite or SHIPPED, choice.config, _settings_here(stations, choice), selection)
     results: dict[str, CaseResult] = {}
     notes: list[str] = []
@@ -68,9 +72,10 @@ def run_suite(
 def _run_here(
     cases: Sequence[Case], folders: Sequence[Path], choice: BenchChoice
 ) -> Generator[CaseResult, None, None]:
+    updates = GoldenUpdates()
     with closing(SharedBench(choice)) as shared:
         for case, folder in zip(cases, folders, strict=True):
-            yield run_case(case, shared, folder)
+            yield run_case(case, shared, folder, updates)
 
 
 def _settings_here(stations: Sequence[Station], choice: BenchChoice) -> list[BenchSettings]:

@@ -1,5 +1,6 @@
 """What travels between the controller and a worker, whose host may have none of the files."""
 
+import hashlib
 import io
 import zipfile
 from collections.abc import Sequence
@@ -36,7 +37,7 @@ def pack_cases(cases: Sequence[Case]) -> Shipment:
     return {
         "programs": {sha256: subject.file for sha256, subject in subjects.items()},
         "symbols": {sha256: dict(subject.symbols) for sha256, subject in subjects.items()},
-        "files": {str(path): path.read_bytes() for path in paths if path.exists()},
+        "files": {str(path.resolve()): path.read_bytes() for path in paths if path.exists()},
         "cases": [_pack_case(case) for case in cases],
     }
 
@@ -44,10 +45,7 @@ def pack_cases(cases: Sequence[Case]) -> Shipment:
 def unpack_case(shipment: Shipment, number: int, scratch: Path, model: Model) -> Case:
     """The case, with a tape loaded as `model` would load it. Raises UsageError."""
     packed = shipment["cases"][number]
-    files = {
-        name: _unpacked(shipment["files"].get(path), scratch / str(n) / Path(path).name)
-        for n, (name, path) in enumerate(packed["files"].items())
-    }
+    files = {name: _copy_of(path, scratch) for name, path in packed["files"].items()}
     subject = _subject(shipment, packed, files, model)
     if packed["kind"] == Script.__name__:
         return Case(packed["name"], _script(packed, subject, files))
@@ -72,7 +70,7 @@ def _pack_case(case: Case) -> Shipment:
         "kind": type(job).__name__,
         "program": (subject.name, subject.suffix, subject.commit, bool(subject.to_play)),
         "sha256": subject.sha256,
-        "files": {name: str(path) for name, path in _files_of(job).items()},
+        "files": {name: str(path.resolve()) for name, path in _files_of(job).items()},
     }
     if isinstance(job, Script):
         how = (str(job.folder), job.command, job.updating)
@@ -80,11 +78,14 @@ def _pack_case(case: Case) -> Shipment:
     return packed | {"request": to_jsonable_python(job.request)}
 
 
-def _unpacked(data: bytes | None, path: Path) -> Path:
-    """Write a shipped file. A golden screen that has yet to be made comes with no data."""
-    if data is not None:
-        write_file(path, data)
-    return path
+def unpack_files(shipment: Shipment, scratch: Path) -> None:
+    """Write the shipped files. A golden screen that has yet to be made is not among them."""
+    for path, data in shipment["files"].items():
+        write_file(_copy_of(path, scratch), data)
+
+
+def _copy_of(path: str, scratch: Path) -> Path:
+    return scratch / hashlib.sha256(path.encode()).hexdigest() / Path(path).name
 
 
 def _subject(shipment: Shipment, packed: Shipment, files: dict[str, Path], model: Model) -> Subject:
@@ -136,12 +137,16 @@ def unpack_folder(data: bytes, folder: Path) -> str | None:
 def pack_result(result: CaseResult, case: Case | None) -> Shipment:
     """Pack a result, with any golden screens that its run wrote."""
     run, files = result.run, _files_of(case.job) if case else {}
-    updated = run.updated if isinstance(run, ScriptResult) else ()
+    updating = case is not None and isinstance(case.job, Script) and case.job.updating
     return {
         "case": result.model_dump_json(exclude={"run"}),
         "run": run and run.to_json(),
-        "updated": {name: files[name].read_bytes() for name in updated},
+        "updated": {name: _bytes_of(path) for name, path in files.items() if updating},
     }
+
+
+def _bytes_of(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
 
 
 def unpack_result(packed: Shipment, case: Case, folder: Path, note: str | None) -> CaseResult:
@@ -149,7 +154,10 @@ def unpack_result(packed: Shipment, case: Case, folder: Path, note: str | None) 
     job, run = case.job, None
     if isinstance(job, Script) and job.updating:
         for name in packed["updated"].keys() & job.files.keys():
-            write_file(job.files[name], packed["updated"][name])
+            if (data := packed["updated"][name]) is None:
+                job.files[name].unlink(missing_ok=True)
+            elif data != _bytes_of(job.files[name]):
+                write_file(job.files[name], data)
     if packed["run"]:
         run = (ScriptResult if isinstance(job, Script) else Result).model_validate_json(
             packed["run"]

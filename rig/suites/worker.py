@@ -17,20 +17,23 @@ from rig.errors import UsageError
 from rig.evidence.result import RunResult, cause_of
 from rig.evidence.suite_result import CaseResult
 from rig.suites.cases import Case
-from rig.suites.shipments import Shipment, pack_folder, pack_result, unpack_case
+from rig.suites.shipments import Shipment, pack_folder, pack_result, unpack_case, unpack_files
+from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.scripts.running import run_script
 from rig.testing.scripts.script import Script
 
 HEARTBEAT_S = 10
 
 
-def run_case(case: Case, shared: SharedBench, folder: Path) -> CaseResult:
+def run_case(case: Case, shared: SharedBench, folder: Path, updates: GoldenUpdates) -> CaseResult:
     """Run a case, and once more if the bench failed."""
     began_s = time.monotonic()
-    result = _attempt(case, shared, folder)
+    result = _attempt(case, shared, folder, updates)
     # A second try might pass, and a fault that shows only sometimes is the one most worth having.
     if result.cause == "bench" and result.verdict != "fail":
-        result = _attempt(case, shared, folder).model_copy(update={"retried_after": result.error})
+        result = _attempt(case, shared, folder, updates).model_copy(
+            update={"retried_after": result.error}
+        )
     return result.model_copy(update={"wall_seconds": round(time.monotonic() - began_s, 1)})
 
 
@@ -44,32 +47,42 @@ def serve(channel: execnet.Channel) -> None:
     done = threading.Event()
     threading.Thread(target=_beat, args=[channel, done], daemon=True).start()
     try:
-        with closing(SharedBench(TypeAdapter(BenchChoice).validate_python(choice))) as shared:
+        with (
+            closing(SharedBench(TypeAdapter(BenchChoice).validate_python(choice))) as shared,
+            tempfile.TemporaryDirectory(prefix="rig-") as files,
+        ):
+            unpack_files(shipment, Path(files))
+            updates = GoldenUpdates()
             channel.send("ready")
             while request := channel.receive():
                 number, out = request
                 with tempfile.TemporaryDirectory(prefix="rig-") as scratch:
                     folder = Path(out or Path(scratch, "run"))
-                    packed = _run_shipped(shipment, number, shared, Path(scratch), folder)
+                    packed = _run_shipped(shipment, number, shared, Path(files), folder, updates)
                     channel.send((packed, None if out else pack_folder(folder)))
     finally:
         done.set()
 
 
 def _run_shipped(
-    shipment: Shipment, number: int, shared: SharedBench, scratch: Path, folder: Path
+    shipment: Shipment,
+    number: int,
+    shared: SharedBench,
+    scratch: Path,
+    folder: Path,
+    updates: GoldenUpdates,
 ) -> Shipment:
     try:
         case = unpack_case(shipment, number, scratch, chosen_settings(shared.choice)[1].model)
     except UsageError as error:
         name = shipment["cases"][number]["name"]
         return pack_result(CaseResult.without_run(name, shared.choice.name, *cause_of(error)), None)
-    return pack_result(run_case(case, shared, folder), case)
+    return pack_result(run_case(case, shared, folder, updates), case)
 
 
-def _attempt(case: Case, shared: SharedBench, folder: Path) -> CaseResult:
+def _attempt(case: Case, shared: SharedBench, folder: Path, updates: GoldenUpdates) -> CaseResult:
     try:
-        run = _run(case.job, shared, folder)
+        run = _run(case.job, shared, folder, updates)
     except Exception as error:  # noqa: BLE001 - it becomes the case's result, and the suite goes on
         return CaseResult.without_run(case.name, shared.choice.name, *cause_of(error))
     if run.cause in ("bench", "crash"):
@@ -77,9 +90,14 @@ def _attempt(case: Case, shared: SharedBench, folder: Path) -> CaseResult:
     return CaseResult.of(case.name, run, case.job.subject.commit)
 
 
-def _run(job: Match | PreparedTournament | Script, shared: SharedBench, folder: Path) -> RunResult:
+def _run(
+    job: Match | PreparedTournament | Script,
+    shared: SharedBench,
+    folder: Path,
+    updates: GoldenUpdates,
+) -> RunResult:
     if isinstance(job, Script):
-        return run_script(shared.bench(), job, folder, shared.choice)
+        return run_script(shared.bench(), job, folder, shared.choice, updates=updates)
     if isinstance(job, PreparedTournament):
         return tournament(shared.bench(), job, folder, None, shared.choice, insist=False)
     return play(shared.bench(), job, folder, opened_as=shared.choice, insist=False)

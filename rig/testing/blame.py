@@ -72,9 +72,9 @@ def clear_bench(
     )
 
 
-def clear_bench_of(bench: Bench, history: History) -> str:
+def clear_bench_of(bench: Bench, history: History, only_waits: bool) -> str:
     """Show that the bench did not cause the failure that ends a history, as `clear_bench` does."""
-    try_again = _trying_again(bench, history) if history.can_be_repeated else None
+    try_again = _trying_again(bench, history, only_waits) if history.can_be_repeated else None
     checks: list[Callable[[], str]] = (
         [bench.audio.check] if bench.audio and history.listened else []
     )
@@ -125,27 +125,29 @@ def recurs(try_again: TryAgain, needed: int) -> bool:
     return same == needed
 
 
-def _trying_again(bench: Bench, history: History) -> TryAgain:
-    """Repeat a history, and compare the screens with those that the test was given."""
+def _trying_again(bench: Bench, history: History, only_waits: bool) -> TryAgain:
+    """Repeat a history, and compare the screens with those that the test was given.
+
+    With `only_waits`, the verdict rests on the waits that ran out, and no other screen matters.
+    """
     first = [step.seen for step in history.steps if step.seen]
-    ran_out = bool(first) and not first[-1].met
     others: list[list[ActionResult]] = []
+
+    def judged(results: Sequence[ActionResult]) -> list[ActionResult]:
+        return [seen for seen in results if not (only_waits and seen.met)]
 
     def try_again() -> Repeat:
         now = [seen for _, seen in repeat(bench, history.steps)]
-        if len(now) < len(first) or not all(seen.met for seen in now[:-1]):
-            return Repeat.SPOILT
-        if now and now[-1].met == ran_out:
-            return Repeat.OTHERWISE if ran_out else Repeat.SPOILT
-        # A wait fails on its own screen. An assertion may have been about any.
-        judged = slice(-1, None) if ran_out else slice(None)
-        if _agree(now[judged], first[judged]):
+        for then, again in zip(first, now, strict=False):
+            if then.met != again.met:
+                return Repeat.OTHERWISE if again.met else Repeat.SPOILT
+        if _agree(judged(now), judged(first)):
             return Repeat.SAME
-        if any(_agree(now[judged], other) for other in others):
-            # This is what the program really shows, and the first run was the spoilt one. The wait
-            # is known to fail on it too, but not the assertion.
-            return Repeat.SAME if ran_out else Repeat.OTHERWISE
-        others.append(now[judged])
+        if any(_agree(judged(now), other) for other in others):
+            # This is what the program really shows, and the first run was the spoilt one. A wait
+            # is known to fail on it too, but not an assertion.
+            return Repeat.SAME if only_waits else Repeat.OTHERWISE
+        others.append(judged(now))
         return Repeat.SPOILT
 
     return try_again

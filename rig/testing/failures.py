@@ -15,8 +15,8 @@ class _WrongScreen(ProgramFault):
 
 
 class WaitTimeout(_WrongScreen):
-    """What was waited for did not show, and the bench was then shown not to be the cause."""
+    """What was waited for did not show."""
 
 
 class ScreenMismatch(_WrongScreen):
-    """A golden screen did not show, and the bench was then shown not to be the cause."""
+    """A golden screen did not show."""

@@ -52,7 +52,7 @@ class _Matching:
 def expect_screen(
     tester: Tester, path: Path, ignore: Sequence[Region], timeout_s: float, name: str = ""
 ) -> tuple[Screen, str | None]:
-    """Wait for a golden screen. If the tester is `updating`, write the file instead of failing.
+    """Wait for a golden screen. If the tester has `updates`, draft the file instead of failing.
 
     Gives the screen, and a warning if the file that was written is of a moving picture.
     Messages call it `name`, if `path` is only a copy.
@@ -60,19 +60,24 @@ def expect_screen(
     __tracebackhide__ = True
     check_screen_name(path)
     compared, name = cells_outside(ignore), name or str(path)
-    if not path.exists():
-        if not tester.updating:
+    updates = tester.updates
+    stored = updates.current(path) if updates else read_golden(path) if path.exists() else None
+    if stored is None:
+        if not updates:
             raise UsageError(
                 f"There is no golden screen {name}. Run the test with {tester.update_option} to "
                 "make it, and then check that it is right."
             )
         tester.wait(timeout_s)
         return _update(tester, path, name, compared)
-    golden, began_s = _without_lost(read_golden(path), tester), tester.bench.clock.now_s()
+    tester.require_program()
+    golden, began_s = _without_lost(stored, tester), tester.bench.clock.now_s()
     matching = _Matching(tester.bench, Comparer(golden, tester.bench.video.prepare(), ignore))
     watched = tester.watch(matching, max(timeout_s, _FLASH_S))
     sighting, comparison = watched.sighting, matching.verdict()
     if watched.met:
+        if updates:
+            updates.matched(path, tester.name)
         seconds = tester.bench.clock.now_s() - began_s
         tester.log.note("screen", f"Saw {name} after {seconds:.2f} s.", sighting)
         return sighting.screen, None
@@ -85,7 +90,7 @@ def expect_screen(
         fault = _unreadable(f"compare with {name}", comparison.unreadable)
         tester.log.note("check", str(fault), sighting, pictures)
         raise fault
-    if tester.updating:
+    if updates:
         return _update(tester, path, name, compared)
     mismatch = ScreenMismatch(
         f"Waited {timeout_s:g} s for {name}. The screen differs from it in "
@@ -95,8 +100,7 @@ def expect_screen(
         sighting.screen,
         sighting.frame.image,
     )
-    tester.settle(mismatch, pictures)
-    raise mismatch
+    raise tester.ran_out(mismatch, pictures)
 
 
 def shoot(tester: Tester, path: Path) -> tuple[Screen, str | None]:
@@ -146,11 +150,11 @@ def _update(tester: Tester, path: Path, name: str, compared: Flags) -> tuple[Scr
     if (lacking & compared).any():
         cure = "" if is_png else " A .png can leave single pixels out."
         raise BenchFault(f"{_unreadable(f'make {name} from', lacking & compared)}{cure}")
-    tester.confirm()
     golden = replace(golden, given=golden.given | ~compared)
-    write_golden(path, _without_lost(golden, tester) if is_png else golden)
-    tester.updated.append(path)
-    tester.log.note("screen", f"Wrote {name}.")
+    assert tester.updates is not None
+    tester.updates.draft(
+        path, name, _without_lost(golden, tester) if is_png else golden, tester.name
+    )
     return screen, _warning_of_movement(name, moving & compared)
 
 

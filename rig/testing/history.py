@@ -92,6 +92,8 @@ class History:
         """How often the test took whatever was on the screen, which is when late video matters."""
         self.doubtful = False
         """Whether any of its screens may have been a grabber's."""
+        self.ran_out = False
+        """Whether any of its waits did."""
         self.recorded: list[UpdateRate] = []
         """How the frames came in each of its recordings."""
         self.listened = False
@@ -105,6 +107,7 @@ class History:
             self.presses[key] += 1
             self.presses |= Counter(shifts)
         self.looks += step.action == Watch() or isinstance(step.action, RecordVideo)
+        self.ran_out |= bool(step.seen and not step.seen.met)
         if step.seen and step.seen.doubtful:
             self.doubtful = True
             self._whole &= bool(self.steps)
@@ -119,7 +122,7 @@ class History:
     def interrupt(self) -> None:
         """Note that something else has had the machine, so that the steps so far are over."""
         self._whole &= not self.presses
-        self.steps, self.doubtful = [], False
+        self.steps, self.doubtful, self.ran_out = [], False, False
 
     @property
     def can_be_repeated(self) -> bool:

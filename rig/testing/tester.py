@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from rig.bench.bench import Bench
 from rig.bench.video.camera import Sighting
@@ -45,14 +45,21 @@ from rig.testing.actions import (
 )
 from rig.testing.blame import clear_bench_of, prove_pictures, prove_sound
 from rig.testing.failures import WaitTimeout
+from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.history import ActionResult, History, HistoryEntry
 from rig.testing.key_sequences import Changes, coming_up, going_down, refuse_clashes
 from rig.testing.likeness import alike
 from rig.testing.recording import Recording, film, sound_or_fault
+from rig.vision.card import is_card
 from rig.wires.boundary import Image
 from rig.wording import count
 
+_F = TypeVar("_F", bound=ProgramFault)
 _NAMING_S = 1.0
+_NO_PROGRAM = (
+    "No program is running, so there is nothing to test: a check or a calibration of the bench "
+    "puts the rig's test card in its place. Load a program first."
+)
 
 
 class _InCondition(Exception):
@@ -73,8 +80,9 @@ class Tester:
         self.blaming = blaming
         self.fonts: tuple[Font, ...] = ()
         """Those in which text is read, as well as the ROM's."""
-        self.updating = False
-        """Whether a golden screen that differs is written afresh, and fails nothing."""
+        self.updates: GoldenUpdates | None = None
+        """With this, a golden screen that differs is written afresh, and fails nothing."""
+        self.name = "this test"
         self.update_option = "--rig-update"
         self.updated: list[Path] = []
         self.lost: tuple[int, ...] = ()
@@ -92,6 +100,9 @@ class Tester:
         self._used = False
         """Whether the test has used the bench since the bench was last cleared."""
         self._settled: BaseException | None = None
+        self._ran_out: BaseException | None = None
+        """The failure of the last wait that ran out."""
+        self._has_loaded = False
 
     def load(self, subject: Subject, progress: Progress = no_progress) -> LoadReport:
         self._refuse_while_holding()
@@ -101,6 +112,7 @@ class Tester:
                 self.bench.loader.check_tape(subject.to_play)
             self.log.keep_program(subject)
             report = self.bench.load(subject.snapshot, progress)
+            self._has_loaded = True
             self._remember(Load(subject.snapshot), self._idle_s)
             if subject.to_play:
                 began_s = self.bench.clock.now_s()
@@ -127,8 +139,8 @@ class Tester:
         """The lines up to one that holds a text, or WaitTimeout once the bench has been cleared."""
         __tracebackhide__ = True
         action, began_s = Transcribe(until, timeout_s, self.fonts), self.bench.clock.now_s()
-        with self._rigs_work():
-            watched, transcript = transcribe(self.bench, action, self.log.sighted)
+        with self._on_program():
+            watched, transcript = transcribe(self.bench, action, self._sighted)
         seen, sighting = ActionResult.of(watched), watched.sighting
         self._remember(action, began_s, replace(seen, doubtful=False) if seen.met else seen)
         self._shown = sighting
@@ -143,13 +155,14 @@ class Tester:
     def await_screen(self, condition: Condition, patience_s: float) -> None:
         """Wait for a screen, and go on even if it does not come. A repeat only waits as long."""
         began_s = self.bench.clock.now_s()
-        with self._rigs_work():
+        with self._on_program():
             watch(self.bench, Watch(condition, patience_s))
         self._remember(Wait(self.bench.clock.now_s() - began_s), began_s)
 
     def press(self, strokes: Sequence[Stroke], said: str) -> None:
         """Press keys, and return when the last is up. `said` is for the timeline."""
         if strokes:
+            self.require_program(needs_video=False)
             self.log.note("keys", said)
             self._act(Press(tuple(strokes)))
 
@@ -244,7 +257,7 @@ class Tester:
         if strokes:
             self.log.note("keys", f"Pressed {' '.join(chord_name(s.chord) for s in strokes)}")
         action, began_s = Listen(seconds, tuple(strokes)), self.bench.clock.now_s()
-        with self._rigs_work():
+        with self._on_program(needs_video=False):
             sound = listen(self.bench, action)
             self._heard(sound)
         self._remember(action, began_s, ActionResult.of_sound(sound))
@@ -252,12 +265,12 @@ class Tester:
 
     def record(self, seconds: float) -> Recording:
         began_s, fonts = self.bench.clock.now_s(), self.fonts
-        with self._rigs_work():
+        with self._on_program():
             filmed = film(self.bench, seconds, lambda screen: in_fonts(screen, fonts))
             sound = sound_or_fault(self.bench, began_s, seconds)
         self._history.recorded.append(filmed.rate)
         self._remember(RecordVideo(seconds), began_s, ActionResult.of_film(filmed))
-        self.log.sighted(last := replace(filmed.last, screen=filmed.screens[-1]))
+        self._sighted(last := replace(filmed.last, screen=filmed.screens[-1]))
         said = f"Recorded {count(len(filmed.screens), 'frame')} in {seconds:g} s"
         self.log.note(
             "screen", f"{said}, and saw {filmed.rate.seen_per_s:.1f} changes a second.", last
@@ -274,42 +287,69 @@ class Tester:
 
         return Recording(filmed, hear)
 
-    def settle(self, failure: BaseException, pictures: Mapping[str, Image] = {}) -> None:
-        """Keep a failure's evidence, and raise BenchFault from it if the bench may be its cause."""
-        __tracebackhide__ = True
-        if failure is self._settled or isinstance(failure, BenchFault | UsageError):
-            return
-        self._settled, used, self._used = failure, self._used, False
+    def require_program(self, needs_video: bool = True) -> None:
+        """Raise UsageError if the test card is running, or would be by the next look."""
+        video = self.bench.video
+        if video.program_is_gone or (needs_video and video.calibration is None):
+            raise UsageError(_NO_PROGRAM)
+
+    def ran_out(self, failure: _F, pictures: Mapping[str, Image] = {}) -> _F:
+        """Keep the evidence of a wait that ran out. The test may catch its failure, and go on."""
+        self._ran_out = failure
         said = failure_line(failure).removesuffix(_screen_text(self._shown))
-        self.log.note("failure", said, self._shown or self._last_look(), pictures)
-        if not (self.blaming and used):
+        self.log.note("failure", said, self._shown, pictures)
+        return failure
+
+    def settle(self, failure: BaseException) -> None:
+        """End a test that failed. Raises BenchFault if the bench may be the cause."""
+        __tracebackhide__ = True
+        if isinstance(failure, BenchFault | UsageError):
             return
-        try:
-            with self._rigs_work():
-                self._prove_still_held()
-                cleared = clear_bench_of(self.bench, self._history)
-        except BenchFault as fault:
-            self.log.note("check", str(fault))
-            raise fault.with_traceback(None) from failure
-        finally:
-            self._history.interrupt()
-        self.log.note("check", cleared)
-        failure.add_note(cleared)
+        if failure is not self._settled:
+            if failure is not self._ran_out:
+                self.log.note("failure", failure_line(failure), self._shown or self._last_look())
+            if self.blaming and self._used:
+                try:
+                    failure.add_note(self._clear_bench(only_waits=failure is self._ran_out))
+                except BenchFault as fault:
+                    raise fault.with_traceback(None) from failure
+        self._settled = failure
+        self._write_drafts()
 
     def confirm(self) -> None:
-        """Raise BenchFault if a pass so far would rest on a picture or a silence of the bench's."""
+        """End a test that passed. Raises BenchFault if the pass may be the bench's doing."""
         __tracebackhide__ = True
+        has_drafts = self.updates is not None and self.updates.has_drafts
+        # A wait that the test let run out may have done so for a lost key, as may a new golden.
+        if self.blaming and (self._history.ran_out or has_drafts):
+            self._clear_bench(only_waits=not has_drafts)
         if self.blaming and self._history.doubtful:
             with self._rigs_work():
                 self.log.note("check", prove_pictures(self.bench, self._history))
         if self.blaming and self._history.doubtful_sound:
             with self._rigs_work():
                 self.log.note("check", prove_sound(self.bench, self._history))
+        self._write_drafts()
+
+    def _clear_bench(self, only_waits: bool) -> str:
+        self._used = False
+        try:
+            with self._rigs_work():
+                self._prove_still_held()
+                cleared = clear_bench_of(self.bench, self._history, only_waits)
+        except BenchFault as fault:
+            self.log.note("check", str(fault))
+            raise
+        finally:
+            self._history.interrupt()
+        self.log.note("check", cleared)
+        return cleared
 
     def hand_over(self, chords: Sequence[Chord]) -> None:
         """Let something else have the machine, and press these keys in a closed loop."""
         self._refuse_while_holding()
         self.confirm()
+        self._has_loaded = True
         self._history.presses.update(key for chord in chords for key in chord)
         self._history.interrupt()
         self._shown, self._used, self.lost, self.tape = None, True, (), ()
@@ -320,12 +360,27 @@ class Tester:
         return failure
 
     def _timeout(self, wanted: str, timeout_s: float, sighting: Sighting) -> WaitTimeout:
-        """The failure of a wait that ran out. Raises BenchFault if the bench may be its cause."""
+        """The failure of a wait that ran out."""
         __tracebackhide__ = True
         said = f"Waited {timeout_s:g} s for {wanted}.{_screen_text(sighting)}"
-        timeout = WaitTimeout(said, sighting.screen, sighting.frame.image)
-        self.settle(timeout)
-        return timeout
+        return self.ran_out(WaitTimeout(said, sighting.screen, sighting.frame.image))
+
+    def _sighted(self, sighting: Sighting) -> None:
+        # Another process, such as `rig calibrate`, may have left the card running.
+        if not self._has_loaded and is_card(sighting.screen):
+            raise UsageError(_NO_PROGRAM)
+        self.log.sighted(sighting)
+
+    def _write_drafts(self) -> None:
+        for path in self.updates.write_drafts() if self.updates else ():
+            self.updated.append(path)
+            self.log.note("screen", f"Wrote {path.name}.")
+
+    @contextmanager
+    def _on_program(self, needs_video: bool = True) -> Iterator[None]:
+        with self._rigs_work():
+            self.require_program(needs_video)
+            yield
 
     def _heard(self, sound: Sound) -> None:
         self._history.note_sound(sound)
@@ -388,8 +443,8 @@ class Tester:
 
         began_s, self._used = self.bench.clock.now_s(), True
         try:
-            with self._rigs_work():
-                watched = watch(self.bench, replace(action, condition=guarded), self.log.sighted)
+            with self._on_program():
+                watched = watch(self.bench, replace(action, condition=guarded), self._sighted)
         except _InCondition as carrier:
             # What the condition saw is not in the history, so a repeat could not be compared.
             self._history.interrupt()
@@ -409,7 +464,7 @@ class Tester:
     def _last_look(self) -> Sighting | None:
         """The screen now, for a test that failed without looking. It is only evidence."""
         with suppress(BenchFault):
-            if self.bench.video.calibration:
+            if self.bench.video.calibration and not self.bench.video.program_is_gone:
                 self.log.sighted(sighting := self.bench.video.look(self.bench.clock.now_s()))
                 return sighting
         return None

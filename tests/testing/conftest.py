@@ -1,4 +1,4 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -8,6 +8,17 @@ from rig.evidence.result import RunResult
 from rig.testing.tester import Tester
 from rig.workbench import Workbench
 from tests.support.tampering import tampered_bench
+
+
+@contextmanager
+def judged(tester):
+    """End the test with the block, as `open_bench` does."""
+    try:
+        yield
+    except Exception as failure:
+        tester.settle(failure)
+        raise
+    tester.confirm()
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from rig.bench.video.testcard import KeyCount
 from rig.errors import RigFault
 from tests.support.builds import PROGRAMS
 from tests.support.tampering import queueing
+from tests.testing.conftest import judged
 
 KEY_BORDER = PROGRAMS / "key-border.asm"
 
@@ -54,7 +55,10 @@ def test_a_wait_that_a_lost_key_spoilt_is_a_bench_fault_with_the_measured_loss(o
     lose_presses(tester, every=100, and_these=[1])
     bench.load(KEY_BORDER)
     bench.press("2")
-    with pytest.raises(BenchFault, match=r"6 lost and 0 doubled of 600 key presses \(1.0%\)"):
+    with (
+        pytest.raises(BenchFault, match=r"6 lost and 0 doubled of 600 key presses \(1.0%\)"),
+        judged(tester),
+    ):
         bench.wait_for(is_red, timeout_s=0.5)
 
 
@@ -72,7 +76,7 @@ def test_a_loss_that_comes_again_once_is_still_the_benchs(opened):
     lose_presses(tester, every=10, and_these=[1, 2, 3])
     bench.load(KEY_BORDER)
     bench.press("2")
-    with pytest.raises(BenchFault, match="60 lost"):
+    with pytest.raises(BenchFault, match="60 lost"), judged(tester):
         bench.wait_for(is_red, timeout_s=0.2)
 
 
@@ -82,7 +86,7 @@ def test_on_a_lossy_bench_a_wait_that_always_runs_out_is_the_programs_fault(open
     lose_presses(tester, every=100, and_these=[2])
     bench.load(KEY_BORDER)
     bench.press("3")
-    with pytest.raises(WaitTimeout) as caught:
+    with pytest.raises(WaitTimeout) as caught, judged(tester):
         bench.wait_for(is_red, timeout_s=0.2)
     assert "went wrong in the same way from 2 new loads" in caught.value.__notes__[0]
 
@@ -106,10 +110,10 @@ def test_video_that_grew_late_in_mid_test_is_never_repeated_into_a_verdict(opene
 
 
 def test_with_blame_turned_off_the_program_is_left_running(opened):
-    bench, _, _ = opened(blaming=False)
+    bench, tester, _ = opened(blaming=False)
     bench.load(KEY_BORDER)
     bench.press("3")
-    with pytest.raises(WaitTimeout):
+    with pytest.raises(WaitTimeout), judged(tester):
         bench.wait_for(is_red, timeout_s=0.2)
     assert bench.look().border is Colour.MAGENTA
 

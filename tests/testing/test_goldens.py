@@ -5,8 +5,10 @@ import pytest
 
 import rig
 from rig.spectrum.display import FLASH, attribute, compose, screen_of, shades_of
+from rig.testing.golden_updates import GoldenUpdates
 from tests.support.scripted import COUNTER
 from tests.support.showing import narrow_font, showing
+from tests.testing.conftest import judged
 from tests.vision import goldens, scenes
 
 TITLE = scenes.panels(np.random.default_rng(3))[0]
@@ -16,7 +18,7 @@ CHANGED = goldens.with_a_pixel_changed(TITLE, np.random.default_rng(0))
 @pytest.mark.slow
 @pytest.mark.parametrize("video", ["hdmi", "composite"])
 def test_one_changed_pixel_is_the_programs_fault(opened, tmp_path, video):
-    bench, _, _ = opened(video=video)
+    bench, tester, _ = opened(video=video)
     bench.load(showing(tmp_path / "title.sna", TITLE))
     bench.shot(tmp_path / "title.scr")
     assert np.array_equal(
@@ -24,7 +26,7 @@ def test_one_changed_pixel_is_the_programs_fault(opened, tmp_path, video):
     )
     assert isinstance(bench.expect_screen(tmp_path / "title.scr", timeout_s=0), rig.Screen)
     (tmp_path / "changed.scr").write_bytes(CHANGED)
-    with pytest.raises(rig.ScreenMismatch, match="in 1 pixel, in 1 cell") as caught:
+    with pytest.raises(rig.ScreenMismatch, match="in 1 pixel, in 1 cell") as caught, judged(tester):
         bench.expect_screen(tmp_path / "changed.scr", timeout_s=1)
     assert isinstance(caught.value, rig.ProgramFault)
     assert "strict check" in caught.value.__notes__[0]
@@ -50,7 +52,7 @@ def test_video_that_stays_unreadable_is_the_benchs_fault_even_when_updating(open
         return spoilt
 
     camera.change = glare
-    tester.updating = True
+    tester.updates = GoldenUpdates()
     for name in ("title.scr", "new.png"):
         with pytest.raises(rig.BenchFault, match="not clear enough"):
             bench.expect_screen(tmp_path / name, timeout_s=0.1)
@@ -63,10 +65,11 @@ def test_video_that_stays_unreadable_is_the_benchs_fault_even_when_updating(open
 def test_updating_warns_of_movement_but_not_of_flash_or_noise(opened, tmp_path, video):
     bench, tester, _ = opened(video=video)
     bench.load(COUNTER)
-    tester.updating = True
+    tester.updates = GoldenUpdates()
     with pytest.warns(UserWarning, match=r"^1 cell changed .* region \[0, 31, 1, 1\]"):
         bench.expect_screen(tmp_path / "whole.png", timeout_s=0.3)
     bench.expect_screen(tmp_path / "still.png", ignore=[[0, 31, 1, 1]], timeout_s=0)
+    tester.confirm()
     assert [path.name for path in tester.updated] == ["whole.png", "still.png"]
 
 

@@ -8,6 +8,7 @@ from rig import BenchFault, Colour, UsageError, WaitTimeout
 from rig.drivers.devices import WallClock
 from rig.testing.key_sequences import refuse_clashes, timed
 from tests.support.builds import PROGRAMS
+from tests.testing.conftest import judged
 
 CONTROLS = PROGRAMS / "controls.asm"
 KEMPSTON = {"interface": "mt8816", "joystick": "kempston"}
@@ -56,9 +57,13 @@ def test_without_the_interface_the_port_floats_and_the_names_are_refused(opened)
 
 @pytest.mark.slow
 def test_a_failure_in_a_hold_has_the_held_switch_checked(opened):
-    bench, _, _ = opened(keyboard=KEMPSTON)
+    bench, tester, _ = opened(keyboard=KEMPSTON)
     bench.load(CONTROLS)
-    with pytest.raises(WaitTimeout) as failure, bench.hold("JOY_LEFT"):
+    with (
+        pytest.raises(WaitTimeout) as failure,
+        judged(tester),
+        bench.hold("JOY_LEFT"),
+    ):
         bench.wait_for("never", timeout_s=0.2)
     assert "none of 600 key presses lost" in failure.value.__notes__[0]
 
@@ -67,7 +72,7 @@ def test_a_hold_that_the_adapter_dropped_is_a_bench_fault(opened, monkeypatch):
     bench, tester, _ = opened(keyboard=KEMPSTON)
     bench.load(CONTROLS)
     monkeypatch.setattr(tester.bench.keyboard, "_beat", lambda: None)
-    with pytest.raises(BenchFault, match="heard nothing"), bench.hold("P"):
+    with pytest.raises(BenchFault, match="heard nothing"), bench.hold("P"), judged(tester):
         bench.wait_for("never", timeout_s=5)
 
 

@@ -42,6 +42,7 @@ def test_a_true_silence_stands_as_a_pass_or_a_failure(opened, player):
     bench.load(player)
     assert bench.listen(0.2).silent
     tester.confirm()
+    bench.load(player)
     bench.listen(0.2)
     tester.settle(failure := AssertionError("no tune"))
     assert "the tone came at" in failure.__notes__[0]

@@ -5,6 +5,7 @@ import pytest
 
 from rig import BenchFault, Colour
 from tests.support.no_signal import NO_SIGNAL, words
+from tests.testing.conftest import judged
 
 BLACK = """
         org 0x8000
@@ -63,7 +64,7 @@ def test_a_wait_that_ran_out_while_the_signal_was_lost_is_not_the_programs_fault
     clock = tester.bench.clock
     until_s = clock.now_s() + 0.7
     camera.change = lambda image: image * (clock.now_s() > until_s)
-    with pytest.raises(BenchFault, match="lost its signal for a while"):
+    with pytest.raises(BenchFault, match="lost its signal for a while"), judged(tester):
         bench.wait_for("1982", timeout_s=0.2)
 
 

@@ -61,6 +61,8 @@ class Video:
         self._keep = keep
         self._kempston = kempston
         self._calibrated: CalibratedCamera | None = None
+        self.program_is_gone = False
+        """Whether the test card, or a load that failed, has replaced the program."""
 
     @property
     def calibration(self) -> Calibration | None:
@@ -108,6 +110,7 @@ class Video:
             # It may be the link that has failed, which the loader is about to find out.
             trouble = border_trouble(camera, set_border)
 
+        self.program_is_gone = True
         try:
             report = self._loader.load(snapshot, progress, time_video)
         except LoadFault:
@@ -119,6 +122,7 @@ class Video:
             raise
         if trouble:
             raise trouble
+        self.program_is_gone = False
         return report
 
     def check(self, keys: Sequence[Control] = ()) -> Health:
@@ -127,6 +131,7 @@ class Video:
         Raises BenchFault if the video is dead or late, or a key is. What fails only now and then
         is in the Health.
         """
+        self.program_is_gone = True
         self._prove_signal()
         self.show_card()
         camera = self._prepared(no_progress)
@@ -202,6 +207,7 @@ class Video:
         return self._calibrated
 
     def _load_card(self, progress: Progress) -> float:
+        self.program_is_gone = True
         self._keyboard.release_all()
         self._loader.load(
             card_snapshot(self._kempston),

@@ -13,6 +13,7 @@ from rig.evidence.result import RunResult, failure_line
 from rig.spectrum.cells import pixels_in
 from rig.spectrum.font import read_font
 from rig.testing.arguments import parse_strokes
+from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.goldens import expect_screen
 from rig.testing.key_sequences import parse_together
 from rig.testing.recording import check_can_measure
@@ -44,7 +45,12 @@ class ScriptResult(RunResult):
 
 
 def run_script(
-    bench: Bench, script: Script, out: Path | None, choice: BenchChoice, blaming: bool = True
+    bench: Bench,
+    script: Script,
+    out: Path | None,
+    choice: BenchChoice,
+    blaming: bool = True,
+    updates: GoldenUpdates | None = None,
 ) -> ScriptResult:
     """Run a script, with a run folder in `out` if that is given. Any trouble is in the result."""
     command = f"{script.command} {shlex.join(bench_options(choice))}".strip()
@@ -54,9 +60,14 @@ def run_script(
     )
     if out is not None:
         log.keep_in(out, JOB, insist=False)
-    return run_logged(
-        log, bench, lambda opened: _ScriptRunner(Tester(opened, log, blaming), script).play()
-    )
+    tester = Tester(bench, log, blaming)
+    tester.updates, tester.update_option = updates if script.updating else None, "--update"
+    tester.name = f"the case {script.request.name or script.request.program!r}"
+    try:
+        return run_logged(log, bench, lambda _: _ScriptRunner(tester, script).play())
+    finally:
+        if updates:
+            updates.drop_drafts()
 
 
 class _ScriptRunner:
@@ -65,7 +76,6 @@ class _ScriptRunner:
         self._script = script
         self._ignored = pixels_in(~cells_outside(script.request.ignore))
         self._mark = StepMark(number=0, said="")
-        tester.updating, tester.update_option = script.updating, "--update"
 
     def play(self) -> None:
         tester, request = self._tester, self._script.request
@@ -85,10 +95,16 @@ class _ScriptRunner:
             if request.settle_s and not step.use_font:
                 keep_settled(tester, self._mark, request.settle_s, self._ignored)
         tester.confirm()
+        self._note_updated()
+
+    def _note_updated(self) -> None:
+        files, written = self._script.files, self._tester.updated
+        self._tester.log.update(updated=tuple(n for n in files if files[n].resolve() in written))
 
     def _fail(self, failure: ProgramFault) -> None:
         """Record the step's failure, or raise BenchFault if the bench may be its cause."""
         self._tester.settle(failure)
+        self._note_updated()
         keep_failed(self._tester, self._mark, self._ignored)
         said = self._in_step(failure_line(failure))
         # A summary shows only the first line.
@@ -143,8 +159,6 @@ class _ScriptRunner:
         _, caution = expect_screen(tester, path, call.ignore, call.timeout_s, name=call.file)
         if caution:
             self._add_note(caution)
-        if path in tester.updated and call.file not in tester.log.result.updated:
-            tester.log.update(updated=(*tester.log.result.updated, call.file))
 
     def _transcribe(self, call: calls.TranscriptCall) -> None:
         lines = self._tester.transcribe(call.until.rstrip(), call.timeout_s)

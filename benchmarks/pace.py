@@ -11,7 +11,7 @@ from rig.boardgames.play import play
 from rig.boardgames.report.terminal import Audience
 from rig.boardgames.request import PlayRequest
 from rig.boardgames.result import GameResult, Result
-from rig.spectrum.program import Program
+from rig.programs.build import Build
 from rig.wires.boundary import Clock
 from tests.support.benches import virtual_bench
 from tests.support.builds import inkwar, save
@@ -38,7 +38,7 @@ class _Stopwatch(Audience):
 
 
 def _refereed(
-    program: Program, games: int, video: str = "hdmi", host_ms: int = 8, careful: bool = False
+    program: Build, games: int, video: str = "hdmi", host_ms: int = 8, careful: bool = False
 ) -> tuple[Result, float]:
     bench = virtual_bench(video=video, virtual={"host_ms": host_ms})
     with tempfile.TemporaryDirectory() as folder, bench as rigged:
@@ -58,7 +58,7 @@ def _key_towards(cursor: str, cell: str) -> str:
     return "SPACE" if column == to_column else "P" if column < to_column else "O"
 
 
-def _frame_perfect_s(program: Program, moves: Sequence[str]) -> float:
+def _frame_perfect_s(program: Build, moves: Sequence[str]) -> float:
     """Reads the game's memory, so each key is down before the game looks for it."""
     player = Player(program)
     player.wait(10)

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from benchmarks.figure import Figure
+from rig.screen.font import CHARACTERS, glyphs
+from rig.screen.screen import Screen
 from rig.spectrum.cells import CELL, rows_of
-from rig.spectrum.font import CHARACTERS, glyphs
-from rig.spectrum.screen import Screen
 from rig.virtual.video.camera import CHAINS
 from rig.vision.geometry import PAPER, Sampler
 from rig.vision.read.reader import NOTHING, Reader

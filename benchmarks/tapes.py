@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 from benchmarks.figure import Figure
+from rig.programs.program import program_of
+from rig.programs.tapes.starting import after_typing
 from rig.spectrum.models import ZX48
-from rig.spectrum.subject import subject_of
-from rig.spectrum.tapes.starting import after_typing
 from tests.support.tapes import code, in_pieces, program, standard, tzx
 
 MOST_S = 2
@@ -16,7 +16,7 @@ MOST_S = 2
 def _converting_s(data: bytes) -> float:
     after_typing.cache_clear()
     began_s = time.process_time()
-    subject_of(Path("game.tzx"), data, ZX48)
+    program_of(Path("game.tzx"), data, ZX48)
     return time.process_time() - began_s
 
 

@@ -41,8 +41,8 @@ if TYPE_CHECKING:
     from rig.hearing.notes import Note
     from rig.hearing.sound import Sound
     from rig.loading.loader import LoadReport
+    from rig.screen.screen import Cell, Colour, Screen
     from rig.spectrum.keys import Chord, Joy, Key
-    from rig.spectrum.screen import Cell, Colour, Screen
     from rig.testing.failures import ScreenMismatch, WaitTimeout
     from rig.testing.recording import Recording
     from rig.workbench import GameFailed, Workbench, open_bench
@@ -105,7 +105,7 @@ __all__ = [
 _HOMES = (
     "errors",
     "spectrum.keys",
-    "spectrum.screen",
+    "screen.screen",
     "testing.failures",
     "hearing.notes",
     "hearing.sound",

@@ -25,7 +25,7 @@ class UsageError(RigError):
     exit_status = 2
 
 
-class BeyondTheBench(UsageError):
+class MissingAbility(UsageError):
     """A test asked for what this bench cannot sense, so it came to no verdict on the program."""
 
 

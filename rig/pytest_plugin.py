@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from rig.errors import BenchFault, BeyondTheBench, ProgramFault
+from rig.errors import BenchFault, MissingAbility, ProgramFault
 
 if TYPE_CHECKING:
     from rig.bench.opening import SharedBench
@@ -219,7 +219,7 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     error = call.excinfo and call.excinfo.value
-    if isinstance(error, BenchFault | BeyondTheBench):
+    if isinstance(error, BenchFault | MissingAbility):
         _count_as_error(report)
     if test := item.stash.get(_TEST, None):
         if error:

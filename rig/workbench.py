@@ -21,12 +21,12 @@ from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult
 from rig.hearing.sound import Sound
 from rig.loading.loader import LoadReport
-from rig.spectrum.font import read_font
+from rig.programs.pokes import Pokes
+from rig.programs.program import Program, open_program
+from rig.screen.font import read_font
+from rig.screen.screen import Screen
 from rig.spectrum.joysticks import lacking_joystick
-from rig.spectrum.pokes import Pokes
-from rig.spectrum.screen import Screen
 from rig.spectrum.snapshot import Registers, Snapshot
-from rig.spectrum.subject import Subject, open_subject
 from rig.testing import goldens
 from rig.testing.arguments import (
     check_wanted,
@@ -87,7 +87,7 @@ class Workbench:
         into EAR, until it stops or its loader is done.
         """
         assembler, model = load_config(self._choice.config).assembler, self._bench.model
-        subject = open_subject(
+        subject = open_program(
             checked_path(program), defines, assembler, model=model, pokes=pokes, real_tape=real_tape
         )
         if caution := lacking_joystick(subject.snapshot.joystick, self._bench.joystick):
@@ -111,7 +111,7 @@ class Workbench:
     def start_basic(self) -> None:
         """Start 48 BASIC afresh, and return when it is ready to be typed at."""
         __tracebackhide__ = True
-        self._tester.load(Subject.of("48 BASIC", Snapshot.of_48k(_NEW, bytes(0xC000))))
+        self._tester.load(Program.of("48 BASIC", Snapshot.of_48k(_NEW, bytes(0xC000))))
         self._tester.wait_for("1982", TIMEOUT_S, shown=False)
 
     def press(

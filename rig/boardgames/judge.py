@@ -19,7 +19,7 @@ from rig.boardgames.view import (
     Severity,
     View,
 )
-from rig.spectrum.screen import Screen
+from rig.screen.screen import Screen
 
 
 class Event(StrEnum):

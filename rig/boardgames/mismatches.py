@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from rig.boardgames import proof
 from rig.boardgames.rendering import ANY, Canvas
-from rig.spectrum.bitmap import DARK, LIGHT, SURE, UNSEEN, Bitmap
+from rig.screen.bitmap import DARK, LIGHT, SURE, UNSEEN, Bitmap
+from rig.screen.font import CHARACTERS, glyphs
+from rig.screen.screen import UNKNOWN, Screen
 from rig.spectrum.cells import CELLS, Flags
-from rig.spectrum.font import CHARACTERS, glyphs
-from rig.spectrum.screen import UNKNOWN, Screen
 
 _ALL = np.arange(CELLS)
 

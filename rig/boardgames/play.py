@@ -57,7 +57,7 @@ def play(
         request=asked,
         game=match.game.name,
         seed=asked.seed,
-        subject=match.subject,
+        program=match.program,
         choice=choice,
         out=out,
         strict=asked.strict,

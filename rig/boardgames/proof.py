@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.bitmap import SURE, Bitmap
+from rig.screen.bitmap import SURE, Bitmap
 
 SHAPE, COLOUR, BRIGHT = 3 * SURE, 2 * SURE, SURE
 """Leads, as in a Bitmap. That of a shape is the sum over a cell's pixels.

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from rig.boardgames.proof import proof_in
 from rig.boardgames.view import Part
 from rig.errors import UsageError
+from rig.screen.font import CHARACTERS, glyphs
+from rig.screen.screen import Screen
 from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, ROWS, Flags
-from rig.spectrum.font import CHARACTERS, glyphs
-from rig.spectrum.screen import Screen
 
 ANY = -1
 """Where a Rendering does not say."""

@@ -19,7 +19,7 @@ _REPEATS_AFTER_A_DROPOUT = 3
 
 def view_of_title(bench: Bench, match: Match) -> View:
     """Choose the view that fits a program that has just been loaded, and offers the level."""
-    view = choose_view(bench, match.views, match.subject.snapshot)
+    view = choose_view(bench, match.views, match.program.snapshot)
     if not view.offers(match.seats):
         levels = [name for name, level in match.game.levels.items() if view.offers((None, level))]
         raise UsageError(
@@ -60,7 +60,7 @@ def play_moves(
         played.append(to_play.pop(0) if to_play[0] in turn.legal else PASS)
         return played[-1]
 
-    bench.load(match.subject.snapshot)
+    bench.load(match.program.snapshot)
     judge = Judge.at_start(match.set_up(view_of_title(bench, match)), match.seats, match.start)
     outcome = referee_game(bench, judge, player, Listener(), match.probes, vouch)
     return tuple(played), outcome.judge

@@ -12,8 +12,8 @@ from rig.boardgames.rules import EMPTY, PASS, Move, Opening, Position, Rules
 from rig.boardgames.sounds import GameSounds
 from rig.boardgames.view import Seats, View
 from rig.errors import UsageError
+from rig.programs.program import Program, open_program
 from rig.spectrum.models import Model
-from rig.spectrum.subject import Subject, open_subject
 from rig.testing.run import options
 from rig.userfiles import choose
 
@@ -73,7 +73,7 @@ class Match:
     player: str
     moves: tuple[Move, ...]
     probes: tuple[Probe, ...]
-    subject: Subject
+    program: Program
     opening: Opening | None = None
     """None for the one that the build usually starts from."""
     number: int = 1
@@ -82,7 +82,7 @@ class Match:
     @property
     def sounds(self) -> GameSounds | None:
         """What should be heard, where that is known. Only a probe brings a refusal about."""
-        sounds = self.game.sounds(self.subject.symbols)
+        sounds = self.game.sounds(self.program.symbols)
         return sounds and (sounds if "refusals" in self.probes else replace(sounds, refusal=()))
 
     def set_up(self, view: View) -> View:
@@ -97,10 +97,10 @@ class Match:
 def prepare(
     request: PlayRequest,
     config: Path | None = None,
-    subject: Subject | None = None,
+    program: Program | None = None,
     model: Model | None = None,
 ) -> Match:
-    """Check a request and open its program, unless `subject` has it ready. Raises UsageError."""
+    """Check a request and open its program, unless `program` has it ready. Raises UsageError."""
     game = find_game(request.game)
     level = choose("level", request.difficulty or game.default_level, [*game.levels, TWO_PLAYER])
     seats: Seats = (None, game.levels.get(level))
@@ -115,15 +115,15 @@ def prepare(
     wanted = [choose("probe", probe, PROBES) for probe in request.probes]
     if not 1 <= request.games <= MOST_GAMES:
         raise UsageError(f"--games must be from 1 to {MOST_GAMES}, not {request.games}.")
-    if subject is None:
+    if program is None:
         own = {} if request.snapshot else game.defines(level, request.profile)
         patches = None if request.position is None else game.preset(start)
-        subject = open_build(
+        program = open_build(
             game, request.snapshot, {**own, **request.defines}, patches, config, model
         )
     player = player if player in PLAYERS else strategies[player]
     probes = tuple(probe for probe in PROBES if probe in wanted)
-    return Match(request, game, level, seats, views, start, player, moves, probes, subject, opening)
+    return Match(request, game, level, seats, views, start, player, moves, probes, program, opening)
 
 
 def named_opening(game: Game, rules: Rules, name: str) -> Opening:
@@ -188,8 +188,8 @@ def open_build(
     patches: Mapping[str, bytes] | None = None,
     config: Path | None = None,
     model: Model | None = None,
-) -> Subject:
+) -> Program:
     """Open a snapshot, a source, or else the game's own build. `config` names the assembler."""
     if path is None:
-        return replace(open_subject(game.source, defines, None, patches), name=game.name)
-    return open_subject(path, defines, load_config(config).assembler, patches, model=model)
+        return replace(open_program(game.source, defines, None, patches), name=game.name)
+    return open_program(path, defines, load_config(config).assembler, patches, model=model)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from rig.errors import UsageError
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 
 if TYPE_CHECKING:
     from rig.boardgames.diagnosis.formula import Formula

@@ -19,8 +19,8 @@ from rig.boardgames.sound_check import SoundCheck
 from rig.boardgames.sounds import GameSounds
 from rig.boardgames.view import View
 from rig.evidence.log import EvidenceLog, describe_run
+from rig.programs.program import Program
 from rig.spectrum.models import Model
-from rig.spectrum.subject import Subject
 from rig.testing.run import command_line, run_logged
 
 
@@ -36,7 +36,7 @@ class GamesOrder:
     """A dataclass that says all that was asked for."""
     game: str
     seed: int
-    subject: Subject
+    program: Program
     choice: BenchChoice
     out: Path | None
     strict: bool = False
@@ -56,16 +56,16 @@ class GamesRun(Listener):
         self.audience = audience
         self.games: tuple[GameResult, ...] = ()
         """Those that have ended."""
-        self._subject = order.subject
+        self._program = order.program
         self._sound_check = SoundCheck(bench, log, order.sounds)
         self._playing: tuple[GameEvidence, Judge] | None = None
         self._times_s: list[float] = []
         self._view: View | None = None
 
     def load(self) -> None:
-        report = self.bench.load(self._subject.snapshot, self.audience.progress)
-        self.log.loaded(self._subject, report)
-        self.audience.loaded(self._subject.name, self.bench.name, report)
+        report = self.bench.load(self._program.snapshot, self.audience.progress)
+        self.log.loaded(self._program, report)
+        self.audience.loaded(self._program.name, self.bench.name, report)
 
     def note(self, text: str) -> None:
         """Tell the user something, in the log and with the result."""
@@ -166,7 +166,7 @@ def run_games(
     run = describe_run(order.job, order.request, order.choice)
     log = EvidenceLog(result, run, write_games_report)
     log.keep_in(order.out, order.game, order.insist)
-    log.keep_program(order.subject)
+    log.keep_program(order.program)
 
     def on_bench(opened: Bench) -> None:
         games = GamesRun(opened, log, order, audience or Audience())

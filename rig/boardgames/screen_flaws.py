@@ -8,9 +8,9 @@ from rig.boardgames.checks import some
 from rig.boardgames.mismatches import Mismatch, mismatches
 from rig.boardgames.rendering import draw
 from rig.boardgames.view import FLASHING, Flaw, Kind, Part, Rendering
-from rig.spectrum.bitmap import UNSEEN
+from rig.screen.bitmap import UNSEEN
+from rig.screen.screen import UNKNOWN_SHAPE, Colour, Screen
 from rig.spectrum.cells import COLUMNS
-from rig.spectrum.screen import UNKNOWN_SHAPE, Colour, Screen
 
 Place = tuple[int, int]
 Spots = Sequence[tuple[Part, Place]]

@@ -20,7 +20,7 @@ from rig.boardgames.view import Kind, View
 from rig.errors import UsageError
 from rig.evidence.folder import RUN, RunRecord
 from rig.evidence.result import StoredModel
-from rig.spectrum.subject import open_subject
+from rig.programs.program import open_program
 from rig.testing.run import command_line, same_bench
 from rig.testing.shortening import shorten
 
@@ -123,7 +123,7 @@ def _same_program(
     """The file that the run named if it is unchanged, and otherwise the run's own copy."""
     model = chosen_settings(choice)[1].model
     try:
-        if (match := prepare(request, choice.config, model=model)).subject.sha256 == run.sha256:
+        if (match := prepare(request, choice.config, model=model)).program.sha256 == run.sha256:
             return match
     except UsageError:
         pass
@@ -133,8 +133,8 @@ def _same_program(
             f"The program has changed since {folder.path} was run, and a preset position needs "
             "its source. Run it again, and shrink that."
         )
-    subject = open_subject(copy, model=model)
-    return prepare(replace(request, snapshot=copy, defines={}), subject=subject)
+    program = open_program(copy, model=model)
+    return prepare(replace(request, snapshot=copy, defines={}), program=program)
 
 
 def _try(bench: Bench, target: Target, script: Sequence[Move]) -> tuple[Moves, Finding | None]:

@@ -20,9 +20,9 @@ from rig.boardgames.rules import Opening
 from rig.boardgames.run import GamesOrder, GamesRun, choice_and_model, run_games
 from rig.boardgames.view import Flaw, Seats
 from rig.errors import UsageError
+from rig.programs.program import Program
+from rig.screen.screen import Screen
 from rig.spectrum.models import Model
-from rig.spectrum.screen import Screen
-from rig.spectrum.subject import Subject
 from rig.testing.blame import clear_bench
 from rig.testing.run import options
 from rig.userfiles import choose
@@ -60,16 +60,16 @@ class PreparedTournament:
     seats: Seats
     opening: Opening | None
     """None for the one that the build usually starts from."""
-    subject: Subject
+    program: Program
 
 
 def prepare_tournament(
     request: TournamentRequest,
     config: Path | None = None,
-    subject: Subject | None = None,
+    program: Program | None = None,
     model: Model | None = None,
 ) -> PreparedTournament:
-    """Check a request and open its program, unless `subject` has it ready. Raises UsageError."""
+    """Check a request and open its program, unless `program` has it ready. Raises UsageError."""
     game = HexaReversi()
     x, y = (game.levels[choose("strategy", name, game.levels)] for name in (request.x, request.y))
     if not 1 <= request.rounds <= LARGEST_NUMBER:
@@ -78,8 +78,8 @@ def prepare_tournament(
         raise UsageError(f"--delay is in ms, from 0 to {LARGEST_NUMBER}, not {request.delay_ms}.")
     name = request.opening
     opening = None if name is None else named_opening(game, HexaView.rules, name)
-    subject = subject or open_build(game, request.snapshot, {}, config=config, model=model)
-    return PreparedTournament(request, (x, y), opening, subject)
+    program = program or open_build(game, request.snapshot, {}, config=config, model=model)
+    return PreparedTournament(request, (x, y), opening, program)
 
 
 def tournament(
@@ -107,7 +107,7 @@ def tournament(
         request=asked,
         game=HexaReversi.name,
         seed=asked.seed,
-        subject=prepared.subject,
+        program=prepared.program,
         choice=choice,
         out=out,
         insist=insist,
@@ -144,7 +144,7 @@ def _watch_rounds(
     """Load the game and watch one tournament of its, for as long as it runs."""
     run.load()
     views = [HexaView(Settings(tournament=settings), edition) for edition in (CURRENT, RING_ONLY)]
-    view = choose_view(run.bench, views, prepared.subject.snapshot)
+    view = choose_view(run.bench, views, prepared.program.snapshot)
     view = view.with_opening(prepared.opening, seed)
     if lacking := [seat for seat in prepared.seats if not view.offers((None, seat))]:
         raise UsageError(f"This build's menu has no player {lacking[0]}. Build the game again.")

@@ -7,9 +7,9 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple, TypeAlias
 
 from rig.boardgames.rules import Move, Opening, Position, Rules
+from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import CELL
 from rig.spectrum.keys import Chord
-from rig.spectrum.screen import Colour, Screen
 
 Kind: TypeAlias = Literal[
     "wrong-move",

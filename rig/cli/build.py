@@ -24,9 +24,9 @@ def build(
     """Assemble a game or a Z80 source into a .sna snapshot."""
     from rig.bench.config import load_config
     from rig.boardgames.game import find_game
-    from rig.spectrum.assemble import parse_defines
-    from rig.spectrum.building import build_program
-    from rig.spectrum.formats import sna_bytes
+    from rig.programs.assemble import parse_defines
+    from rig.programs.building import build_program
+    from rig.programs.formats import sna_bytes
     from rig.userfiles import write_file
 
     defines, source = parse_defines(define or ()), Path(target)

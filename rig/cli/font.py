@@ -26,14 +26,14 @@ def font(
     """Find a program's font, and show it. The bench is not touched."""
     from rig.bench.config import load_config
     from rig.evidence.terminal import plain_console, print_font
-    from rig.spectrum.font_finding import find_font, font_at
-    from rig.spectrum.subject import open_subject
+    from rig.programs.font_finding import find_font, font_at
+    from rig.programs.program import open_program
     from rig.userfiles import write_file
 
     address = None if at is None else _parse_address(at)
     settings = load_config(config)
     model = settings.bench(bench)[1].model
-    snapshot = open_subject(program, assembler=settings.assembler, model=model).snapshot
+    snapshot = open_program(program, assembler=settings.assembler, model=model).snapshot
     if output and output.exists() and output.samefile(program):
         raise UsageError(f"The font would overwrite {program}. Give it another name.")
     found = find_font(snapshot) if address is None else font_at(snapshot, address)
@@ -52,7 +52,7 @@ def font(
 
 
 def _parse_address(text: str) -> int:
-    from rig.spectrum.assemble import parse_number
+    from rig.programs.assemble import parse_number
 
     if (address := parse_number(text)) is None:
         raise UsageError(f"--at takes an address such as 64000 or 0xFA00, not {text!r:.40}.")

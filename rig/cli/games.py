@@ -116,7 +116,7 @@ def play(
     from rig.cli.human import Human
     from rig.cli.reporting import stop_like_ctrl_c
     from rig.evidence.terminal import plain_console
-    from rig.spectrum.assemble import parse_defines
+    from rig.programs.assemble import parse_defines
 
     request = PlayRequest(
         game=game,

@@ -51,8 +51,8 @@ def look(
 ) -> None:
     """Read the text and colours in a picture, or in the bench's video."""
     from rig.evidence.terminal import print_screen, screen_json
-    from rig.spectrum.font import parse_font
-    from rig.spectrum.layers import in_fonts
+    from rig.screen.font import parse_font
+    from rig.screen.layers import in_fonts
     from rig.vision.calibrate.calibration import read_calibration
     from rig.vision.golden.files import check_screen_name, write_golden
     from rig.vision.golden.pooling import golden_of

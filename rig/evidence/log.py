@@ -39,9 +39,9 @@ from rig.evidence.settled import SettledScreen
 from rig.hearing.sound import Sound, wav_file
 from rig.hearing.spectrogram import spectrogram
 from rig.loading.loader import LoadReport
+from rig.programs.program import Program
+from rig.screen.screen import Screen
 from rig.spectrum.joysticks import Joystick, lacking_joystick
-from rig.spectrum.screen import Screen
-from rig.spectrum.subject import Subject
 from rig.vision.calibrate.calibration import Calibration, calibration_file
 from rig.vision.drawing import draw_screen
 from rig.wires.boundary import Image
@@ -123,22 +123,22 @@ class EvidenceLog(Generic[_R]):
         self.result = self.result.model_copy(update=fields)
         self._save(self.result.concluded("crash", _UNFINISHED))
 
-    def keep_program(self, subject: Subject) -> None:
+    def keep_program(self, program: Program) -> None:
         """Keep a copy of a program that is about to be loaded."""
-        if subject.sha256 not in self._programs:
-            self._programs.add(subject.sha256)
+        if program.sha256 not in self._programs:
+            self._programs.add(program.sha256)
             number = len(self._programs)
-            name = f"loaded{f'-{number}' * (number > 1)}{subject.suffix}"
-            self.disk.write(self.folder.path / name, subject.file)
+            name = f"loaded{f'-{number}' * (number > 1)}{program.suffix}"
+            self.disk.write(self.folder.path / name, program.file)
             if number == 1:
-                known = {"sha256": subject.sha256, "commit": subject.commit}
-                self._describe(program=subject.name, snapshot=name, **known)
+                known = {"sha256": program.sha256, "commit": program.commit}
+                self._describe(program=program.name, snapshot=name, **known)
 
-    def loaded(self, subject: Subject, report: LoadReport) -> None:
+    def loaded(self, program: Program, report: LoadReport) -> None:
         if self.result.load is None:
             self.update(load=report)
-        self.note("load", load_line(subject.name, self.result.bench, report))
-        notes = (*subject.notes, lacking_joystick(subject.snapshot.joystick, self._joystick))
+        self.note("load", load_line(program.name, self.result.bench, report))
+        notes = (*program.notes, lacking_joystick(program.snapshot.joystick, self._joystick))
         if new := [note for note in notes if note and note not in self.result.notes]:
             self.update(notes=(*self.result.notes, *new))
 

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.errors import UsageError
-from rig.spectrum.bitmap import COLOURS, Bitmap
+from rig.screen.bitmap import COLOURS, Bitmap
+from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import HEIGHT, WIDTH, Flags, by_line
-from rig.spectrum.screen import Colour, Screen
 from rig.userfiles import read_bytes
 from rig.vision.display_colours import paper_rgb
 from rig.wires.boundary import Image

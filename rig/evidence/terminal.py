@@ -17,9 +17,9 @@ from rig.drivers.progress import Progress, no_progress
 from rig.evidence.folder import INDEX, REPORT
 from rig.evidence.result import RunResult
 from rig.evidence.suite_result import CaseResult, SuiteResult
+from rig.screen.font import Font
+from rig.screen.screen import COLUMNS, ROWS, Screen
 from rig.spectrum.cells import CELL
-from rig.spectrum.font import Font
-from rig.spectrum.screen import COLUMNS, ROWS, Screen
 from rig.userfiles import printable
 from rig.vision.display_colours import ink_rgb, paper_rgb
 

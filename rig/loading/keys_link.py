@@ -9,7 +9,7 @@ from rig.loading.link import STAGE, BorderAfter, LoadFault, Refused, bad_memory,
 from rig.loading.packets import Packet
 from rig.loading.plan import Plan
 from rig.loading.settings import LoaderSettings
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 from rig.wires.boundary import Clock
 
 _PACKET_BYTES = 4096

@@ -8,7 +8,7 @@ from rig.errors import BenchFault
 from rig.loading.packets import Packet
 from rig.loading.plan import Plan
 from rig.loading.settings import LoaderSettings
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 
 STAGE = "Sending the snapshot"
 

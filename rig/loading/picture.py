@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 from rig.vision.uncalibrated.hues import surrounding_colour
 from rig.wires.boundary import Camera, Clock
 

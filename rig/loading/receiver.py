@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from rig.loading.settings import LoaderSettings
-from rig.spectrum.assemble import Assembly, assemble_own
+from rig.programs.assemble import Assembly, assemble_own
 from rig.spectrum.models import Model
 
 HOMES = (0xBF00, 0x9F00)

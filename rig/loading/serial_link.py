@@ -9,7 +9,7 @@ from rig.loading.link import STAGE, BorderAfter, LoadFault, Refused, bad_memory,
 from rig.loading.packets import IDLE, Answer, Packet
 from rig.loading.plan import Plan, swap_packet
 from rig.loading.settings import LoaderSettings
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 from rig.wires.boundary import Clock, Port
 
 _LONGEST_PACKET_S = 1.5

@@ -1,1 +1,1 @@
-"""Facts and formats of the ZX Spectrum. No devices."""
+"""Facts about the ZX Spectrum: its keys, memory, timing and ROMs. No devices."""

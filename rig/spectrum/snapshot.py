@@ -27,6 +27,14 @@ def place_of(address: int, paging: int) -> tuple[int, int]:
 
 
 @dataclass(frozen=True)
+class Segment:
+    """Bytes at an address."""
+
+    address: int
+    data: bytes
+
+
+@dataclass(frozen=True)
 class Registers:
     """The Z80 as it is at the first instruction. Names that end in 2 are the alternates."""
 

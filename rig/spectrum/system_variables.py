@@ -2,7 +2,7 @@
 
 import struct
 
-from rig.spectrum.assemble import Segment
+from rig.spectrum.snapshot import Segment
 
 ERR_NR = 0x5C3A
 """Where the ROM expects IY to point."""

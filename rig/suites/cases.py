@@ -9,7 +9,7 @@ from rig.bench.settings import BenchSettings
 from rig.boardgames.request import Match, PlayRequest, prepare
 from rig.boardgames.tournament import PreparedTournament, TournamentRequest, prepare_tournament
 from rig.errors import UsageError, as_rig_error
-from rig.spectrum.subject import Subject
+from rig.programs.program import Program
 from rig.suites.scripted import CaseMistake, ScriptOpener
 from rig.suites.suite import LIMIT_BYTES, ListedCase, Request, parse_suite
 from rig.testing.run import options
@@ -105,7 +105,7 @@ class _Opener:
         )
         self._scripts = ScriptOpener(path.parent, config, benches, self._model, selection.updating)
         self._command = ["rig", "regress", str(path), *options({"program": selection.program})]
-        self._built: dict[Hashable, Subject] = {}
+        self._built: dict[Hashable, Program] = {}
 
     def open(self, name: str, request: Request) -> Match | PreparedTournament | Script:
         if isinstance(request, ScriptRequest):
@@ -119,5 +119,5 @@ class _Opener:
             job = prepare(request, self._config, self._built.get(build), self._model)
         # Which of our own builds is meant depends on the level and the profile too.
         if request.snapshot:
-            self._built[build] = job.subject
+            self._built[build] = job.program
         return job

@@ -10,10 +10,10 @@ from rig.bench.config import load_config
 from rig.bench.settings import BenchSettings
 from rig.errors import UsageError, as_rig_error
 from rig.loading import check_snapshot
-from rig.spectrum.font import read_font
+from rig.programs.program import Program, open_program
+from rig.screen.font import read_font
 from rig.spectrum.keys import parse_chords
 from rig.spectrum.models import Model
-from rig.spectrum.subject import Subject, open_subject
 from rig.testing.scripts.script import Script, ScriptRequest
 from rig.testing.scripts.steps import Step, UseFontCall, walk
 from rig.userfiles import portable_path
@@ -50,15 +50,15 @@ class ScriptOpener:
         self._benches = benches
         self._model = model
         self._updating = updating
-        self._subjects: dict[Hashable, Subject] = {}
+        self._subjects: dict[Hashable, Program] = {}
         self._checked: set[Hashable] = set()
 
     def open(self, request: ScriptRequest, command: str = "") -> Script:
         """Open a script's program and files, and check its steps. Raises CaseMistake."""
         with _at("program"):
-            subject = self._subject(request)
+            program = self._program(request)
         files = {name: portable_path(self._folder, name) for name in request.file_names()}
-        script = Script(request, subject, files, self._folder.absolute(), command, self._updating)
+        script = Script(request, program, files, self._folder.absolute(), command, self._updating)
         with _at("pokes"):
             self._check_pokes(script, {})
         for number, font in enumerate(request.fonts):
@@ -69,13 +69,13 @@ class ScriptOpener:
                 self._check_step(script, step)
         return script
 
-    def _subject(self, request: ScriptRequest) -> Subject:
+    def _program(self, request: ScriptRequest) -> Program:
         if request.program is None:
             raise UsageError("Add the key `program`, or give --program.")
         path = portable_path(self._folder, request.program)
         build = (path, request.real_tape, *request.defines.items())
         if build not in self._subjects:
-            subject = open_subject(
+            program = open_program(
                 path,
                 request.defines,
                 self._assembler,
@@ -83,8 +83,8 @@ class ScriptOpener:
                 real_tape=request.real_tape,
             )
             for bench in self._benches:
-                check_snapshot(subject.snapshot, bench.loader, bench.model)
-            self._subjects[build] = subject
+                check_snapshot(program.snapshot, bench.loader, bench.model)
+            self._subjects[build] = program
         return self._subjects[build]
 
     def _check_step(self, script: Script, step: Step) -> None:
@@ -95,8 +95,8 @@ class ScriptOpener:
         elif step.expect_screen:
             path = script.files[step.expect_screen.file]
             self._once(path, lambda: self._check_golden(path))
-        elif step.play_tape and not script.subject.rest:
-            raise UsageError(f"{script.subject.name} leaves no tape to play once it has started.")
+        elif step.play_tape and not script.program.rest:
+            raise UsageError(f"{script.program.name} leaves no tape to play once it has started.")
         for bench in self._benches:
             _check_bench(bench, step)
 

@@ -16,8 +16,8 @@ from rig.boardgames.result import Result
 from rig.boardgames.tournament import PreparedTournament, TournamentRequest, prepare_tournament
 from rig.evidence.disk import Disk
 from rig.evidence.suite_result import CaseResult
+from rig.programs.program import Program, open_program, program_of
 from rig.spectrum.models import Model
-from rig.spectrum.subject import Subject, open_subject, subject_of
 from rig.suites.cases import Case
 from rig.suites.suite import is_profile_file
 from rig.testing.scripts.running import ScriptResult
@@ -32,11 +32,11 @@ _LISTING = ""
 
 def pack_cases(cases: Sequence[Case]) -> Shipment:
     """Pack the cases with their files. A file that many share is sent once."""
-    subjects = {case.job.subject.sha256: case.job.subject for case in cases}
+    subjects = {case.job.program.sha256: case.job.program for case in cases}
     paths = {path for case in cases for path in _files_of(case.job).values()}
     return {
-        "programs": {sha256: subject.file for sha256, subject in subjects.items()},
-        "symbols": {sha256: dict(subject.symbols) for sha256, subject in subjects.items()},
+        "programs": {sha256: program.file for sha256, program in subjects.items()},
+        "symbols": {sha256: dict(program.symbols) for sha256, program in subjects.items()},
         "files": {str(path.resolve()): path.read_bytes() for path in paths if path.exists()},
         "cases": [_pack_case(case) for case in cases],
     }
@@ -46,17 +46,17 @@ def unpack_case(shipment: Shipment, number: int, scratch: Path, model: Model) ->
     """The case, with a tape loaded as `model` would load it. Raises UsageError."""
     packed = shipment["cases"][number]
     files = {name: _copy_of(path, scratch) for name, path in packed["files"].items()}
-    subject = _subject(shipment, packed, files, model)
+    program = _program(shipment, packed, files, model)
     if packed["kind"] == Script.__name__:
-        return Case(packed["name"], _script(packed, subject, files))
+        return Case(packed["name"], _script(packed, program, files))
     if packed["kind"] == Match.__name__:
-        return Case(packed["name"], _match(packed, subject, files))
+        return Case(packed["name"], _match(packed, program, files))
     request = TypeAdapter(TournamentRequest).validate_python(packed["request"])
-    return Case(packed["name"], prepare_tournament(request, subject=subject))
+    return Case(packed["name"], prepare_tournament(request, program=program))
 
 
 def _files_of(job: Match | PreparedTournament | Script) -> dict[str, Path]:
-    """What it reads besides its Subject, by the names that it has for them."""
+    """What it reads besides its Program, by the names that it has for them."""
     if isinstance(job, Script):
         return {**job.files, **({_LISTING: job.listing} if job.listing else {})}
     profile = job.request.profile if isinstance(job, Match) else None
@@ -64,12 +64,12 @@ def _files_of(job: Match | PreparedTournament | Script) -> dict[str, Path]:
 
 
 def _pack_case(case: Case) -> Shipment:
-    job, subject = case.job, case.job.subject
+    job, program = case.job, case.job.program
     packed = {
         "name": case.name,
         "kind": type(job).__name__,
-        "program": (subject.name, subject.suffix, subject.commit, bool(subject.to_play)),
-        "sha256": subject.sha256,
+        "program": (program.name, program.suffix, program.commit, bool(program.to_play)),
+        "sha256": program.sha256,
         "files": {name: str(path.resolve()) for name, path in _files_of(job).items()},
     }
     if isinstance(job, Script):
@@ -88,31 +88,31 @@ def _copy_of(path: str, scratch: Path) -> Path:
     return scratch / hashlib.sha256(path.encode()).hexdigest() / Path(path).name
 
 
-def _subject(shipment: Shipment, packed: Shipment, files: dict[str, Path], model: Model) -> Subject:
+def _program(shipment: Shipment, packed: Shipment, files: dict[str, Path], model: Model) -> Program:
     (name, suffix, commit, real_tape), sha256 = packed["program"], packed["sha256"]
     if listing := files.pop(_LISTING, None):
-        subject = open_subject(listing, model=model, real_tape=real_tape)
+        program = open_program(listing, model=model, real_tape=real_tape)
     else:
-        subject = subject_of(
+        program = program_of(
             Path(f"program{suffix}"), shipment["programs"][sha256], model, real_tape
         )
-    return replace(subject, name=name, symbols=shipment["symbols"][sha256], commit=commit)
+    return replace(program, name=name, symbols=shipment["symbols"][sha256], commit=commit)
 
 
-def _match(packed: Shipment, subject: Subject, files: dict[str, Path]) -> Match:
+def _match(packed: Shipment, program: Program, files: dict[str, Path]) -> Match:
     request = TypeAdapter(PlayRequest).validate_python(packed["request"])
     here = (
         replace(request, profile=str(files[request.profile]))
         if request.profile in files
         else request
     )
-    return replace(prepare(here, subject=subject), request=request)
+    return replace(prepare(here, program=program), request=request)
 
 
-def _script(packed: Shipment, subject: Subject, files: dict[str, Path]) -> Script:
+def _script(packed: Shipment, program: Program, files: dict[str, Path]) -> Script:
     folder, command, updating = packed["how"]
     request = ScriptRequest.model_validate(packed["request"])
-    return Script(request, subject, files, Path(folder), command, updating)
+    return Script(request, program, files, Path(folder), command, updating)
 
 
 def pack_folder(folder: Path) -> bytes:

@@ -104,7 +104,7 @@ def _same_program(
         Path(str(run.request["folder"])), choice.config, [settings], settings.model
     )
     try:
-        if (script := opener.open(request)).subject.sha256 == run.sha256:
+        if (script := opener.open(request)).program.sha256 == run.sha256:
             return script
     except CaseMistake as mistake:
         if mistake.place != ("program",):

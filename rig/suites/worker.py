@@ -87,7 +87,7 @@ def _attempt(case: Case, shared: SharedBench, folder: Path, updates: GoldenUpdat
         return CaseResult.without_run(case.name, shared.choice.name, *cause_of(error))
     if run.cause in ("bench", "crash"):
         shared.close()
-    return CaseResult.of(case.name, run, case.job.subject.commit)
+    return CaseResult.of(case.name, run, case.job.program.commit)
 
 
 def _run(

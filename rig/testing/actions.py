@@ -7,16 +7,16 @@ from typing import TypeAlias
 from rig.bench.bench import Bench
 from rig.bench.video.camera import Sighting
 from rig.drivers.keyboard import KeyChange, Stroke
-from rig.errors import BeyondTheBench
+from rig.errors import MissingAbility
 from rig.hearing.sound import Sound
-from rig.spectrum.font import Font
+from rig.programs.tapes.signal import Block
+from rig.screen.font import Font
+from rig.screen.layers import in_fonts
+from rig.screen.likeness import alike
+from rig.screen.screen import Screen
 from rig.spectrum.keys import Key
-from rig.spectrum.layers import in_fonts
-from rig.spectrum.screen import Screen
 from rig.spectrum.snapshot import Snapshot
-from rig.spectrum.tapes.signal import Block
 from rig.testing.idling import LEARNING_S, Idling
-from rig.testing.likeness import alike
 from rig.testing.transcript import Transcript
 
 Condition: TypeAlias = Callable[[Screen], object]
@@ -179,7 +179,7 @@ def transcribe(
 
 def listen(bench: Bench, action: Listen) -> Sound:
     if bench.audio is None:
-        raise BeyondTheBench(
+        raise MissingAbility(
             f"Bench {bench.name} cannot hear. Give it an audio.device in its config."
         )
     began_s = bench.clock.now_s()

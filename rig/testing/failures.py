@@ -1,7 +1,7 @@
 """The ways in which a test's own calls fail, each with the picture that it ended on."""
 
 from rig.errors import ProgramFault
-from rig.spectrum.screen import Screen
+from rig.screen.screen import Screen
 from rig.wires.boundary import Image
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 from rig.bench.bench import Bench
 from rig.hearing.sound import Sound
+from rig.screen.likeness import alike
+from rig.screen.screen import Screen
 from rig.spectrum.keys import Chord, Control
-from rig.spectrum.screen import Screen
 from rig.testing.actions import (
     Action,
     ChangeKeys,
@@ -25,7 +26,6 @@ from rig.testing.actions import (
     transcribe,
     watch,
 )
-from rig.testing.likeness import alike
 from rig.testing.recording import Film, film
 from rig.testing.update_rate import UpdateRate
 from rig.vision.read.reader import NOTHING

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rig.bench.video.camera import Sighting
-from rig.testing.likeness import alike
+from rig.screen.likeness import alike
 
 LEARNING_S = 0.4
 """Long enough to see both phases of FLASH."""

@@ -18,10 +18,10 @@ from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult, load_line
 from rig.evidence.terminal import screen_json
 from rig.loading import check_snapshot
-from rig.spectrum.font import Font, parse_font
+from rig.programs.pokes import parse_pokes
+from rig.programs.program import Program, open_program
+from rig.screen.font import Font, parse_font
 from rig.spectrum.keys import Chord, chord_name, parse_chords
-from rig.spectrum.pokes import parse_pokes
-from rig.spectrum.subject import Subject, open_subject
 from rig.testing.goldens import shoot
 from rig.testing.limits import LONGEST_WAIT_S
 from rig.testing.run import command_line, options, run_logged
@@ -68,7 +68,7 @@ class PreparedLoad:
     request: LoadRequest
     choice: BenchChoice
     bench: str
-    subject: Subject
+    program: Program
     chords: tuple[Chord, ...]
     fonts: tuple[Font, ...]
     every_step: bool = False
@@ -85,7 +85,7 @@ def prepare_load(request: LoadRequest, choice: BenchChoice) -> PreparedLoad:
     if request.scr:
         check_screen_name(request.scr)
     name, settings = chosen_settings(choice)
-    subject = open_subject(
+    program = open_program(
         request.file,
         assembler=load_config(choice.config).assembler,
         model=settings.model,
@@ -94,8 +94,8 @@ def prepare_load(request: LoadRequest, choice: BenchChoice) -> PreparedLoad:
     )
     for key in (key for chord in chords for key in chord):
         settings.keyboard.wired(key)
-    check_snapshot(subject.snapshot, settings.loader, settings.model)
-    return PreparedLoad(request, choice, name, subject, tuple(chords), fonts)
+    check_snapshot(program.snapshot, settings.loader, settings.model)
+    return PreparedLoad(request, choice, name, program, tuple(chords), fonts)
 
 
 def run_load(
@@ -115,7 +115,7 @@ def run_load(
         nonlocal seen
         tester = Tester(bench, log)
         tester.fonts = loading.fonts
-        tell(load_line(str(request.file), name, tester.load(loading.subject, progress)))
+        tell(load_line(str(request.file), name, tester.load(loading.program, progress)))
         _press_keys(tester, loading)
         tester.wait(request.wait_s)
         sighting = tester.look()

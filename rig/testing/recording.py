@@ -10,10 +10,10 @@ from typing import overload
 from rig.bench.bench import Bench
 from rig.bench.video import VideoFault
 from rig.bench.video.camera import Sighting
-from rig.errors import BenchFault, BeyondTheBench
+from rig.errors import BenchFault, MissingAbility
 from rig.hearing.sound import Sound
-from rig.spectrum.screen import Screen
-from rig.testing.likeness import alike
+from rig.screen.likeness import alike
+from rig.screen.screen import Screen
 from rig.testing.update_rate import MOST_DRIFT, SPECTRUM_HZ, UpdateRate
 
 _MOST_ILLEGIBLE = 0.1
@@ -124,7 +124,7 @@ def check_can_measure(recording: Recording, updates_per_s: float) -> None:
     frames_per_s = recording._rate.frames_per_s
     is_slow = frames_per_s < (1 - MOST_DRIFT) * SPECTRUM_HZ
     if is_slow and updates_per_s >= (1 - MOST_DRIFT) * frames_per_s:
-        raise BeyondTheBench(
+        raise MissingAbility(
             f"The video has {frames_per_s:.0f} frames a second, too few to measure "
             f"{updates_per_s:g} updates. Use a grabber, and a video.fps, of {SPECTRUM_HZ} or more."
         )

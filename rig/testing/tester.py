@@ -15,14 +15,15 @@ from rig.evidence.log import EvidenceLog
 from rig.evidence.result import failure_line
 from rig.hearing.sound import Sound
 from rig.loading.loader import LoadReport
-from rig.spectrum.display import DISPLAY_BYTES
-from rig.spectrum.font import Font
+from rig.programs.program import Program
+from rig.programs.tapes.files import is_header
+from rig.programs.tapes.signal import Block, up_to_a_stop, without_last_pause
+from rig.screen.display import DISPLAY_BYTES
+from rig.screen.font import Font
+from rig.screen.layers import in_fonts
+from rig.screen.likeness import alike
+from rig.screen.screen import Screen
 from rig.spectrum.keys import Chord, chord_name
-from rig.spectrum.layers import in_fonts
-from rig.spectrum.screen import Screen
-from rig.spectrum.subject import Subject
-from rig.spectrum.tapes.files import is_header
-from rig.spectrum.tapes.signal import Block, up_to_a_stop, without_last_pause
 from rig.testing.actions import (
     SCROLL_ON,
     Action,
@@ -48,7 +49,6 @@ from rig.testing.failures import WaitTimeout
 from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.history import ActionResult, History, HistoryEntry
 from rig.testing.key_sequences import Changes, coming_up, going_down, refuse_clashes
-from rig.testing.likeness import alike
 from rig.testing.recording import Recording, film, sound_or_fault
 from rig.vision.card import is_card
 from rig.wires.boundary import Image
@@ -104,24 +104,24 @@ class Tester:
         """The failure of the last wait that ran out."""
         self._has_loaded = False
 
-    def load(self, subject: Subject, progress: Progress = no_progress) -> LoadReport:
+    def load(self, program: Program, progress: Progress = no_progress) -> LoadReport:
         self._refuse_while_holding()
         with self._rigs_work():
-            self.bench.loader.check(subject.snapshot)
-            if subject.to_play:
-                self.bench.loader.check_tape(subject.to_play)
-            self.log.keep_program(subject)
-            report = self.bench.load(subject.snapshot, progress)
+            self.bench.loader.check(program.snapshot)
+            if program.to_play:
+                self.bench.loader.check_tape(program.to_play)
+            self.log.keep_program(program)
+            report = self.bench.load(program.snapshot, progress)
             self._has_loaded = True
-            self._remember(Load(subject.snapshot), self._idle_s)
-            if subject.to_play:
+            self._remember(Load(program.snapshot), self._idle_s)
+            if program.to_play:
                 began_s = self.bench.clock.now_s()
-                self._play_from_start(subject.to_play, progress)
+                self._play_from_start(program.to_play, progress)
                 played_s = self.bench.clock.now_s() - began_s
                 report = replace(report, seconds=report.seconds + played_s)
-            self.log.loaded(subject, report)
-            self.lost, self.tape = report.lost, subject.rest
-            self.display = subject.snapshot.ram[:DISPLAY_BYTES]
+            self.log.loaded(program, report)
+            self.lost, self.tape = report.lost, program.rest
+            self.display = program.snapshot.ram[:DISPLAY_BYTES]
         return report
 
     def play_tape(self, count: int | None) -> None:

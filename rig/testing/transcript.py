@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rig.spectrum.screen import UNKNOWN_SHAPE, Screen
-from rig.testing.likeness import alike
+from rig.screen.likeness import alike
+from rig.screen.screen import UNKNOWN_SHAPE, Screen
 
 PAGE_ROWS = 22
 """The rows that the ROM scrolls. It asks `scroll?` each time that all of them are new."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from rig.drivers.keyboard import Stroke
+from rig.screen.rom_screens import editor_is_ready
 from rig.spectrum.basic_keys import chords_by_line
 from rig.spectrum.keys import Chord, Key
-from rig.spectrum.rom_screens import editor_is_ready
 from rig.testing.tester import Tester
 
 _AFTER_ENTER_MS = 400

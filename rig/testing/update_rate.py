@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.errors import BenchFault, BeyondTheBench
+from rig.errors import BenchFault, MissingAbility
 
 SPECTRUM_HZ = 50
 _MOST_HZ = 50.6
@@ -90,7 +90,7 @@ class UpdateRate:
         )
         if self.frames_per_s < _FAST_ENOUGH_HZ and longest >= min(_LONGEST_RUN, len(self._changed)):
             highest = self.frames_per_s * (_LONGEST_RUN - 1) / _LONGEST_RUN
-            raise BeyondTheBench(
+            raise MissingAbility(
                 f"The picture changed in every frame of the video, which has "
                 f"{self.frames_per_s:.0f} a second, so it can measure at most {highest:.1f} "
                 f"updates a second. Use a grabber, and a video.fps, of {SPECTRUM_HZ} or more."
@@ -100,7 +100,7 @@ class UpdateRate:
         if self._unclear is None or self.frames_per_s >= _FAST_ENOUGH_HZ:
             return
         if self._changed.sum() + self._unclear > _MOST_NEW_IF_NOISY * len(self._changed):
-            raise BeyondTheBench(
+            raise MissingAbility(
                 f"The picture changed in most frames of the video, which has "
                 f"{self.frames_per_s:.0f} a second and hides small changes in its noise, so it can "
                 f"measure at most {_MOST_NEW_IF_NOISY * self.frames_per_s:.1f} updates a second. "

@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.display import attribute, compose, screen_of
-from rig.spectrum.font import CHARACTERS
+from rig.screen.display import attribute, compose, screen_of
+from rig.screen.font import CHARACTERS
+from rig.screen.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
 from rig.spectrum.keys import Control, Joy, Key
-from rig.spectrum.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
 
 BORDER = Colour.BLUE
 BAR_ROWS = (4, 18)

@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from rig.spectrum.screen import Cell, Colour
+from rig.screen.screen import Cell, Colour
 
 Rgb: TypeAlias = tuple[int, int, int]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rig.spectrum.bitmap import COLOURS, SURE, UNREAD
+from rig.screen.bitmap import COLOURS, SURE, UNREAD
+from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import CELL_PIXELS, by_line
-from rig.spectrum.screen import Colour, Screen
 from rig.vision.display_colours import paper_rgb
 from rig.wires.boundary import Image
 

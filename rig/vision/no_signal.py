@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from rig.screen.screen import COLUMNS, ROWS, Colour, Screen
 from rig.spectrum.cells import CELL
-from rig.spectrum.screen import COLUMNS, ROWS, Colour, Screen
 from rig.vision.geometry import MARGIN, Floats
 from rig.vision.planes import Planes, blocks
 from rig.wires.boundary import Image

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from rig.screen.screen import Screen
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH
-from rig.spectrum.screen import Screen
 from rig.vision.drawing import draw_screen
 from rig.vision.geometry import Geometry, grid
 from rig.wires.boundary import Image

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from rig.screen.screen import COLUMNS, ROWS, Colour
 from rig.spectrum.cells import CELL, WIDTH, Cells
-from rig.spectrum.screen import COLUMNS, ROWS, Colour
 from rig.vision.geometry import MARGIN, Floats
 from rig.wires.boundary import Image
 

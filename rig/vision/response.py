@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from rig.screen.screen import Colour
 from rig.spectrum.cells import CELL
-from rig.spectrum.screen import Colour
 from rig.vision.geometry import DEGREES, Floats, sample_points, terms
 from rig.vision.planes import Planes, nominal_palette
 from rig.wires.boundary import Image

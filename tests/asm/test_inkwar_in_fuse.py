@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rig.drivers.keyboard import Stroke
-from rig.spectrum.formats import read_snapshot
+from rig.programs.formats import read_snapshot
 from rig.spectrum.keys import parse_chord
 from tests.asm.pixels import drawn, emulated
 from tests.support.builds import inkwar

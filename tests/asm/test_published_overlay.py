@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rig.boardgames.rules import Position
-from rig.spectrum.formats import sna_bytes
+from rig.programs.formats import sna_bytes
 from tests.asm.pixels import drawn, emulated
 from tests.support.inkwar import RULES, Player
 from tests.support.published import published

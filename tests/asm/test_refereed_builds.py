@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import pytest
 
-from rig.spectrum.assemble import assemble_own
+from rig.programs.assemble import assemble_own
 from tests.support.builds import inkwar, save
 from tests.support.command import rig
 from tests.support.inkwar import MENU_KEYS, RULES, Player

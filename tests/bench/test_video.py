@@ -9,8 +9,8 @@ import pytest
 from rig.bench.video import PictureMoved, VideoFault
 from rig.bench.video.testcard import card_snapshot
 from rig.drivers.keyboard import Stroke
+from rig.screen.screen import UNKNOWN_SHAPE, Colour
 from rig.spectrum.keys import Key
-from rig.spectrum.screen import UNKNOWN_SHAPE, Colour
 from rig.virtual.video import VIDEO_KINDS
 from rig.vision import card
 from rig.vision.read.reader import NOTHING

@@ -1,6 +1,6 @@
 import pytest
 
-from rig.spectrum.formats import read_snapshot, sna_bytes
+from rig.programs.formats import read_snapshot, sna_bytes
 from tests.support.builds import inkwar
 from tests.support.command import rig
 

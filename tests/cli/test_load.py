@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rig.spectrum.formats import sna_bytes
+from rig.programs.formats import sna_bytes
 from rig.vision.pictures import read_picture
 from tests.support.builds import inkwar
 from tests.support.command import rig

@@ -15,7 +15,7 @@ from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult
 from rig.evidence.suite_result import CaseResult
 from rig.evidence.terminal import plain_console, print_case
-from rig.spectrum.subject import Subject
+from rig.programs.program import Program
 from tests.support.builds import inkwar
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
@@ -24,7 +24,7 @@ STORED = Path(__file__).parents[1] / "stored" / "format-1"
 def begun(folder):
     log = EvidenceLog(RunResult(bench="b", command="c"), describe_run("load", {}, BenchChoice()))
     log.keep_in(folder, "name")
-    log.keep_program(Subject.of("inkwar", inkwar().snapshot))
+    log.keep_program(Program.of("inkwar", inkwar().snapshot))
     log.note("keys", "SPACE")
     return log
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from skoolkit import simutils as z80
 
-from rig.spectrum.emulating import new_simulator, set_registers
+from rig.programs.emulating import new_simulator, set_registers
 from rig.spectrum.models import ZX48
 from rig.spectrum.roms import roms_of
 
@@ -70,13 +70,13 @@ class Answer:
 class BareSpectrum:
     """`pickers` maps each routine that may pick at random to a function that reads its pick."""
 
-    def __init__(self, subject, pickers):
-        self._z80 = new_simulator(bytearray(roms_of(ZX48)[0] + subject.snapshot.ram))
+    def __init__(self, program, pickers):
+        self._z80 = new_simulator(bytearray(roms_of(ZX48)[0] + program.snapshot.ram))
         self._z80.set_tracer(SimpleNamespace(read_port=self._in, write_port=self._out, border=0))
         self.memory, self.state = self._z80.memory, self._z80.registers
-        set_registers(self.state, subject.snapshot.registers)
+        set_registers(self.state, program.snapshot.registers)
         self.state[z80.T] = 0
-        self.symbols = subject.symbols
+        self.symbols = program.symbols
         self._pickers = {self.symbols[name]: read for name, read in pickers.items()}
         self._covered = {at: bytes(self.memory[at : at + len(_SPIN)]) for at in self._pickers}
         for address in self._pickers:
@@ -85,7 +85,7 @@ class BareSpectrum:
         """The routine that is under way, and where it returns to."""
         self.reseeded = False
         """Whether it has had to be led to a pick."""
-        self._keys, self._port = (), subject.snapshot.border
+        self._keys, self._port = (), program.snapshot.border
         self._answer, self._wanted = Answer(), ()
 
     def answer(self, keys, hold_frames, most_frames, wanted=()):

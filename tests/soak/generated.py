@@ -13,8 +13,8 @@ from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest, prepare
 from rig.boardgames.tournament import prepare_tournament, tournament
 from rig.errors import UsageError
-from rig.spectrum.building import build_program
-from rig.spectrum.subject import Subject
+from rig.programs.building import build_program
+from rig.programs.program import Program
 from rig.suites.suite import SHIPPED
 from tests.soak.ground_truth import compare
 from tests.support.benches import CALIBRATION, virtual_bench
@@ -48,7 +48,7 @@ class _Case:
     def is_played(self):
         return isinstance(self.request, PlayRequest)
 
-    def subject(self, source):
+    def program(self, source):
         """What the case would build, if this were the game's source."""
         game, defines, patches = find_game(self.game), {}, {}
         if self.is_played:
@@ -58,12 +58,12 @@ class _Case:
             if request.position:
                 patches = game.preset(game.views(None)[0].rules.from_text(request.position))
         program = _built(source, **defines).patched(patches)
-        return replace(Subject.of(self.game, program.snapshot), symbols=program.symbols)
+        return replace(Program.of(self.game, program.snapshot), symbols=program.symbols)
 
     def compare(self, source, strokes):
-        original = self.subject(find_game(self.game).source)
+        original = self.program(find_game(self.game).source)
         plies_a_key = 2 if self.is_played else 60 * self.request.rounds
-        return compare(self.game, original, self.subject(source), strokes, plies_a_key)
+        return compare(self.game, original, self.program(source), strokes, plies_a_key)
 
 
 class Trials:
@@ -129,7 +129,7 @@ class Trials:
         yield from unlike or identical[: not differs]
 
     def _run(self, case, source, out):
-        subject = case.subject(source)
+        program = case.program(source)
         if self._bench is None:
             self._bench = _KeyLoggingBench(
                 **vars(self._opened.enter_context(virtual_bench(calibration=CALIBRATION)).bench)
@@ -137,9 +137,9 @@ class Trials:
         bench = self._bench
         bench.loads.clear()
         if case.is_played:
-            result = play(bench, prepare(case.request, subject=subject), out)
+            result = play(bench, prepare(case.request, program=program), out)
         else:
-            result = tournament(bench, prepare_tournament(case.request, subject=subject), out)
+            result = tournament(bench, prepare_tournament(case.request, program=program), out)
         if result.cause in ("bench", "crash"):
             self.close()
         return result, list(bench.loads)

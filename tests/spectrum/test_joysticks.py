@@ -5,8 +5,8 @@ import struct
 import pytest
 from skoolkit.snapshot import write_snapshot
 
+from rig.programs.program import open_program
 from rig.spectrum.joysticks import Joystick, lacking_joystick
-from rig.spectrum.subject import open_subject
 from tests.support.command import rig
 
 LOOP = [0x18, 0xFE]
@@ -27,14 +27,14 @@ def z80_with(folder, joystick):
     ("bits", "joystick"), [(0, None), (1, "kempston"), (2, None), (3, "sinclair-1")]
 )
 def test_a_z80_names_its_joystick(tmp_path, bits, joystick):
-    assert open_subject(z80_with(tmp_path, bits)).snapshot.joystick == joystick
+    assert open_program(z80_with(tmp_path, bits)).snapshot.joystick == joystick
 
 
 @pytest.mark.parametrize(("kind", "joystick"), [(0, "kempston"), (2, "cursor"), (8, None)])
 def test_so_does_an_szx(tmp_path, kind, joystick):
     chunk = b"JOY\0" + struct.pack("<IIBB", 6, 0, kind, 8)
     path = saved(tmp_path / "game.szx", lambda szx: szx + chunk)
-    assert open_subject(path).snapshot.joystick == joystick
+    assert open_program(path).snapshot.joystick == joystick
 
 
 def test_only_a_joystick_that_the_bench_lacks_is_warned_of():

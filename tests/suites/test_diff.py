@@ -9,9 +9,9 @@ import pytest
 
 from rig.evidence.folder import StepMark
 from rig.evidence.settled import SettledScreen
+from rig.screen.display import compose, screen_of
+from rig.screen.screen import Colour
 from rig.sources import ASM
-from rig.spectrum.display import compose, screen_of
-from rig.spectrum.screen import Colour
 from rig.suites.diff.diffing import diff_runs
 from rig.suites.diff.screens import StepScreen, first_change, steady_in
 from rig.virtual.video.camera import CHAINS

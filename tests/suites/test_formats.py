@@ -37,7 +37,7 @@ def test_a_tournament_is_a_case_for_each_seed_and_reaches_a_worker_whole(tmp_pat
     assert [case.name for case in cases] == ["tournament (seed 4)", "tournament (seed 5)"]
     arrived = unpack_case(pack_cases(cases), 1, tmp_path, ZX48).job
     assert arrived.request == TournamentRequest("t77", "greedy", 3, seed=5, opening="ring")
-    assert arrived.subject.sha256 == cases[1].job.subject.sha256
+    assert arrived.program.sha256 == cases[1].job.program.sha256
 
 
 @pytest.mark.parametrize("model", [ZX48, ZX128])
@@ -51,8 +51,8 @@ def test_a_tape_is_loaded_as_the_benchs_model_here_and_at_a_worker(tmp_path, key
         suite, benches=[Config().bench("virtual" if model.has_paging else "virtual-48k")[1]]
     )
     there = unpack_case(pack_cases(read_cases(suite)), 0, tmp_path, model)
-    assert (here.job.subject.snapshot.paging is not None) == model.has_paging
-    assert there.job.subject.snapshot == here.job.subject.snapshot
+    assert (here.job.program.snapshot.paging is not None) == model.has_paging
+    assert there.job.program.snapshot == here.job.program.snapshot
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_cases_are_picked_by_name_and_given_another_build(tmp_path):
         "{name: End, program: b.sna, steps: [wait: 1]}]"
     )
     [case] = read_cases(path, selection=Selection("tIt", COUNTER))
-    assert (case.name, case.job.subject.name) == ("Title", COUNTER.name)
+    assert (case.name, case.job.program.name) == ("Title", COUNTER.name)
     with pytest.raises(UsageError, match=r"both a\.sna and b\.sna"):
         read_cases(path, selection=Selection("", COUNTER))
     with pytest.raises(UsageError, match="leaves none"):

@@ -3,9 +3,9 @@
 from functools import cache
 from pathlib import Path
 
+from rig.programs.building import build_program
+from rig.programs.formats import sna_bytes
 from rig.sources import ASM
-from rig.spectrum.building import build_program
-from rig.spectrum.formats import sna_bytes
 
 PROGRAMS = Path(__file__).with_name("programs")
 

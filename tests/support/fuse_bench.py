@@ -15,7 +15,7 @@ from rig.drivers.devices import WallClock
 from rig.drivers.journal import Journal
 from rig.drivers.progress import no_progress
 from rig.loading.loader import LoadReport
-from rig.spectrum.formats import sna_bytes
+from rig.programs.formats import sna_bytes
 from rig.spectrum.keys import Key
 from rig.wires.boundary import Frame
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rig.boardgames.inkwar.game import InkWar
-from rig.spectrum.display import compose, screen_of
-from rig.spectrum.screen import Colour
+from rig.screen.display import compose, screen_of
+from rig.screen.screen import Colour
 
 COURSE = InkWar().views("course")[0]
 RULES = COURSE.rules

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rig.spectrum.font import Font, glyphs
-from rig.spectrum.formats import sna_bytes
+from rig.programs.formats import sna_bytes
+from rig.screen.font import Font, glyphs
 from rig.spectrum.snapshot import Registers, Snapshot
 
 _STAY = bytes([0x18, 0xFE])

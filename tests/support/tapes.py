@@ -2,9 +2,9 @@
 
 import struct
 
-from rig.spectrum.basic.tokens import tokenise
+from rig.programs.basic.tokens import tokenise
+from rig.programs.tapes.files import HEADER
 from rig.spectrum.tape import PlainBlock
-from rig.spectrum.tapes.files import HEADER
 
 STOP = b"\x20\0\0"
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pydantic import BeforeValidator, Field
 
 from rig.errors import UsageError
+from rig.screen.screen import Colour
 from rig.spectrum.keys import Chord, Key, parse_chords
-from rig.spectrum.screen import Colour
 from rig.userfiles import StrictModel, choose, parse_yaml, read_text, read_yaml
 
 

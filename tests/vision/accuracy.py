@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rig.spectrum.bitmap import UNREAD
-from rig.spectrum.display import screen_of, shades_of
-from rig.spectrum.screen import UNKNOWN, UNKNOWN_SHAPE, Colour
+from rig.screen.bitmap import UNREAD
+from rig.screen.display import screen_of, shades_of
+from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.virtual.video.camera import CHAINS
 from tests.vision.filming import attributes_of, calibration, film, random_display
 from tests.vision.scenes import noise

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 
 from rig.drivers.keyboard import Stroke
-from rig.spectrum.display import screen_of
+from rig.screen.display import screen_of
+from rig.screen.screen import Colour
 from rig.spectrum.keys import Key
-from rig.spectrum.screen import Colour
 from rig.vision.calibrate.calibration import write_calibration
 from tests.support.benches import virtual_bench
 from tests.support.builds import inkwar

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rig.spectrum.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE
+from rig.screen.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE
 
 CORNER_TOLERANCE_PX = 3.0
 _ANY = "*"

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from rig.spectrum.display import compose, screen_of, shades_of
-from rig.spectrum.layers import screen_from
-from rig.spectrum.screen import UNKNOWN_SHAPE, Screen
+from rig.screen.display import compose, screen_of, shades_of
+from rig.screen.layers import screen_from
+from rig.screen.screen import UNKNOWN_SHAPE, Screen
 from rig.virtual.video.camera import CHAINS
 from rig.vision.geometry import MARGIN
 from rig.vision.planes import Planes

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.spectrum.display import (
+from rig.screen.display import (
     FLASH,
     PIXEL_BYTES,
     attribute,
@@ -14,7 +14,7 @@ from rig.spectrum.display import (
     screen_of,
     shades_of,
 )
-from rig.spectrum.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour
+from rig.screen.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.virtual.video.camera import CHAINS
 from rig.virtual.video.composite import Composite
 from rig.vision.planes import LIT

@@ -7,7 +7,7 @@ import numpy as np
 
 from rig.bench.video.faults import VideoFault, refuse_no_signal
 from rig.bench.video.testcard import LONGEST_LATENCY_S
-from rig.spectrum.screen import Screen
+from rig.screen.screen import Screen
 from rig.vision import card
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.calibrate.learning import learn_from_card

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from rig.bench.video.faults import NoColour, NoSignal, PictureMoved, VideoFault, refuse_no_signal
-from rig.spectrum.screen import UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
+from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.locate.movement import has_moved
 from rig.vision.no_signal import could_be_no_signal, has_lost_colour, shows_grabbers_words

@@ -9,8 +9,8 @@ from rig.bench.video.camera import CalibratedCamera
 from rig.bench.video.faults import VideoFault, refuse_no_signal
 from rig.bench.video.testcard import LONGEST_LATENCY_S, KeyCount, Latency
 from rig.loading.link import SetBorder
+from rig.screen.screen import Colour
 from rig.spectrum.keys import Control
-from rig.spectrum.screen import Colour
 
 _PRESSES = 600
 """A bench that spoils 1% of its presses gets through so many once in 400 times."""

@@ -9,10 +9,10 @@ import numpy as np
 from rig.bench.video.camera import Sighting
 from rig.bench.video.faults import KeysDead, VideoFault
 from rig.drivers.keyboard import Keyboard, Stroke
-from rig.spectrum.assemble import assemble_own
+from rig.programs.assemble import assemble_own
+from rig.programs.build import Build, snapshot_of
+from rig.screen.screen import Screen
 from rig.spectrum.keys import Control, Key
-from rig.spectrum.program import Program, snapshot_of
-from rig.spectrum.screen import Screen
 from rig.spectrum.snapshot import Snapshot
 from rig.vision.card import COUNTER_WRAP, Counters, counters, keys_down, keys_seen
 from rig.vision.geometry import Floats
@@ -38,7 +38,7 @@ _TIMING_KEYS = (Key.Q, Key.S, Key.N3, Key.U, Key.B, Key.L)
 @cache
 def card_snapshot(kempston: bool = False) -> Snapshot:
     assembled = assemble_own("testcard/main.asm")
-    card = Program(snapshot_of(assembled), assembled.symbols)
+    card = Build(snapshot_of(assembled), assembled.symbols)
     return card.patched({"has_kempston": bytes([kempston])}).snapshot
 
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from rig.screen.font import CHARACTERS, glyphs
 from rig.spectrum.cells import CELL
-from rig.spectrum.font import CHARACTERS, glyphs
 
 Art = tuple[str, ...]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rig.boardgames.hexareversi import layout
 from rig.boardgames.rules import Rules
 from rig.boardgames.view import Expectation, Flaw, Phase, Reading
-from rig.spectrum.screen import Screen
+from rig.screen.screen import Screen
 
 _FIRST_CURSOR = "e5"
 

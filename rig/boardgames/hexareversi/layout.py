@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rig.boardgames.hexareversi.board import PLACES
-from rig.spectrum.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
+from rig.screen.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
 
 
 @dataclass(frozen=True)

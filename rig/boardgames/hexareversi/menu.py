@@ -9,8 +9,8 @@ from rig.boardgames.hexareversi.layout import Labels, TextField, labels
 from rig.boardgames.hexareversi.rules import COURSE, RING
 from rig.boardgames.rules import Opening
 from rig.boardgames.view import Seats
+from rig.screen.screen import Colour, Screen
 from rig.spectrum.keys import Key, chord_name, parse_key
-from rig.spectrum.screen import Colour, Screen
 
 DIGITS = 4
 LARGEST_NUMBER = 10**DIGITS - 1

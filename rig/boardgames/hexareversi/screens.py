@@ -13,7 +13,7 @@ from rig.boardgames.hexareversi.rules import HexaRules
 from rig.boardgames.rendering import likeliest
 from rig.boardgames.rules import EMPTY, OWNERS, PASS, Rules
 from rig.boardgames.view import Expectation, Kind, Part, Phase, Reading, Rendering
-from rig.spectrum.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour, Screen
+from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour, Screen
 
 _BACKGROUND = Part(
     "background", 0, 0, "", size=(ROWS, COLUMNS), paper=Colour.BLACK, ink=Colour.WHITE, bright=True

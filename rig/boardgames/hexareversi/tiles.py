@@ -7,7 +7,7 @@ from rig.boardgames.hexareversi.layout import TILES
 from rig.boardgames.hexareversi.rules import HexaRules
 from rig.boardgames.rules import EMPTY, OWNERS
 from rig.boardgames.view import STRAY, UNREAD
-from rig.spectrum.screen import UNKNOWN, Colour, Screen
+from rig.screen.screen import UNKNOWN, Colour, Screen
 
 _CURSOR = Colour.WHITE
 _LIT = Colour.BLUE

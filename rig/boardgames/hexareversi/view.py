@@ -23,8 +23,8 @@ from rig.boardgames.view import (
     View,
 )
 from rig.errors import UsageError
+from rig.screen.screen import Colour, Screen
 from rig.spectrum.keys import Chord, Key
-from rig.spectrum.screen import Colour, Screen
 
 _CELLS = {place: cell for cell, place in PLACES.items()}
 _STEPS: dict[Chord, tuple[tuple[int, int], ...]] = {

@@ -9,7 +9,7 @@ from rig.boardgames.inkwar import layout
 from rig.boardgames.inkwar.profile import Profile, Results, Text
 from rig.boardgames.rules import EMPTY, Rules
 from rig.boardgames.view import Expectation, Flaw, Phase, Reading
-from rig.spectrum.screen import Screen
+from rig.screen.screen import Screen
 
 
 def on_board(

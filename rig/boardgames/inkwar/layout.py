@@ -13,7 +13,7 @@ from rig.boardgames.inkwar.profile import (
     is_bright,
 )
 from rig.boardgames.inkwar.terrain import SIZE
-from rig.spectrum.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Cell, Screen
+from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Cell, Screen
 
 SCORE_DIGITS = 2
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import AfterValidator, Field, model_validator
 
 from rig.boardgames.inkwar.terrain import SIZE, Variant
+from rig.screen.screen import COLUMNS, ROWS, Colour
 from rig.spectrum.keys import chord_name, parse_chord
-from rig.spectrum.screen import COLUMNS, ROWS, Colour
 from rig.userfiles import StrictModel, VersionedModel, choose, mistake_at
 
 Level: TypeAlias = Literal["two-player", "easy", "medium", "defensive", "hard", "expert"]

@@ -7,7 +7,7 @@ from rig.boardgames.diagnosis.formula import Formula
 from rig.boardgames.inkwar.terms import formulas
 from rig.boardgames.inkwar.terrain import CELLS, ROWS, SIZE, Terrain, Variant
 from rig.boardgames.rules import EMPTY, OWNERS, Move, Position, Rules, Side, Strategy
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from rig.boardgames.inkwar import layout
 from rig.boardgames.inkwar.profile import Profile, Results, Shade, Text, colour_of, is_bright
 from rig.boardgames.rules import EMPTY, OWNERS, Position, Rules
 from rig.boardgames.view import Expectation, Part, Reading, Rendering
-from rig.spectrum.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour
+from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour
 
 
 def title(profile: Profile) -> Rendering:

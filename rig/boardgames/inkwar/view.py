@@ -22,8 +22,8 @@ from rig.boardgames.view import (
     Seats,
     View,
 )
+from rig.screen.screen import Cell, Screen
 from rig.spectrum.keys import Chord, parse_chord
-from rig.spectrum.screen import Cell, Screen
 
 
 class InkWarView(View):

@@ -21,9 +21,9 @@ from rig.boardgames.referee.state_machine import (
 from rig.boardgames.referee.title import shows_own_picture, what_was_read
 from rig.boardgames.view import Flaw, Phase, View
 from rig.errors import UsageError
+from rig.screen.rom_screens import basic_message
+from rig.screen.screen import Screen
 from rig.spectrum.keys import Chord, chord_name
-from rig.spectrum.rom_screens import basic_message
-from rig.spectrum.screen import Screen
 
 _MOST_KEYS = 500
 _EXTRA_HOLD_MS = (0, 50, 120, 250, 500)

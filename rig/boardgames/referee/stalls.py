@@ -17,8 +17,8 @@ from rig.boardgames.referee.state_machine import (
 )
 from rig.boardgames.view import Flaw, Phase, Reading
 from rig.errors import BenchFault
+from rig.screen.rom_screens import basic_message
 from rig.spectrum.keys import Chord, Control
-from rig.spectrum.rom_screens import basic_message
 
 _BLINK_S = 1.4
 """Long enough to see every state of a picture that blinks or flashes by itself."""

@@ -17,7 +17,7 @@ from rig.boardgames.referee.state_machine import Look, Record, Stall, StateMachi
 from rig.boardgames.rules import EMPTY, PASS, Move
 from rig.boardgames.view import Flaw, Phase
 from rig.errors import BenchFault
-from rig.spectrum.screen import Screen
+from rig.screen.screen import Screen
 
 Audit: TypeAlias = Callable[[Screen, Judge], Iterable[Flaw]]
 """Checks a game's results for what one game's judge cannot know, such as a running tally."""

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from rich.text import Text
 
 from rig.boardgames.rules import EMPTY, OWNERS, Position, Rules
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 
 _CELL_WIDTH = 4
 """Even, so that a row that is one cell shorter can be set in by half a cell."""

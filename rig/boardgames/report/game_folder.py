@@ -16,7 +16,7 @@ from rig.boardgames.view import Seats
 from rig.errors import UsageError
 from rig.evidence.folder import LIMIT_BYTES, RESULT, RUN, RunFolder, parse_record
 from rig.evidence.result import StoredModel
-from rig.spectrum.screen import COLUMNS, ROWS
+from rig.screen.screen import COLUMNS, ROWS
 from rig.userfiles import read_text
 
 

@@ -6,8 +6,8 @@ from base64 import b64decode, b64encode
 import numpy as np
 
 from rig.boardgames.proof import proof_in
-from rig.spectrum.bitmap import UNSEEN, Bitmap
-from rig.spectrum.screen import Screen
+from rig.screen.bitmap import UNSEEN, Bitmap
+from rig.screen.screen import Screen
 
 _EMPTY = (UNSEEN.lightness, UNSEEN.colour_costs, UNSEEN.bright_costs)
 _ENDS = np.cumsum([part.size for part in _EMPTY]).tolist()

@@ -26,7 +26,7 @@ from rig.evidence.folder import (
 )
 from rig.evidence.result import RunResult, StoredModel
 from rig.evidence.suite_result import CaseResult
-from rig.spectrum.screen import Screen
+from rig.screen.screen import Screen
 from rig.userfiles import read_bytes
 
 RESULT_SCREEN = "the result"

@@ -10,8 +10,8 @@ from rig.errors import ProgramFault, UsageError
 from rig.evidence.folder import StepMark
 from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult, failure_line
+from rig.screen.font import read_font
 from rig.spectrum.cells import pixels_in
-from rig.spectrum.font import read_font
 from rig.testing.arguments import parse_strokes
 from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.goldens import expect_screen

@@ -8,9 +8,9 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from rig.spectrum.pokes import poked
-from rig.spectrum.program import Program
-from rig.spectrum.subject import Subject
+from rig.programs.build import Build
+from rig.programs.pokes import poked
+from rig.programs.program import Program
 from rig.testing.scripts.steps import (
     MOST_STEPS,
     NonEmptyText,
@@ -85,7 +85,7 @@ class Script:
     """A script that is ready to run, with its program opened and its files found."""
 
     request: ScriptRequest
-    subject: Subject
+    program: Program
     """Without any pokes."""
     files: Mapping[str, Path]
     """Where each of the request's files is on this host, by the name that it has there."""
@@ -97,14 +97,14 @@ class Script:
 
     @property
     def listing(self) -> Path | None:
-        """The program, if it is BASIC. Its Subject has only the snapshot that it became."""
+        """The program, if it is BASIC. Its Program has only the snapshot that it became."""
         name = self.request.program or ""
         return portable_path(self.folder, name) if name.lower().endswith(".bas") else None
 
-    def poked(self, more: Mapping[str, str]) -> Subject:
-        subject, pokes = self.subject, pokes_of({**self.request.pokes, **more})
-        program = poked(Program(subject.snapshot, subject.symbols), pokes)
-        return replace(subject, snapshot=program.snapshot)
+    def poked(self, more: Mapping[str, str]) -> Program:
+        program, pokes = self.program, pokes_of({**self.request.pokes, **more})
+        build = poked(Build(program.snapshot, program.symbols), pokes)
+        return replace(program, snapshot=build.snapshot)
 
     def digests(self) -> dict[str, str]:
         """The SHA-256 of each of its files, by which two runs can tell if they had the same."""

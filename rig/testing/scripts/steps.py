@@ -7,9 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rig.drivers.keyboard import Stroke
 from rig.errors import UsageError
+from rig.programs.pokes import Pokes, parse_pokes
 from rig.spectrum.basic_keys import chords_by_line
 from rig.spectrum.keys import parse_chords
-from rig.spectrum.pokes import Pokes, parse_pokes
 from rig.testing import limits
 from rig.testing.key_sequences import parse_together
 from rig.userfiles import StrictModel, mistake_at

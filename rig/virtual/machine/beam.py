@@ -2,9 +2,9 @@
 
 from collections import deque
 
-from rig.spectrum.display import DISPLAY_BYTES, PIXEL_BYTES
+from rig.screen.display import DISPLAY_BYTES, PIXEL_BYTES
+from rig.screen.screen import COLUMNS, ROWS
 from rig.spectrum.models import Model
-from rig.spectrum.screen import COLUMNS, ROWS
 from rig.virtual.connectors import BORDER_LINES, RASTER_LINES, Raster
 from rig.virtual.machine.core import Core, shown_bank
 from rig.virtual.machine.ula import Ula

@@ -7,7 +7,7 @@ from skoolkit import CCMIOSimulator
 from skoolkit import simutils as index
 
 from rig.errors import BenchFault
-from rig.spectrum.emulating import registers_of, set_registers
+from rig.programs.emulating import registers_of, set_registers
 from rig.spectrum.models import Model
 from rig.spectrum.roms import roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Registers, place_of

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from rig.spectrum.assemble import assemble_own
+from rig.programs.assemble import assemble_own
 from rig.spectrum.models import ZX128
 from rig.spectrum.roms import roms_of
 from rig.spectrum.snapshot import BANK_BYTES

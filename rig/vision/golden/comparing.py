@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.errors import UsageError
-from rig.spectrum.bitmap import UNREAD, Bitmap
+from rig.screen.bitmap import UNREAD, Bitmap
+from rig.screen.layers import screen_from
+from rig.screen.screen import UNKNOWN_SHAPE, Colour, Screen
 from rig.spectrum.cells import CELL_PIXELS, COLUMNS, ROWS, Flags, by_cell, by_line
-from rig.spectrum.layers import screen_from
-from rig.spectrum.screen import UNKNOWN_SHAPE, Colour, Screen
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.drawing import draw_screen
 from rig.vision.geometry import Sampler

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.bitmap import COLOURS
+from rig.screen.bitmap import COLOURS
 from rig.spectrum.cells import CELL_PIXELS, Flags
 from rig.vision.geometry import Floats
 from rig.vision.planes import ALL_CELLS, Planes, weighted_sum

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.bitmap import COLOURS, SURE, UNREAD, Bitmap
+from rig.screen.bitmap import COLOURS, SURE, UNREAD, Bitmap
 from rig.spectrum.cells import CELL_PIXELS, Flags, by_cell, by_line
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import MARGIN, Sampler

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from rig.screen.font import glyphs
 from rig.spectrum.cells import CELLS, COLUMNS, ROWS, Cells
-from rig.spectrum.font import glyphs
 from rig.vision.geometry import (
     CELL_CENTRES,
     DEGREES,

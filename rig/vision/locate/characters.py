@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from rig.screen.font import CHARACTERS, glyphs
+from rig.screen.screen import COLUMNS
 from rig.spectrum.cells import CELL, Cells
-from rig.spectrum.font import CHARACTERS, glyphs
-from rig.spectrum.screen import COLUMNS
 from rig.vision.geometry import (
     MARGIN,
     Floats,

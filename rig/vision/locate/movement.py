@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rig.spectrum.screen import UNKNOWN_SHAPE, Screen
+from rig.screen.screen import UNKNOWN_SHAPE, Screen
 from rig.vision.geometry import Floats
 from rig.vision.locate.characters import FEWEST_CHARACTERS, find_characters
 from rig.vision.read.border import paper_has_strayed

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rig.screen.screen import COLUMNS, ROWS
 from rig.spectrum.cells import CELL, CELLS, HEIGHT, WIDTH
-from rig.spectrum.screen import COLUMNS, ROWS
 from rig.vision.geometry import MARGIN, PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
 from rig.vision.locate.alignment import align
 from rig.vision.locate.characters import find_characters

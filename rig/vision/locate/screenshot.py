@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rig.screen.font import glyphs
 from rig.spectrum.cells import HEIGHT, WIDTH, by_cell
-from rig.spectrum.font import glyphs
 from rig.vision.geometry import PAPER_CORNERS, Geometry
 from rig.wires.boundary import Image
 

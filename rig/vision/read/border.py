@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rig.screen.screen import Colour
 from rig.spectrum.cells import HEIGHT, WIDTH
-from rig.spectrum.screen import Colour
 from rig.vision.geometry import MARGIN, PAPER, Floats
 from rig.vision.planes import Planes
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rig.spectrum.bitmap import COLOURS
+from rig.screen.bitmap import COLOURS
 from rig.spectrum.cells import CELL_PIXELS
 from rig.vision.geometry import Floats
 from rig.vision.planes import weighted_sum

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rig.spectrum.bitmap import SURE
+from rig.screen.bitmap import SURE
+from rig.screen.screen import Colour
 from rig.spectrum.cells import CELL_PIXELS, Cells, Flags
-from rig.spectrum.screen import Colour
 from rig.vision.geometry import Floats
 from rig.vision.planes import Planes, weighted_sum
 from rig.vision.read.colours import PairCosts, mean_tint, pair_costs, read_levels, read_tint

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.bitmap import CERTAIN, UNSEEN, Bitmap
+from rig.screen.bitmap import CERTAIN, UNSEEN, Bitmap
+from rig.screen.layers import screen_from
+from rig.screen.screen import Screen
 from rig.spectrum.cells import CELL, ROWS, Cells
-from rig.spectrum.layers import screen_from
-from rig.spectrum.screen import Screen
 from rig.vision.geometry import PAPER, Floats, Sampler
 from rig.vision.planes import ALL_CELLS, Planes
 from rig.vision.read.border import read_border

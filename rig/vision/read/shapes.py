@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rig.screen.font import glyphs
 from rig.spectrum.cells import CELL_PIXELS, Flags
-from rig.spectrum.font import glyphs
 from rig.vision.geometry import Floats
 from rig.vision.planes import weighted_sum
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.bitmap import UNREAD
-from rig.spectrum.screen import Colour
+from rig.screen.bitmap import UNREAD
+from rig.screen.screen import Colour
 from rig.vision.geometry import Floats
 from rig.wires.boundary import Image
 

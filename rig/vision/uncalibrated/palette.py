@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.bitmap import UNREAD
+from rig.screen.bitmap import UNREAD
+from rig.screen.screen import Colour
 from rig.spectrum.cells import Flags
-from rig.spectrum.screen import Colour
 from rig.vision.geometry import Floats
 from rig.vision.planes import LIT, nominal_palette, to_bgr
 from rig.vision.response import PapersSeen, Response

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rig.errors import UsageError
-from rig.spectrum.bitmap import UNREAD
+from rig.screen.bitmap import UNREAD
+from rig.screen.layers import screen_from
+from rig.screen.screen import Screen
 from rig.spectrum.cells import HEIGHT, WIDTH
-from rig.spectrum.layers import screen_from
-from rig.spectrum.screen import Screen
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats, Geometry, Sampler
 from rig.vision.locate.alignment import align, follow_wobble

@@ -6,8 +6,8 @@ from itertools import product
 import cv2
 import numpy as np
 
+from rig.screen.font import glyphs
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Cells, Flags
-from rig.spectrum.font import glyphs
 from rig.vision.calibrate.learning import fit_doubt, fit_sharpen
 from rig.vision.geometry import CELL_CENTRES, MARGIN, Floats, grid
 from rig.vision.locate.characters import FEWEST_CHARACTERS, find_characters

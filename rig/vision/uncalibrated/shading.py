@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 from rig.vision.geometry import DEGREES, Floats, terms
 from rig.vision.planes import to_bgr
 from rig.vision.uncalibrated.palette import Swatches

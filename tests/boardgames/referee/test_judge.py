@@ -4,7 +4,7 @@ import pytest
 
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.view import Flaw
-from rig.spectrum.screen import Colour
+from rig.screen.screen import Colour
 from tests.support.painted import COURSE, RULES, after, painted
 
 

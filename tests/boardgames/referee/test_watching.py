@@ -14,7 +14,7 @@ from rig.boardgames.referee.loop import Listener
 from rig.boardgames.referee.refereeing import choose_view, watch_game
 from rig.boardgames.view import Phase
 from rig.errors import BenchFault
-from rig.spectrum.screen import UNKNOWN_SHAPE
+from rig.screen.screen import UNKNOWN_SHAPE
 from tests.boardgames.hexareversi.playing import played
 from tests.support.benches import virtual_bench
 from tests.support.builds import hexareversi

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from rig.programs.building import build_program
 from rig.sources import ASM
-from rig.spectrum.building import build_program
 
 _WORD = re.compile(r'(?:"[^"]*"|\S)+')
 

@@ -7,8 +7,8 @@ those builds show on the screen. What that leaves open is marked "assumed" in th
 from functools import cache
 from pathlib import Path
 
-from rig.spectrum.assemble import assemble
-from rig.spectrum.program import Program
+from rig.programs.assemble import assemble
+from rig.programs.build import Build
 from rig.spectrum.snapshot import RAM_START, Registers, Snapshot
 
 UNITS = range(9, 22)
@@ -26,4 +26,4 @@ def published(unit=13, right_hard=False):
     memory[0x8000 : 0x8000 + len(assembly.code)] = assembly.code
     memory[0xFFFC:0xFFFE] = b"\x00\x80"
     registers = Registers(pc=0x8000, sp=0xFFFE, interrupts_on=True)
-    return Program(Snapshot.of_48k(registers, memory[RAM_START:]), assembly.symbols)
+    return Build(Snapshot.of_48k(registers, memory[RAM_START:]), assembly.symbols)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rig.errors import BenchFault
-from rig.spectrum.display import FLASH, compose
+from rig.screen.display import FLASH, compose
 from rig.virtual.video import VirtualCamera
 from tests.vision.filming import raster
 

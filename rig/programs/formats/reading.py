@@ -1,0 +1,124 @@
+"""Tells a file's format from its content, and says what is wrong with any other file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from rig.errors import UsageError
+from rig.programs.formats import archives, sna, szx, z80
+from rig.programs.formats.decoding import LIMIT_BYTES, Unusable, damaged
+from rig.programs.formats.tapes import read_tape, tape_format
+from rig.programs.tapes.signal import Tape
+from rig.spectrum.snapshot import Snapshot
+from rig.userfiles import read_bytes
+
+_LOADS = "The rig loads .sna, .z80, .szx, .tap, .tzx, .pzx and .bas files, and sources."
+_AMSTRAD = "is an Amstrad CPC's"
+_FOREIGN = {
+    b"NextV1.": "is a .nex, the Next's own format, which needs that machine's memory and video "
+    "modes. The rig loads only programs for a 48K or a 128K: build a .tap or a .sna.",
+    b"MV - SNA": f"{_AMSTRAD} snapshot, and not a Spectrum's. Use the program's Spectrum version.",
+    b"Compressed Square Wave": "is a .csw tape, which the rig does not read. Convert it to .pzx.",
+    b"RIFF": "is a recording of sound. Convert it to .tzx or .pzx.",
+    b"MV - CPC": f"is a disk image. {_LOADS}",
+    b"EXTENDED CPC DSK": f"is a disk image. {_LOADS}",
+    b"SINCLAIR": f"is a TR-DOS disk image. {_LOADS}",
+    archives.ZIP: "is an archive within an archive. Unpack it first.",
+    archives.GZIP: "is an archive within an archive. Unpack it first.",
+}
+
+
+class Opened(NamedTuple):
+    content: Snapshot | Tape
+    data: bytes
+    """The file that it was read from, out of any archive."""
+    suffix: str
+
+
+def read_snapshot(path: Path) -> Snapshot:
+    """Read a .sna, .z80 or .szx file, whatever it is called. Raises UsageError."""
+    content = parse_file(read_file(path), path).content
+    if isinstance(content, Tape):
+        raise UsageError(f"{path} is a tape, not a snapshot.")
+    return content
+
+
+def read_file(path: Path) -> bytes:
+    return read_bytes(path, LIMIT_BYTES)
+
+
+def parse_file(data: bytes, path: Path) -> Opened:
+    """Decode a snapshot or a tape, alone or in an archive, that `path` names. Raises UsageError."""
+    suffix = path.suffix.lower()
+    with naming(path):
+        if data.startswith((archives.ZIP, archives.GZIP)) and not _is_named_sna(data, suffix):
+            data, suffix = archives.unpack(data, path.name)
+        content = _content(data, suffix)
+    if isinstance(content, Tape):
+        suffix = f".{tape_format(data, suffix)}"
+    return Opened(content, data, suffix if suffix[1:].isalnum() else ".sna")
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn Unusable into a UsageError that names the file."""
+    try:
+        yield
+    except Unusable as reason:
+        raise UsageError(f"{path} {reason}") from None
+
+
+def _content(data: bytes, suffix: str) -> Snapshot | Tape:
+    readers: list[Callable[[bytes], Snapshot]] = []
+    if data.startswith(szx.SIGNATURE):
+        readers.append(szx.read_szx)
+    if z80.has_later_header(data) or z80.is_whole_version_1(data):
+        readers.append(z80.read_z80)
+    refusals = []
+    for read in readers:
+        try:
+            return read(data)
+        except Unusable as refusal:
+            refusals.append(refusal)
+    # A .sna may begin with any bytes, and any file may have its size. So it is taken only if its
+    # name says so, or if it is nothing else.
+    if _is_named_sna(data, suffix):
+        return sna.read_sna(data)
+    for signature, reason in _FOREIGN.items():
+        if data.startswith(signature):
+            raise Unusable(reason)
+    if kind := tape_format(data, "" if len(data) in sna.SIZES else suffix):
+        return read_tape(data, kind)
+    if len(data) in sna.SIZES and not refusals:
+        return sna.read_sna(data)
+    raise refusals[0] if refusals else _unrecognised(data, suffix)
+
+
+def _is_named_sna(data: bytes, suffix: str) -> bool:
+    return suffix == ".sna" and len(data) in sna.SIZES
+
+
+def _unrecognised(data: bytes, suffix: str) -> Unusable:
+    if not data:
+        return Unusable("is empty. Build or save it again.")
+    if suffix == ".sna":
+        sizes = f"{sna.SIZES[0]:,}, {sna.SIZES[1]:,} or {sna.SIZES[2]:,}"
+        return Unusable(
+            f"is {_misfit(data)}: it has {len(data):,} bytes, and a .sna has {sizes}. "
+            "Save or copy it again."
+        )
+    if suffix == ".z80":
+        return damaged("z80", "it is truncated, or not a snapshot at all")
+    if suffix in (".tzx", ".pzx"):
+        return Unusable(f"does not begin as a {suffix} tape does. Build or copy it again.")
+    return Unusable(f"is not a snapshot or a tape. {_LOADS}")
+
+
+def _misfit(data: bytes) -> str:
+    """What is wrong with a .sna of no usual size. One that is a little over a size is that one."""
+    if len(data) > sna.SIZES[0] and (
+        len(data) > sna.size_by_paging(data) or len(data) <= sna.SIZES[0] + sna.MOST_PADDING_BYTES
+    ):
+        return "too long" + ", or a 128K one that is truncated" * (len(data) < sna.SIZES[1])
+    return "truncated, or not a snapshot"

@@ -1,0 +1,101 @@
+"""The program under test, ready to load, with the file that stands for it in the evidence."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from rig.errors import UsageError
+from rig.programs.basic.loading import load_basic
+from rig.programs.build import Build
+from rig.programs.building import build_program, is_source
+from rig.programs.formats import sna_bytes
+from rig.programs.formats.reading import naming, parse_file, read_file
+from rig.programs.pokes import Pokes, poked
+from rig.programs.provenance import commit_of
+from rig.programs.tapes.loading import load_by_ear, load_by_host
+from rig.programs.tapes.signal import Block
+from rig.spectrum.models import ZX48, Model
+from rig.spectrum.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Program:
+    """The program under test: what to send, what to play afterwards, and where it came from."""
+
+    name: str
+    snapshot: Snapshot
+    file: bytes
+    """The user's snapshot or tape as it was, or the .sna that a source or a listing became."""
+    suffix: str = ".sna"
+    to_play: tuple[Block, ...] = ()
+    """The tape that the snapshot is waiting for, if the machine itself is to load it."""
+    rest: tuple[Block, ...] = ()
+    """What is left on the tape once the program has started."""
+    notes: tuple[str, ...] = ()
+    symbols: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """Those of a source that the rig built."""
+    commit: str | None = field(default=None, compare=False)
+    """Of the git work tree that it came from."""
+
+    @classmethod
+    def of(cls, name: str, snapshot: Snapshot) -> Self:
+        return cls(name, snapshot, sna_bytes(snapshot))
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.file).hexdigest()
+
+
+def open_program(
+    path: Path,
+    defines: Mapping[str, int] | None = None,
+    assembler: Sequence[str] | None = None,
+    patches: Mapping[str, bytes] | None = None,
+    *,
+    model: Model | None = None,
+    pokes: Pokes | None = None,
+    real_tape: bool = False,
+) -> Program:
+    """Open a snapshot, a tape, a listing or a source. Only a source takes defines and patches.
+
+    A tape is loaded as `model` would load it. With none, it is the least machine that can.
+    """
+    if real_tape and pokes:
+        raise UsageError("A real tape goes straight into the machine, so it cannot take pokes.")
+    symbols: Mapping[str, int] = {}
+    if is_source(path):
+        build = build_program(path, defines, assembler).patched(patches or {})
+        program, symbols = Program.of(path.name, build.snapshot), build.symbols
+    elif path.suffix.lower() == ".bas":
+        loading = load_basic(path, model, real_tape)
+        program = replace(Program.of(path.name, loading.snapshot), to_play=loading.to_play)
+    else:
+        program = program_of(path, read_file(path), model, real_tape)
+    if (defines or patches) and not is_source(path):
+        raise UsageError(
+            f"{path} is already built, but build options (-D) and a preset position need a source."
+        )
+    if real_tape and not program.to_play:
+        raise UsageError(f"{path} is not a tape or a listing, so it cannot be played as a tape.")
+    snapshot = poked(Build(program.snapshot, symbols), pokes or {}).snapshot
+    return replace(program, snapshot=snapshot, symbols=symbols, commit=commit_of(path))
+
+
+def program_of(path: Path, data: bytes, model: Model | None, real_tape: bool = False) -> Program:
+    """Open the bytes of a snapshot or a tape, which `path` names."""
+    opened = parse_file(data, path)
+    if isinstance(opened.content, Snapshot):
+        return Program(path.name, opened.content, opened.data, opened.suffix)
+    with naming(path):
+        tape = opened.content
+        loading = load_by_ear(tape, model or ZX48) if real_tape else load_by_host(tape, model)
+    notes = [loading.note] if loading.note else []
+    if loading.rest:
+        notes.append(
+            f"The program starts with {len(loading.rest)} of the tape's blocks still to play. "
+            "A test can play them with `play_tape()`."
+        )
+    program = Program(path.name, loading.snapshot, opened.data, opened.suffix)
+    return replace(program, to_play=loading.to_play, rest=loading.rest, notes=tuple(notes))

@@ -1,0 +1,188 @@
+"""Plays a tape to the host's emulator. Each block waits until a loader listens for it."""
+
+import copy
+import sys
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import xor
+from typing import Self
+
+from skoolkit.simutils import IFF, PC, R, T
+
+from rig.programs.emulating import NO_KEY, CpuState, Emulator, registers_of, set_registers
+from rig.programs.tapes.listening import EAR, EarRead, Heeds, Prober
+from rig.programs.tapes.signal import SETTLING_T, Block
+from rig.spectrum.tape import T_STATES_PER_S
+
+LD_START = 0x056C
+"""Where the ROM waits for a leader. Loaders that skip the routine's opening come here too."""
+_CHECK_PARITY = 0x05DF
+_CARRY, _ZERO = 0x01, 0x40
+_NEVER = sys.maxsize
+SLICE_T = T_STATES_PER_S // 2
+_SAMPLE_T = T_STATES_PER_S // 40
+"""Longer than a frame, so that it takes in what an interrupt reads."""
+_HURRY_T = 2 * T_STATES_PER_S
+_MANY_READS = 50
+_ULA_PORT = 0xFE
+
+
+class Deck:
+    """A tape recorder on an Emulator's EAR socket, which notes when a loader listens to it."""
+
+    def __init__(self, blocks: Sequence[Block], emulator: Emulator) -> None:
+        self.gaps_t: tuple[int, ...] = ()
+        """For each block that has begun, the time since the end of the one before."""
+        self.heard_t = self.asked_t = self._ended_t = emulator.now_t
+        """When a loader last saw an edge, and when it last waited for one.
+
+        After a hurry the first is the hurry's end, though the loader may have left sooner.
+        """
+        self._blocks = blocks
+        self._prober = Prober()
+        self._edges_t = [emulator.now_t]
+        """Those of the block in hand, and last the end of its pause."""
+        self._passed = self._read_t = 0
+        self._next_t = emulator.now_t
+        self._first_reading = self._reading = NO_KEY
+        self._plug_into(emulator)
+
+    def copy(self) -> Self:
+        """The deck as it is now, to go on from later with `resume`."""
+        return copy.copy(self)
+
+    def resume(self, emulator: Emulator) -> None:
+        """Go on playing to an emulator that is in the state in which the deck left one."""
+        self._plug_into(emulator)
+
+    def run(self, stop_at: int | None) -> None:
+        """Run the emulator for a slice of time, or to an address.
+
+        Answering each IN from Python is slow. So it watches the start of the slice, and hurries
+        through the rest if that shows only a loader in the midst of a block, or a wait for a key.
+        """
+        emulator, heard_t = self._emulator, self.heard_t
+        end_t = emulator.now_t + SLICE_T
+        self._forget_code()
+        if emulator.run(emulator.now_t + _SAMPLE_T, stop_at):
+            return
+        now_t, nearly_over_t = emulator.now_t, self._ended_t - _SAMPLE_T
+        is_plain = self._ports == {_ULA_PORT}
+        is_polling = self._reads > _MANY_READS and not any(r.heeds for r in self._readers.values())
+        if is_plain and self.heard_t != heard_t and now_t < nearly_over_t:
+            self._hurry(min(now_t + _HURRY_T, nearly_over_t), None)
+            self.heard_t = emulator.now_t
+        elif is_plain and is_polling:
+            self._hurry(end_t, stop_at)
+        else:
+            emulator.run(end_t, stop_at)
+
+    def load_at_once(self) -> bool:
+        """Do the work of the ROM's loader, which is at LD_START. False unless the case is plain."""
+        emulator, number = self._emulator, len(self.gaps_t)
+        if number == len(self._blocks) or emulator.now_t < self._ended_t:
+            return False
+        block, registers = self._blocks[number], registers_of(emulator.state)
+        data, (flag, flags) = block.rom_data(), divmod(registers.af2, 256)
+        if not data or flags & (_CARRY | _ZERO) != _CARRY:
+            return False
+        if data[0] != flag:
+            registers = replace(registers, hl=0xFF00 | data[0])
+        elif len(data) >= registers.de + 2 > 2:
+            read = data[: registers.de + 2]
+            emulator.write(registers.ix, read[1:-1])
+            registers = replace(
+                registers,
+                ix=(registers.ix + registers.de) & 0xFFFF,
+                de=0,
+                hl=reduce(xor, read) << 8 | read[-1],
+                bc=0xB000 | registers.bc & 0xFF ^ 3,
+            )
+        else:
+            return False
+        set_registers(emulator.state, replace(registers, pc=_CHECK_PARITY))
+        self.gaps_t += (emulator.now_t - self._ended_t,)
+        self.heard_t = self._ended_t = emulator.now_t
+        self._edges_t, self._passed = [emulator.now_t + block.pause_t], 0
+        self._next_t, self._first_reading, self._reading = self._edges_t[0], NO_KEY, NO_KEY
+        return True
+
+    def _plug_into(self, emulator: Emulator) -> None:
+        self._emulator = emulator
+        self._forget_code()
+        emulator.connect(self._read_port)
+
+    def _forget_code(self) -> None:
+        """Look at each IN afresh, as other code may since have been loaded over it."""
+        self._readers: dict[int, EarRead] = {}
+        self._ports: set[int] = set()
+        self._reads = 0
+
+    def _hurry(self, until_t: int, stop_at: int | None) -> None:
+        last = min(bisect_right(self._edges_t, until_t + _SAMPLE_T), len(self._edges_t) - 1)
+        edges_t, level = self._edges_t[self._passed : last], int(bool(self._reading & EAR))
+        self._emulator.run_by_ear(edges_t, level, until_t, stop_at)
+        self._catch_up(self._emulator.now_t, Heeds.NOTHING)
+
+    def _read_port(self, state: CpuState, port: int) -> int:
+        """Answer an IN. This may run for each edge of a tape, so it is written for speed."""
+        self._ports.add(port & 0xFF)
+        self._reads += 1
+        if port & 1:
+            return self._emulator.read_odd_port(port)
+        try:
+            heeds, turn_t, counter, step, fetches = self._readers[state[PC]]
+        except KeyError:
+            self._readers[state[PC]] = self._prober.reader_at(self._emulator)
+            return self._read_port(state, port)
+        now_t, next_t = state[T], self._next_t
+        # Only a loop that has just gone round is known to be waiting at this level.
+        went_round, self._read_t = now_t - self._read_t == turn_t, now_t
+        if went_round and turn_t and now_t < next_t and not state[IFF]:
+            # Skip the turns of the loop that would find no edge, short of the counter's end.
+            count, turns = state[counter], -((now_t - next_t) // turn_t)
+            if not 0 < count + turns * step < 256:
+                turns = 255 - count if step > 0 else (count - 1) & 0xFF
+            state[counter] = (count + turns * step) & 0xFF
+            state[T] = now_t = now_t + turns * turn_t
+            refresh = state[R]
+            state[R] = refresh & 0x80 | (refresh + turns * fetches) & 0x7F
+        if now_t >= next_t:
+            passed = self._passed + 1
+            if passed < len(self._edges_t) and now_t < (next_t := self._edges_t[passed]):
+                self._passed, self._next_t = passed, next_t
+                self._reading ^= EAR
+                if heeds:
+                    self.heard_t = now_t
+            else:
+                self._catch_up(now_t, heeds)
+        elif heeds is Heeds.EDGE:
+            self.asked_t = now_t
+        return self._reading
+
+    def _catch_up(self, now_t: int, heeds: Heeds) -> None:
+        """Pass several edges at once, or go on to the next block."""
+        due_t, number = self._edges_t[-1], len(self.gaps_t)
+        passed = min(bisect_right(self._edges_t, now_t), len(self._edges_t) - 1)
+        if heeds and passed > self._passed and now_t < self._ended_t + SETTLING_T:
+            self.heard_t = now_t
+        self._passed, self._next_t = passed, self._edges_t[passed]
+        self._reading = self._first_reading ^ EAR * (passed & 1)
+        if now_t < due_t:
+            return
+        if number == len(self._blocks):
+            self._next_t = _NEVER
+        elif heeds is Heeds.EDGE:
+            self._begin(self._blocks[number], due_t if now_t - due_t < SETTLING_T else now_t)
+
+    def _begin(self, block: Block, start_t: int) -> None:
+        edges_t: list[int] = (start_t + block.widths_t().cumsum()).tolist()
+        self.gaps_t += (start_t - self._ended_t,)
+        self._ended_t = edges_t[-1]
+        if block.pause_t > SETTLING_T and (block.level + len(edges_t)) & 1:
+            edges_t.append(self._ended_t + SETTLING_T)
+        self._edges_t = [*edges_t, self._ended_t + block.pause_t]
+        self._passed, self._next_t = 0, edges_t[0]
+        self._first_reading = self._reading = NO_KEY | EAR * block.level

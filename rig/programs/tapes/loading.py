@@ -1,0 +1,212 @@
+"""Loads a tape in the host's emulator, up to the last edge that its loader takes from it.
+
+The rest of the loader, and so all of the program, is left for the bench. The emulator does run on,
+but only to find out whether more of the tape is wanted, and whether the load went wrong.
+"""
+
+import time
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from skoolkit.simutils import PC
+
+from rig.programs.emulating import NO_KEY, CpuState, Emulator
+from rig.programs.formats.decoding import Unusable
+from rig.programs.tapes.deck import LD_START, SLICE_T, Deck
+from rig.programs.tapes.paging import PagingWatch
+from rig.programs.tapes.signal import Block, Tape, up_to_a_stop
+from rig.programs.tapes.starting import waiting_for
+from rig.screen.display import screen_of
+from rig.screen.rom_screens import basic_message
+from rig.spectrum.models import ZX48, ZX128, Model
+from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.tape import T_STATES_PER_S
+
+PATIENCE_S = 20
+"""A program that asks for no more of the tape for so long has started."""
+LOOK_AHEAD_S = 5
+"""How long the emulator runs on when there is no more to play."""
+MOST_CPU_S = 20
+_STARTS_T = (0, 10_007, 40_013)
+"""Where in the frame each try begins, which decides where the interrupts fall."""
+_LOADING_ERROR = "R "
+_NO_ERROR = ("0 ", "9 ", "K")
+"""How BASIC's messages begin after the end of a program, after STOP, and in the editor."""
+_CLEAR_SCREEN = {0x4000: bytes(6144) + b"\x38" * 768, 0x5C84: b"\0\x40", 0x5C88: b"\x21\x18"}
+"""The display, and the print position as DF_CC and S_POSN hold it."""
+_NEEDS_A_128 = "needs a 128K, and the bench's machine is a 48K: {}. Choose a 128K bench."
+
+
+@dataclass(frozen=True)
+class TapeLoad:
+    """How a tape is to get into a bench."""
+
+    snapshot: Snapshot
+    """What to send first."""
+    to_play: tuple[Block, ...] = ()
+    """What to play into EAR straight afterwards."""
+    rest: tuple[Block, ...] = ()
+    """What is left on the tape then."""
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """What came of loading a tape on one model."""
+
+    snapshot: Snapshot
+    gaps_t: tuple[int, ...]
+    """Before each block that was loaded."""
+    failure: str | None
+    """Why the load did not finish."""
+    crash: str | None
+    """What BASIC was saying at the end, if it was an error or a fresh start."""
+    lacked_memory: bool
+    is_stuck: bool = False
+    """With blocks left, it came to a stop that no key could end."""
+
+
+class _Moment(NamedTuple):
+    snapshot: Snapshot
+    now_t: int
+    deck: Deck
+
+
+def load_by_host(tape: Tape, model: Model | None) -> TapeLoad:
+    """Load it as that model would; or, with none, as the least that can. Raises Unusable."""
+    trial, note = _try(tape, model or ZX48), None
+    if model is None or not model.has_paging:
+        if why := _why_a_128(tape, trial):
+            if model is not None:
+                raise Unusable(_NEEDS_A_128.format(why))
+            trial = _try(tape, ZX128)
+    elif trial.failure and not (as_48k := _try(tape, ZX48)).failure and not as_48k.lacked_memory:
+        note = f"It was loaded in 48 BASIC, since from the 128's menu {trial.failure}."
+        trial = as_48k
+    if trial.failure:
+        raise Unusable(
+            f"never finishes loading: {trial.failure}. Check that the tape is whole. To see what "
+            "the machine makes of it, play it as a real tape."
+        )
+    return TapeLoad(trial.snapshot, (), tape.blocks[len(trial.gaps_t) :], note)
+
+
+def load_by_ear(tape: Tape, model: Model) -> TapeLoad:
+    """Plan to play it to the machine itself, as far as its loader will listen. Raises Unusable."""
+    trial, blocks = _try(tape, model), up_to_a_stop(tape.blocks, model)
+    if not model.has_paging and (why := _why_a_128(tape, trial)):
+        raise Unusable(_NEEDS_A_128.format(why))
+    if not trial.failure:
+        blocks = blocks[: len(trial.gaps_t)]
+        if not tape.has_own_pauses:
+            gaps_t = (*trial.gaps_t[1:], 0)
+            blocks = tuple(
+                replace(block, pause_t=max(block.pause_t, gap_t))
+                for block, gap_t in zip(blocks, gaps_t, strict=True)
+            )
+    return TapeLoad(waiting_for(tape, model), blocks, tape.blocks[len(blocks) :])
+
+
+def load_whole(tape: Tape, model: Model) -> Snapshot:
+    """Load a tape of one file, as the ROM saves them, without looking at what it then does."""
+    emulator = Emulator(model, waiting_for(tape, model))
+    deck = Deck(tape.blocks, emulator)
+    while deck.load_at_once() and len(deck.gaps_t) < len(tape.blocks):
+        emulator.run(emulator.now_t + LOOK_AHEAD_S * T_STATES_PER_S, LD_START)
+    # As RUN would, take away what the ROM printed while it loaded.
+    for address, data in _CLEAR_SCREEN.items():
+        emulator.write(address, data)
+    return emulator.snapshot()
+
+
+def _why_a_128(tape: Tape, on_a_48k: _Trial) -> str | None:
+    if tape.is_marked_128k:
+        return "the file says so"
+    if on_a_48k.lacked_memory:
+        return "it fills banks of memory that a 48K lacks"
+    if on_a_48k.failure or on_a_48k.crash:
+        on_a_128 = _try(tape, ZX128)
+        if not (on_a_128.failure or on_a_128.crash):
+            return f"on a 48K {on_a_48k.failure or f'it ends in {on_a_48k.crash!r}'}"
+    if on_a_48k.is_stuck and len(_try(tape, ZX128).gaps_t) > len(on_a_48k.gaps_t):
+        return f"on a 48K it halts after block {len(on_a_48k.gaps_t)}, where a 128 loads on"
+    return None
+
+
+def _try(tape: Tape, model: Model) -> _Trial:
+    """Load a tape, and again after a loading error: a loader may work only some of the time."""
+    for start_t in _STARTS_T:
+        trial = _try_from(start_t, tape, model)
+        if not (trial.crash or "").startswith(_LOADING_ERROR):
+            break
+    return trial
+
+
+def _try_from(start_t: int, tape: Tape, model: Model) -> _Trial:
+    blocks, start = up_to_a_stop(tape.blocks, model), waiting_for(tape, model)
+    emulator = Emulator(ZX48 if start.paging is None else model, start, start_t)
+    watch = None if emulator.model.has_paging else PagingWatch(emulator)
+    deck = Deck(blocks, emulator)
+    handover = _play(emulator, deck, len(blocks))
+    if handover is None:
+        return _Trial(start, (), f"it was still loading after {MOST_CPU_S} s of work", None, False)
+    message = basic_message(screen_of(emulator.display, None))
+    crash = message if message and not message.startswith(_NO_ERROR) else None
+    loaded, failure = len(handover.deck.gaps_t), None
+    is_listening = emulator.now_t - deck.asked_t < SLICE_T
+    if not loaded or (is_listening and len(blocks) == len(tape.blocks)):
+        failure = "the tape ends while the loader is still waiting for more"
+    elif crash and (loaded < len(blocks) or crash.startswith(_LOADING_ERROR)):
+        failure = f"after block {loaded} of {len(tape.blocks)}, BASIC says {crash!r}"
+    lacked_memory = watch is not None and watch.needs_a_128()
+    is_stuck = loaded < len(blocks) and _is_stuck(emulator)
+    return _Trial(handover.snapshot, handover.deck.gaps_t, failure, crash, lacked_memory, is_stuck)
+
+
+def _is_stuck(emulator: Emulator) -> bool:
+    """Whether it runs on without reading a port or changing its memory."""
+    banks, ports = emulator.snapshot().banks, set[int]()
+
+    def read_port(_state: CpuState, port: int) -> int:
+        ports.add(port)
+        return NO_KEY
+
+    emulator.connect(read_port)
+    emulator.run(emulator.now_t + SLICE_T)
+    return not ports and emulator.snapshot().banks == banks
+
+
+def _play(emulator: Emulator, deck: Deck, blocks: int) -> _Moment | None:
+    """Run until the tape has long gone unheard. Gives the moment of the last edge heard."""
+
+    def now() -> _Moment:
+        return _Moment(emulator.snapshot(), emulator.now_t, deck.copy())
+
+    def patience_t() -> int:
+        return T_STATES_PER_S * (PATIENCE_S if len(deck.gaps_t) < blocks else LOOK_AHEAD_S)
+
+    deadline_s, last_heard = time.thread_time() + MOST_CPU_S, now()
+    while emulator.now_t < deck.heard_t + patience_t():
+        if time.thread_time() > deadline_s:
+            return None
+        in_rom = emulator.state[PC] == LD_START and emulator.has_48_rom_in
+        if in_rom and deck.load_at_once():
+            last_heard, in_rom = now(), False
+        before = now()
+        # The ROM passes LD_START at every pulse of a block that it makes nothing of.
+        deck.run(None if in_rom else LD_START)
+        if deck.heard_t != before.deck.heard_t:
+            last_heard = before
+    if deck.heard_t == last_heard.deck.heard_t:
+        return last_heard
+    # Only now is it known which slice had the last edge. It is run again to find that edge, in case
+    # it was hurried, and once more to stop there.
+    heard_t = _run_on(emulator.model, last_heard, deck.heard_t).deck.heard_t
+    return _run_on(emulator.model, last_heard, heard_t)
+
+
+def _run_on(model: Model, moment: _Moment, until_t: int) -> _Moment:
+    emulator, deck = Emulator(model, moment.snapshot, moment.now_t), moment.deck.copy()
+    deck.resume(emulator)
+    emulator.run(until_t + 1)
+    return _Moment(emulator.snapshot(), emulator.now_t, deck)

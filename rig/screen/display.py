@@ -1,0 +1,76 @@
+"""The display file: 6,144 bytes of pixels in the ULA's order, then 768 attributes."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rig.screen.bitmap import Bitmap
+from rig.screen.font import CHARACTERS, glyphs
+from rig.screen.layers import screen_from
+from rig.screen.screen import Colour, Screen
+from rig.spectrum.cells import CELL, COLUMNS, HEIGHT, ROWS, WIDTH, Flags
+from rig.spectrum.snapshot import RAM_START
+
+PIXEL_BYTES = WIDTH * HEIGHT // 8
+DISPLAY_BYTES = PIXEL_BYTES + ROWS * COLUMNS
+BRIGHT = 0x40
+FLASH = 0x80
+CELL_OF_BYTE = np.arange(PIXEL_BYTES) // 2048 * 256 + np.arange(PIXEL_BYTES) % 256
+"""For each byte of pixels, the number of its cell."""
+
+Shades: TypeAlias = NDArray[np.uint8]
+"""Colours with their brightness: 0-7 are the plain ones, and 8-15 the same with BRIGHT."""
+
+
+def attribute(ink: int, paper: int, bright: bool = False) -> int:
+    return ink | paper << 3 | BRIGHT * bright
+
+
+def compose(text: Sequence[str], attributes: ArrayLike) -> bytes:
+    """A display file of ROM characters. `attributes` is one for all the cells, or 24 x 32."""
+    lines = [line.ljust(COLUMNS) for line in (*text, *[""] * (ROWS - len(text)))]
+    codes = [[CHARACTERS.index(character) for character in line] for line in lines]
+    ink = glyphs()[np.array(codes)].transpose(0, 2, 1, 3).reshape(HEIGHT, WIDTH)
+    return display_file(ink, np.broadcast_to(attributes, (ROWS, COLUMNS)))
+
+
+def display_file(ink: Flags, attributes: ArrayLike) -> bytes:
+    """Pack 192 x 256 pixels, and an attribute for each cell."""
+    lines = np.packbits(ink, axis=-1).reshape(3, 8, CELL, COLUMNS)
+    return lines.transpose(0, 2, 1, 3).tobytes() + np.asarray(attributes, np.uint8).tobytes()
+
+
+def shades_of(display: bytes, flash_swapped: bool = False) -> Shades:
+    """The shade of each of the 192 x 256 pixels."""
+    ink, paper = _cell_shades(display, flash_swapped)
+    inked = np.unpackbits(_pixel_lines(display), axis=-1)
+    flips = inked * (ink ^ paper).repeat(CELL, axis=1)[:, None]
+    shades: Shades = flips ^ paper.repeat(CELL, axis=1)[:, None]
+    return shades.reshape(HEIGHT, WIDTH)
+
+
+def screen_of(display: bytes, border: Colour | None, flash_swapped: bool = False) -> Screen:
+    """What a flawless reader would make of the picture of a display file."""
+    return screen_from(Bitmap.of_shades(shades_of(display, flash_swapped)), border)
+
+
+def pixels_at(addresses: Sequence[int]) -> Flags:
+    """Which of the 192 x 256 pixels are held at these addresses."""
+    marks = np.isin(np.arange(PIXEL_BYTES) + RAM_START, addresses) * np.uint8(0xFF)
+    return np.unpackbits(_pixel_lines(marks.tobytes()), axis=-1).reshape(HEIGHT, WIDTH) > 0
+
+
+def _pixel_lines(display: bytes) -> NDArray[np.uint8]:
+    """The pixel bytes as row x line x column, out of the ULA's order."""
+    stored = np.frombuffer(display, np.uint8, PIXEL_BYTES).reshape(3, CELL, 8, COLUMNS)
+    return stored.transpose(0, 2, 1, 3).reshape(ROWS, CELL, COLUMNS)
+
+
+def _cell_shades(display: bytes, flash_swapped: bool) -> tuple[Shades, Shades]:
+    attributes = np.frombuffer(display, np.uint8, offset=PIXEL_BYTES).reshape(ROWS, COLUMNS)
+    ink, paper = attributes & 7 | attributes >> 3 & 8, attributes >> 3 & 15
+    swapped = (attributes >= FLASH) & flash_swapped
+    front, back = np.where(swapped, (paper, ink), (ink, paper)).astype(np.uint8)
+    return front, back

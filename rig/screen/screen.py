@@ -1,0 +1,158 @@
+"""What was read from one picture: pixels, 24 x 32 cells and a border. Any may be unknown."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rig.screen.bitmap import UNSEEN, Bitmap
+from rig.spectrum.cells import COLUMNS, ROWS
+
+__all__ = ["COLUMNS", "ROWS", "UNKNOWN", "UNKNOWN_SHAPE", "Cell", "Colour", "Screen"]
+
+UNKNOWN = "?"
+UNKNOWN_SHAPE = "\ufffd"
+
+
+class Colour(IntEnum):
+    BLACK = 0
+    BLUE = 1
+    RED = 2
+    MAGENTA = 3
+    GREEN = 4
+    CYAN = 5
+    YELLOW = 6
+    WHITE = 7
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Cell(NamedTuple):
+    """One character cell. None is unknown; a blank cell shows no ink, so its ink is unknown."""
+
+    character: str | None
+    paper: Colour | None
+    ink: Colour | None
+    bright: bool | None
+
+
+_COLOURS = {str(colour.value): colour for colour in Colour}
+_BRIGHTS = {"0": False, "1": True}
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """What was read from one picture: its text, colours, border and pixels.
+
+    Each layer is 24 strings of 32 characters, as in the result format. Colours are the digits 0-7
+    and BRIGHT is 0 or 1, with `?` for unknown. In `text` a blank cell is a space and an unknown
+    shape U+FFFD. Paper is the colour behind the character. A row of narrow text is longer in
+    `text`: it has one entry for each of its characters.
+
+    Two screens are equal if their fields are, and no pixel that is known in both differs.
+    """
+
+    border: Colour | None
+    text: tuple[str, ...]
+    paper: tuple[str, ...]
+    ink: tuple[str, ...]
+    bright: tuple[str, ...]
+
+    # These two are the rig's own, and not fields: the fields are what run folders store.
+    bitmap = UNSEEN
+    _meanings = cast(Sequence[Sequence[str]], ())
+
+    @classmethod
+    def of_pixels(
+        cls,
+        bitmap: Bitmap,
+        border: Colour | None,
+        meanings: Sequence[Sequence[str]],
+        *colours: tuple[str, ...],
+    ) -> Self:
+        """Make a Screen that has pixels. `meanings` are the characters that each shape may be."""
+        text = tuple("".join(map(_character, row)) for row in meanings)
+        screen = cls(border, text, *colours)
+        vars(screen).update(bitmap=bitmap, _meanings=meanings)
+        return screen
+
+    @property
+    def pixels(self) -> NDArray[np.int8]:
+        """A read-only 192 x 256 array of the colours 0-7, with -1 for unknown."""
+        return self.bitmap.pixels
+
+    def differences(self, other: "Screen") -> list[tuple[int, int]]:
+        """The pixels that are known in both screens and differ, as (x, y), line by line."""
+        return [(x, y) for y, x in np.argwhere(self.bitmap.differs_from(other.bitmap)).tolist()]
+
+    def find_sprite(self, file: str | os.PathLike[str]) -> list[tuple[int, int]]:
+        """Each (x, y) of a PNG's top left at which its opaque pixels stand, in any colours."""
+        from rig.screen.sprites import find_sprite  # OpenCV is slow to import.
+
+        return find_sprite(self.bitmap, Path(file))
+
+    def cell(self, row: int, column: int) -> Cell:
+        line = self.text[row]
+        character = line[column] if len(line) == COLUMNS else UNKNOWN_SHAPE
+        return Cell(
+            None if character == UNKNOWN_SHAPE else character,
+            _COLOURS.get(self.paper[row][column]),
+            _COLOURS.get(self.ink[row][column]),
+            _BRIGHTS.get(self.bright[row][column]),
+        )
+
+    def find(self, text: str) -> tuple[int, int] | None:
+        """The row and column where `text` first stands, within one row."""
+        for row, line in enumerate(self.text):
+            if text in line:
+                return row, line.index(text)
+        # Where a font draws O and 0 alike, the text shows neither, but both are found.
+        for row, meanings in enumerate(self._meanings):
+            if max(map(len, meanings)) > 1:
+                for column in range(len(meanings) - len(text) + 1):
+                    if all(map(str.__contains__, meanings[column:], text)):
+                        return row, column
+        return None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Screen):
+            return NotImplemented
+        return self._fields() == other._fields() and (
+            self.bitmap is other.bitmap or not self.bitmap.differs_from(other.bitmap).any()
+        )
+
+    def __hash__(self) -> int:
+        return hash(self._fields())
+
+    def _fields(self) -> tuple[object, ...]:
+        return self.border, self.text, self.paper, self.ink, self.bright
+
+    def __contains__(self, text: str) -> bool:
+        return self.find(text) is not None
+
+    def __str__(self) -> str:
+        return "\n".join(line.rstrip() for line in self.text).strip("\n")
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "border": UNKNOWN if self.border is None else str(self.border),
+            "text": list(self.text),
+            "paper": list(self.paper),
+            "ink": list(self.ink),
+            "bright": list(self.bright),
+        }
+
+
+@cache
+def _character(meaning: str) -> str:
+    """What to show for a shape that may be any of these. A font of one case has capitals."""
+    if len(meaning) == 1:
+        return meaning
+    return meaning[0].upper() if len(set(meaning.upper())) == 1 else UNKNOWN_SHAPE

@@ -1,6 +1,0 @@
-"""Files: snapshots and tapes in, alone or in an archive, and .sna out."""
-
-from rig.spectrum.formats.reading import read_snapshot
-from rig.spectrum.formats.sna import sna_bytes
-
-__all__ = ["read_snapshot", "sna_bytes"]

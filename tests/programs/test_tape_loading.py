@@ -1,0 +1,111 @@
+"""Tapes, loaded in the host's emulator."""
+
+import gzip
+import zipfile
+from dataclasses import replace
+
+import pytest
+from skoolkit.tape import write_pzx
+
+from rig.errors import UsageError
+from rig.programs.program import open_program
+from rig.programs.tapes import loading
+from rig.programs.tapes.deck import Deck
+from rig.spectrum.models import ZX48, ZX128
+from tests.support.tapes import STOP, code, in_pieces, program, standard, tap, tzx
+
+DATA = bytes(range(1, 200))
+GAME = [*program('LOAD ""CODE : POKE 40000,7'), *code(32768, DATA)]
+BANK = 'POKE 23388,{0}: OUT 32765,{0}: LOAD ""CODE'
+BANKS = [
+    *program(f"CLEAR 32767: {BANK.format(17)}: {BANK.format(19)}"),
+    *code(49152, DATA),
+    *code(49152, DATA[::-1]),
+]
+# A 48K leaves its printer's buffer empty, and so meets DI and HALT.
+HALTS = 'POKE 4e4,243*NOT PEEK 23296: POKE 40001,118: POKE 40002,201: LET a=USR 4e4: LOAD ""CODE'
+
+
+def opened(tmp_path, data, name="game.tap", model=ZX48, **options):
+    (tmp_path / name).write_bytes(data)
+    return open_program(tmp_path / name, model=model, **options)
+
+
+@pytest.mark.parametrize("model", [ZX48, ZX128])
+@pytest.mark.parametrize("data", [tap(GAME), tzx(standard(GAME[:3]), in_pieces(GAME[3]))])
+def test_it_is_loaded_but_the_program_has_not_begun(tmp_path, data, model):
+    snapshot = opened(tmp_path, data, "game", model).snapshot
+    assert snapshot.ram[0x4000:].startswith(DATA)
+    assert snapshot.ram[40000 - 0x4000] == 0
+    assert (snapshot.paging is not None) == model.has_paging
+
+
+def test_other_wrappings_give_the_same(tmp_path):
+    plain = opened(tmp_path, tap(GAME)).snapshot
+    write_pzx(tmp_path / "game.pzx", GAME)
+    with zipfile.ZipFile(tmp_path / "game.zip", "w") as archive:
+        archive.write(tmp_path / "game.pzx", "Game/GAME.PZX")
+        archive.writestr("__MACOSX/Game/._GAME.PZX", "x")
+    assert open_program(tmp_path / "game.zip").snapshot == plain
+    assert opened(tmp_path, gzip.compress(tap(GAME)), "game.tap.gz").snapshot == plain
+
+
+def test_what_follows_a_stop_is_left(tmp_path):
+    assert len(opened(tmp_path, tzx(standard(GAME[:2]), STOP, standard(GAME[2:]))).rest) == 2
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (tap(GAME[:2]), "still waiting for more"),
+        (tap(GAME)[:-1] + b"\xaa", "R Tape loading error"),
+        (tzx(standard(GAME))[:-5], "ends within a block"),
+        (tzx(standard(GAME), b"\x23\xff\xff"), "never ends"),
+        (tap(BANKS), "needs a 128K"),
+        (tap([*program(HALTS), *GAME[2:]]), "needs a 128K.* halts after block 2"),
+    ],
+    ids=range(6),
+)
+def test_the_reason_is_given(tmp_path, data, reason):
+    with pytest.raises(UsageError, match=reason):
+        opened(tmp_path, data)
+
+
+@pytest.mark.parametrize("unread", [0, 900])
+def test_hurrying_through_a_block_changes_nothing(tmp_path, monkeypatch, unread):
+    header, data = code(32768, DATA * 3)
+    tape = tzx(standard([*GAME[:2], header]), in_pieces(data + bytes(unread)))
+    hurried = opened(tmp_path, tape, "a.tzx").snapshot
+    monkeypatch.setattr(Deck, "_hurry", lambda deck, *until: deck._emulator.run(*until))
+    assert opened(tmp_path, tape, "a.tzx").snapshot == hurried
+    assert hurried.ram[0x4000:].startswith(DATA * 3)
+    assert hurried.ram[40000 - 0x4000] == 0
+
+
+def test_a_loader_that_works_only_sometimes_is_tried_again(tmp_path, monkeypatch):
+    real, tried = loading._try_from, []
+
+    def failing_once(start_t, *arguments):
+        tried.append(start_t)
+        trial = real(start_t, *arguments)
+        return (
+            trial if tried[1:] else replace(trial, failure="failed", crash="R Tape loading error")
+        )
+
+    monkeypatch.setattr(loading, "_try_from", failing_once)
+    assert opened(tmp_path, tap(GAME)).snapshot.ram[0x4000:].startswith(DATA)
+    assert len(set(tried)) == 2
+
+
+def test_a_128_fills_its_banks(tmp_path):
+    banks = opened(tmp_path, tap(BANKS), model=None).snapshot.banks
+    assert (banks[1][: len(DATA)], banks[3][: len(DATA)]) == (DATA, DATA[::-1])
+
+
+def test_pokes_go_by_address_or_by_symbol(tmp_path):
+    source = b" org 32768\n ret\nlives: defb 3,3\n"
+    ram = opened(tmp_path, source, "a.asm", pokes={"LIVES+1": 9, 32768: [0]}).snapshot.ram
+    assert ram[0x4000:0x4003] == b"\0\3\x09"
+    for pokes, reason in [({100: 1}, "not in RAM"), ({"live": 1}, "lives"), ({40000: 256}, "255")]:
+        with pytest.raises(UsageError, match=reason):
+            opened(tmp_path, source, "a.asm", pokes=pokes)

@@ -11,12 +11,12 @@ from rig.bench.opening import BenchChoice
 from rig.boardgames.hunter import Hunter
 from rig.boardgames.judge import Judge
 from rig.boardgames.referee import players
-from rig.boardgames.referee.habits import Habits
-from rig.boardgames.referee.haste import Haste
-from rig.boardgames.referee.overtaking import Overtaken
+from rig.boardgames.referee.keys_ahead import KeysRanAhead
+from rig.boardgames.referee.learned_timing import LearnedTiming
+from rig.boardgames.referee.open_loop import OpenLoop
 from rig.boardgames.referee.players import Player, ScriptedPlayer
 from rig.boardgames.referee.refereeing import referee_game
-from rig.boardgames.referee.stalls import Doubts
+from rig.boardgames.referee.stalls import Suspects
 from rig.boardgames.repeating import clear_bench_of_game, view_of_title
 from rig.boardgames.report.terminal import Audience
 from rig.boardgames.request import Match, PlayRequest, prepare
@@ -26,7 +26,7 @@ from rig.boardgames.view import View
 from rig.errors import UsageError
 
 _MOST_RESTARTS = 3
-"""A run in which haste has cost so many games goes on without it."""
+"""After the open loop has forced this many restarts, the run uses only the closed loop."""
 
 
 def play(
@@ -85,20 +85,20 @@ class _Games:
         self._view: View | None = None
         """None while the program has to be loaded."""
         self._hunter: Hunter | None = None
-        self._habits = Habits()
+        self._timing = LearnedTiming()
         careful = match.request.careful or match.player == "human"
         self._restarts_left = 0 if careful else _MOST_RESTARTS
 
     def play(self, game: Match) -> Judge:
         try:
-            return self._attempt(game, hurry=self._restarts_left > 0)
-        except Overtaken as why:
+            return self._attempt(game, use_open_loop=self._restarts_left > 0)
+        except KeysRanAhead as why:
             self._run.note(f"Game {game.number} was begun again, confirming every key: {why}.")
-            self._view, self._habits = None, Habits()
+            self._view, self._timing = None, LearnedTiming()
             self._restarts_left -= 1
-            return self._attempt(game, hurry=False)
+            return self._attempt(game, use_open_loop=False)
 
-    def _attempt(self, game: Match, hurry: bool) -> Judge:
+    def _attempt(self, game: Match, use_open_loop: bool) -> Judge:
         run = self._run
         if self._view is None:
             run.load()
@@ -112,26 +112,26 @@ class _Games:
         script = ScriptedPlayer(game.moves, player)
         # The hunter learns from each position that it is shown, so it is shown no foreseen one.
         foresight = None if self._hunter else player
-        haste = Haste(self._habits, foresight, len(game.moves)) if hurry else None
-        vouch = partial(self._vouch, game)
+        open_loop = OpenLoop(self._timing, foresight, len(game.moves)) if use_open_loop else None
+        check_bench = partial(self._check_bench, game)
         run.begin_game(judge)
         outcome = referee_game(
-            run.bench, judge, script, run, game.probes, vouch, game.request.strict, haste
+            run.bench, judge, script, run, game.probes, check_bench, game.request.strict, open_loop
         )
         run.end_game(outcome.seconds)
         script.check_all_played(outcome.judge)
-        self._habits = haste.habits if haste else Habits()
+        self._timing = open_loop.timing if open_loop else LearnedTiming()
         if not outcome.can_go_on:
             self._view = None
         return outcome.judge
 
-    def _vouch(self, game: Match, judge: Judge, doubts: Doubts) -> None:
+    def _check_bench(self, game: Match, judge: Judge, suspects: Suspects) -> None:
         log = self._run.log
         log.note("failure", "\n".join(finding.message for finding in judge.findings))
         if self._blaming:
-            log.note("check", clear_bench_of_game(self._run.bench, game, judge, doubts))
+            log.note("check", clear_bench_of_game(self._run.bench, game, judge, suspects))
         else:
-            doubts.refuse_dropout()
+            suspects.refuse_dropout()
 
 
 def _player(

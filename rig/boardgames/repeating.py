@@ -6,8 +6,8 @@ from rig.bench.bench import Bench
 from rig.boardgames.judge import Finding, Judge, faults_the_picture
 from rig.boardgames.referee.loop import Listener
 from rig.boardgames.referee.players import Turn
-from rig.boardgames.referee.refereeing import Vouch, choose_view, referee_game
-from rig.boardgames.referee.stalls import Doubts
+from rig.boardgames.referee.refereeing import BenchCheck, choose_view, referee_game
+from rig.boardgames.referee.stalls import Suspects
 from rig.boardgames.request import Match
 from rig.boardgames.rules import PASS, Move
 from rig.boardgames.view import Kind, View
@@ -42,7 +42,7 @@ def play_moves(
     match: Match,
     script: Sequence[Move],
     enough: Callable[[Judge], object],
-    vouch: Vouch,
+    check_bench: BenchCheck,
 ) -> tuple[tuple[Move, ...], Judge]:
     """Load the game, and play a script until it ends or `enough` has been seen.
 
@@ -62,11 +62,11 @@ def play_moves(
 
     bench.load(match.program.snapshot)
     judge = Judge.at_start(match.set_up(view_of_title(bench, match)), match.seats, match.start)
-    outcome = referee_game(bench, judge, player, Listener(), match.probes, vouch)
+    outcome = referee_game(bench, judge, player, Listener(), match.probes, check_bench)
     return tuple(played), outcome.judge
 
 
-def clear_bench_of_game(bench: Bench, match: Match, judge: Judge, doubts: Doubts) -> str:
+def clear_bench_of_game(bench: Bench, match: Match, judge: Judge, suspects: Suspects) -> str:
     """Show that the bench did not cause a game's findings, as `clear_bench` does."""
     doubted = [f for f in judge.findings if faults_the_picture(f)] or list(judge.findings)
     wanted = {(finding.kind, finding.ply) for finding in doubted}
@@ -89,7 +89,7 @@ def clear_bench_of_game(bench: Bench, match: Match, judge: Judge, doubts: Doubts
         return Repeat.SPOILT if others else Repeat.OTHERWISE
 
     # A signal does not drop out again and again at the same ply.
-    if doubts.dropout and not recurs(try_again, _REPEATS_AFTER_A_DROPOUT):
-        doubts.refuse_dropout()
+    if suspects.dropout and not recurs(try_again, _REPEATS_AFTER_A_DROPOUT):
+        suspects.refuse_dropout()
     # The referee confirms each key from the picture, so only those at the finding can mislead it.
-    return clear_bench(bench, dict.fromkeys(doubts.keys, 1), 0, try_again)
+    return clear_bench(bench, dict.fromkeys(suspects.keys, 1), 0, try_again)

@@ -12,8 +12,8 @@ from rig.screen.bitmap import UNSEEN
 from rig.screen.screen import UNKNOWN_SHAPE, Colour, Screen
 from rig.spectrum.cells import COLUMNS
 
-Place = tuple[int, int]
-Spots = Sequence[tuple[Part, Place]]
+_RowAndColumn = tuple[int, int]
+Spots = Sequence[tuple[Part, _RowAndColumn]]
 """The cells at which parts of one name are wrong in one way, in reading order."""
 
 
@@ -97,16 +97,16 @@ def _misshapen(spots: Spots, screen: Screen) -> Flaw:
     return Flaw("display", part.name, message, cells=_cells(spots))
 
 
-def _reads_otherwise(screen: Screen, part: Part, place: Place) -> bool:
+def _reads_otherwise(screen: Screen, part: Part, place: _RowAndColumn) -> bool:
     return screen.cell(*place).character not in (None, _character(part, place))
 
 
-def _contradicts(screen: Screen, part: Part, place: Place) -> bool:
+def _contradicts(screen: Screen, part: Part, place: _RowAndColumn) -> bool:
     """Whether a character that the part has, and not a blank, is plainly another."""
     return _character(part, place) != " " and _reads_otherwise(screen, part, place)
 
 
-def _character(part: Part, place: Place) -> str:
+def _character(part: Part, place: _RowAndColumn) -> str:
     offset = (place[0] - part.row) * part.extent[1] + place[1] - part.column
     return (part.text or "")[offset : offset + 1] or " "
 

@@ -11,7 +11,7 @@ from rig.bench.bench import Bench
 from rig.bench.opening import BenchChoice, acquire_bench, chosen_settings
 from rig.boardgames.choices import start_of
 from rig.boardgames.judge import Finding, Judge
-from rig.boardgames.referee.stalls import Doubts
+from rig.boardgames.referee.stalls import Suspects
 from rig.boardgames.repeating import clear_bench_of_game, own_moves, play_moves
 from rig.boardgames.report.game_folder import GamesFolder
 from rig.boardgames.request import Match, PlayRequest, from_fixed_start, prepare
@@ -42,7 +42,7 @@ class ShrunkGame(StoredModel):
 
 
 @dataclass(frozen=True)
-class Target:
+class ShrinkTarget:
     """The first finding that failed a run, and what led to it."""
 
     match: Match
@@ -51,7 +51,7 @@ class Target:
     moves: Moves
 
 
-def find_target(path: Path, choice: BenchChoice) -> Target:
+def find_target(path: Path, choice: BenchChoice) -> ShrinkTarget:
     """Read what is to be shrunk from a run. Where `choice` names no bench, the run's is meant."""
     folder = GamesFolder.open(path)
     result, run = folder.result(), folder.run()
@@ -71,10 +71,10 @@ def find_target(path: Path, choice: BenchChoice) -> Target:
     game, (_, judge) = result.games[number - 1], next(folder.game(number).judgements())
     match = _same_program(_one_game(request, number, judge.view), choice, folder, run)
     match = replace(match, start=start_of(judge.view.rules, game) or match.start)
-    return Target(match, choice, finding, own_moves(match, game.moves, finding))
+    return ShrinkTarget(match, choice, finding, own_moves(match, game.moves, finding))
 
 
-def shrink(target: Target, tries: int, on_try: Callable[[Moves, bool], None]) -> ShrunkGame:
+def shrink(target: ShrinkTarget, tries: int, on_try: Callable[[Moves, bool], None]) -> ShrunkGame:
     """Play ever fewer of a run's moves, for at most `tries` games, while its finding shows."""
     shown: dict[Moves, Finding] = {}
     made = 0
@@ -137,15 +137,17 @@ def _same_program(
     return prepare(replace(request, snapshot=copy, defines={}), program=program)
 
 
-def _try(bench: Bench, target: Target, script: Sequence[Move]) -> tuple[Moves, Finding | None]:
+def _try(
+    bench: Bench, target: ShrinkTarget, script: Sequence[Move]
+) -> tuple[Moves, Finding | None]:
     """Play a script. Returns the moves that were played, up to the finding if it showed."""
 
     def like_target(judge: Judge) -> Finding | None:
         wanted = (target.finding.kind, target.finding.severity)
         return next((f for f in judge.findings if (f.kind, f.severity) == wanted), None)
 
-    def vouch(judge: Judge, doubts: Doubts) -> None:
-        clear_bench_of_game(bench, target.match, judge, doubts)
+    def check_bench(judge: Judge, suspects: Suspects) -> None:
+        clear_bench_of_game(bench, target.match, judge, suspects)
 
-    played, judge = play_moves(bench, target.match, script, like_target, vouch)
+    played, judge = play_moves(bench, target.match, script, like_target, check_bench)
     return played, like_target(judge)

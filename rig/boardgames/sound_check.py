@@ -78,9 +78,9 @@ class SoundCheck:
         due = [cue for cue in self._waiting if cue.end_s <= until_s]
         self._waiting = [cue for cue in self._waiting if cue.end_s > until_s]
         for cue in due:
-            is_settled = cue.event in self._heard or cue.event in self._reported
+            is_decided = cue.event in self._heard or cue.event in self._reported
             is_forgotten = cue.start_s < self._bench.clock.now_s() - _OLDEST_S
-            if self._bench.audio and not (is_settled or is_forgotten):
+            if self._bench.audio and not (is_decided or is_forgotten):
                 self._judge(cue, self._bench.audio.around(cue.start_s, cue.end_s))
 
     def _judge(self, cue: Cue, sound: Sound) -> None:

@@ -7,11 +7,17 @@ from rig.bench.bench import Bench
 from rig.bench.opening import BenchChoice
 from rig.boardgames.hexareversi.flaws import in_standing
 from rig.boardgames.hexareversi.game import HexaReversi
-from rig.boardgames.hexareversi.menu import CURRENT, LARGEST_NUMBER, RING_ONLY, Settings, Tournament
+from rig.boardgames.hexareversi.menu import (
+    CURRENT,
+    LARGEST_NUMBER,
+    RING_ONLY,
+    MenuSettings,
+    Tournament,
+)
 from rig.boardgames.hexareversi.view import HexaView
 from rig.boardgames.judge import Judge
 from rig.boardgames.referee.refereeing import choose_view, watch_game
-from rig.boardgames.referee.stalls import Doubts
+from rig.boardgames.referee.stalls import Suspects
 from rig.boardgames.referee.watching import shortest_hold_ms
 from rig.boardgames.report.terminal import Audience
 from rig.boardgames.request import named_opening, open_build
@@ -143,7 +149,9 @@ def _watch_rounds(
 ) -> None:
     """Load the game and watch one tournament of its, for as long as it runs."""
     run.load()
-    views = [HexaView(Settings(tournament=settings), edition) for edition in (CURRENT, RING_ONLY)]
+    views = [
+        HexaView(MenuSettings(tournament=settings), edition) for edition in (CURRENT, RING_ONLY)
+    ]
     view = choose_view(run.bench, views, prepared.program.snapshot)
     view = view.with_opening(prepared.opening, seed)
     if lacking := [seat for seat in prepared.seats if not view.offers((None, seat))]:
@@ -156,16 +164,16 @@ def _watch_rounds(
         so_far = [*winners, view.rules.winner(judge.position)]
         return list(in_standing(screen, so_far, settings.rounds))
 
-    def vouch(judge: Judge, doubts: Doubts) -> None:
-        doubts.refuse_dropout()
+    def check_bench(judge: Judge, suspects: Suspects) -> None:
+        suspects.refuse_dropout()
         # Once the game plays itself, no key can have spoilt it.
-        pressed = {} if judge.moves else dict.fromkeys(doubts.keys, 1)
+        pressed = {} if judge.moves else dict.fromkeys(suspects.keys, 1)
         run.log.note("check", clear_bench(run.bench, pressed, 0, None))
 
     for _ in range(settings.rounds):
         judge = Judge.at_start(view, prepared.seats)
         run.begin_game(judge)
-        outcome = watch_game(run.bench, judge, run, settings.delay_ms, audit, vouch)
+        outcome = watch_game(run.bench, judge, run, settings.delay_ms, audit, check_bench)
         run.end_game(outcome.seconds)
         if not outcome.can_go_on:
             return

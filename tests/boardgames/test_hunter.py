@@ -29,7 +29,7 @@ def test_the_seed_repeats_its_moves():
     assert first_moves() == first_moves()
 
 
-def test_it_does_not_try_again_what_an_earlier_game_has_settled():
+def test_it_does_not_try_again_what_an_earlier_game_has_ruled_out():
     duel = Duel.against(mutant("hard-plays-as-expert"), "hunter")
     openings = set()
     for _ in range(3):

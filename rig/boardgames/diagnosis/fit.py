@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rig.boardgames.choices import Choice
-from rig.boardgames.diagnosis.formula import Boards, Flags
+from rig.boardgames.diagnosis.formula import Boards, Mask
 from rig.boardgames.diagnosis.rule import Rule
 from rig.boardgames.rules import PASS, Rules
 
@@ -20,9 +20,9 @@ class Fit:
     """How one rule fares against the moves that were seen."""
 
     rule: Rule
-    hits: Flags
+    hits: Mask
     """For each move, whether the rule allows it."""
-    by_chance: Flags
+    by_chance: Mask
     """For each move, whether the rule allows it only as a pick at random where nothing scores."""
     move_bits: float
     """To tell the moves to someone who knows the rule: its misses, and what it leaves open."""

@@ -15,7 +15,7 @@ from rig.boardgames.rules import OWNERS, PASS, Position, Rules
 
 Values: TypeAlias = NDArray[np.float64]
 """A row for each position, and a column for each cell."""
-Flags: TypeAlias = NDArray[np.bool_]
+Mask: TypeAlias = NDArray[np.bool_]
 Measure: TypeAlias = Callable[["Boards"], Values]
 """It need be right only for the cells that are legal moves."""
 
@@ -34,11 +34,11 @@ class Boards:
     def __init__(self, rules: Rules, positions: Sequence[Position]) -> None:
         self.positions = positions
         owners = np.array([list(position.cells) for position in positions])
-        self.own: Flags = owners == np.array([[OWNERS[p.turn]] for p in positions])
-        self.other: Flags = owners == np.array([[OWNERS[1 - p.turn]] for p in positions])
+        self.own: Mask = owners == np.array([[OWNERS[p.turn]] for p in positions])
+        self.other: Mask = owners == np.array([[OWNERS[1 - p.turn]] for p in positions])
         legal = [set(rules.legal(position)) for position in positions]
-        self.legal: Flags = np.array([[cell in moves for cell in rules.cells] for moves in legal])
-        self.may_pass: Flags = np.array([PASS in moves for moves in legal])
+        self.legal: Mask = np.array([[cell in moves for cell in rules.cells] for moves in legal])
+        self.may_pass: Mask = np.array([PASS in moves for moves in legal])
         self._measured: dict[Measure, Values] = {}
 
     def measured(self, measure: Measure) -> Values:

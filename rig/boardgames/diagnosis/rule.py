@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from rig.boardgames.diagnosis.formula import Alteration, Boards, Flags, Formula, Values
+from rig.boardgames.diagnosis.formula import Alteration, Boards, Formula, Mask, Values
 
 Combine: TypeAlias = Callable[[Sequence[tuple[Values, float]]], Values]
 """From each term's values and weight to the scores."""
@@ -30,7 +30,7 @@ class RuleChange:
     weights: Mapping[str, float] = field(default_factory=dict)
     alterations: Mapping[str, Alteration] = field(default_factory=dict)
     combine: Combine | None = None
-    scanned: Flags | None = None
+    scanned: Mask | None = None
     """For each cell, whether it is looked at."""
     order: Sequence[int] | None = None
     """The cells' numbers, with the one that wins a tie first."""
@@ -44,9 +44,9 @@ class RuleChange:
 class Prediction(NamedTuple):
     """Flags with a row for each position, a column for each cell, and a last one for a pass."""
 
-    best: Flags
+    best: Mask
     """The moves that the rule picks."""
-    allowed: Flags
+    allowed: Mask
     """The same, but with every legal cell where the rule leaves the choice to chance."""
 
 

@@ -93,7 +93,7 @@ USUAL = Tournament(rounds=10, delay_ms=400)
 
 
 @dataclass(frozen=True)
-class Settings:
+class MenuSettings:
     """What the menu is to be set to, besides the players."""
 
     opening: Opening = RING
@@ -149,7 +149,7 @@ class Menu:
         values = (*self.values[:at], value, *self.values[at + 1 :])
         return None if value is None else replace(self, values=values)
 
-    def next_key(self, seats: Seats, settings: Settings) -> Key | None:
+    def next_key(self, seats: Seats, settings: MenuSettings) -> Key | None:
         """The next key on the way to the match, or None to wait for a better picture."""
         if self.selected is None:
             return None

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from rig.boardgames.hexareversi import flaws, layout, menu, screens
 from rig.boardgames.hexareversi.board import PLACES
-from rig.boardgames.hexareversi.menu import CURRENT, RING_ONLY, Edition, Menu, Settings
+from rig.boardgames.hexareversi.menu import CURRENT, RING_ONLY, Edition, Menu, MenuSettings
 from rig.boardgames.hexareversi.rules import HexaRules
 from rig.boardgames.hexareversi.tiles import read_tiles
 from rig.boardgames.rules import PASS, Move, Opening
@@ -43,8 +43,8 @@ class HexaView(View):
     directions = tuple(_STEPS)
     shows_refusal = True
 
-    def __init__(self, settings: Settings | None = None, edition: Edition = CURRENT) -> None:
-        self._settings = settings or Settings()
+    def __init__(self, settings: MenuSettings | None = None, edition: Edition = CURRENT) -> None:
+        self._settings = settings or MenuSettings()
         self._edition = edition
         self.menu_tour = tuple((key,) for key in edition.tour)
         self.wording = (*edition.labels.values(), *map(menu.player_name, edition.players))
@@ -58,7 +58,7 @@ class HexaView(View):
         if "opening" not in saved:
             return cls(edition=RING_ONLY)
         openings = {opening.name: opening for opening in CURRENT.openings}
-        return cls(Settings(openings[str(saved["opening"])]))
+        return cls(MenuSettings(openings[str(saved["opening"])]))
 
     def to_json(self) -> Mapping[str, object]:
         chosen = {} if self._edition == RING_ONLY else {"opening": self._settings.opening.name}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from rig.boardgames.inkwar.profile import (
-    Place,
     Profile,
     Results,
     ScoreLabel,
+    ScreenPlace,
     Shade,
     Text,
     colour_of,
@@ -18,7 +18,7 @@ from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Cell, Screen
 SCORE_DIGITS = 2
 
 
-def text_at(screen: Screen, place: Place, length: int) -> str:
+def text_at(screen: Screen, place: ScreenPlace, length: int) -> str:
     return screen.text[place.row][place.column : place.column + length]
 
 

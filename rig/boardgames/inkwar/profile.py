@@ -28,12 +28,12 @@ def is_bright(shade: Shade) -> bool:
     return shade.startswith("bright ")
 
 
-class Place(StrictModel):
+class ScreenPlace(StrictModel):
     row: int = Field(ge=0, lt=ROWS)
     column: int = Field(ge=0, lt=COLUMNS)
 
 
-class Text(Place):
+class Text(ScreenPlace):
     text: str = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -87,7 +87,7 @@ class Colours(StrictModel):
         return self
 
 
-class Keys(StrictModel):
+class KeyBindings(StrictModel):
     up: KeyName = "Q"
     down: KeyName = "A"
     left: KeyName = "O"
@@ -137,11 +137,11 @@ class Profile(VersionedModel):
         ScoreLabel(text="P2:", row=2, column=18),
     )
     turn: Text | None = Text(text="TURN", row=4, column=14)
-    level: Place | None = None
+    level: ScreenPlace | None = None
     results: tuple[Results, ...] = Field(default=(), min_length=1)
     colours: Colours = Colours()
     cursor_marks: str | None = Field(default=None, min_length=3, max_length=3)
-    keys: Keys = Keys()
+    keys: KeyBindings = KeyBindings()
     timings: Timings = Timings()
     known_faults: tuple[Literal["stale-cursor"], ...] = ()
     exact: bool = False

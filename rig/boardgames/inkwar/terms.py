@@ -11,8 +11,8 @@ from rig.boardgames.diagnosis.formula import (
     LIKELY,
     UNUSUAL,
     Boards,
-    Flags,
     Formula,
+    Mask,
     Measure,
     Mistake,
     Term,
@@ -61,7 +61,7 @@ def _adjacency(steps: Collection[tuple[int, int]]) -> Values:
     )
 
 
-def _neighbours(name: str, words: str, held: Callable[[Boards], Flags], terrain: Terrain) -> Term:
+def _neighbours(name: str, words: str, held: Callable[[Boards], Mask], terrain: Terrain) -> Term:
     def counting(steps: Collection[tuple[int, int]]) -> Measure:
         adjacency = _adjacency(steps)
         return lambda boards: held(boards) @ adjacency

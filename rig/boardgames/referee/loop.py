@@ -6,14 +6,14 @@ from typing import TypeVar, cast
 from rig.bench.bench import Bench
 from rig.bench.video.camera import Sighting
 from rig.boardgames.judge import Judge, Observation
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
-    Action,
+    AskJudge,
     CheckVideo,
-    Look,
-    Press,
-    Record,
+    LoopAction,
+    SendKeys,
     StateMachine,
+    TakeFrame,
 )
 
 _T = TypeVar("_T")
@@ -35,9 +35,9 @@ class Loop:
     def __init__(self, bench: Bench, judge: Judge, listener: Listener) -> None:
         self._bench = bench
         self._listener = listener
-        self.state = State.first(judge, self._look(), bench.clock.now_s())
+        self.state = GameState.first(judge, self._look(), bench.clock.now_s())
 
-    def run(self, start: Callable[[State], StateMachine[_T]]) -> _T:
+    def run(self, start: Callable[[GameState], StateMachine[_T]]) -> _T:
         """Do what a machine asks until it ends, and return its result."""
         machine = start(self.state)
         try:
@@ -48,15 +48,15 @@ class Loop:
         except StopIteration as end:
             return cast(_T, end.value)
 
-    def do(self, action: Action) -> None:
+    def do(self, action: LoopAction) -> None:
         now_s = self._bench.clock.now_s
         match action:
-            case Look(after_s):
+            case TakeFrame(after_s):
                 self.state = self.state.after_frame(self._look(after_s), now_s())
-            case Press(strokes, cursor_to):
+            case SendKeys(strokes, cursor_to):
                 sent_s, up_s = now_s(), self._bench.press(strokes)
                 self.state = self.state.after_press(cursor_to, up_s, sent_s, now_s())
-            case Record(observation, sighting):
+            case AskJudge(observation, sighting):
                 self.state = self.state.after_record(observation)
                 self._listener.judged(observation, self.state.judge, sighting)
             case CheckVideo():

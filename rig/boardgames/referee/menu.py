@@ -3,17 +3,17 @@
 import math
 
 from rig.boardgames.judge import Event
-from rig.boardgames.referee.believing import settle
 from rig.boardgames.referee.flashing import await_flash, is_first_game
+from rig.boardgames.referee.frame_evidence import choose_frame
 from rig.boardgames.referee.menu_probe import tour_menu
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
     CheckVideo,
-    Look,
     Stall,
     StateMachine,
+    TakeFrame,
     look_until,
     press,
     record,
@@ -31,20 +31,20 @@ _EXTRA_HOLD_MS = (0, 50, 120, 250, 500)
 _NO_MENU = Flaw("display", "no menu", "The first screen is not the game's menu.")
 
 
-def start_game(state: State, touring: bool = False) -> StateMachine[tuple[State, float]]:
+def start_game(state: GameState, touring: bool = False) -> StateMachine[tuple[GameState, float]]:
     """Judge the menu and the first position. Gives the time of the key that began the game."""
     state, began_s = yield from leave_menu(state, touring)
     # With a menu that is known to be there, only its key may begin a game.
     if state.view.wording and math.isinf(state.pressed_s):
         raise Stall(_NO_MENU, may_have_hung=False)
-    state, first = yield from settle(state, Event.STILL)
+    state, first = yield from choose_frame(state, Event.STILL)
     if first is None:
         raise Stall(Flaw("display", "no game", "The board vanished before the first move."))
     yield from _refuse_other_layout(state.view, first.sighting.screen)
     return (yield record(state, Event.STILL, first.sighting)), began_s
 
 
-def leave_menu(state: State, touring: bool = False) -> StateMachine[tuple[State, float]]:
+def leave_menu(state: GameState, touring: bool = False) -> StateMachine[tuple[GameState, float]]:
     """Judge the menu, and press its keys until a board shows. Gives the time of the last."""
     view, began_s, menu_judged = state.view, state.now_s, False
     is_first = is_first_game(state)
@@ -54,7 +54,7 @@ def leave_menu(state: State, touring: bool = False) -> StateMachine[tuple[State,
             return state, began_s
         if phase is Phase.MENU and not menu_judged:
             menu_judged = True
-            state, menu = yield from settle(state, Event.MENU)
+            state, menu = yield from choose_frame(state, Event.MENU)
             if menu:
                 state = yield record(state, Event.MENU, menu.sighting)
             if menu and is_first:
@@ -70,7 +70,7 @@ def leave_menu(state: State, touring: bool = False) -> StateMachine[tuple[State,
     raise Stall(Flaw("input", "menu", f"The menu began no game in {_MOST_KEYS} keys."))
 
 
-def _press_until_change(state: State, key: Chord) -> StateMachine[State]:
+def _press_until_change(state: GameState, key: Chord) -> StateMachine[GameState]:
     pace = state.view.pace
     for attempt in range(TRIES):
         state = yield press(pace, key, hold_ms=pace.hold_ms + _EXTRA_HOLD_MS[attempt])
@@ -78,14 +78,14 @@ def _press_until_change(state: State, key: Chord) -> StateMachine[State]:
         if changed:
             if state.shown_s < state.up_s and state.reading.phase is Phase.MENU:
                 # The key may yet bounce or repeat, and the next is chosen from what it leaves.
-                state = yield Look(state.up_s)
+                state = yield TakeFrame(state.up_s)
             return state
     where = "the menu" if state.reading.phase is Phase.MENU else "the results"
     message = f"Key {chord_name(key)} did nothing on {where}, in {TRIES} tries."
     raise Stall(Flaw("input", "menu", message), key)
 
 
-def _await_next_screen(state: State, awaits_menu: bool) -> StateMachine[State]:
+def _await_next_screen(state: GameState, awaits_menu: bool) -> StateMachine[GameState]:
     answer_s = state.view.pace.answer_s
     state, changed = yield from _await_change(state, state.now_s + answer_s)
     if not changed:
@@ -97,10 +97,10 @@ def _await_next_screen(state: State, awaits_menu: bool) -> StateMachine[State]:
     return state
 
 
-def _await_change(state: State, until_s: float) -> StateMachine[tuple[State, bool]]:
+def _await_change(state: GameState, until_s: float) -> StateMachine[tuple[GameState, bool]]:
     before = state.reading
 
-    def changed(now: State) -> bool:
+    def changed(now: GameState) -> bool:
         return (now.reading.phase, now.reading.detail) != (before.phase, before.detail)
 
     state = yield from look_until(state, until_s, changed)

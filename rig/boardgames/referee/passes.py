@@ -1,13 +1,13 @@
 """Checks the screen that a game holds while it announces a pass."""
 
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import StateMachine, report
 from rig.boardgames.rules import PASS
 from rig.boardgames.screen_flaws import screen_flaws
 from rig.boardgames.view import Expectation
 
 
-def check_pass(state: State) -> StateMachine[State]:
+def check_pass(state: GameState) -> StateMachine[GameState]:
     """Report what was wrong with that screen, if the last ply was a pass and it was seen still."""
     judge, pause = state.judge, state.pause_of_ply
     if pause is None or judge.moves[-1:] != (PASS,) or judge.has_errors:

@@ -7,10 +7,10 @@ from typing import TypeVar, cast
 
 from rig.boardgames.judge import Event, Observation
 from rig.boardgames.referee.cursor import Route, routes
-from rig.boardgames.referee.habits import Habits
+from rig.boardgames.referee.learned_timing import LearnedTiming
 from rig.boardgames.referee.players import Player, Turn
-from rig.boardgames.referee.state import State
-from rig.boardgames.referee.state_machine import Look, StateMachine, press
+from rig.boardgames.referee.state import GameState
+from rig.boardgames.referee.state_machine import StateMachine, TakeFrame, press
 from rig.boardgames.rules import Move
 from rig.boardgames.view import View
 
@@ -29,14 +29,14 @@ class Claim:
     move: Move
 
     @classmethod
-    def by(cls, habits: Habits, view: View, start: str, move: Move) -> "Claim | None":
+    def by(cls, timing: LearnedTiming, view: View, start: str, move: Move) -> "Claim | None":
         """None for a move that needs no direction key, or one that has yet to be seen to work."""
         route = routes(view, start).get(move)
-        return cls(start, route, move) if route and habits.directions.issuperset(route) else None
+        return cls(start, route, move) if route and timing.directions.issuperset(route) else None
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlannedClaim:
     """The rig's next claim, should the program give a certain reply."""
 
     reply: Move
@@ -45,24 +45,26 @@ class Plan:
     """When the direction keys are to be sent."""
 
 
-def plan_past(state: State, move: Move, habits: Habits, player: Player) -> Plan | None:
+def plan_past(
+    state: GameState, move: Move, timing: LearnedTiming, player: Player
+) -> PlannedClaim | None:
     """Plan past the reply to a move whose claim has just been sent, if that can be foreseen."""
-    rules, wait_s = state.rules, habits.steer_after_s()
+    rules, wait_s = state.rules, timing.steer_after_s()
     judge = state.judge.record(Observation(Event.MOVE, state.now_s, move=move))
     level = judge.seats[judge.position.turn]
     if wait_s is None or level is None or rules.is_over(judge.position):
         return None
     reply, *others = rules.strategies[level].allowed(judge.position)
     judge = judge.record(Observation(Event.MOVE, state.now_s, move=reply))
-    start = habits.cursor_after(move, reply)
+    start = timing.cursor_after(move, reply)
     if others or start is None or rules.is_over(judge.position) or not judge.rig_to_move:
         return None
     next_move = player(Turn(judge, start))
-    claim = Claim.by(habits, state.view, start, next_move) if next_move else None
-    return Plan(reply, claim, state.up_s + wait_s) if claim else None
+    claim = Claim.by(timing, state.view, start, next_move) if next_move else None
+    return PlannedClaim(reply, claim, state.up_s + wait_s) if claim else None
 
 
-def send(state: State, route: Route, move: Move) -> StateMachine[State]:
+def send(state: GameState, route: Route, move: Move) -> StateMachine[GameState]:
     """Send direction keys, and the claim straight after them."""
     if route:
         yield press(state.view.pace, *route, cursor_to=move)
@@ -81,7 +83,7 @@ class Sent(Enum):
 class Sender:
     """Sends the keys of a plan, if there is one, while other machines judge the frames."""
 
-    def __init__(self, plan: Plan | None) -> None:
+    def __init__(self, plan: PlannedClaim | None) -> None:
         self.sent = Sent.NOTHING
         self._plan = plan
         self._steered_s = math.inf
@@ -93,7 +95,7 @@ class Sender:
         """Whether a reply was so late that the direction keys may have fallen on deaf ears."""
         return self._steered_s < reply_s + _LISTENS_WITHIN_S
 
-    def send_the_rest(self, state: State) -> StateMachine[State]:
+    def send_the_rest(self, state: GameState) -> StateMachine[GameState]:
         if self._plan is None or self.sent is Sent.CLAIM:
             return state
         route = self._plan.claim.route if self.sent is Sent.NOTHING else ()
@@ -101,7 +103,7 @@ class Sender:
         return (yield from send(state, route, self._plan.claim.move))
 
     def beside(
-        self, state: State, machine: StateMachine[_T], claim_after: Move | None = None
+        self, state: GameState, machine: StateMachine[_T], claim_after: Move | None = None
     ) -> StateMachine[_T]:
         """Run a machine, and between two of its frames send the direction keys, once they are due.
 
@@ -110,7 +112,7 @@ class Sender:
         try:
             action = next(machine)
             while True:
-                if isinstance(action, Look):
+                if isinstance(action, TakeFrame):
                     yield from self._steer_if_due(state)
                 state = yield action
                 if claim_after and self.sent is Sent.ROUTE and state.shows_taken(claim_after):
@@ -119,7 +121,7 @@ class Sender:
         except StopIteration as end:
             return cast(_T, end.value)
 
-    def _steer_if_due(self, state: State) -> StateMachine[None]:
+    def _steer_if_due(self, state: GameState) -> StateMachine[None]:
         if self._plan and self.sent is Sent.NOTHING and state.now_s >= self._plan.due_s:
             self.sent, self._steered_s, claim = Sent.ROUTE, state.now_s, self._plan.claim
             yield press(state.view.pace, *claim.route, cursor_to=claim.move)

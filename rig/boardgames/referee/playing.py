@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from rig.boardgames.referee.haste import Haste
+from rig.boardgames.referee.open_loop import OpenLoop
 from rig.boardgames.referee.passes import check_pass
 from rig.boardgames.referee.players import Player, Turn
 from rig.boardgames.referee.plies import ENDLESS, follow_program, has_ended, make_move, most_plies
 from rig.boardgames.referee.probes import IN_PLAY, Probe, result_stays
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import Stall, StateMachine
 from rig.boardgames.referee.steering import Steering
 
 
 def play_plies(
-    state: State, player: Player, probes: Sequence[Probe], haste: Haste
+    state: GameState, player: Player, probes: Sequence[Probe], open_loop: OpenLoop
 ) -> StateMachine[bool]:
     """False if the player left the game, or its opening could not be read."""
     if state.judge.start is None:
@@ -27,18 +27,18 @@ def play_plies(
             return True
         if not state.judge.rig_to_move:
             state = yield from follow_program(state)
-            haste.learn_from_reply(state, claimed_s=state.up_s)
+            open_loop.learn_from_reply(state, claimed_s=state.up_s)
             continue
-        state = yield from haste.retrace(state, steering)
+        state = yield from open_loop.retrace(state, steering)
         # Probing waits until each side has a cell, and has had a turn to go wrong in.
         if to_probe and len(state.judge.moves) >= 2:
             while to_probe:
                 state = yield from to_probe.pop(0)(state, steering)
         elif (move := player(Turn(state.judge, state.cursor.cell))) is None:
             return False
-        elif not to_probe and (claim := haste.claim_of(state, move)):
-            state = yield from haste.play(state, claim)
+        elif not to_probe and (claim := open_loop.claim_of(state, move)):
+            state = yield from open_loop.play(state, claim)
         else:
             state = yield from make_move(state, steering, move)
-            haste.learn_from_move(steering)
+            open_loop.learn_from_move(steering)
     raise Stall(ENDLESS)

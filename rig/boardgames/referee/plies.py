@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from rig.bench.video.camera import Sighting
 from rig.boardgames.checks import EARLY_END, NO_END, newly_taken
 from rig.boardgames.judge import ON_THE_BOARD, Event
-from rig.boardgames.referee.believing import Candidate, Hearing, settle
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.frame_evidence import Candidate, FrameEvidence, choose_frame
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
-    Look,
     Stall,
     StateMachine,
+    TakeFrame,
     press,
     record,
 )
@@ -34,7 +34,7 @@ def most_plies(rules: Rules) -> int:
     return 4 * len(rules.cells)
 
 
-def has_ended(state: State) -> bool:
+def has_ended(state: GameState) -> bool:
     judge = state.judge
     if judge.has_found(NO_END):
         raise Stall(NO_END)
@@ -42,7 +42,7 @@ def has_ended(state: State) -> bool:
     return ended_early or state.rules.is_over(judge.position)
 
 
-def make_move(state: State, steering: Steering, move: Move) -> StateMachine[State]:
+def make_move(state: GameState, steering: Steering, move: Move) -> StateMachine[GameState]:
     """Steer to a cell, see the cursor there, claim it, and judge the picture."""
     key = state.view.move_key(move)
     for attempt in range(TRIES):
@@ -61,35 +61,35 @@ def make_move(state: State, steering: Steering, move: Move) -> StateMachine[Stat
     raise Stall(Flaw("input", "move key", message, expected=(move,)), key)
 
 
-def follow_program(state: State) -> StateMachine[State]:
-    state, chosen = yield from settle(state, Event.MOVE)
+def follow_program(state: GameState) -> StateMachine[GameState]:
+    state, chosen = yield from choose_frame(state, Event.MOVE)
     if chosen is None:
         raise no_reply(state)
     return (yield record(state, Event.MOVE, chosen.sighting))
 
 
-def check_still(state: State) -> StateMachine[State]:
+def check_still(state: GameState) -> StateMachine[GameState]:
     """Judge the picture between two moves, if anything is newly wrong with it."""
     if looks_right(state):
         return state
     # A new frame first, since a person may have thought for minutes over the last.
-    state, chosen = yield from settle((yield Look()), Event.STILL)
+    state, chosen = yield from choose_frame((yield TakeFrame()), Event.STILL)
     if chosen is None:
         raise _no_move(state, "The board did not come back")
     return (yield record(state, Event.STILL, chosen.sighting))
 
 
-def looks_right(state: State) -> bool:
+def looks_right(state: GameState) -> bool:
     """Whether the latest frame shows the position as it stands, with nothing newly wrong."""
     assessment = state.judge.assess(state.observation(Event.STILL, state.sighting))
     return assessment is not None and all(map(state.judge.has_found, assessment.flaws))
 
 
-def no_reply(state: State) -> Stall:
+def no_reply(state: GameState) -> Stall:
     return _no_move(state, "The computer made no move")
 
 
-def _no_move(state: State, what: str) -> Stall:
+def _no_move(state: GameState, what: str) -> Stall:
     if state.reading.phase in (Phase.MENU, Phase.RESULTS):
         return Stall(replace(EARLY_END, message="The game ended before it was over."))
     kind: Kind = "turn" if state.reading.phase is Phase.PLAY else "display"
@@ -97,7 +97,7 @@ def _no_move(state: State, what: str) -> Stall:
 
 
 @dataclass(frozen=True)
-class Made:
+class MadeMove:
     """The move that the game made of a claim."""
 
     move: Move
@@ -105,7 +105,7 @@ class Made:
     """Whether it is another than was meant."""
     picture: Candidate | None
     """None if the program replied before the picture stood still."""
-    aimed: tuple[State, ...]
+    aimed: tuple[GameState, ...]
     """The last frames before it in which the cursor stood on its cell."""
 
     @property
@@ -118,8 +118,8 @@ class Made:
 
 
 def follow_claim(
-    state: State, meant: Move, slips: Collection[Move], patience_s: float
-) -> StateMachine[tuple[State, Made | None]]:
+    state: GameState, meant: Move, slips: Collection[Move], patience_s: float
+) -> StateMachine[tuple[GameState, MadeMove | None]]:
     """Watch the rig's move being made. None if the game ignored or refused it.
 
     `slips` are the cells that the cursor may have gone to instead. That is the bench's doing, so if
@@ -131,20 +131,20 @@ def follow_claim(
     move, before, busy_s = meant, state.reading, state.up_s
     legal = state.rules.legal(state.judge.position)
     cells = [cell for cell in (move, *slips) if cell in legal and cell != PASS]
-    hearing = Hearing.of(state, Event.MOVE, move)
+    evidence = FrameEvidence.of(state, Event.MOVE, move)
     # Nothing can come of the claim while direction keys are still on their way.
     aiming_s = state.steered_s - state.view.pace.hold_ms / 1000 - _DATED_WITHIN_S
     unchanged = deque([state], maxlen=_FRAMES_KEPT)
 
-    def made(picture: Candidate | None) -> Made:
+    def made(picture: Candidate | None) -> MadeMove:
         aimed = tuple(each for each in unchanged if each.cursor.is_on(move))
-        return Made(move, move != meant, picture, aimed)
+        return MadeMove(move, move != meant, picture, aimed)
 
     while True:
-        state = yield Look(aiming_s)
+        state = yield TakeFrame(aiming_s)
         if not state.has_changed_from(before):
             unchanged.append(state)
-            if state.shown_s > busy_s + patience_s or hearing.expired(state):
+            if state.shown_s > busy_s + patience_s or evidence.expired(state):
                 return state, None
             continue
         if state.reading.busy or state.reading.phase is not Phase.PLAY:
@@ -152,17 +152,17 @@ def follow_claim(
         # It changes back if this frame was misread.
         if (taken := list(filter(state.shows_taken, cells))) and move not in taken:
             move = taken[0]
-            hearing = Hearing.of(state, Event.MOVE, move)
+            evidence = FrameEvidence.of(state, Event.MOVE, move)
         if _answered(state, move, before):
-            return state, made(hearing.held())
-        hearing = hearing.hear(state)
-        if chosen := hearing.settled(state):
+            return state, made(evidence.held())
+        evidence = evidence.with_frame(state)
+        if chosen := evidence.frame_to_judge(state):
             return state, made(chosen)
-        if hearing.expired(state):
+        if evidence.expired(state):
             raise _no_move(state, f"The board did not come back after {move}")
 
 
-def _answered(state: State, move: Move, before: Reading) -> bool:
+def _answered(state: GameState, move: Move, before: Reading) -> bool:
     """Whether the program has already gone on to its reply."""
     rules, judge, reading = state.rules, state.judge, state.reading
     after = rules.after(judge.position, move)

@@ -6,13 +6,13 @@ from typing import Literal, TypeAlias, get_args
 
 from rig.boardgames.referee.cursor import routes
 from rig.boardgames.referee.plies import check_still
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
-    Look,
     Stall,
     StateMachine,
+    TakeFrame,
     look_until,
     press,
     report,
@@ -31,7 +31,7 @@ _TRIES_OF_A_STEP = 2 * TRIES
 """There are hundreds of steps, and a bench that loses some keys must spoil none every time."""
 
 
-def refusals(state: State, steering: Steering) -> StateMachine[State]:
+def refusals(state: GameState, steering: Steering) -> StateMachine[GameState]:
     """Play on a cell of each side's. Nothing may change."""
     for owner in OWNERS:
         cells = state.judge.position.cells
@@ -40,7 +40,7 @@ def refusals(state: State, steering: Steering) -> StateMachine[State]:
     return state
 
 
-def _play_taken(state: State, steering: Steering, cell: str) -> StateMachine[State]:
+def _play_taken(state: GameState, steering: Steering, cell: str) -> StateMachine[GameState]:
     view, position = state.view, state.judge.position
     for attempt in range(TRIES):
         if view.directions:
@@ -60,7 +60,7 @@ def _play_taken(state: State, steering: Steering, cell: str) -> StateMachine[Sta
     return state
 
 
-def edges(state: State, steering: Steering) -> StateMachine[State]:
+def edges(state: GameState, steering: Steering) -> StateMachine[GameState]:
     """Push the cursor against each edge. It must stay where it is."""
     for direction in state.view.directions:
         if (edge := _end_of_line(state.view, state.cursor.cell, direction)) is None:
@@ -80,7 +80,7 @@ def edges(state: State, steering: Steering) -> StateMachine[State]:
     return state
 
 
-def repeat(state: State, steering: Steering) -> StateMachine[State]:
+def repeat(state: GameState, steering: Steering) -> StateMachine[GameState]:
     """Hold a direction: briefly for one step, and at length to cross the board."""
     view, start = state.view, state.rules.cells[0]
     if not view.repeats:
@@ -107,7 +107,7 @@ def repeat(state: State, steering: Steering) -> StateMachine[State]:
     return (yield from check_still(state))
 
 
-def steps(state: State, steering: Steering) -> StateMachine[State]:
+def steps(state: GameState, steering: Steering) -> StateMachine[GameState]:
     """Press each direction on each cell. Steering would get round a wrong step, and not tell."""
     view = state.view
     untried = {(cell, key) for cell in routes(view, state.cursor.cell) for key in view.directions}
@@ -135,7 +135,7 @@ def steps(state: State, steering: Steering) -> StateMachine[State]:
     return state
 
 
-def result_stays(state: State) -> StateMachine[State]:
+def result_stays(state: GameState) -> StateMachine[GameState]:
     """Press nothing once the game is over. Its result must stay on the screen."""
     answer_s = state.view.pace.answer_s
     state = yield from look_until(state, state.now_s + answer_s)
@@ -149,15 +149,15 @@ def result_stays(state: State) -> StateMachine[State]:
 
 
 def _push(
-    state: State, direction: Chord, hold_ms: int | None = None, to: str | None = None
-) -> StateMachine[State]:
+    state: GameState, direction: Chord, hold_ms: int | None = None, to: str | None = None
+) -> StateMachine[GameState]:
     """Press one key, give it all the time it could need, and see where the cursor is.
 
     The wait ends early if the cursor shows on the cell `to`.
     """
     cell = to or state.cursor.cell
     state = yield press(state.view.pace, direction, hold_ms=hold_ms, cursor_to=cell)
-    state = yield Look(state.up_s + (0 if to else PATIENCE_S[0]))
+    state = yield TakeFrame(state.up_s + (0 if to else PATIENCE_S[0]))
     if to:
         state = yield from look_until(
             state, state.up_s + PATIENCE_S[0], lambda now: now.cursor.is_on(to)
@@ -182,7 +182,7 @@ def _end_of_line(view: View, cell: str, direction: Chord) -> str | None:
     return None
 
 
-IN_PLAY: Mapping[Probe, Callable[[State, Steering], StateMachine[State]]] = {
+IN_PLAY: Mapping[Probe, Callable[[GameState, Steering], StateMachine[GameState]]] = {
     "refusals": refusals,
     "edges": edges,
     "repeat": repeat,

@@ -8,27 +8,27 @@ from typing import TypeAlias
 from rig.bench.bench import Bench
 from rig.boardgames.judge import Event, Judge, faults_the_picture
 from rig.boardgames.referee.flashing import await_flash, is_first_game
-from rig.boardgames.referee.haste import Haste
+from rig.boardgames.referee.keys_ahead import KeysRanAhead
 from rig.boardgames.referee.loop import Listener, Loop
 from rig.boardgames.referee.menu import leave_menu, start_game
-from rig.boardgames.referee.overtaking import Overtaken
+from rig.boardgames.referee.open_loop import OpenLoop
 from rig.boardgames.referee.players import Player
 from rig.boardgames.referee.playing import play_plies
 from rig.boardgames.referee.probes import Probe
-from rig.boardgames.referee.stalls import Doubts, report_stall, usual_doubts
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.stalls import Suspects, report_stall, usual_suspects
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import Stall, StateMachine, record
 from rig.boardgames.referee.title import fitting_view
 from rig.boardgames.referee.watching import Audit, watch_plies
 from rig.boardgames.view import View
 from rig.spectrum.snapshot import Snapshot
 
-Vouch: TypeAlias = Callable[[Judge, Doubts], None]
+BenchCheck: TypeAlias = Callable[[Judge, Suspects], None]
 """Raises BenchFault unless the bench is cleared of a game's findings."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RefereedGame:
     judge: Judge
     seconds: float
     """From the menu key to the result."""
@@ -50,36 +50,43 @@ def referee_game(
     player: Player,
     listener: Listener,
     probes: Sequence[Probe],
-    vouch: Vouch,
+    check_bench: BenchCheck,
     strict: bool = False,
-    haste: Haste | None = None,
-) -> Outcome:
+    open_loop: OpenLoop | None = None,
+) -> RefereedGame:
     """Start a game from the menu or the results, and play it through.
 
     The program's faults come back as findings. BenchFault is raised for the bench's. With `strict`,
-    warnings fail, and so the bench must be cleared of them too. With `haste`, Overtaken is raised
-    if the game must be played again without it.
+    warnings fail, and so the bench must be cleared of them too. With `open_loop`, KeysRanAhead is
+    raised if the game must be played again in the closed loop.
     """
-    play = partial(play_plies, player=player, probes=probes, haste=haste or Haste.never())
+    play = partial(
+        play_plies, player=player, probes=probes, open_loop=open_loop or OpenLoop.never()
+    )
     begin = partial(start_game, touring="menu" in probes)
-    return _conduct(Loop(bench, judge, listener), begin, play, vouch, strict)
+    return _conduct(Loop(bench, judge, listener), begin, play, check_bench, strict)
 
 
 def watch_game(
-    bench: Bench, judge: Judge, listener: Listener, hold_ms: int, audit: Audit, vouch: Vouch
-) -> Outcome:
+    bench: Bench,
+    judge: Judge,
+    listener: Listener,
+    hold_ms: int,
+    audit: Audit,
+    check_bench: BenchCheck,
+) -> RefereedGame:
     """Referee a game that plays itself, and holds each position for at least `hold_ms`."""
     watch = partial(watch_plies, hold_s=hold_ms / 1000, audit=audit)
-    return _conduct(Loop(bench, judge, listener), leave_menu, watch, vouch)
+    return _conduct(Loop(bench, judge, listener), leave_menu, watch, check_bench)
 
 
 def _conduct(
     loop: Loop,
-    begin: Callable[[State], StateMachine[tuple[State, float]]],
-    play: Callable[[State], StateMachine[bool]],
-    vouch: Vouch,
+    begin: Callable[[GameState], StateMachine[tuple[GameState, float]]],
+    play: Callable[[GameState], StateMachine[bool]],
+    check_bench: BenchCheck,
     strict: bool = False,
-) -> Outcome:
+) -> RefereedGame:
     """`begin` gives the time at which the game began, and `play` whether it reached its end."""
     began_s, standing = loop.state.now_s, False
     is_first = is_first_game(loop.state)
@@ -87,17 +94,21 @@ def _conduct(
         try:
             _, began_s = loop.run(begin)
             finished = loop.run(play)
-            seconds, doubts = loop.state.now_s - began_s, usual_doubts(loop.state)
+            seconds, suspects = loop.state.now_s - began_s, usual_suspects(loop.state)
             if is_first:
                 loop.run(partial(await_flash, event=Event.STILL))
         except Stall as stall:
             finished, seconds = False, loop.state.now_s - began_s
-            doubts = loop.run(partial(report_stall, stall=stall))
-        except Overtaken:
+            suspects = loop.run(partial(report_stall, stall=stall))
+        except KeysRanAhead:
             if not loop.state.judge.has_errors:
                 raise
             # What was found before stands, and might not come again.
-            finished, seconds, doubts = False, loop.state.now_s - began_s, usual_doubts(loop.state)
+            finished, seconds, suspects = (
+                False,
+                loop.state.now_s - began_s,
+                usual_suspects(loop.state),
+            )
         judge = loop.state.judge
         # A wrong move is seen on a picture that is right in every other way. Anything else
         # could be the doing of bad video or a lost key.
@@ -106,9 +117,9 @@ def _conduct(
             for finding in judge.findings
         )
         if doubtful:
-            vouch(judge, doubts)
+            check_bench(judge, suspects)
         standing = True
-        return Outcome(judge, seconds, can_go_on=finished and not doubtful)
+        return RefereedGame(judge, seconds, can_go_on=finished and not doubtful)
     finally:
         # However the game was cut short, the bench was not cleared of what it found.
         if not standing and loop.state.judge.findings:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rig.boardgames.judge import Event
-from rig.boardgames.referee.state import Dropout, State
+from rig.boardgames.referee.state import Dropout, GameState
 from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
-    Look,
     Stall,
     StateMachine,
+    TakeFrame,
     look_until,
     press,
     record,
@@ -26,7 +26,7 @@ _LIFE_HOLD_MS = 80
 
 
 @dataclass(frozen=True)
-class Doubts:
+class Suspects:
     """What of the bench's, besides bad pictures, could have caused a game's findings."""
 
     keys: Sequence[Control]
@@ -41,7 +41,7 @@ class Doubts:
             )
 
 
-def report_stall(stalled: State, stall: Stall) -> StateMachine[Doubts]:
+def report_stall(stalled: GameState, stall: Stall) -> StateMachine[Suspects]:
     """Record a stall as a finding, and say what the bench has yet to be cleared of."""
     others = [key for key in _game_chords(stalled) if key != stall.key]
     is_back_at_menu = stalled.reading.phase is Phase.MENU and stall.if_alive.kind == "result"
@@ -50,25 +50,25 @@ def report_stall(stalled: State, stall: Stall) -> StateMachine[Doubts]:
         state, alive = stalled, True
     else:
         state, alive = yield from _answers_any(stalled, others)
-    doubts = Doubts(_keys_of([stall.key, *others]), state.dropout)
+    suspects = Suspects(_keys_of([stall.key, *others]), state.dropout)
     if not alive and stalled.stuck_on:
         yield record(state, Event.STALLED)
     yield report(stall.if_alive if alive else _hang(stalled, stall), stalled.sighting)
-    return doubts
+    return suspects
 
 
-def usual_doubts(state: State) -> Doubts:
+def usual_suspects(state: GameState) -> Suspects:
     """For a game that did not stall: the keys that work it at this point."""
-    return Doubts(_keys_of(_game_chords(state)))
+    return Suspects(_keys_of(_game_chords(state)))
 
 
-def _hang(stalled: State, stall: Stall) -> Flaw:
+def _hang(stalled: GameState, stall: Stall) -> Flaw:
     if in_basic := basic_message(stalled.sighting.screen):
         return Flaw("hang", "hang", f"The program has crashed to BASIC, which shows: {in_basic}")
     return Flaw("hang", "hang", f"The game has stopped answering. {stall.if_alive.message}")
 
 
-def _game_chords(state: State) -> list[Chord]:
+def _game_chords(state: GameState) -> list[Chord]:
     view, rules = state.view, state.rules
     if state.reading.phase is Phase.MENU:
         # Any other way of starting a game will do to show life.
@@ -83,13 +83,13 @@ def _keys_of(chords: list[Chord]) -> list[Control]:
     return list(dict.fromkeys(key for chord in chords for key in chord))
 
 
-def _answers_any(state: State, keys: list[Chord]) -> StateMachine[tuple[State, bool]]:
+def _answers_any(state: GameState, keys: list[Chord]) -> StateMachine[tuple[GameState, bool]]:
     until_s, by_itself = state.now_s + _BLINK_S, {_gist(state)}
     while state.shown_s < until_s:
-        state = yield Look()
+        state = yield TakeFrame()
         by_itself.add(_gist(state))
 
-    def is_new(now: State) -> bool:
+    def is_new(now: GameState) -> bool:
         return _gist(now) not in by_itself
 
     for key in keys:
@@ -100,6 +100,6 @@ def _answers_any(state: State, keys: list[Chord]) -> StateMachine[tuple[State, b
     return state, False
 
 
-def _gist(state: State) -> Reading:
+def _gist(state: GameState) -> Reading:
     # A noisy picture loses a cell here and there, and that is no sign of life.
     return replace(state.reading, cells="", score=None)

@@ -24,7 +24,7 @@ class Dropout:
 
 
 @dataclass(frozen=True)
-class State:
+class GameState:
     judge: Judge
     sighting: Sighting
     """The latest frame."""
@@ -56,7 +56,7 @@ class State:
     """The same, if it is known to have come within the last ply."""
 
     @classmethod
-    def first(cls, judge: Judge, sighting: Sighting, now_s: float) -> "State":
+    def first(cls, judge: Judge, sighting: Sighting, now_s: float) -> "GameState":
         cursor = Cursor.on(judge.view.rules.cells[0])
         reading = judge.view.read(sighting.screen)
         return cls(judge, sighting, reading, cursor, now_s, lit_s=sighting.shown_s)
@@ -101,7 +101,7 @@ class State:
             shown in OWNERS + STRAY and shown not in (owner, was) for owner, was, shown in cells
         )
 
-    def after_frame(self, sighting: Sighting, now_s: float) -> "State":
+    def after_frame(self, sighting: Sighting, now_s: float) -> "GameState":
         reading, dark_s = self.view.read(sighting.screen), sighting.shown_s - self.lit_s
         came_back = self.sighting.dark and not sighting.dark and dark_s > _SHORTEST_DROPOUT_S
         playing = reading.phase is Phase.PLAY
@@ -123,13 +123,13 @@ class State:
 
     def after_press(
         self, cursor_to: str | None, up_s: float, sent_s: float, now_s: float
-    ) -> "State":
+    ) -> "GameState":
         after = replace(self, pressed_s=sent_s, up_s=up_s, now_s=now_s)
         if cursor_to is None:
             return after
         return replace(after, cursor=replace(self.cursor, expected=cursor_to), steered_s=up_s)
 
-    def after_record(self, observation: Observation) -> "State":
+    def after_record(self, observation: Observation) -> "GameState":
         judge, screen = self.judge.record(observation), observation.screen
         after = replace(self, judge=judge, stuck_on=None)
         if observation.event is Event.FLAW:

@@ -1,7 +1,7 @@
 """What a state machine of the referee is, and the few things that it can ask of the loop.
 
-A machine is a generator. It yields an Action, and is sent the State that follows from it. It has no
-bench, clock or file, so the same frames always lead it to the same keys and the same findings.
+A machine is a generator. It yields a LoopAction, and is sent the GameState that follows from it. It
+has no bench, clock or file, so the same frames always lead it to the same keys and findings.
 """
 
 from collections.abc import Callable, Generator
@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar
 
 from rig.bench.video.camera import Sighting
 from rig.boardgames.judge import Event, Observation
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.rules import Move
 from rig.boardgames.view import Flaw, Pace
 from rig.drivers.keyboard import Stroke
@@ -25,14 +25,14 @@ _EXTRA_HOLD_MS = (0, 30, 50, 90, 90)
 
 
 @dataclass(frozen=True)
-class Look:
+class TakeFrame:
     """Take the next frame; with `after_s`, the first that was drawn later than that."""
 
     after_s: float | None = None
 
 
 @dataclass(frozen=True)
-class Press:
+class SendKeys:
     """Start pressing, after any keys that are still on their way."""
 
     strokes: tuple[Stroke, ...]
@@ -41,7 +41,7 @@ class Press:
 
 
 @dataclass(frozen=True)
-class Record:
+class AskJudge:
     """Have the judge judge something. `sighting` is the frame that is kept as evidence."""
 
     observation: Observation
@@ -53,10 +53,10 @@ class CheckVideo:
     """Raise BenchFault unless the test card shows the video to be sound. The game is then gone."""
 
 
-Action: TypeAlias = Look | Press | Record | CheckVideo
+LoopAction: TypeAlias = TakeFrame | SendKeys | AskJudge | CheckVideo
 
 _T = TypeVar("_T")
-StateMachine: TypeAlias = Generator[Action, State, _T]
+StateMachine: TypeAlias = Generator[LoopAction, GameState, _T]
 
 
 class Stall(Exception):
@@ -76,27 +76,27 @@ def press(
     attempt: int = 0,
     hold_ms: int | None = None,
     cursor_to: str | None = None,
-) -> Press:
+) -> SendKeys:
     """Press keys at a game's pace. Each further attempt holds them for longer."""
     hold_ms = hold_ms or pace.hold_ms + _EXTRA_HOLD_MS[attempt]
-    return Press(tuple(Stroke(chord, hold_ms, pace.gap_ms) for chord in chords), cursor_to)
+    return SendKeys(tuple(Stroke(chord, hold_ms, pace.gap_ms) for chord in chords), cursor_to)
 
 
 def record(
-    state: State, event: Event, sighting: Sighting | None = None, move: Move | None = None
-) -> Record:
-    return Record(state.observation(event, sighting, move), sighting)
+    state: GameState, event: Event, sighting: Sighting | None = None, move: Move | None = None
+) -> AskJudge:
+    return AskJudge(state.observation(event, sighting, move), sighting)
 
 
-def report(flaw: Flaw, evidence: Sighting) -> Record:
+def report(flaw: Flaw, evidence: Sighting) -> AskJudge:
     """Record a flaw that no one screen shows."""
-    return Record(Observation(Event.FLAW, evidence.shown_s, evidence.screen, flaw=flaw), evidence)
+    return AskJudge(Observation(Event.FLAW, evidence.shown_s, evidence.screen, flaw=flaw), evidence)
 
 
 def look_until(
-    state: State, until_s: float, met: Callable[[State], bool] = lambda _: False
-) -> StateMachine[State]:
+    state: GameState, until_s: float, met: Callable[[GameState], bool] = lambda _: False
+) -> StateMachine[GameState]:
     """Take frames until the latest meets a condition, or was shown after a time."""
     while not met(state) and state.shown_s <= until_s:
-        state = yield Look()
+        state = yield TakeFrame()
     return state

@@ -4,13 +4,13 @@ from collections import Counter
 from functools import reduce
 
 from rig.boardgames.referee.cursor import Route, routes
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
-    Look,
     Stall,
     StateMachine,
+    TakeFrame,
     look_until,
     press,
 )
@@ -32,12 +32,12 @@ class Steering:
         self._misses: Counter[Chord] = Counter()
         self._doubted: set[Chord] = set()
 
-    def steer(self, state: State, target: str) -> StateMachine[State]:
+    def steer(self, state: GameState, target: str) -> StateMachine[GameState]:
         """End once the cursor has been seen on the target, with every key up."""
         self.last_direction = None
         if state.shown_s <= state.steered_s:
             # Keys that were sent ahead have yet to show.
-            state = yield Look(state.steered_s)
+            state = yield TakeFrame(state.steered_s)
         for _ in range(_MOST_LEGS):
             if state.cursor.is_on(target):
                 return state
@@ -50,12 +50,12 @@ class Steering:
         message = f"The cursor could not be brought to {target}."
         raise Stall(Flaw("input", "cursor", message, expected=(target,), seen=state.cursor.cell))
 
-    def _walk(self, state: State, route: Route) -> StateMachine[State]:
+    def _walk(self, state: GameState, route: Route) -> StateMachine[GameState]:
         start, attempt = state.cursor, self._misses[route[0]]
         end = reduce(state.view.step, route, start.cell)
         self.last_direction = route[-1]
         state = yield press(state.view.pace, *route, attempt=attempt, cursor_to=end)
-        state = yield Look(state.up_s)
+        state = yield TakeFrame(state.up_s)
         until_s = state.up_s + PATIENCE_S[attempt]
         state = yield from look_until(state, until_s, lambda now: now.cursor.is_on(end))
         if start.in_sight and state.cursor.is_on(end):

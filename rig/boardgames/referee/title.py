@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rig.boardgames.referee.state import State
-from rig.boardgames.referee.state_machine import CheckVideo, Look, StateMachine, look_until
+from rig.boardgames.referee.state import GameState
+from rig.boardgames.referee.state_machine import CheckVideo, StateMachine, TakeFrame, look_until
 from rig.boardgames.view import View
 from rig.errors import UsageError
 from rig.screen.display import PIXEL_BYTES
@@ -28,13 +28,13 @@ def fitting_view(views: Sequence[View], memory: bytes, loaded_s: float) -> State
     views = [known] if known else views
     deadline_s = loaded_s + max(view.pace.answer_s for view in views)
     best, best_fit = views[0], 0
-    state = yield Look(loaded_s)
+    state = yield TakeFrame(loaded_s)
     while state.shown_s < deadline_s:
         for view in views:
             if (fit := view.fit(state.sighting.screen)) > best_fit:
                 best, best_fit = view, fit
                 deadline_s = state.shown_s + _DRAWN_S
-        state = yield Look()
+        state = yield TakeFrame()
     if best_fit or known or _is_blank(state.sighting.screen):
         return best
     # A program that has only just crashed is still in the ROM's test of the memory.
@@ -72,7 +72,7 @@ def _known_by_wording(views: Sequence[View], memory: bytes) -> View | None:
     return max(known, key=found.__getitem__, default=None)
 
 
-def _in_basic(state: State) -> bool:
+def _in_basic(state: GameState) -> bool:
     return bool(basic_message(state.sighting.screen))
 
 

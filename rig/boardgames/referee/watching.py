@@ -1,7 +1,7 @@
 """Follows a game in which the program plays both sides, and waits for nobody.
 
 The game must hold each position still for a while, and look busy or change the turn between one
-and the next. So the video falls into holds, one for each ply. A right picture is believed at once;
+and the next. So the video falls into holds, one for each ply. A right picture is accepted at once;
 a wrong one only if the whole of its hold is wrong in the same way.
 """
 
@@ -10,10 +10,17 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from rig.boardgames.judge import ON_THE_BOARD, Event, Judge, Observation
-from rig.boardgames.referee.believing import WITNESSES, Hearing
+from rig.boardgames.referee.frame_evidence import FRAMES_TO_PROVE_WRONG, FrameEvidence
 from rig.boardgames.referee.plies import ENDLESS, has_ended, most_plies, no_reply
-from rig.boardgames.referee.state import State
-from rig.boardgames.referee.state_machine import Look, Record, Stall, StateMachine, record, report
+from rig.boardgames.referee.state import GameState
+from rig.boardgames.referee.state_machine import (
+    AskJudge,
+    Stall,
+    StateMachine,
+    TakeFrame,
+    record,
+    report,
+)
 from rig.boardgames.rules import EMPTY, PASS, Move
 from rig.boardgames.view import Flaw, Phase
 from rig.errors import BenchFault
@@ -22,7 +29,7 @@ from rig.screen.screen import Screen
 Audit: TypeAlias = Callable[[Screen, Judge], Iterable[Flaw]]
 """Checks a game's results for what one game's judge cannot know, such as a running tally."""
 
-_FRAMES_TO_A_HOLD = WITNESSES + 3
+_FRAMES_TO_A_HOLD = FRAMES_TO_PROVE_WRONG + 3
 """One may be torn at each end of a hold, and one lost."""
 _HOLD_STEP_MS = 50
 _ENOUGH_S = 0.5
@@ -36,10 +43,10 @@ def shortest_hold_ms(frame_period_s: float) -> int:
     return _HOLD_STEP_MS * max(2, round(_FRAMES_TO_A_HOLD * 1000 * frame_period_s / _HOLD_STEP_MS))
 
 
-def watch_plies(state: State, hold_s: float, audit: Audit) -> StateMachine[bool]:
+def watch_plies(state: GameState, hold_s: float, audit: Audit) -> StateMachine[bool]:
     """Judge each position, and audit the result. False if the opening could not be read."""
     missed = state.gap_s >= hold_s or state.dropout is not None
-    watch = yield from _follow(_Watch(state, hold_s, missed_a_hold=missed), Event.STILL)
+    watch = yield from _follow(_HoldTracker(state, hold_s, missed_a_hold=missed), Event.STILL)
     if watch.state.judge.start is None:
         return False
     for _ in range(most_plies(state.rules)):
@@ -51,10 +58,10 @@ def watch_plies(state: State, hold_s: float, audit: Audit) -> StateMachine[bool]
 
 
 @dataclass(frozen=True)
-class _Watch:
+class _HoldTracker:
     """The referee's state, and where the video stands among the holds."""
 
-    state: State
+    state: GameState
     hold_s: float
     missed_a_hold: bool
     """Whether a position may have come and gone without being judged."""
@@ -63,7 +70,7 @@ class _Watch:
     blind_s: float = 0.0
     """The longest gap in the video since the last ply."""
 
-    def after_frame(self, state: State) -> "_Watch":
+    def after_frame(self, state: GameState) -> "_HoldTracker":
         new_hold = _stance(state) != _stance(self.state) or state.gap_s >= self.hold_s
         blind_s = max(self.blind_s, state.gap_s, state.dropout.seconds if state.dropout else 0.0)
         return replace(self, state=state, fresh=self.fresh or new_hold, blind_s=blind_s)
@@ -79,55 +86,57 @@ class _Watch:
             )
 
 
-def _stance(state: State) -> tuple[Phase, int | None] | None:
+def _stance(state: GameState) -> tuple[Phase, int | None] | None:
     """What stays the same throughout a hold. None between holds."""
     reading = state.reading
     at_rest = reading.phase in ON_THE_BOARD and not reading.busy
     return (reading.phase, reading.turn) if at_rest else None
 
 
-def _follow(watch: _Watch, event: Event) -> StateMachine[_Watch]:
+def _follow(watch: _HoldTracker, event: Event) -> StateMachine[_HoldTracker]:
     """Judge the next hold that shows the event."""
     deadline_s = watch.state.now_s + watch.state.view.pace.answer_s
     while True:
         if watch.fresh and _stance(watch.state):
-            watch, records = yield from _hear_hold(watch, event)
+            watch, records = yield from _examine_hold(watch, event)
             for each in records:
                 watch = replace(watch, state=(yield each), blind_s=0.0)
             if records:
                 return watch
             watch = replace(watch, missed_a_hold=True)
         else:
-            watch = watch.after_frame((yield Look()))
+            watch = watch.after_frame((yield TakeFrame()))
         if watch.state.shown_s > deadline_s:
             watch.refuse_if_blind()
             raise no_reply(watch.state)
 
 
-def _hear_hold(watch: _Watch, event: Event) -> StateMachine[tuple[_Watch, list[Record]]]:
+def _examine_hold(
+    watch: _HoldTracker, event: Event
+) -> StateMachine[tuple[_HoldTracker, list[AskJudge]]]:
     """Look into the latest frame's hold, and give what is to be recorded of it, if anything."""
-    hearing, began_s = Hearing.of(watch.state, event), watch.state.shown_s
+    evidence, began_s = FrameEvidence.of(watch.state, event), watch.state.shown_s
     watch = replace(watch, fresh=False)
     while watch.within_hold(began_s):
         state = watch.state
-        hearing = hearing.hear(state)
-        if chosen := hearing.flashing or hearing.right:
+        evidence = evidence.with_frame(state)
+        if chosen := evidence.flashing or evidence.right:
             return watch, [record(state, event, chosen.sighting)]
         if state.judge.start and (records := _catching_up(state, event)):
             return watch, records
-        watch = watch.after_frame((yield Look()))
-    return watch, _of_wrong_hold(watch, hearing)
+        watch = watch.after_frame((yield TakeFrame()))
+    return watch, _of_wrong_hold(watch, evidence)
 
 
-def _of_wrong_hold(watch: _Watch, hearing: Hearing) -> list[Record]:
-    state, best = watch.state, hearing.unanimous()
+def _of_wrong_hold(watch: _HoldTracker, evidence: FrameEvidence) -> list[AskJudge]:
+    state, best = watch.state, evidence.unanimous()
     if best is None:
         return []
-    if best.errors and not hearing.lasting_errors:
+    if best.errors and not evidence.lasting_errors:
         # Noise has spoilt a different part of each frame, and each part was right in another.
         if state.judge.start is None:
-            return _agreed_opening(state, hearing)
-        return [record(state, hearing.event, None, best.assessment.move)]
+            return _agreed_opening(state, evidence)
+        return [record(state, evidence.event, None, best.assessment.move)]
     watch.refuse_if_blind()
     if state.judge.start is None and watch.missed_a_hold:
         # Moves turn stones, so no later position tells what the opening was.
@@ -135,19 +144,19 @@ def _of_wrong_hold(watch: _Watch, hearing: Hearing) -> list[Record]:
             "The video missed the opening of a round, so the round could not be followed. "
             "Check its cable, or use a longer --delay."
         )
-    return [record(state, hearing.event, best.sighting)]
+    return [record(state, evidence.event, best.sighting)]
 
 
-def _agreed_opening(state: State, hearing: Hearing) -> list[Record]:
+def _agreed_opening(state: GameState, evidence: FrameEvidence) -> list[AskJudge]:
     """The opening, if enough of some spoilt frames show it and none shows another."""
-    starts = [c.assessment.start for c in hearing.candidates for _ in range(c.frames)]
+    starts = [c.assessment.start for c in evidence.candidates for _ in range(c.frames)]
     shown = [start for start in starts if start]
-    if len(shown) < WITNESSES or len(set(shown)) > 1:
+    if len(shown) < FRAMES_TO_PROVE_WRONG or len(set(shown)) > 1:
         return []
-    return [Record(Observation(Event.STILL, state.now_s, start=state.rules.to_text(shown[0])))]
+    return [AskJudge(Observation(Event.STILL, state.now_s, start=state.rules.to_text(shown[0])))]
 
 
-def _catching_up(state: State, event: Event) -> list[Record]:
+def _catching_up(state: GameState, event: Event) -> list[AskJudge]:
     """The latest picture if it is right after plies that the video missed, and those before it."""
     latest = record(state, Event.MOVE, state.sighting)
     unseen = _line_to(state.judge, latest.observation, _MOST_UNSEEN_PLIES)
@@ -156,7 +165,7 @@ def _catching_up(state: State, event: Event) -> list[Record]:
     return [*(record(state, Event.MOVE, None, move) for move in unseen), latest]
 
 
-def _audit(watch: _Watch, audit: Audit) -> StateMachine[None]:
+def _audit(watch: _HoldTracker, audit: Audit) -> StateMachine[None]:
     """Report what the audit finds in every frame of the results' hold."""
     if watch.state.reading.phase is not Phase.RESULTS:
         return
@@ -167,9 +176,9 @@ def _audit(watch: _Watch, audit: Audit) -> StateMachine[None]:
         seen.append({flaw.subject: flaw for flaw in audit(evidence.screen, watch.state.judge)})
         if not seen[-1]:
             return
-        watch = watch.after_frame((yield Look()))
+        watch = watch.after_frame((yield TakeFrame()))
     for subject, flaw in seen[-1].items():
-        if len(seen) >= WITNESSES and all(subject in flaws for flaws in seen):
+        if len(seen) >= FRAMES_TO_PROVE_WRONG and all(subject in flaws for flaws in seen):
             yield report(flaw, evidence)
 
 

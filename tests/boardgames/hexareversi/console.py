@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from rig.boardgames.hexareversi.game import HexaReversi
-from rig.boardgames.hexareversi.menu import Settings
+from rig.boardgames.hexareversi.menu import MenuSettings
 from rig.boardgames.hexareversi.rules import RING
 from rig.boardgames.hexareversi.view import HexaView
 from rig.boardgames.referee.cursor import routes
@@ -23,7 +23,7 @@ class Console:
         preset = HexaReversi().preset(position) if position else {}
         self.zx = Spectrum(hexareversi().patched(preset).snapshot)
         self.symbols = hexareversi().symbols
-        self.view = HexaView(Settings(opening, seed, tournament))
+        self.view = HexaView(MenuSettings(opening, seed, tournament))
         self.zx.run_frames(20)
 
     @property

@@ -10,11 +10,11 @@ from rig.bench.video.camera import Sighting
 from rig.bench.video.faults import NoSignal
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.referee.cursor import Cursor
-from rig.boardgames.referee.habits import Habits, Round
+from rig.boardgames.referee.learned_timing import LearnedTiming, Round
 from rig.boardgames.referee.plies import follow_program
 from rig.boardgames.referee.stalls import report_stall
-from rig.boardgames.referee.state import State
-from rig.boardgames.referee.state_machine import Look, Record, Stall
+from rig.boardgames.referee.state import GameState
+from rig.boardgames.referee.state_machine import AskJudge, Stall, TakeFrame
 from rig.boardgames.view import Flaw
 from rig.errors import BenchFault
 from rig.wires.boundary import Frame
@@ -31,7 +31,7 @@ def sighting(screen, time_s):
 
 
 def after_reds_move():
-    state = State.first(Judge.at_start(COURSE, (None, "hard")), sighting(ASKED, 0), 0)
+    state = GameState.first(Judge.at_start(COURSE, (None, "hard")), sighting(ASKED, 0), 0)
     return state.after_record(Observation(Event.MOVE, 0, ASKED, "a1"))
 
 
@@ -40,22 +40,22 @@ def fed(machine, *screens):
     state, screens = after_reds_move(), list(screens)
     running = machine(state)
     action = next(running)
-    while isinstance(action, Look):
+    while isinstance(action, TakeFrame):
         time_s = state.now_s + FRAME_S
         screen = screens.pop(0) if len(screens) > 1 else screens[0]
         state = state.after_frame(sighting(screen, time_s), time_s)
         action = running.send(state)
-    assert isinstance(action, Record)
+    assert isinstance(action, AskJudge)
     return state.after_record(action.observation)
 
 
-def test_a_right_picture_is_believed_at_once_whatever_came_before_it():
+def test_a_right_picture_is_accepted_at_once_whatever_came_before_it():
     state = fed(follow_program, ASKED, *[SCORE_BEHIND] * 50, RIGHT)
     assert (state.judge.moves, state.judge.findings) == (("a1", "b1"), ())
     assert state.now_s == pytest.approx(52 * FRAME_S)
 
 
-def test_a_wrong_picture_is_believed_only_at_the_deadline():
+def test_a_wrong_picture_is_accepted_only_at_the_deadline():
     state = fed(follow_program, SCORE_BEHIND)
     assert [finding.kind for finding in state.judge.findings] == ["score"]
     assert state.now_s == pytest.approx(COURSE.pace.answer_s, abs=2 * FRAME_S)
@@ -72,7 +72,7 @@ def ended(machine, state, screen):
     try:
         action = next(running)
         while True:
-            if isinstance(action, Look):
+            if isinstance(action, TakeFrame):
                 time_s = state.now_s + FRAME_S
                 state = state.after_frame(sighting(screen, time_s), time_s)
             action = running.send(state)
@@ -83,11 +83,11 @@ def ended(machine, state, screen):
 def test_a_stall_on_a_dark_picture_that_comes_back_is_the_benchs_fault():
     dark = replace(sighting(ASKED, 1), fault=NoSignal("black"))
     stall = Stall(Flaw("display", "no menu", "There is no menu."), may_have_hung=False)
-    doubts = ended(
+    suspects = ended(
         partial(report_stall, stall=stall), after_reds_move().after_frame(dark, 1), ASKED
     )
     with pytest.raises(BenchFault, match=r"showed nothing for 1\.0 s"):
-        doubts.refuse_dropout()
+        suspects.refuse_dropout()
 
 
 @pytest.mark.parametrize(
@@ -117,15 +117,15 @@ def test_the_cursor_is_told_from_its_copies_and_reckoned_while_it_is_out_of_sigh
     ids=["one round", "steady", "unsteady", "steady of late"],
 )
 def test_keys_are_timed_only_by_rounds_that_agree(replies_s, wait_s):
-    habits = Habits()
+    timing = LearnedTiming()
     for reply_s in replies_s:
-        habits = habits.with_round(Round(reply_s, FRAME_S, cursor_ply=1))
-    assert habits.steer_after_s() == pytest.approx(wait_s)
+        timing = timing.with_round(Round(reply_s, FRAME_S, cursor_ply=1))
+    assert timing.steer_after_s() == pytest.approx(wait_s)
 
 
 @pytest.mark.parametrize(
     ("plies", "cell"), [((0, 0), "a1"), ((1, 1), "b1"), ((0, 1), None), ((None, None), None)]
 )
 def test_the_cursor_is_foreseen_only_where_every_round_left_it_alike(plies, cell):
-    habits = Habits(rounds=tuple(Round(1, FRAME_S, ply) for ply in plies))
-    assert habits.cursor_after(*RULES.cells[:2]) == cell
+    timing = LearnedTiming(rounds=tuple(Round(1, FRAME_S, ply) for ply in plies))
+    assert timing.cursor_after(*RULES.cells[:2]) == cell

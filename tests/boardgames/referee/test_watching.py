@@ -6,7 +6,7 @@ import pytest
 
 from rig.boardgames.hexareversi import layout
 from rig.boardgames.hexareversi.game import HexaReversi
-from rig.boardgames.hexareversi.menu import Settings, Tournament
+from rig.boardgames.hexareversi.menu import MenuSettings, Tournament
 from rig.boardgames.hexareversi.rules import COURSE
 from rig.boardgames.hexareversi.view import HexaView
 from rig.boardgames.judge import Event, Judge
@@ -22,7 +22,7 @@ from tests.support.mutants import mutant
 
 SEATS = ("t77", "greedy")
 HOLD_MS = 100
-VIEW = HexaView(Settings(tournament=Tournament(1, HOLD_MS)))
+VIEW = HexaView(MenuSettings(tournament=Tournament(1, HOLD_MS)))
 TOSSING = VIEW.with_opening(COURSE, 1)
 POSITIONS, MOVES = (part[-count:] for part, count in zip(played(SEATS), (11, 10), strict=True))
 
@@ -100,7 +100,7 @@ def test_a_pause_too_long_to_bridge_is_the_fault_of_the_bench(watch):
         watch(pause(4, after_plies=1))
 
 
-def test_a_cell_misread_now_and_then_is_not_believed(watch):
+def test_a_cell_misread_now_and_then_is_not_accepted(watch):
     row, column = layout.TILES[VIEW.rules.cells[POSITIONS[-1].cells.index(".")]]
 
     def spoil(video, sighting):

@@ -1,78 +1,80 @@
 """Plays in an open loop, for as long as a program does just what is expected of it.
 
-Haste changes when keys are sent, and never what it takes to believe a picture. It has three steps:
+The open loop changes when keys are sent, but never how a picture is judged. It has three steps:
 
 1. A claim follows its direction keys at once, and the cursor is seen afterwards.
 2. Where the reply is determined, the next direction keys go when the program listens again.
 3. Where that is before the video shows the rig's own move, the next claim goes as soon as it does.
 
 The first surprise hands the rest of the game to the closed loop. If keys that went ahead have by
-then taken away a picture that was not seen to be right, nothing is made of it: see `overtaking`.
+then taken away a picture that was not seen to be right, nothing is made of it: see `keys_ahead`.
 """
 
 import math
 
 from rig.boardgames.judge import Event
-from rig.boardgames.referee.believing import settle
-from rig.boardgames.referee.habits import Habits, Round
-from rig.boardgames.referee.overtaking import Overtaken, record_claim, record_reply
+from rig.boardgames.referee.frame_evidence import choose_frame
+from rig.boardgames.referee.keys_ahead import KeysRanAhead, record_claim, record_reply
+from rig.boardgames.referee.learned_timing import LearnedTiming, Round
 from rig.boardgames.referee.planning import Claim, Sender, Sent, plan_past, send
 from rig.boardgames.referee.players import Player
-from rig.boardgames.referee.plies import Made, follow_claim, has_ended
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.plies import MadeMove, follow_claim, has_ended
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import PATIENCE_S, StateMachine
 from rig.boardgames.referee.steering import Steering
 from rig.boardgames.rules import Move
 from rig.boardgames.view import Phase
 
 
-class Haste:
-    """Hurries one game, and learns from it.
+class OpenLoop:
+    """Plays one game's moves in the open loop, and learns the program's timing from them.
 
     `foresight` is the player, if it may be asked about positions that may never come. So many of
     the rig's first moves as `confirmed` says are left to the closed loop, and one at the least.
     """
 
-    def __init__(self, habits: Habits, foresight: Player | None, confirmed: float = 1) -> None:
-        self._habits = habits
+    def __init__(
+        self, timing: LearnedTiming, foresight: Player | None, confirmed: float = 1
+    ) -> None:
+        self._timing = timing
         self._foresight = foresight
         self._to_confirm = max(confirmed, 1)
         self._surprised = False
         self._astray: Claim | None = None
 
     @classmethod
-    def never(cls) -> "Haste":
+    def never(cls) -> "OpenLoop":
         """Leaves every move to the closed loop."""
-        return cls(Habits(), None, math.inf)
+        return cls(LearnedTiming(), None, math.inf)
 
     @property
-    def habits(self) -> Habits:
+    def timing(self) -> LearnedTiming:
         """What the next game may rely on."""
-        return Habits() if self._surprised else self._habits
+        return LearnedTiming() if self._surprised else self._timing
 
     def learn_from_move(self, steering: Steering) -> None:
         """Take note of a move that the closed loop has made."""
         self._to_confirm -= 1
-        self._habits = self._habits.with_directions(steering.proven)
+        self._timing = self._timing.with_directions(steering.proven)
         self._surprised |= steering.has_missed
 
-    def learn_from_reply(self, state: State, claimed_s: float) -> None:
+    def learn_from_reply(self, state: GameState, claimed_s: float) -> None:
         """Take note of the reply to a claim whose key was up at that time."""
         judge = state.judge
         self._surprised |= judge.has_errors
-        # A picture with a new warning is believed late, so it does not time the program.
+        # A picture with a new warning is accepted late, so it does not time the program.
         warned = any(finding.ply == len(judge.moves) for finding in judge.findings)
         if not warned and state.reading.phase is Phase.PLAY:
-            self._habits = self._habits.with_round(Round.ending_in(state, claimed_s))
+            self._timing = self._timing.with_round(Round.ending_in(state, claimed_s))
 
-    def claim_of(self, state: State, move: Move) -> Claim | None:
+    def claim_of(self, state: GameState, move: Move) -> Claim | None:
         """The way to make a move in the open loop, or None if the closed loop must make it."""
         at_rest = state.cursor.in_sight and state.shown_s > state.steered_s
         if not (at_rest and self._trusts(state)):
             return None
-        return Claim.by(self._habits, state.view, state.cursor.cell, move)
+        return Claim.by(self._timing, state.view, state.cursor.cell, move)
 
-    def play(self, state: State, first: Claim) -> StateMachine[State]:
+    def play(self, state: GameState, first: Claim) -> StateMachine[GameState]:
         """Make a claim, and go on for as long as each round goes to plan."""
         state = yield from send(state, first.route, first.move)
         claim: Claim | None = first
@@ -80,27 +82,29 @@ class Haste:
             state, claim = yield from self._play_round(state, claim)
         return state
 
-    def retrace(self, state: State, steering: Steering) -> StateMachine[State]:
+    def retrace(self, state: GameState, steering: Steering) -> StateMachine[GameState]:
         """Go over the keys of a claim that went astray, so that one which always fails is found."""
         claim, self._astray = self._astray, None
         for cell in (claim.start, claim.move) if claim else ():
             state = yield from steering.steer(state, cell)
         return state
 
-    def _trusts(self, state: State) -> bool:
+    def _trusts(self, state: GameState) -> bool:
         return self._to_confirm <= 0 and not self._surprised and not state.judge.has_errors
 
-    def _play_round(self, state: State, claim: Claim) -> StateMachine[tuple[State, Claim | None]]:
+    def _play_round(
+        self, state: GameState, claim: Claim
+    ) -> StateMachine[tuple[GameState, Claim | None]]:
         """Judge a claim that has been sent, and the reply. Gives the next, if that is sent too."""
         claimed_s, foresight = state.up_s, self._foresight if self._trusts(state) else None
-        plan = plan_past(state, claim.move, self._habits, foresight) if foresight else None
+        plan = plan_past(state, claim.move, self._timing, foresight) if foresight else None
         sender = Sender(plan)
         state, made = yield from self._judge_claim(state, claim, sender)
         if made is None or state.judge.rig_to_move or has_ended(state):
             return state, None
         if not self._trusts(state):
             sender.stop()
-        state, reply = yield from sender.beside(state, settle(state, Event.MOVE))
+        state, reply = yield from sender.beside(state, choose_frame(state, Event.MOVE))
         state = yield record_reply(state, reply, made, sender.sent)
         self.learn_from_reply(state, claimed_s)
         if plan is None or has_ended(state):
@@ -111,8 +115,8 @@ class Haste:
         return state, plan.claim if sender.sent is Sent.CLAIM else None
 
     def _judge_claim(
-        self, state: State, claim: Claim, sender: Sender
-    ) -> StateMachine[tuple[State, Made | None]]:
+        self, state: GameState, claim: Claim, sender: Sender
+    ) -> StateMachine[tuple[GameState, MadeMove | None]]:
         # A key may have been lost, or the last reply not the one foreseen: any cell may be taken.
         legal = state.rules.legal(state.judge.position)
         meant = claim.move if claim.move in legal else legal[0]
@@ -123,5 +127,5 @@ class Haste:
         if made:
             state = yield record_claim(state, made, sender.sent)
         elif sender.sent is Sent.CLAIM:
-            raise Overtaken(state)
+            raise KeysRanAhead(state)
         return state, made

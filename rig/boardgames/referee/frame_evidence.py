@@ -1,7 +1,7 @@
 """Decides which of the many frames around an event is the one to judge, in playing and watching.
 
 A game passes through wrong-looking pictures on its way to the right one: the cell before the score,
-a border in two colours. So a right picture is believed at once. A wrong one is believed only when
+a border in two colours. So a right picture is accepted at once. A wrong one is accepted only when
 the game has had all the time it is allowed to put it right, or has held it and then moved on.
 """
 
@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from rig.bench.video.camera import Sighting
 from rig.boardgames.judge import Assessment, Event
-from rig.boardgames.referee.state import State
-from rig.boardgames.referee.state_machine import Look, StateMachine
+from rig.boardgames.referee.state import GameState
+from rig.boardgames.referee.state_machine import StateMachine, TakeFrame
 from rig.boardgames.rules import Move
 from rig.boardgames.view import FLASHING
 
@@ -20,7 +20,7 @@ _AT_REST_S = 0.7
 """With nothing new for this long, the game is waiting. It covers a whole cycle of FLASH."""
 _TWO_FRAMES_S = 0.03
 """Quick video shows one torn frame of the Spectrum's twice, but never so far apart."""
-WITNESSES = 2
+FRAMES_TO_PROVE_WRONG = 2
 """How many frames it takes to show that a picture is wrong."""
 
 
@@ -53,8 +53,8 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Hearing:
-    """The frames so far that bear on one event. `hear` returns the next Hearing."""
+class FrameEvidence:
+    """The frames so far that bear on one event. `with_frame` adds one."""
 
     event: Event
     move: Move | None
@@ -68,10 +68,10 @@ class Hearing:
     frames: int = 0
 
     @classmethod
-    def of(cls, state: State, event: Event, move: Move | None = None) -> "Hearing":
+    def of(cls, state: GameState, event: Event, move: Move | None = None) -> "FrameEvidence":
         return cls(event, move, state.judge.reported, state.now_s + state.view.pace.answer_s)
 
-    def hear(self, state: State) -> "Hearing":
+    def with_frame(self, state: GameState) -> "FrameEvidence":
         """Take the latest frame into account."""
         sighting, busy = state.sighting, state.reading.busy
         if (assessment := self._assess(state)) is None:
@@ -86,7 +86,7 @@ class Hearing:
 
     @property
     def right(self) -> Candidate | None:
-        """The latest frame, if it can be believed at once."""
+        """The latest frame, if it can be accepted at once."""
         latest = self.latest
         if latest is None or latest.errors or latest.busy:
             return None
@@ -99,13 +99,13 @@ class Hearing:
         lasting = [each for each in seen if each.last_s - each.first_s >= _TWO_FRAMES_S]
         return min(lasting, key=lambda each: len(each.errors), default=None)
 
-    def expired(self, state: State) -> bool:
+    def expired(self, state: GameState) -> bool:
         """Whether the game's time is up. One whose picture went out gets that time again, once."""
         dropout, answer_s = state.dropout, state.view.pace.answer_s
         again_s = min(dropout.ended_s, self.deadline_s) + answer_s if dropout else 0.0
         return state.shown_s > max(self.deadline_s, again_s)
 
-    def settled(self, state: State) -> Candidate | None:
+    def frame_to_judge(self, state: GameState) -> Candidate | None:
         """For a game that waits: the picture to judge, or None to go on looking."""
         recent = [each for each in self.candidates if state.shown_s - each.last_s < _AT_REST_S]
         if self.flashing or self.right or not recent:
@@ -121,7 +121,7 @@ class Hearing:
 
     def unanimous(self) -> Candidate | None:
         """For one hold: its least wrong picture, if it has enough frames and all show the event."""
-        if sum(each.frames for each in self.candidates) < max(self.frames, WITNESSES):
+        if sum(each.frames for each in self.candidates) < max(self.frames, FRAMES_TO_PROVE_WRONG):
             return None
         return min(self.candidates, key=lambda each: len(each.errors))
 
@@ -131,16 +131,18 @@ class Hearing:
         errors = [each.errors for each in self.candidates]
         return set.intersection(*errors) if errors else set()
 
-    def _assess(self, state: State) -> Assessment | None:
+    def _assess(self, state: GameState) -> Assessment | None:
         if self.latest and self.latest.sighting.screen == state.sighting.screen:
             return self.latest.assessment
         return state.judge.assess(state.observation(self.event, state.sighting, self.move))
 
 
-def settle(state: State, event: Event) -> StateMachine[tuple[State, Candidate | None]]:
+def choose_frame(
+    state: GameState, event: Event
+) -> StateMachine[tuple[GameState, Candidate | None]]:
     """Look from the latest frame on for one to judge. None if the deadline passes without one."""
-    hearing = Hearing.of(state, event).hear(state)
-    while (chosen := hearing.settled(state)) is None and not hearing.expired(state):
-        state = yield Look()
-        hearing = hearing.hear(state)
+    evidence = FrameEvidence.of(state, event).with_frame(state)
+    while (chosen := evidence.frame_to_judge(state)) is None and not evidence.expired(state):
+        state = yield TakeFrame()
+        evidence = evidence.with_frame(state)
     return state, chosen

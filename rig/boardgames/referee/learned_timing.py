@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from statistics import median
 
-from rig.boardgames.referee.state import State
+from rig.boardgames.referee.state import GameState
 from rig.boardgames.rules import Move
 from rig.spectrum.keys import Chord
 
@@ -29,23 +29,23 @@ class Round:
     """Which of the two plies the cursor then stood on: 0 for the rig's, or 1. None for neither."""
 
     @classmethod
-    def ending_in(cls, state: State, claimed_s: float) -> "Round":
+    def ending_in(cls, state: GameState, claimed_s: float) -> "Round":
         plies, cursor = state.judge.moves[-2:], state.cursor
         on = plies.index(cursor.cell) if cursor.in_sight and cursor.cell in plies else None
         return cls(state.moved_s - claimed_s, state.gap_s, on)
 
 
 @dataclass(frozen=True)
-class Habits:
+class LearnedTiming:
     directions: frozenset[Chord] = frozenset()
     """The keys that have been seen to move the cursor as they should."""
     rounds: tuple[Round, ...] = ()
     """The last few."""
 
-    def with_directions(self, directions: set[Chord]) -> "Habits":
+    def with_directions(self, directions: set[Chord]) -> "LearnedTiming":
         return replace(self, directions=self.directions | directions)
 
-    def with_round(self, latest: Round) -> "Habits":
+    def with_round(self, latest: Round) -> "LearnedTiming":
         return replace(self, rounds=(*self.rounds, latest)[-_ROUNDS_KEPT:])
 
     def steer_after_s(self) -> float | None:

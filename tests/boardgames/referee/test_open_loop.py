@@ -8,10 +8,10 @@ import pytest
 from rig.boardgames.inkwar.game import InkWar
 from rig.boardgames.judge import Event, Judge
 from rig.boardgames.referee import players
-from rig.boardgames.referee.habits import Habits
-from rig.boardgames.referee.haste import Haste
+from rig.boardgames.referee.keys_ahead import KeysRanAhead
+from rig.boardgames.referee.learned_timing import LearnedTiming
 from rig.boardgames.referee.loop import Listener
-from rig.boardgames.referee.overtaking import Overtaken
+from rig.boardgames.referee.open_loop import OpenLoop
 from rig.boardgames.referee.refereeing import choose_view, referee_game
 from rig.boardgames.replay import replay
 from rig.spectrum.keys import Key
@@ -23,7 +23,7 @@ from tests.support.playing import FAST, gist, played
 
 PLIES = 18
 LATE = 14
-"""A ply of blue's by which every step of haste is in use."""
+"""A ply of blue's by which every step of the open loop is in use."""
 
 
 def at_ply(ply, statements):
@@ -69,16 +69,18 @@ class Table(Listener):
             observation.event is Event.MOVE and sighting and judge.rig_to_move
         )
 
-    def play(self, hurry=True, level="hard", plies=PLIES, confirmed=1):
+    def play(self, use_open_loop=True, level="hard", plies=PLIES, confirmed=1):
         chance = random.Random(0)
         nearest = players.consistent(players.nearest(chance), chance)
 
         def player(turn):
             return nearest(turn) if len(turn.judge.moves) < plies else None
 
-        haste = Haste(Habits(), player, confirmed) if hurry else None
+        open_loop = OpenLoop(LearnedTiming(), player, confirmed) if use_open_loop else None
         judge = Judge.at_start(self.view, (None, level))
-        return referee_game(self.bench, judge, player, self, (), lambda *_: None, haste=haste)
+        return referee_game(
+            self.bench, judge, player, self, (), lambda *_: None, open_loop=open_loop
+        )
 
 
 def found(outcome):
@@ -93,20 +95,20 @@ def rigged():
 
 @pytest.fixture(scope="module")
 def careful(rigged):
-    return Table(rigged, inkwar(**FAST)).play(hurry=False)
+    return Table(rigged, inkwar(**FAST)).play(use_open_loop=False)
 
 
-def test_haste_plays_the_same_game_sooner_and_sees_every_reply(rigged, careful):
+def test_the_open_loop_plays_the_same_game_sooner_and_sees_every_reply(rigged, careful):
     table = Table(rigged, inkwar(**FAST))
-    hasty = table.play()
-    assert (hasty.judge.moves, found(hasty)) == (careful.judge.moves, [])
+    quick = table.play()
+    assert (quick.judge.moves, found(quick)) == (careful.judge.moves, [])
     assert table.replies_seen == PLIES // 2
-    assert hasty.seconds < 0.75 * careful.seconds
+    assert quick.seconds < 0.75 * careful.seconds
     # The claim that follows that ply went before the ply was seen.
     assert table.claims_at[LATE // 2] < LATE
 
 
-def test_moves_that_are_to_be_confirmed_are_not_hurried(rigged, careful):
+def test_moves_that_are_to_be_confirmed_stay_in_the_closed_loop(rigged, careful):
     scripted = Table(rigged, inkwar(**FAST)).play(confirmed=PLIES // 2)
     assert scripted.seconds == pytest.approx(careful.seconds, rel=0.05)
 
@@ -126,17 +128,17 @@ def test_a_wrong_reply_is_found_though_the_next_claim_is_on_its_way(rigged):
 @pytest.mark.slow
 @pytest.mark.parametrize("mutant", [BORDER_ONCE, CURSOR_ONCE], ids=["border", "cursor"])
 def test_a_wrong_picture_that_the_next_claim_took_away_is_neither_found_nor_passed(rigged, mutant):
-    with pytest.raises(Overtaken, match=f"after ply {LATE - 1} "):
+    with pytest.raises(KeysRanAhead, match=f"after ply {LATE - 1} "):
         Table(rigged, mutant.build(**FAST)).play()
 
 
 @pytest.mark.slow
-def test_at_the_courses_timings_a_wrong_picture_is_settled_where_it_stands(rigged):
+def test_at_the_courses_timings_a_wrong_picture_is_judged_where_it_stands(rigged):
     assert found(Table(rigged, BORDER_ONCE.build()).play(plies=LATE)) == [("display", LATE)]
 
 
 @pytest.mark.slow
-def test_a_game_that_haste_overtook_is_played_again_and_its_fault_found(tmp_path, shared):
+def test_a_game_whose_keys_ran_ahead_is_played_again_and_its_fault_found(tmp_path, shared):
     result = played(tmp_path, BORDER_ONCE.build(**FAST), bench=shared)
     assert (gist(result), len(result.games)) == ([("display", "error", LATE)], 1)
     assert "Game 1 was begun again" in result.notes[0]
@@ -163,14 +165,14 @@ def lost(strokes):
     [fumbling(False, lost), fumbling(False, lambda strokes: strokes * 2), fumbling(True, lost)],
     ids=["direction lost", "direction doubled", "claim lost"],
 )
-def test_a_fumbled_key_is_settled_in_the_closed_loop(rigged, spoil):
+def test_a_fumbled_key_is_put_right_in_the_closed_loop(rigged, spoil):
     table = Table(rigged, inkwar(**FAST), spoil)
     outcome = table.play()
     assert (table.spoilt, found(outcome), len(outcome.judge.moves)) == (1, [], PLIES)
     assert table.claims_at[-1] == PLIES - 2
 
 
-def test_a_key_that_fails_only_after_haste_has_begun_is_found(rigged):
+def test_a_key_that_fails_only_in_the_open_loop_is_found(rigged):
     deaf = f"ld a,NOBODY|call count_cells|cp {65 - LATE}|ret c|jp move_cursor"
     edit = Edit("play.asm", "jp nz,move_cursor", f"jr z,@+space|{deaf}|@space:")
     outcome = Table(rigged, Mutant("goes-deaf", "input", "input", edit).build(**FAST)).play()

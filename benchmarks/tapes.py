@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.figure import Figure
 from rig.programs.program import program_of
-from rig.programs.tapes.starting import after_typing
+from rig.programs.tape_loading import after_typing
 from rig.spectrum.models import ZX48
 from tests.support.tapes import code, in_pieces, program, standard, tzx
 

@@ -21,11 +21,11 @@ from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult
 from rig.hearing.sound import Sound
 from rig.loading.loader import LoadReport
-from rig.programs.pokes import Pokes
+from rig.programs.build import Pokes
 from rig.programs.program import Program, open_program
 from rig.screen.font import read_font
 from rig.screen.screen import Screen
-from rig.spectrum.joysticks import lacking_joystick
+from rig.spectrum.keys import lacking_joystick
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.testing import goldens
 from rig.testing.arguments import (

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rig.screen.display import compose
+from rig.screen.font import compose
 from rig.vision.golden.files import Golden, read_golden
 from tests.support.builds import PROGRAMS, inkwar, save
 from tests.support.command import rig as command

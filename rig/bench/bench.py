@@ -9,8 +9,7 @@ from rig.drivers.journal import Journal
 from rig.drivers.keyboard import Keyboard, KeyChange, Stroke
 from rig.drivers.progress import Progress, no_progress
 from rig.loading.loader import Loader, LoadReport
-from rig.spectrum.joysticks import Joystick
-from rig.spectrum.keys import chord_name
+from rig.spectrum.keys import Joystick, chord_name
 from rig.spectrum.models import ZX48, Model
 from rig.spectrum.snapshot import Snapshot
 from rig.wires.boundary import Clock

@@ -16,7 +16,7 @@ from rig.drivers.adapter import Adapter
 from rig.drivers.journal import Journal, JournalledPort
 from rig.errors import UsageError
 from rig.loading import SnapshotLoader
-from rig.spectrum.joysticks import Joystick
+from rig.spectrum.keys import Joystick
 from rig.wires.boundary import Camera, Port
 
 

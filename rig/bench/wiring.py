@@ -13,7 +13,7 @@ from rig.drivers.devices import WallClock
 from rig.drivers.serial_port import SerialPort
 from rig.drivers.video_settings import VideoSettings
 from rig.loading import card_files
-from rig.spectrum.joysticks import Joystick
+from rig.spectrum.keys import Joystick
 from rig.spectrum.models import ZX48, ZX128
 from rig.wires.adapter.protocol import BAUD, OLDEST_VERSION, VERSION, Interface
 from rig.wires.boundary import AudioInput, Camera, Clock, Port

@@ -13,19 +13,14 @@ from typing import Annotated
 
 import typer
 
-from rig.cli.build import build
-from rig.cli.calibrate import calibrate
-from rig.cli.card import card
+from rig.cli.benches import calibrate, card, doctor, flash, serve
 from rig.cli.diff import compare, diff
-from rig.cli.doctor import doctor
-from rig.cli.flash import flash
-from rig.cli.font import font
 from rig.cli.games import play, replay, tournament
 from rig.cli.load import load
 from rig.cli.look import look
 from rig.cli.output import complain, guard_output
+from rig.cli.programs import build, font
 from rig.cli.regress import regress
-from rig.cli.serve import serve
 from rig.cli.shrink import shrink
 from rig.errors import INTERRUPTED_STATUS, RigFault, UsageError, as_rig_error
 from rig.process import tune_process

@@ -54,7 +54,7 @@ def load(
     from rig.cli.reporting import begin_run, conclude
     from rig.evidence import terminal
     from rig.testing.load import LoadRequest, prepare_load, run_load
-    from rig.vision.pictures import check_picture_name, write_picture
+    from rig.userfiles.pictures import check_picture_name, write_picture
 
     if shot:
         check_picture_name(shot)

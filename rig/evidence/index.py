@@ -1,21 +1,24 @@
 """Keeps the files at the top of a folder of many runs: its result, page, summary and JUnit."""
 
+import re
 import time
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
+from xml.etree import ElementTree
 
 from rig.errors import UsageError
 from rig.evidence.claiming import cannot_write, claim_folder, is_junit
 from rig.evidence.disk import Disk
 from rig.evidence.folder import INDEX, JUNIT, RESULT, SUMMARY
 from rig.evidence.html import render
-from rig.evidence.junit import junit_xml
-from rig.evidence.markdown import suite_summary
 from rig.evidence.suite_result import CaseResult, SuiteResult
-from rig.userfiles import write_file
+from rig.userfiles import printable, write_file
+from rig.userfiles.words import escape_markdown
 
+MOST_SUMMARY_ROWS = 200
 _WORST_FIRST = ("fail", "error", "skip", "pass")
 _SPARE_BYTES = 256 * 1024
 
@@ -116,3 +119,40 @@ def _check_junit(path: Path) -> None:
         raise UsageError(f"--junit {path} is a folder. Name a file.")
     if path.name in (RESULT, INDEX, SUMMARY) or (path.is_file() and not is_junit(path)):
         raise UsageError(f"--junit would overwrite {path}, which is not JUnit. Name another file.")
+
+
+def junit_xml(result: SuiteResult) -> bytes:
+    def add(parent: ElementTree.Element, tag: str, **values: object) -> ElementTree.Element:
+        texts = {name: printable(str(value)) for name, value in values.items()}
+        return ElementTree.SubElement(parent, tag, texts)
+
+    root, verdicts = ElementTree.Element("testsuites"), Counter(c.verdict for c in result.cases)
+    totals = {"tests": len(result.cases), "failures": verdicts["fail"], "errors": verdicts["error"]}
+    suite = add(root, "testsuite", name=result.suite, **totals, skipped=0, time=result.wall_seconds)
+    classname = re.sub(r"[^\w-]", "-", result.suite)
+    for case in result.cases:
+        test = add(suite, "testcase", classname=classname, name=case.name, time=case.wall_seconds)
+        known = {"bench": case.bench, "retried_after": case.retried_after}
+        known |= case.run.model_dump(include={"folder", "command", "hardware"}) if case.run else {}
+        properties = add(test, "properties")
+        for name, value in known.items():
+            if value is not None:
+                add(properties, "property", name=name, value=value)
+        if case.verdict != "pass":
+            tag = "failure" if case.verdict == "fail" else "error"
+            add(test, tag, message=case.gist()).text = printable(case.explanation())
+    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
+
+
+def suite_summary(result: SuiteResult, cases: Sequence[CaseResult]) -> str:
+    """The verdict, and a table of these cases in the order given."""
+    lines = [
+        f"## {result.verdict.upper()}: {escape_markdown(result.suite)}\n\n{result.headline()}\n",
+        f"{escape_markdown(result.provenance())}\n",
+        "| Verdict | Case | Bench | |\n|---|---|---|---|",
+    ]
+    for case in cases[:MOST_SUMMARY_ROWS]:
+        again = f" Tried again after: {case.retried_after}" if case.retried_after else ""
+        cells = (case.verdict.upper(), case.name, case.bench or "", case.gist() + again)
+        lines.append(f"| {' | '.join(map(escape_markdown, cells))} |")
+    return "\n".join(lines) + "\n"

@@ -41,7 +41,7 @@ from rig.hearing.spectrogram import spectrogram
 from rig.loading.loader import LoadReport
 from rig.programs.program import Program
 from rig.screen.screen import Screen
-from rig.spectrum.joysticks import Joystick, lacking_joystick
+from rig.spectrum.keys import Joystick, lacking_joystick
 from rig.vision.calibrate.calibration import Calibration, calibration_file
 from rig.vision.drawing import draw_screen
 from rig.wires.boundary import Image

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rig.errors import UsageError
 from rig.userfiles import read_bytes
-from rig.userfiles.any_case import in_any_case
+from rig.userfiles.files import in_any_case
 
 _LARGEST_SETTINGS_BYTES = 64 * 1024
 _NEXT_CONFIG = "machines/next/config.ini"

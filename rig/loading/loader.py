@@ -20,10 +20,10 @@ from rig.loading.plan import Plan
 from rig.loading.serial_link import SerialLink
 from rig.loading.settings import LoaderSettings
 from rig.loading.tape_plan import plan_for_tape
-from rig.programs.tapes.signal import Block
 from rig.screen.screen import Colour
 from rig.spectrum.models import Model
 from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.tape import Block
 from rig.wires.boundary import Camera, Clock, Port
 
 TimeVideo: TypeAlias = Callable[[SetBorder], None]

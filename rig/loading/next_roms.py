@@ -6,8 +6,7 @@ from dataclasses import replace
 from rig.loading.packets import Packet
 from rig.loading.plan import Plan, packet
 from rig.loading.receiver import Receiver, byte
-from rig.spectrum.models import ZX128
-from rig.spectrum.roms import roms_of
+from rig.spectrum.models import ZX128, roms_of
 from rig.spectrum.snapshot import Snapshot
 
 _WRITE_TO_ROM = (0xD0, 0xE0)

@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rig.loading.jobs import PAGE_BYTES
 from rig.loading.receiver import HOMES
-from rig.screen.display import CELL_OF_BYTE, DISPLAY_BYTES, PIXEL_BYTES
+from rig.spectrum.display import CELL_OF_BYTE, DISPLAY_BYTES, PIXEL_BYTES
 from rig.spectrum.snapshot import FIXED_BANKS, PAGED_START, RAM_START, Snapshot
 
 _SPARE_BANK = 4

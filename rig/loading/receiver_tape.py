@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from rig.loading.receiver import Receiver
 from rig.loading.settings import LoaderSettings
-from rig.programs.tapes.files import DATA_FLAG, HEADER, HEADER_FLAG, FileKind
-from rig.spectrum.tape import PlainBlock
+from rig.spectrum.tape import DATA_FLAG, HEADER, HEADER_FLAG, FileKind, PlainBlock
 
 _QUICK_LEADER_S = 1.6
 """The ROM needs 1.3 s."""

@@ -10,7 +10,7 @@ from rig.loading.machine_kinds import MachineKind
 from rig.loading.receiver import Receiver
 from rig.loading.settings import LoaderSettings
 from rig.userfiles import write_file
-from rig.userfiles.any_case import in_any_case
+from rig.userfiles.files import in_any_case
 
 _SIGNATURE = b"spectrum-rig"
 _SIGNED_WITHIN_BYTES = 32

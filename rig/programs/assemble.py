@@ -1,22 +1,27 @@
-"""Assembles Z80 source with pyz80."""
+"""Assembles Z80 source with pyz80, and puts the code into a snapshot."""
 
 import json
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from rig.errors import UsageError
 from rig.sources import ASM
-from rig.spectrum.snapshot import Segment
+from rig.spectrum import system_variables
+from rig.spectrum.snapshot import RAM_END, RAM_START, Registers, Segment, Snapshot
 
 DEADLINE_S = 60
 _CHILD = Path(__file__).with_name("_pyz80_child.py")
 _LONGEST_LINE = 80
+_ATTRIBUTES = Segment(0x5800, b"\x38" * 768)
+_USUAL_STACK_TOP = 0xFF58
+_STACK_BYTES = 128
 _DEFINE = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(?:\s*=\s*(.*))?")
 _NUMBER = re.compile(r"(?:0x|[$&#])([0-9a-f]+)|([0-9][0-9a-f]*)h|(?:0b|%)([01]+)|(-?[0-9]+)", re.I)
 _OTHER_DIALECT = re.compile(r"[$#][0-9a-f]|\b[0-9][0-9a-f]*h\b|'.'|^\.|^\w|^\s*end\b", re.I)
@@ -114,3 +119,49 @@ def _explain(place: str, message: str, line: str) -> str:
         text += f", in `{statement}`"
     unlabelled = re.sub(r"^\w+:", " ", line.partition(";")[0])
     return f"{text}\n{_DIALECT_ADVICE}" if _OTHER_DIALECT.search(unlabelled) else text
+
+
+def snapshot_of(assembly: Assembly) -> Snapshot:
+    """A 48K as BASIC would leave it for RANDOMIZE USR, so that the code may call the ROM."""
+    segments = sorted(assembly.segments, key=lambda segment: segment.address)
+    _check_places(segments)
+    basic, sp = system_variables.after_start_up(_stack_top(segments))
+    memory = bytearray(RAM_END)
+    for segment in (_ATTRIBUTES, *basic, *segments):
+        memory[segment.address : _end(segment)] = segment.data
+    registers = Registers(
+        pc=assembly.entry, sp=sp, iy=system_variables.ERR_NR, i=0x3F, interrupts_on=True
+    )
+    return Snapshot.of_48k(registers, bytes(memory[RAM_START:]))
+
+
+def _end(segment: Segment) -> int:
+    return segment.address + len(segment.data)
+
+
+def _check_places(segments: Sequence[Segment]) -> None:
+    if (first := segments[0].address) < RAM_START:
+        raise UsageError(
+            f"There is code at {first:#06x}, in the ROM. Use an ORG of 0x4000 or more."
+        )
+    for lower, upper in pairwise(segments):
+        if _end(lower) > upper.address:
+            raise UsageError(
+                f"The code at {lower.address:#06x} runs into that at {upper.address:#06x}. "
+                "Move one ORG."
+            )
+    if (excess := _end(segments[-1]) - RAM_END) > 0:
+        raise UsageError(f"The code runs {excess} bytes past the end of memory. Lower its ORG.")
+
+
+def _stack_top(segments: Sequence[Segment]) -> int:
+    """Choose the stack's place: under some code, since unlisted variables tend to follow it."""
+    for top in (_USUAL_STACK_TOP, *(segment.address for segment in segments), RAM_END):
+        bottom = top - _STACK_BYTES
+        clear = all(_end(segment) <= bottom or segment.address >= top for segment in segments)
+        if clear and bottom >= system_variables.END:
+            return top
+    raise UsageError(
+        f"The code leaves no room for a stack. Keep {_STACK_BYTES} bytes free, "
+        f"above {system_variables.END:#06x}."
+    )

@@ -12,9 +12,8 @@ from skoolkit.loadsample import ACCELERATORS, Accelerator
 from skoolkit.pagingtracer import Memory
 
 from rig.errors import UsageError
-from rig.screen.display import DISPLAY_BYTES
-from rig.spectrum.models import ZX128, Model
-from rig.spectrum.roms import roms_of
+from rig.spectrum.display import DISPLAY_BYTES
+from rig.spectrum.models import ZX128, Model, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Registers, Snapshot, place_of
 
 CpuState: TypeAlias = MutableSequence[int]

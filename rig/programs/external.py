@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rig.errors import UsageError
-from rig.programs.assemble import DEADLINE_S, Assembly, parse_number
-from rig.programs.build import snapshot_of
+from rig.programs.assemble import DEADLINE_S, Assembly, parse_number, snapshot_of
 from rig.programs.formats import read_snapshot
 from rig.programs.formats.decoding import Unusable
 from rig.programs.formats.sna import SIZES as SNA_SIZES
 from rig.programs.formats.tapes import read_tape, tape_format
-from rig.programs.tapes.files import FileKind, files_on
 from rig.spectrum.snapshot import Segment, Snapshot
+from rig.spectrum.tape import FileKind, files_on
 from rig.userfiles import path_beside, read_bytes, read_text
 
 _OUTPUT_LIMIT_BYTES = 1024 * 1024

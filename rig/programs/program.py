@@ -1,23 +1,21 @@
 """The program under test, ready to load, with the file that stands for it in the evidence."""
 
 import hashlib
+import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from rig.errors import UsageError
-from rig.programs.basic.loading import load_basic
-from rig.programs.build import Build
-from rig.programs.building import build_program, is_source
+from rig.programs.basic import load_basic
+from rig.programs.build import Build, Pokes, build_program, is_source, poked
 from rig.programs.formats import sna_bytes
 from rig.programs.formats.reading import naming, parse_file, read_file
-from rig.programs.pokes import Pokes, poked
-from rig.programs.provenance import commit_of
-from rig.programs.tapes.loading import load_by_ear, load_by_host
-from rig.programs.tapes.signal import Block
+from rig.programs.tape_loading import load_by_ear, load_by_host
 from rig.spectrum.models import ZX48, Model
 from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.tape import Block
 
 
 @dataclass(frozen=True)
@@ -99,3 +97,23 @@ def program_of(path: Path, data: bytes, model: Model | None, real_tape: bool = F
         )
     program = Program(path.name, loading.snapshot, opened.data, opened.suffix)
     return replace(program, to_play=loading.to_play, rest=loading.rest, notes=tuple(notes))
+
+
+_DEADLINE_S = 10
+_DESCRIBE = ("git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*")
+
+
+def commit_of(program: Path) -> str | None:
+    """The commit of the git work tree that holds a file, with `-dirty` if that has changes."""
+    try:
+        done = subprocess.run(
+            _DESCRIBE,
+            cwd=program.parent,
+            capture_output=True,
+            text=True,
+            timeout=_DEADLINE_S,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.strip()

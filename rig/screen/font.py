@@ -1,16 +1,18 @@
 """Fonts: the ROM's, and others from .ch8 files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
 from rig.errors import UsageError
-from rig.spectrum.cells import CELL, Flags
-from rig.spectrum.models import ZX48
-from rig.spectrum.roms import roms_of
+from rig.spectrum.cells import CELL, COLUMNS, HEIGHT, ROWS, WIDTH, Flags
+from rig.spectrum.display import display_file
+from rig.spectrum.models import ZX48, roms_of
 from rig.userfiles import read_bytes
 
 CHARACTERS = "".join(map(chr, range(32, 128))).translate(str.maketrans("^`\x7f", "↑£©"))
@@ -78,3 +80,11 @@ def parse_font(option: str) -> Font:
     if name and width.isdecimal() and len(width) < 10:
         return read_font(Path(name), int(width))
     return read_font(Path(option))
+
+
+def compose(text: Sequence[str], attributes: ArrayLike) -> bytes:
+    """A display file of ROM characters. `attributes` is one for all the cells, or 24 x 32."""
+    lines = [line.ljust(COLUMNS) for line in (*text, *[""] * (ROWS - len(text)))]
+    codes = [[CHARACTERS.index(character) for character in line] for line in lines]
+    ink = glyphs()[np.array(codes)].transpose(0, 2, 1, 3).reshape(HEIGHT, WIDTH)
+    return display_file(ink, np.broadcast_to(attributes, (ROWS, COLUMNS)))

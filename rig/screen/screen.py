@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self, cast
@@ -13,25 +12,12 @@ from numpy.typing import NDArray
 
 from rig.screen.bitmap import UNSEEN, Bitmap
 from rig.spectrum.cells import COLUMNS, ROWS
+from rig.spectrum.display import Colour
 
 __all__ = ["COLUMNS", "ROWS", "UNKNOWN", "UNKNOWN_SHAPE", "Cell", "Colour", "Screen"]
 
 UNKNOWN = "?"
 UNKNOWN_SHAPE = "\ufffd"
-
-
-class Colour(IntEnum):
-    BLACK = 0
-    BLUE = 1
-    RED = 2
-    MAGENTA = 3
-    GREEN = 4
-    CYAN = 5
-    YELLOW = 6
-    WHITE = 7
-
-    def __str__(self) -> str:
-        return self.name.lower()
 
 
 class Cell(NamedTuple):

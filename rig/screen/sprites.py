@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from rig.errors import UsageError
 from rig.screen.bitmap import SURE, UNREAD, Bitmap
-from rig.screen.png import OPAQUE, read_png
-from rig.screen.screen import Colour
 from rig.spectrum.cells import CELL, COLUMNS, HEIGHT, ROWS, WIDTH, Flags, by_line
+from rig.spectrum.display import Colour
+from rig.userfiles.pictures import OPAQUE, read_png
 
 _Shape = NDArray[np.float32]
 """1 is the sprite's ink, -1 its paper, and 0 transparent."""

@@ -1,6 +1,11 @@
-"""The two machines' clocks and video timing."""
+"""The two machines: their clocks, video timing and ROMs.
+
+The ROMs are not ours to ship, so they come from SkoolKit.
+"""
 
 from dataclasses import dataclass
+from functools import cache
+from importlib import resources
 
 
 @dataclass(frozen=True)
@@ -25,3 +30,11 @@ class Model:
 
 ZX48 = Model("48k", 3_500_000, line_t=224, lines=312, first_paper_line=64, has_paging=False)
 ZX128 = Model("128k", 3_546_900, line_t=228, lines=311, first_paper_line=63, has_paging=True)
+
+
+@cache
+def roms_of(model: Model) -> tuple[bytes, ...]:
+    """A machine's ROMs, in the order of bit 4 of port 7FFD."""
+    names = ("128-0.rom", "128-1.rom") if model.has_paging else ("48.rom",)
+    folder = resources.files("skoolkit") / "resources"
+    return tuple((folder / name).read_bytes() for name in names)

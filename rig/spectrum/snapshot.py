@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from rig.spectrum.joysticks import Joystick
+from rig.spectrum.keys import Joystick
 
 BANK_BYTES = 0x4000
 RAM_START = 0x4000
+RAM_END = 0x10000
 PAGED_START = 0xC000
 BANKS_48K = (5, 2, 0)
 """The banks of a 128K that stand where a 48K's RAM does, from 4000 up."""

@@ -9,13 +9,13 @@ from rig.bench.video.camera import Sighting
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.errors import MissingAbility
 from rig.hearing.sound import Sound
-from rig.programs.tapes.signal import Block
 from rig.screen.font import Font
 from rig.screen.layers import in_fonts
 from rig.screen.likeness import alike
 from rig.screen.screen import Screen
 from rig.spectrum.keys import Key
 from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.tape import Block
 from rig.testing.idling import LEARNING_S, Idling
 from rig.testing.transcript import Transcript
 

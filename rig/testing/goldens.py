@@ -10,9 +10,9 @@ import numpy as np
 from rig.bench.bench import Bench
 from rig.errors import BenchFault, UsageError
 from rig.screen.bitmap import UNREAD, Bitmap
-from rig.screen.display import pixels_at
 from rig.screen.screen import Screen
 from rig.spectrum.cells import COLUMNS, ROWS, Flags, by_cell
+from rig.spectrum.display import pixels_at
 from rig.testing.failures import ScreenMismatch
 from rig.testing.tester import Tester
 from rig.vision.golden.comparing import Comparer, Comparison, Region, cells_outside, shows_bright

@@ -18,7 +18,7 @@ from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult, load_line
 from rig.evidence.terminal import screen_json
 from rig.loading import check_snapshot
-from rig.programs.pokes import parse_pokes
+from rig.programs.build import parse_pokes
 from rig.programs.program import Program, open_program
 from rig.screen.font import Font, parse_font
 from rig.spectrum.keys import Chord, chord_name, parse_chords

@@ -9,9 +9,9 @@ import numpy as np
 
 from rig.evidence.folder import StepMark
 from rig.evidence.settled import SettledScreen
-from rig.screen.display import pixels_at
 from rig.screen.screen import Screen
 from rig.spectrum.cells import COLUMNS, Flags, cells_with, pixels_in
+from rig.spectrum.display import pixels_at
 from rig.testing.tester import Tester
 from rig.vision.drawing import draw_screen
 

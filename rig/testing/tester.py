@@ -16,14 +16,13 @@ from rig.evidence.result import failure_line
 from rig.hearing.sound import Sound
 from rig.loading.loader import LoadReport
 from rig.programs.program import Program
-from rig.programs.tapes.files import is_header
-from rig.programs.tapes.signal import Block, up_to_a_stop, without_last_pause
-from rig.screen.display import DISPLAY_BYTES
 from rig.screen.font import Font
 from rig.screen.layers import in_fonts
 from rig.screen.likeness import alike
 from rig.screen.screen import Screen
+from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.keys import Chord, chord_name
+from rig.spectrum.tape import Block, is_header, up_to_a_stop, without_last_pause
 from rig.testing.actions import (
     SCROLL_ON,
     Action,

@@ -120,3 +120,12 @@ def write_file(path: Path, data: bytes) -> None:
                 shutil.copymode(path, file.name)
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def in_any_case(root: Path, name: str) -> Path:
+    """The path `name` under `root`, with each part that exists spelt as it is. Raises OSError."""
+    path = root
+    for part in name.split("/"):
+        known = {child.name.upper(): child for child in path.iterdir()} if path.is_dir() else {}
+        path = known.get(part.upper(), path / part)
+    return path

@@ -1,6 +1,7 @@
 """Matches a word that a user typed with the words that would do."""
 
 import re
+import string
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -56,3 +57,9 @@ def choose(what: str, word: str, choices: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey, or that XML cannot hold."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def escape_markdown(text: str) -> str:
+    """Escape text for Markdown, which takes any punctuation as itself after a backslash."""
+    one_line = printable(" ".join(text.split()))
+    return re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", one_line)

@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.display import attribute, compose, screen_of
-from rig.screen.font import CHARACTERS
+from rig.screen.font import CHARACTERS, compose
+from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
+from rig.spectrum.display import attribute
 from rig.spectrum.keys import Control, Joy, Key
 
 BORDER = Colour.BLUE

@@ -11,7 +11,9 @@ from rig.boardgames.inkwar.game import InkWar
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.report.kept_pixels import pack_pixels, with_pixels
 from rig.boardgames.screen_flaws import screen_flaws
-from rig.screen.display import compose, display_file, screen_of
+from rig.screen.font import compose
+from rig.screen.layers import screen_of
+from rig.spectrum.display import display_file
 from rig.virtual.video.camera import CHAINS
 from tests.boardgames.hexareversi.console import Console
 from tests.support.builds import inkwar

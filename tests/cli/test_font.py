@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from rig.screen.display import shades_of
+from rig.spectrum.display import shades_of
 from tests.support.command import rig
 from tests.support.showing import narrow_font, showing
 from tests.vision import scenes

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rig.programs.formats import sna_bytes
-from rig.vision.pictures import read_picture
+from rig.userfiles.pictures import read_picture
 from tests.support.builds import inkwar
 from tests.support.command import rig
 from tests.support.snapshot_files import szx_bytes, z80_bytes

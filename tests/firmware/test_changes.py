@@ -6,8 +6,7 @@ import pytest
 
 from rig.drivers.keyboard import KeyChange
 from rig.errors import BenchFault, UsageError
-from rig.spectrum.joysticks import Joystick
-from rig.spectrum.keys import Joy, Key
+from rig.spectrum.keys import Joy, Joystick, Key
 from rig.testing.key_sequences import coming_up, going_down, timed
 from rig.virtual.connectors import Signal
 from rig.wires.adapter.protocol import SILENCE_S, Interface

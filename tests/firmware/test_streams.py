@@ -7,8 +7,7 @@ import pytest
 
 from rig.drivers.adapter import NibbleRun, NibbleTiming
 from rig.errors import BenchFault
-from rig.programs.tapes.signal import Bits, Block, PureTone
-from rig.spectrum.tape import ROM_PULSES, T_STATES_PER_S, PlainBlock, Pulses
+from rig.spectrum.tape import ROM_PULSES, T_STATES_PER_S, Bits, Block, PlainBlock, Pulses, PureTone
 from rig.virtual.adapter.twin import Twin
 from rig.virtual.connectors import Signal
 from rig.wires.adapter.protocol import Interface

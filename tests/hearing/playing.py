@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rig.hearing.sound import Sound
-from rig.programs.basic.loading import load_basic
+from rig.programs.basic import load_basic
 from rig.spectrum.models import ZX48, ZX128
 from rig.virtual.audio import VirtualAudio
 from rig.virtual.machine import Machine

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from rig.errors import UsageError
-from rig.programs.building import build_program
+from rig.programs.build import build_program
 from rig.programs.external import assemble_externally
 from rig.programs.formats import read_snapshot
 from rig.sources import ASM

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from rig.errors import UsageError
-from rig.programs.basic.listing import read_listing
+from rig.programs.basic import read_listing
 
 NUMBERED = r"""# a comment
 10 print "a";1.5;a1;1e3;.5;65535;65536;bin 101;bin 0x1f;0.1

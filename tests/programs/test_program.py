@@ -1,8 +1,8 @@
 import pytest
 
 from rig.errors import UsageError
-from rig.programs.assemble import Assembly, Segment
-from rig.programs.build import Build, snapshot_of
+from rig.programs.assemble import Assembly, Segment, snapshot_of
+from rig.programs.build import Build
 from rig.spectrum import system_variables
 from rig.spectrum.snapshot import Registers, Snapshot
 from tests.support.inkwar import Player

@@ -8,9 +8,9 @@ import pytest
 from skoolkit.tape import write_pzx
 
 from rig.errors import UsageError
+from rig.programs import tape_loading as loading
 from rig.programs.program import open_program
-from rig.programs.tapes import loading
-from rig.programs.tapes.deck import Deck
+from rig.programs.tape_deck import Deck
 from rig.spectrum.models import ZX48, ZX128
 from tests.support.tapes import STOP, code, in_pieces, program, standard, tap, tzx
 

@@ -5,10 +5,10 @@ import pytest
 
 from rig.errors import UsageError
 from rig.programs.font_finding import find_font, font_at
-from rig.screen.display import PIXEL_BYTES, attribute, compose, display_file, screen_of
-from rig.screen.font import CHARACTERS, Font, glyphs, parse_font, read_font
-from rig.screen.layers import in_fonts
+from rig.screen.font import CHARACTERS, Font, compose, glyphs, parse_font, read_font
+from rig.screen.layers import in_fonts, screen_of
 from rig.screen.screen import UNKNOWN_SHAPE
+from rig.spectrum.display import PIXEL_BYTES, attribute, display_file
 from rig.spectrum.snapshot import Registers, Snapshot
 from tests.support.showing import bold_font, narrow_font
 from tests.vision import scenes

@@ -1,7 +1,8 @@
 import pytest
 
-from rig.screen.display import attribute, compose
+from rig.screen.font import compose
 from rig.screen.likeness import alike
+from rig.spectrum.display import attribute
 from rig.virtual.connectors import RASTER_LINES, Raster
 from rig.virtual.video.camera import CHAINS
 from tests.vision.filming import calibration

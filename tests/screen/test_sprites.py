@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.screen.display import attribute, display_file, screen_of
 from rig.screen.font import glyphs
+from rig.screen.layers import screen_of
+from rig.spectrum.display import attribute, display_file
 from tests.vision import scenes
 from tests.vision.filming import calibration
 from tests.vision.goldens import frames_of

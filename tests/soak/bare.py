@@ -10,8 +10,7 @@ from typing import NamedTuple
 from skoolkit import simutils as z80
 
 from rig.programs.emulating import new_simulator, set_registers
-from rig.spectrum.models import ZX48
-from rig.spectrum.roms import roms_of
+from rig.spectrum.models import ZX48, roms_of
 
 FRAME_T = ZX48.frame_t
 DEADLINE_FRAMES = 250

@@ -13,7 +13,7 @@ from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest, prepare
 from rig.boardgames.tournament import prepare_tournament, tournament
 from rig.errors import UsageError
-from rig.programs.building import build_program
+from rig.programs.build import build_program
 from rig.programs.program import Program
 from rig.suites.suite import SHIPPED
 from tests.soak.ground_truth import compare

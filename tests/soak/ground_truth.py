@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from skoolkit import simutils as z80
 
-from rig.screen.display import shades_of
+from rig.spectrum.display import shades_of
 from tests.soak.bare import DEADLINE_FRAMES, BareSpectrum
 
 SETTLED_FRAMES = 8

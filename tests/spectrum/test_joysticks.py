@@ -6,7 +6,7 @@ import pytest
 from skoolkit.snapshot import write_snapshot
 
 from rig.programs.program import open_program
-from rig.spectrum.joysticks import Joystick, lacking_joystick
+from rig.spectrum.keys import Joystick, lacking_joystick
 from tests.support.command import rig
 
 LOOP = [0x18, 0xFE]

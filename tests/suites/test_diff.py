@@ -9,7 +9,8 @@ import pytest
 
 from rig.evidence.folder import StepMark
 from rig.evidence.settled import SettledScreen
-from rig.screen.display import compose, screen_of
+from rig.screen.font import compose
+from rig.screen.layers import screen_of
 from rig.screen.screen import Colour
 from rig.sources import ASM
 from rig.suites.diff.diffing import diff_runs

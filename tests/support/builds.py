@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from rig.programs.building import build_program
+from rig.programs.build import build_program
 from rig.programs.formats import sna_bytes
 from rig.sources import ASM
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rig.screen.display import DISPLAY_BYTES
+from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.keys import Key, parse_key
 from rig.spectrum.models import ZX48, ZX128
 from rig.virtual.machine import Machine

@@ -3,7 +3,8 @@
 import numpy as np
 
 from rig.boardgames.inkwar.game import InkWar
-from rig.screen.display import compose, screen_of
+from rig.screen.font import compose
+from rig.screen.layers import screen_of
 from rig.screen.screen import Colour
 
 COURSE = InkWar().views("course")[0]

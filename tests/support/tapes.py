@@ -2,9 +2,8 @@
 
 import struct
 
-from rig.programs.basic.tokens import tokenise
-from rig.programs.tapes.files import HEADER
-from rig.spectrum.tape import PlainBlock
+from rig.programs.basic_tokens import tokenise
+from rig.spectrum.tape import HEADER, PlainBlock
 
 STOP = b"\x20\0\0"
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import rig
-from rig.screen.display import compose
+from rig.screen.font import compose
 from rig.vision.golden.files import Golden, read_golden
 from tests.support.command import rig as command
 from tests.support.showing import showing

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import rig
-from rig.screen.display import FLASH, attribute, compose, screen_of, shades_of
+from rig.screen.font import compose
+from rig.screen.layers import screen_of
+from rig.spectrum.display import FLASH, attribute, shades_of
 from rig.testing.golden_updates import GoldenUpdates
 from tests.support.scripted import COUNTER
 from tests.support.showing import narrow_font, showing

@@ -3,7 +3,7 @@
 import pytest
 
 from rig.programs.formats import sna_bytes
-from rig.screen.display import shades_of
+from rig.spectrum.display import shades_of
 from rig.spectrum.snapshot import Registers, Snapshot
 from tests.support.snapshots import noise, random_snapshot
 from tests.support.tapes import STOP, code, in_pieces, program, standard, tzx

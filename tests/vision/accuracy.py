@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from rig.screen.bitmap import UNREAD
-from rig.screen.display import screen_of, shades_of
+from rig.screen.layers import screen_of
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour
+from rig.spectrum.display import shades_of
 from rig.virtual.video.camera import CHAINS
 from tests.vision.filming import attributes_of, calibration, film, random_display
 from tests.vision.scenes import noise

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from rig.screen.display import FLASH, PIXEL_BYTES, compose
-from rig.screen.font import CHARACTERS
+from rig.screen.font import CHARACTERS, compose
 from rig.screen.screen import COLUMNS, ROWS, Colour
+from rig.spectrum.display import FLASH, PIXEL_BYTES
 from rig.virtual.connectors import RASTER_LINES, Raster
 from rig.virtual.video.camera import CHAINS
 from rig.vision import card

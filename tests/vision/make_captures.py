@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 
 from rig.drivers.keyboard import Stroke
-from rig.screen.display import screen_of
+from rig.screen.layers import screen_of
 from rig.screen.screen import Colour
 from rig.spectrum.keys import Key
 from rig.vision.calibrate.calibration import write_calibration

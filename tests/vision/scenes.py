@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rig.screen.display import FLASH, PIXEL_BYTES, attribute, compose, display_file
-from rig.screen.font import CHARACTERS
+from rig.screen.font import CHARACTERS, compose
 from rig.screen.screen import COLUMNS, ROWS, Colour
 from rig.spectrum.cells import CELL, CELLS, HEIGHT, WIDTH
+from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute, display_file
 
 _TEXT = (
     'PRINT "Hello" LET a=b+1 GO TO 20 score: 1982 Press any key, OK. FAIL (x,y) Test #7 '

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from rig.userfiles.pictures import read_picture
 from rig.vision.calibrate.calibration import read_calibration
-from rig.vision.pictures import read_picture
 from rig.vision.uncalibrated.picture import read_any_picture
 from tests.vision.make_captures import CAPTURES, FRAMES
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rig.bench.video.testcard import card_snapshot
-from rig.screen.display import screen_of
+from rig.screen.layers import screen_of
 from rig.spectrum.keys import Key
 from rig.virtual.video import VIDEO_KINDS
 from rig.virtual.video.camera import CHAINS

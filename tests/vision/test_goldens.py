@@ -6,9 +6,10 @@ import pytest
 
 from rig.errors import UsageError
 from rig.screen.bitmap import UNREAD
-from rig.screen.display import BRIGHT, FLASH, PIXEL_BYTES, attribute, compose, shades_of
+from rig.screen.font import compose
 from rig.screen.screen import Colour
 from rig.spectrum.cells import by_line
+from rig.spectrum.display import BRIGHT, FLASH, PIXEL_BYTES, attribute, shades_of
 from rig.virtual.video.camera import CHAINS
 from rig.vision.golden.comparing import cells_outside
 from rig.vision.golden.files import Golden, read_golden, write_golden

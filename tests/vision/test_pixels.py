@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 import pytest
 
-from rig.screen.display import compose, screen_of, shades_of
-from rig.screen.layers import screen_from
+from rig.screen.font import compose
+from rig.screen.layers import screen_from, screen_of
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
+from rig.spectrum.display import shades_of
 from rig.virtual.video.camera import CHAINS
 from rig.vision.geometry import MARGIN
 from rig.vision.planes import Planes

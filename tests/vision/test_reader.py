@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from rig.screen.display import FLASH, PIXEL_BYTES, attribute, compose, screen_of
+from rig.screen.font import compose
+from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour
+from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute
 from rig.virtual.connectors import RASTER_LINES
 from rig.virtual.video import VIDEO_KINDS
 from rig.virtual.video.camera import CHAINS

@@ -5,16 +5,10 @@ import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.screen.display import (
-    FLASH,
-    PIXEL_BYTES,
-    attribute,
-    compose,
-    display_file,
-    screen_of,
-    shades_of,
-)
+from rig.screen.font import compose
+from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour
+from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute, display_file, shades_of
 from rig.virtual.video.camera import CHAINS
 from rig.virtual.video.composite import Composite
 from rig.vision.planes import LIT

@@ -22,8 +22,7 @@ from rig.drivers.journal import Journal
 from rig.errors import BenchFault
 from rig.loading import LoadFault
 from rig.loading.boot import usual_start_s
-from rig.spectrum.joysticks import Joystick
-from rig.spectrum.keys import Joy, Key
+from rig.spectrum.keys import Joy, Joystick, Key
 from rig.vision.no_signal import no_signal
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from rig.bench.video.camera import Sighting
 from rig.bench.video.faults import KeysDead, VideoFault
 from rig.drivers.keyboard import Keyboard, Stroke
-from rig.programs.assemble import assemble_own
-from rig.programs.build import Build, snapshot_of
+from rig.programs.assemble import assemble_own, snapshot_of
+from rig.programs.build import Build
 from rig.screen.screen import Screen
 from rig.spectrum.keys import Control, Key
 from rig.spectrum.snapshot import Snapshot

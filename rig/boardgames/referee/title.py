@@ -7,9 +7,9 @@ from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import CheckVideo, StateMachine, TakeFrame, look_until
 from rig.boardgames.view import View
 from rig.errors import UsageError
-from rig.screen.display import PIXEL_BYTES
 from rig.screen.rom_screens import basic_message
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Screen
+from rig.spectrum.display import PIXEL_BYTES
 
 _DRAWN_S = 0.2
 """A title that is still being drawn may fit a view with fewer lines."""

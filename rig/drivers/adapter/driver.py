@@ -14,9 +14,8 @@ from rig.drivers.journal import Journal
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import BenchFault, UsageError
-from rig.programs.tapes.signal import Block
 from rig.spectrum.keys import Chord, Control, chord_name
-from rig.spectrum.tape import PlainBlock
+from rig.spectrum.tape import Block, PlainBlock
 from rig.wires.adapter.protocol import SILENCE_S
 from rig.wires.adapter.steps import CHANGES_SINCE, KEY_SLOT_MS
 from rig.wires.boundary import Clock, Port

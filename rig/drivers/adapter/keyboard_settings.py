@@ -6,8 +6,7 @@ from typing import Self
 from pydantic import model_validator
 
 from rig.errors import BenchFault, UsageError
-from rig.spectrum.joysticks import Joystick
-from rig.spectrum.keys import Control, Joy, Key, chord_name
+from rig.spectrum.keys import Control, Joy, Joystick, Key, chord_name
 from rig.userfiles import StrictModel, mistake_at
 from rig.wires.adapter.protocol import Interface
 from rig.wires.adapter.ps2 import LETTERS_AND_DIGITS, keymap_of

@@ -5,8 +5,16 @@ from collections.abc import Iterator, Sequence
 from rig.drivers.adapter import encoding
 from rig.drivers.adapter.encoding import TimedSteps
 from rig.errors import BenchFault, UsageError
-from rig.programs.tapes.signal import SETTLING_T, T_STATES_PER_MS, Bits, Block, PulseRun, PureTone
-from rig.spectrum.tape import T_STATES_PER_S, PlainBlock
+from rig.spectrum.tape import (
+    SETTLING_T,
+    T_STATES_PER_MS,
+    T_STATES_PER_S,
+    Bits,
+    Block,
+    PlainBlock,
+    PulseRun,
+    PureTone,
+)
 from rig.wires.adapter import steps
 from rig.wires.adapter.steps import LARGEST_FIELD, RUN_FIELDS, RunKind, Step, encoded
 

@@ -1,17 +1,70 @@
-"""Tells a file's format from its content, and says what is wrong with any other file."""
+"""Opens a snapshot or a tape, alone or in an archive, or says what is wrong with the file."""
 
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from rig.errors import UsageError
-from rig.programs.formats import archives, sna, szx, z80
+from rig.programs.formats import sna, szx, z80
 from rig.programs.formats.decoding import LIMIT_BYTES, Unusable, damaged
 from rig.programs.formats.tapes import read_tape, tape_format
-from rig.programs.tapes.signal import Tape
 from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.tape import Tape
 from rig.userfiles import read_bytes
+
+ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b\x08"
+_SUFFIXES = (".tzx", ".pzx", ".tap", ".szx", ".z80", ".sna")
+"""Of one program in several formats, the first is taken."""
+_NAMES_SHOWN = 6
+
+
+class Member(NamedTuple):
+    data: bytes
+    suffix: str
+
+
+def unpack(data: bytes, name: str) -> Member:
+    """The one tape or snapshot in an archive of that name. Raises Unusable."""
+    try:
+        if data.startswith(GZIP):
+            with gzip.open(io.BytesIO(data)) as packed:
+                member = Member(packed.read(LIMIT_BYTES + 1), _suffix(PurePosixPath(name).stem))
+        else:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                chosen = _choose(archive.namelist())
+                with archive.open(chosen) as file:
+                    member = Member(file.read(LIMIT_BYTES + 1), _suffix(chosen))
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError):
+        raise Unusable("is a damaged archive. Copy it again.") from None
+    except RuntimeError:
+        raise Unusable("has a password, or is packed in an unusual way. Unpack it first.") from None
+    if len(member.data) > LIMIT_BYTES:
+        raise Unusable(f"unpacks to over the limit of {LIMIT_BYTES >> 20} MB.")
+    return member
+
+
+def _choose(names: list[str]) -> str:
+    # A Mac adds a hidden twin of each file.
+    shown = [name for name in names if not PurePosixPath(name).name.startswith(".")]
+    programs = [name for name in shown if _suffix(name) in _SUFFIXES]
+    if not programs:
+        raise Unusable(f"holds no tape or snapshot: nothing in it ends in {', '.join(_SUFFIXES)}.")
+    stems = {PurePosixPath(name).stem.lower() for name in programs}
+    if len(stems) > 1 or len(set(map(_suffix, programs))) < len(programs):
+        listed = ", ".join(f"{name!r:.60}" for name in programs[:_NAMES_SHOWN])
+        raise Unusable(f"holds {len(programs)} programs, such as {listed}. Unpack the one to load.")
+    return min(programs, key=lambda name: _SUFFIXES.index(_suffix(name)))
+
+
+def _suffix(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
 
 _LOADS = "The rig loads .sna, .z80, .szx, .tap, .tzx, .pzx and .bas files, and sources."
 _AMSTRAD = "is an Amstrad CPC's"
@@ -24,8 +77,8 @@ _FOREIGN = {
     b"MV - CPC": f"is a disk image. {_LOADS}",
     b"EXTENDED CPC DSK": f"is a disk image. {_LOADS}",
     b"SINCLAIR": f"is a TR-DOS disk image. {_LOADS}",
-    archives.ZIP: "is an archive within an archive. Unpack it first.",
-    archives.GZIP: "is an archive within an archive. Unpack it first.",
+    ZIP: "is an archive within an archive. Unpack it first.",
+    GZIP: "is an archive within an archive. Unpack it first.",
 }
 
 
@@ -52,8 +105,8 @@ def parse_file(data: bytes, path: Path) -> Opened:
     """Decode a snapshot or a tape, alone or in an archive, that `path` names. Raises UsageError."""
     suffix = path.suffix.lower()
     with naming(path):
-        if data.startswith((archives.ZIP, archives.GZIP)) and not _is_named_sna(data, suffix):
-            data, suffix = archives.unpack(data, path.name)
+        if data.startswith((ZIP, GZIP)) and not _is_named_sna(data, suffix):
+            data, suffix = unpack(data, path.name)
         content = _content(data, suffix)
     if isinstance(content, Tape):
         suffix = f".{tape_format(data, suffix)}"

@@ -14,7 +14,7 @@ from rig.programs.formats.decoding import (
     decode,
     other_machine,
 )
-from rig.spectrum.joysticks import Joystick
+from rig.spectrum.keys import Joystick
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Snapshot
 
 SIGNATURE = b"ZXST"

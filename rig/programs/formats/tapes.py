@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rig.programs.formats.decoding import Unusable
-from rig.programs.tapes.signal import (
+from rig.spectrum.tape import (
     LEAST_LEADER_PULSES,
     Bits,
     Block,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rig.programs.formats.decoding import check_plus3_paging, damaged, decode, other_machine
-from rig.spectrum.joysticks import Joystick
+from rig.spectrum.keys import Joystick
 from rig.spectrum.snapshot import BANK_BYTES, Snapshot
 
 _HEADER_BYTES = 30

@@ -12,10 +12,11 @@ import cv2
 from rig.evidence.claiming import cannot_write, claim_folder
 from rig.evidence.folder import REPORT, RESULT, SUMMARY
 from rig.evidence.html import png_url, render
-from rig.evidence.markdown import MOST_SUMMARY_ROWS, escape_markdown
+from rig.evidence.index import MOST_SUMMARY_ROWS
 from rig.suites.diff.result import Difference, DiffResult
 from rig.suites.diff.screens import BORDER_PX, ScreenChange, StepScreen
 from rig.userfiles import replacing
+from rig.userfiles.words import escape_markdown
 from rig.wires.boundary import Image
 
 MOST_PICTURED = 50

@@ -9,9 +9,11 @@ import numpy as np
 
 from rig.evidence.folder import StepMark
 from rig.evidence.settled import SettledScreen
-from rig.screen.display import attribute, compose, screen_of
+from rig.screen.font import compose
+from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour
 from rig.spectrum.cells import cells_with, pixels_in
+from rig.spectrum.display import attribute
 from rig.suites.diff.result import Difference
 from rig.suites.diff.runs import RESULT_SCREEN, CaseRun
 from rig.wires.boundary import Image

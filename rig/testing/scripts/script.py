@@ -8,8 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from rig.programs.build import Build
-from rig.programs.pokes import poked
+from rig.programs.build import Build, poked
 from rig.programs.program import Program
 from rig.testing.scripts.steps import (
     MOST_STEPS,

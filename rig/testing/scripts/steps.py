@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rig.drivers.keyboard import Stroke
 from rig.errors import UsageError
-from rig.programs.pokes import Pokes, parse_pokes
+from rig.programs.build import Pokes, parse_pokes
 from rig.spectrum.basic_keys import chords_by_line
 from rig.spectrum.keys import parse_chords
 from rig.testing import limits

@@ -2,8 +2,8 @@
 
 from collections import deque
 
-from rig.screen.display import DISPLAY_BYTES, PIXEL_BYTES
 from rig.screen.screen import COLUMNS, ROWS
+from rig.spectrum.display import DISPLAY_BYTES, PIXEL_BYTES
 from rig.spectrum.models import Model
 from rig.virtual.connectors import BORDER_LINES, RASTER_LINES, Raster
 from rig.virtual.machine.core import Core, shown_bank

@@ -8,8 +8,7 @@ from skoolkit import simutils as index
 
 from rig.errors import BenchFault
 from rig.programs.emulating import registers_of, set_registers
-from rig.spectrum.models import Model
-from rig.spectrum.roms import roms_of
+from rig.spectrum.models import Model, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Registers, place_of
 from rig.virtual.machine.core import takes_paging
 from rig.virtual.machine.ports import Ports

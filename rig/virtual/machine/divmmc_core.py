@@ -10,8 +10,7 @@ from enum import Enum, auto
 from typing import ClassVar
 
 from rig.errors import BenchFault
-from rig.spectrum.models import Model
-from rig.spectrum.roms import roms_of
+from rig.spectrum.models import Model, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, FIXED_BANKS, PAGED_START, Registers
 from rig.virtual.machine.core import takes_paging
 from rig.virtual.machine.ports import Ports

@@ -7,7 +7,7 @@ from typing import Self
 
 from rig.errors import UsageError
 from rig.userfiles import read_bytes
-from rig.userfiles.any_case import in_any_case
+from rig.userfiles.files import in_any_case
 from rig.virtual.machine.fat_image import fat_image
 
 _EEPROM_BYTES = 0x2000

@@ -1,7 +1,7 @@
 """What a port that nothing answers reads: the byte that the ULA is fetching for the picture."""
 
-from rig.screen.display import PIXEL_BYTES
 from rig.spectrum.cells import CELL, COLUMNS, HEIGHT
+from rig.spectrum.display import PIXEL_BYTES
 from rig.spectrum.models import Model
 from rig.virtual.machine.core import Core, shown_bank
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from rig.programs.assemble import assemble_own
-from rig.spectrum.models import ZX128
-from rig.spectrum.roms import roms_of
+from rig.spectrum.models import ZX128, roms_of
 from rig.spectrum.snapshot import BANK_BYTES
 
 _LARGEST_COMMAND_BYTES = 7 * 1024

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from rig.errors import BenchFault
-from rig.screen.display import PIXEL_BYTES
 from rig.screen.screen import COLUMNS, ROWS
+from rig.spectrum.display import PIXEL_BYTES
 from rig.virtual.connectors import RASTER_LINES, MachineDevice, Raster
 from rig.virtual.video.chain import Chain
 from rig.virtual.video.composite import Composite

@@ -5,8 +5,8 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from rig.screen.display import Shades, shades_of
 from rig.spectrum.cells import HEIGHT, WIDTH
+from rig.spectrum.display import Shades, shades_of
 from rig.virtual.connectors import BORDER_LINES, RASTER_LINES, Raster
 from rig.wires.boundary import Image
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rig.screen.display import shades_of
 from rig.screen.font import CHARACTERS, glyphs
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Cells
+from rig.spectrum.display import shades_of
 from rig.vision import card
 from rig.vision.geometry import CELL_CENTRES, DEGREES, MARGIN, Floats, Geometry, Sampler, terms
 from rig.vision.locate.alignment import polish

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from rig.errors import UsageError
 from rig.screen.bitmap import COLOURS, UNREAD
-from rig.screen.display import BRIGHT, FLASH, PIXEL_BYTES, display_file, shades_of
-from rig.screen.png import OPAQUE, read_png
 from rig.spectrum.cells import CELL_PIXELS, CELLS, COLUMNS, HEIGHT, WIDTH, Flags, by_cell, by_line
+from rig.spectrum.display import BRIGHT, FLASH, PIXEL_BYTES, display_file, shades_of
 from rig.userfiles import read_bytes, write_file
+from rig.userfiles.pictures import OPAQUE, read_png
 from rig.vision.locate.screenshot import locate_in_screenshot
 from rig.vision.planes import LIT
 from rig.wires.boundary import Image

@@ -9,7 +9,7 @@ from rig.boardgames.hexareversi.view import HexaView
 from rig.boardgames.referee.cursor import routes
 from rig.boardgames.screen_flaws import screen_flaws
 from rig.boardgames.view import Expectation, Phase
-from rig.screen.display import screen_of
+from rig.screen.layers import screen_of
 from rig.screen.screen import Colour
 from tests.support.builds import hexareversi
 from tests.support.machine import Spectrum

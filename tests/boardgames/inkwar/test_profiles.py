@@ -4,7 +4,7 @@ import pytest
 
 from rig.boardgames.inkwar.game import InkWar
 from rig.errors import UsageError
-from rig.programs.building import build_program
+from rig.programs.build import build_program
 from tests.support.docs import examples
 from tests.support.mutants import Edit, Mutant
 from tests.support.playing import FAST, gist, played

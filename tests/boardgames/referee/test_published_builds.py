@@ -5,7 +5,7 @@ import pytest
 from rig.boardgames.inkwar.game import InkWar
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.view import Phase
-from rig.vision.pictures import read_picture
+from rig.userfiles.pictures import read_picture
 from rig.vision.uncalibrated.picture import read_any_picture
 from tests.support.painted import RULES, after
 from tests.support.playing import gist, played

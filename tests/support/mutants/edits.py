@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from rig.programs.building import build_program
+from rig.programs.build import build_program
 from rig.sources import ASM
 
 _WORD = re.compile(r'(?:"[^"]*"|\S)+')

@@ -5,8 +5,7 @@ import sys
 import pytest
 
 from rig.errors import BenchFault
-from rig.spectrum.models import ZX48, ZX128
-from rig.spectrum.roms import roms_of
+from rig.spectrum.models import ZX48, ZX128, roms_of
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.virtual.connectors import Change, Signal
 from rig.virtual.machine import Machine

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from rig.spectrum.models import ZX48, ZX128
-from rig.spectrum.roms import roms_of
+from rig.spectrum.models import ZX48, ZX128, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
 from rig.virtual.connectors import BORDER_LINES, Burst, Change, Signal
 from rig.virtual.machine.contended_core import ContendedCore

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from rig.errors import BenchFault
-from rig.screen.display import FLASH, compose
+from rig.screen.font import compose
+from rig.spectrum.display import FLASH
 from rig.virtual.video import VirtualCamera
 from tests.vision.filming import raster
 

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from rig.screen.display import attribute, compose
+from rig.screen.font import compose
 from rig.screen.screen import COLUMNS, Colour
+from rig.spectrum.display import attribute
 from rig.virtual.video import VIDEO_KINDS
 from rig.virtual.video.camera import CHAINS
 from rig.virtual.video.composite import Composite

@@ -1,15 +1,12 @@
 """The display file: 6,144 bytes of pixels in the ULA's order, then 768 attributes."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rig.screen.bitmap import Bitmap
-from rig.screen.font import CHARACTERS, glyphs
-from rig.screen.layers import screen_from
-from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import CELL, COLUMNS, HEIGHT, ROWS, WIDTH, Flags
 from rig.spectrum.snapshot import RAM_START
 
@@ -24,16 +21,22 @@ Shades: TypeAlias = NDArray[np.uint8]
 """Colours with their brightness: 0-7 are the plain ones, and 8-15 the same with BRIGHT."""
 
 
+class Colour(IntEnum):
+    BLACK = 0
+    BLUE = 1
+    RED = 2
+    MAGENTA = 3
+    GREEN = 4
+    CYAN = 5
+    YELLOW = 6
+    WHITE = 7
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
 def attribute(ink: int, paper: int, bright: bool = False) -> int:
-    return ink | paper << 3 | BRIGHT * bright
-
-
-def compose(text: Sequence[str], attributes: ArrayLike) -> bytes:
-    """A display file of ROM characters. `attributes` is one for all the cells, or 24 x 32."""
-    lines = [line.ljust(COLUMNS) for line in (*text, *[""] * (ROWS - len(text)))]
-    codes = [[CHARACTERS.index(character) for character in line] for line in lines]
-    ink = glyphs()[np.array(codes)].transpose(0, 2, 1, 3).reshape(HEIGHT, WIDTH)
-    return display_file(ink, np.broadcast_to(attributes, (ROWS, COLUMNS)))
+    return ink | paper << 3 | (BRIGHT if bright else 0)
 
 
 def display_file(ink: Flags, attributes: ArrayLike) -> bytes:
@@ -49,11 +52,6 @@ def shades_of(display: bytes, flash_swapped: bool = False) -> Shades:
     flips = inked * (ink ^ paper).repeat(CELL, axis=1)[:, None]
     shades: Shades = flips ^ paper.repeat(CELL, axis=1)[:, None]
     return shades.reshape(HEIGHT, WIDTH)
-
-
-def screen_of(display: bytes, border: Colour | None, flash_swapped: bool = False) -> Screen:
-    """What a flawless reader would make of the picture of a display file."""
-    return screen_from(Bitmap.of_shades(shades_of(display, flash_swapped)), border)
 
 
 def pixels_at(addresses: Sequence[int]) -> Flags:

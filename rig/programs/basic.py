@@ -1,16 +1,53 @@
-"""Reads a BASIC listing, in the conventions of zmakebas, into a program."""
+"""Reads a BASIC listing, in the conventions of zmakebas, and makes it ready to run."""
 
 import re
 import struct
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from rig.errors import UsageError
-from rig.programs.basic.syntax import SyntaxChecker
-from rig.programs.basic.tokens import PLAY, SPECTRUM, BadLine, tokenise
+from rig.programs.basic_tokens import PLAY, SPECTRUM, BadLine, Token, tokenise
+from rig.programs.emulating import Emulator, set_registers
+from rig.programs.formats.reading import read_file
+from rig.programs.tape_loading import TapeLoad, after_typing, load_whole, waiting_for
+from rig.spectrum.models import ZX48, ZX128, Model
+from rig.spectrum.system_variables import ERR_NR
+from rig.spectrum.tape import FileKind, Tape, program_tape
 from rig.userfiles import printable, read_text
+
+_CALL_LINE_SCAN, _AFTER_LINE_SCAN = 0x12B4, 0x12B7
+_ERR_SP, _E_LINE, _WORKSP = 0x5C3D, 0x5C59, 0x5C61
+_NO_ERROR = 0xFF
+_PATIENCE_T = 30 * ZX48.clock_hz
+_OF_OTHER_ROMS = re.compile(rb"[\xcf-\xd3]|[\xd5\xd6\xef\xf8][*!]")
+"""CAT, FORMAT, MOVE, ERASE and OPEN, and the `*` and `!` forms of LOAD and its kin."""
+
+
+class SyntaxChecker:
+    def __init__(self) -> None:
+        self._basic = after_typing('LOAD ""\n', ZX48)
+        self._emulator = Emulator(ZX48, self._basic)
+
+    def takes(self, tokens: Sequence[Token]) -> bool:
+        """Whether the editor would take the line. One for a 128 or a disk system always passes."""
+        outside_strings = b"".join(token.typed for token in tokens if len(token.typed) == 1)
+        if _OF_OTHER_ROMS.search(outside_strings) or {PLAY, SPECTRUM} & set(outside_strings):
+            return True
+        # An ENTER in a string, which only an escape can put there, would end the line early.
+        line = b"".join(token.typed for token in tokens).replace(b"\r", b" ") + b"\r\x80"
+        emulator, word = self._emulator, struct.Struct("<H")
+        emulator.banks[5][:] = self._basic.banks[5]
+        (start,), (stack,) = (word.unpack_from(emulator.memory(), at) for at in (_E_LINE, _ERR_SP))
+        emulator.write(start, line)
+        # WORKSP, STKBOT and STKEND: the workspace and the calculator's stack are empty.
+        emulator.write(_WORKSP, word.pack(start + len(line)) * 3)
+        registers = replace(self._basic.registers, pc=_CALL_LINE_SCAN, sp=stack + 2)
+        set_registers(emulator.state, registers)
+        emulator.run(emulator.now_t + _PATIENCE_T, _AFTER_LINE_SCAN)
+        return emulator.memory()[ERR_NR] == _NO_ERROR
+
 
 LIMIT_BYTES = 256 * 1024
 MOST_PROGRAM_BYTES = 41_000
@@ -125,3 +162,40 @@ def _listing(lines: list[_Line]) -> Listing:
         keywords |= {token.keyword for token in tokens}
         program += number.to_bytes(2) + struct.pack("<H", len(stored)) + stored
     return Listing(bytes(program), not keywords.isdisjoint((PLAY, SPECTRUM)))
+
+
+_PLUS3DOS = struct.Struct("<8s7xBHHH106x")
+"""A signature, and then as on tape: the kind, the length, the first line, the program's length."""
+_NO_FIRST_LINE = 0x8000
+
+
+def load_basic(path: Path, model: Model | None, real_tape: bool) -> TapeLoad:
+    """A program runs in 48 BASIC, which is what a test can type at, unless it needs the 128's."""
+    data, basic = read_file(path), ZX48
+    if data.startswith(b"PLUS3DOS"):
+        tape = _saved_program(path, data)
+    else:
+        listing = read_listing(path)
+        tape = program_tape(listing.program, first_line=0)
+        basic = ZX128 if listing.needs_128_basic else ZX48
+    if basic.has_paging and model is not None and not model.has_paging:
+        raise UsageError(
+            f"{path} uses PLAY or SPECTRUM, so it needs a 128K, and the bench's machine is a 48K. "
+            "Choose a 128K bench."
+        )
+    if real_tape:
+        return TapeLoad(waiting_for(tape, basic), tape.blocks)
+    return TapeLoad(load_whole(tape, basic))
+
+
+def _saved_program(path: Path, data: bytes) -> Tape:
+    """A program as esxDOS or a +3 saves it, which is tokenised already."""
+    _, kind, length, line, program_bytes = _PLUS3DOS.unpack_from(data.ljust(_PLUS3DOS.size))
+    body = data[_PLUS3DOS.size :][:length]
+    if kind != FileKind.PROGRAM or not program_bytes <= length == len(body) <= MOST_PROGRAM_BYTES:
+        raise UsageError(
+            f"{path} is a +3DOS file, but not a whole BASIC program of up to "
+            f"{MOST_PROGRAM_BYTES:,} bytes. Save it again."
+        )
+    first_line = 0 if line >= _NO_FIRST_LINE else line
+    return program_tape(body[:program_bytes], first_line, body[program_bytes:])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.vision.pictures import read_picture, write_picture
+from rig.userfiles.pictures import read_picture, write_picture
 from tests.vision.make_captures import CAPTURES
 
 IMAGE = cv2.imread(str(CAPTURES / "inkwar-hdmi.png"))

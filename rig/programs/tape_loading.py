@@ -5,22 +5,116 @@ but only to find out whether more of the tape is wanted, and whether the load we
 """
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from skoolkit.simutils import PC
 
 from rig.programs.emulating import NO_KEY, CpuState, Emulator
 from rig.programs.formats.decoding import Unusable
-from rig.programs.tapes.deck import LD_START, SLICE_T, Deck
-from rig.programs.tapes.paging import PagingWatch
-from rig.programs.tapes.signal import Block, Tape, up_to_a_stop
-from rig.programs.tapes.starting import waiting_for
-from rig.screen.display import screen_of
+from rig.programs.tape_deck import LD_START, SLICE_T, Deck
+from rig.screen.layers import screen_of
 from rig.screen.rom_screens import basic_message
+from rig.spectrum.basic_keys import basic_chords
+from rig.spectrum.keys import Chord, keys_among
 from rig.spectrum.models import ZX48, ZX128, Model
-from rig.spectrum.snapshot import Snapshot
-from rig.spectrum.tape import T_STATES_PER_S
+from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
+from rig.spectrum.tape import T_STATES_PER_S, Block, FileKind, Tape, files_on, up_to_a_stop
+
+_START_UP_FRAMES = 100
+_HOLD_FRAMES, _GAP_FRAMES = 3, 7
+
+
+def waiting_for(tape: Tape, model: Model) -> Snapshot:
+    """After `LOAD ""`, or the 128's Tape Loader; or `LOAD ""CODE`, if the tape has no program."""
+    kinds = {file.kind for file in files_on(tape)}
+    if FileKind.CODE in kinds and FileKind.PROGRAM not in kinds:
+        return after_typing('LOAD ""CODE\n', ZX48)
+    return after_typing("\n" if model.has_paging else 'LOAD ""\n', model)
+
+
+@cache
+def after_typing(command: str, model: Model) -> Snapshot:
+    """The machine at the point where that command first listens to the tape."""
+    banks = dict.fromkeys(range(8), bytes(BANK_BYTES))
+    emulator = Emulator(model, Snapshot(Registers(), banks, paging=0 if model.has_paging else None))
+    down: Chord = ()
+
+    def read_port(_state: CpuState, port: int) -> int:
+        if port & 1:
+            return emulator.read_odd_port(port)
+        keys = keys_among(down)
+        return NO_KEY & ~sum({1 << key.bit for key in keys if not port >> 8 + key.half_row & 1})
+
+    def run(frames: int) -> bool:
+        end_t = emulator.now_t + frames * model.frame_t
+        while emulator.run(end_t, LD_START):
+            if emulator.has_48_rom_in:
+                return True
+        return False
+
+    emulator.connect(read_port)
+    run(_START_UP_FRAMES)
+    for chord in basic_chords(command):
+        down = ()
+        run(_GAP_FRAMES)
+        down = chord
+        if run(_HOLD_FRAMES):
+            break
+    else:
+        down = ()
+        run(_START_UP_FRAMES)
+    return emulator.snapshot()
+
+
+_A_TEST_BYTES = 32
+"""A program that only asks which machine it is on changes no more than this."""
+_SHADOW_BANK, _SHADOW_SCREEN, _LOCK = 7, 0x08, 0x20
+
+
+class PagingWatch:
+    """Follows which bank each byte from C000 up was meant for.
+
+    Writing to the port proves nothing: a program for both machines does so to tell them apart, or
+    fills one bank with music that it never plays on a 48K.
+    """
+
+    def __init__(self, emulator: Emulator) -> None:
+        self._top = np.frombuffer(emulator.banks[0], np.uint8)
+        self._before = self._top.copy()
+        self._paging = 0
+        self._meant: dict[int, NDArray[np.int16]] = defaultdict(
+            lambda: np.full(BANK_BYTES, -1, np.int16)
+        )
+        """What each bank would hold, with -1 where nothing was written."""
+        self._missed = False
+        emulator.on_paging = self._page
+
+    def needs_a_128(self) -> bool:
+        self._page(self._paging)
+        filled = [bank for bank, meant in self._meant.items() if bank and _many(meant >= 0)]
+        shows_its_own = bool(self._paging & _SHADOW_SCREEN) and _SHADOW_BANK in filled
+        return self._missed or shows_its_own or (len(filled) > 1 and any(map(self._spoilt, filled)))
+
+    def _page(self, paging: int) -> None:
+        changed = self._top != self._before
+        self._meant[self._paging & 7][changed] = self._top[changed]
+        self._before = self._top.copy()
+        if not self._paging & _LOCK:
+            self._paging = paging
+        self._missed |= self._spoilt(self._paging & 7)
+
+    def _spoilt(self, bank: int) -> bool:
+        return _many((self._meant[bank] >= 0) & (self._meant[bank] != self._top))
+
+
+def _many(flags: NDArray[np.bool_]) -> bool:
+    return int(np.count_nonzero(flags)) > _A_TEST_BYTES
+
 
 PATIENCE_S = 20
 """A program that asks for no more of the tape for so long has started."""

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from rig.spectrum.models import ZX48
-from rig.spectrum.roms import roms_of
+from rig.spectrum.models import ZX48, roms_of
 
 SPECTRUM, PLAY = 0xA3, 0xA4
 """The 128's two keywords. On a 48K these codes are the last two user-defined graphics."""

@@ -1,0 +1,309 @@
+"""The commands that set up a bench: `rig doctor`, `calibrate`, `flash`, `card` and `serve`."""
+
+import json
+import shlex
+import signal
+import textwrap
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rig.cli.options import BenchName, ConfigFile, FaultsOption, Json, LockWait, VideoOption
+from rig.errors import BenchFault, UsageError
+
+if TYPE_CHECKING:
+    from rig.bench.doctor import Check
+    from rig.bench.serving import Served
+    from rig.drivers.discovery import FoundDevice
+
+_COLOURS = {"ok": "green", "failed": "bold red", "skipped": "dim"}
+_MARGIN = " " * 18
+_USUAL_NAME = "lab"
+_NO_BENCH = "\nNo bench is configured yet. `rig doctor --write-config FILE` writes one.\n"
+
+
+def doctor(
+    bench: BenchName = None,
+    config: ConfigFile = None,
+    list_only: Annotated[
+        bool, typer.Option("--list", help="Only list the serial and video devices.")
+    ] = False,
+    write_config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="First work the bench out, and write this new config."),
+    ] = None,
+    ports: Annotated[
+        list[str] | None,
+        typer.Option("--port", metavar="DEVICE", help="A serial port for it to try. Repeatable."),
+    ] = None,
+    video_devices: Annotated[
+        list[str] | None,
+        typer.Option("--video-device", metavar="DEVICE", help="A grabber or URL. Repeatable."),
+    ] = None,
+    video: VideoOption = None,
+    faults: FaultsOption = None,
+    wait_s: LockWait = 0,
+    as_json: Json = False,
+) -> None:
+    """Check a bench, wire by wire. It resets the Spectrum."""
+    from rig.bench.config import load_config
+    from rig.bench.doctor import examine
+    from rig.bench.opening import BenchChoice, chosen_settings
+    from rig.drivers.discovery import find_devices
+
+    report: dict[str, object] = {"format": 1}
+    if write_config is not None:
+        if list_only or config or video or faults:
+            raise UsageError("--write-config takes none of --list, --config, --video and --faults.")
+        bench, config = bench or _USUAL_NAME, write_config
+        _write_config(config, bench, ports or [], video_devices or [], wait_s, as_json)
+        report["config"] = str(config)
+    elif ports or video_devices:
+        raise UsageError("--port and --video-device are for --write-config FILE. Add that.")
+    if list_only or (bench is None and not load_config(config).benches):
+        devices = find_devices()
+        report["devices"] = [asdict(device) for device in devices]
+        if not as_json:
+            print(_listing(devices) + ("" if list_only else _NO_BENCH))
+    failure = None
+    if not list_only:
+        choice = BenchChoice(bench, config, video, faults, wait_s)
+        name, settings = chosen_settings(choice)
+        if not as_json:
+            print(f"Bench {name}" + (" (simulated)" if settings.virtual else ""), flush=True)
+        found = examine(choice, (lambda _check: None) if as_json else _show)
+        report |= found.to_json()
+        failure = found.first_failure
+    if as_json:
+        print(json.dumps(report))
+    if failure:
+        typer.echo(f"rig: The {failure.name} check failed. {failure.message}", err=True)
+        raise typer.Exit(BenchFault.exit_status)
+
+
+def _write_config(
+    path: Path, name: str, ports: list[str], videos: list[str], wait_s: float, quietly: bool
+) -> None:
+    from rig.bench.doctor.config_writing import write_config
+
+    def tell(text: str) -> None:
+        if not quietly:
+            print(text, flush=True)
+
+    write_config(path, name, ports, videos, wait_s, tell)
+    tell(f"Wrote {path}.\n")
+
+
+def _listing(devices: "list[FoundDevice]") -> str:
+    lines = []
+    for kind, keys in (("serial", "keyboard.port, loader.port"), ("video", "video.device")):
+        found = [device for device in devices if device.kind == kind]
+        lines.append(f"{kind.capitalize()} devices (for {keys}):{'' if found else ' none found'}")
+        for device in found:
+            denied = "" if device.usable else "; no permission: join its group and log in again"
+            lines.append(f"  {device.path}\n      {device.description}{denied}")
+    return "\n".join(lines)
+
+
+def _show(check: "Check") -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    lines = [check.message]
+    if console.is_terminal:
+        width = max(console.width - len(_MARGIN), 30)
+        lines = textwrap.wrap(check.message, width, break_long_words=False, break_on_hyphens=False)
+    status = (f"  {check.status:8}", _COLOURS[check.status])
+    console.print(Text.assemble(status, f"{check.name:8}", f"\n{_MARGIN}".join(lines)))
+
+
+def calibrate(
+    bench: BenchName = None,
+    config: ConfigFile = None,
+    video: VideoOption = None,
+    faults: FaultsOption = None,
+    wait_s: LockWait = 0,
+    as_json: Json = False,
+) -> None:
+    """Learn a bench's geometry, palette and latency from a test card. It resets the Spectrum."""
+    from rig.bench.opening import BenchChoice, acquire_bench
+
+    with acquire_bench(BenchChoice(bench, config, video, faults, wait_s)) as opened:
+        if not as_json:
+            print(f"Loading the test card on bench {opened.name}...", flush=True)
+        found = opened.video.calibrate()
+        sound = opened.audio.check() if opened.audio else None
+    saved, overlay = opened.video.calibration_path, opened.video.overlay_path
+    corners = found.corners.round(2).tolist()
+    if as_json:
+        report = {
+            "format": 1,
+            "bench": opened.name,
+            "hardware": opened.hardware,
+            "calibration": str(saved),
+            "overlay": str(overlay),
+            "size": found.size,
+            "corners": corners,
+            "woven": found.field is not None,
+            "tells_bright": found.tells_bright,
+            "latency_s": round(found.latency_s, 3),
+            "sound": sound,
+        }
+        print(json.dumps(report))
+        return
+    weave = "" if found.field is None else ", two fields woven; the newer is read"
+    bright = "can be told from plain" if found.tells_bright else "is lost: turn the brightness down"
+    print(f"  Video    {found.size[0]}x{found.size[1]}{weave}")
+    print(f"  Paper    {'  '.join(f'{x:.1f},{y:.1f}' for x, y in corners)}")
+    print(f"  BRIGHT   {bright}")
+    print(f"  Latency  at most {found.latency_s * 1000:.0f} ms")
+    if sound:
+        print(f"  Sound    {sound}")
+    print(f"Saved as {saved}. To check it by eye, open {overlay}.")
+
+
+def flash(
+    bench: BenchName = None,
+    config: ConfigFile = None,
+    port: Annotated[
+        str | None,
+        typer.Option(metavar="DEVICE", help="The Arduino's port. Default: the bench's."),
+    ] = None,
+    board: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help="uno, nano or nano-old. Default: try each bootloader."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE.hex", help="Only build, into this file."),
+    ] = None,
+    wait_s: LockWait = 0,
+    as_json: Json = False,
+) -> None:
+    """Build the adapter's firmware, and upload it to the Arduino."""
+    from rig.bench.lock import lock_devices
+    from rig.drivers.adapter import flashing
+    from rig.userfiles import choose
+
+    if board is not None:
+        board = choose("board", board, flashing.BOOTLOADER_BAUDS)
+    if [output, port, bench].count(None) < 2:
+        raise UsageError("Give only one of --output, --port and --bench.")
+    if output is not None:
+        _save_firmware(output)
+        print(json.dumps({"format": 1, "file": str(output)}) if as_json else f"Wrote {output}.")
+        return
+    name, port = (port, port) if port is not None else _bench_port(bench, config)
+    with lock_devices(name, [port], wait_s):
+        identity = flashing.flash(port, board)
+    if as_json:
+        print(json.dumps({"format": 1, "port": port, **identity._asdict()}))
+    else:
+        print(f"Flashed {port}. It answers as {identity}.")
+
+
+def _bench_port(bench: str | None, config: Path | None) -> tuple[str, str]:
+    from rig.bench.config import load_config
+
+    name, settings = load_config(config).bench(bench)
+    if settings.virtual or settings.keyboard.port is None:
+        raise UsageError(
+            f"Bench {name} is simulated, so there is nothing to flash. Name the Arduino with "
+            "--port DEVICE: `rig doctor --list` shows the ports."
+        )
+    return name, settings.keyboard.port
+
+
+def _save_firmware(path: Path) -> None:
+    from rig.drivers.adapter.flashing import firmware_image
+    from rig.userfiles import write_file
+
+    if path.suffix.lower() != ".hex":
+        raise UsageError(f"The firmware is in Intel's hex format, so {path} must end in .hex.")
+    write_file(path, firmware_image())
+
+
+def card(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the card is mounted.")],
+    bench: BenchName = None,
+    config: ConfigFile = None,
+    as_json: Json = False,
+) -> None:
+    """Write the dot command for a bench to its machine's card, and check its settings."""
+    from rig.bench.config import load_config
+    from rig.loading.sd_card import card_files, card_warnings, write_card
+
+    name, settings = load_config(config).bench(bench)
+    loader = settings.loader
+    if not loader.boot_kind.from_card:
+        raise UsageError(
+            f"Bench {name} boots from tape, so it needs no card. "
+            "Name another with --bench, or set its loader.boot to dot."
+        )
+    written = write_card(folder, card_files(loader, settings.machine_kind))
+    warnings = card_warnings(folder, settings.machine_kind, settings.keyboard.interface.is_ps2)
+    if as_json:
+        report = {"format": 1, "bench": name, "link": loader.link}
+        print(json.dumps(report | {"files": list(map(str, written)), "warnings": warnings}))
+        return
+    speed = f" at {loader.line_baud} baud" if loader.is_serial else ""
+    for path in written:
+        print(f"Wrote {path} for bench {name}: the `{loader.link}` link{speed}.")
+    for warning in warnings:
+        print(f"Warning: {warning}")
+    print("Unmount the card before you take it out.")
+
+
+def serve(
+    bench: BenchName = None,
+    config: ConfigFile = None,
+    video: VideoOption = None,
+    faults: FaultsOption = None,
+    write_config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Once ready, write the config for bench `served` here."),
+    ] = None,
+    port: Annotated[
+        int,
+        typer.Option(
+            metavar="N", min=0, max=65535, help="The video's HTTP port. 0 takes a free one."
+        ),
+    ] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Seeds the faults and the noise.")
+    ] = 0,
+    every_frame: Annotated[
+        bool,
+        typer.Option("--every-frame", help="Stream at the video's full rate, to measure updates."),
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Run a virtual bench in real time, behind serial ports and streams of video and sound."""
+    from rig.bench import serving
+    from rig.bench.opening import BenchChoice
+
+    def announce(served: "Served") -> None:
+        print(_as_json(served) if as_json else _as_text(served, write_config), flush=True)
+
+    # Being stopped is how a server ends, so neither signal is a failure.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        choice = BenchChoice(bench, config, video, faults, seed=seed)
+        serving.serve(choice, port, write_config, announce, every_frame)
+
+
+def _as_json(served: "Served") -> str:
+    fields = {"bench": served.bench, "url": served.page_url, "config": served.config}
+    return json.dumps({"format": 1, **fields})
+
+
+def _as_text(served: "Served", config_path: Path | None) -> str:
+    status = f"Serving bench {served.bench} until Ctrl-C. Watch it at {served.page_url}"
+    if config_path is None:
+        return f"# {status}\n{served.config_text}"
+    return f"{status}\nTry: rig play --config {shlex.quote(str(config_path))} --bench served"

@@ -1,1 +1,0 @@
-"""BASIC listings: tokenising them, and checking them with the ROM."""

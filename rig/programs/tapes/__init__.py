@@ -1,1 +1,0 @@
-"""Tapes: their signal, and loading them in the host's own emulator."""

@@ -8,9 +8,7 @@ from rig.bench.opening import BenchChoice
 from rig.boardgames.hexareversi.flaws import in_standing
 from rig.boardgames.hexareversi.game import HexaReversi
 from rig.boardgames.hexareversi.menu import (
-    CURRENT,
     LARGEST_NUMBER,
-    RING_ONLY,
     MenuSettings,
     Tournament,
 )
@@ -149,13 +147,9 @@ def _watch_rounds(
 ) -> None:
     """Load the game and watch one tournament of its, for as long as it runs."""
     run.load()
-    views = [
-        HexaView(MenuSettings(tournament=settings), edition) for edition in (CURRENT, RING_ONLY)
-    ]
+    views = [HexaView(MenuSettings(tournament=settings))]
     view = choose_view(run.bench, views, prepared.program.snapshot)
     view = view.with_opening(prepared.opening, seed)
-    if lacking := [seat for seat in prepared.seats if not view.offers((None, seat))]:
-        raise UsageError(f"This build's menu has no player {lacking[0]}. Build the game again.")
     winners: list[int | None] = []
 
     def audit(screen: Screen, judge: Judge) -> list[Flaw]:

@@ -201,9 +201,12 @@ class View(ABC):
     def with_opening(self, opening: Opening | None, seed: int) -> "View":
         """This view, set to start games from an opening, or else from the build's usual one.
 
-        The same seed must give the same tosses. Raises UsageError if the build has no such opening.
+        The same seed must give the same tosses.
         """
         return self
+
+    def check_build(self, memory: bytes) -> None:  # noqa: B027 - most views accept any build
+        """Raise UsageError if a program's memory shows a build that this view cannot referee."""
 
     def fit(self, screen: Screen) -> int:
         """How well this view explains a program's first screen. The highest wins; 0 is not."""

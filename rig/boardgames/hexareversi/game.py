@@ -5,7 +5,6 @@ from types import MappingProxyType
 
 from rig.boardgames.game import Game
 from rig.boardgames.hexareversi.board import PLACES, SIZE
-from rig.boardgames.hexareversi.menu import CURRENT, RING_ONLY
 from rig.boardgames.hexareversi.rules import STRATEGIES
 from rig.boardgames.hexareversi.view import HexaView
 from rig.boardgames.own_beeper import A3, C5, C6, E4, E5, G5, beep
@@ -34,7 +33,7 @@ class HexaReversi(Game):
     def views(self, profile: str | None) -> Sequence[View]:
         if profile is not None and profile.strip().lower() != HexaView.name:
             raise UsageError(f"HexaReversi has no profile {profile!r}. Leave --profile out.")
-        return [HexaView(edition=CURRENT), HexaView(edition=RING_ONLY)]
+        return [HexaView()]
 
     def view_from_json(self, saved: Mapping[str, object]) -> View:
         return HexaView.from_json(saved)

@@ -1,12 +1,11 @@
 """Reads HexaReversi's menu, and finds the next key on the way to a match."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
 
-from rig.boardgames.hexareversi.layout import Labels, TextField, labels
-from rig.boardgames.hexareversi.rules import COURSE, RING
+from rig.boardgames.hexareversi.layout import TextField, labels
+from rig.boardgames.hexareversi.rules import RING, STRATEGIES, HexaRules
 from rig.boardgames.rules import Opening
 from rig.boardgames.view import Seats
 from rig.screen.screen import Colour, Screen
@@ -31,6 +30,17 @@ class MenuLine(IntEnum):
     TOURNAMENT = 18
     RELOAD = 19
 
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ")
+
+    @property
+    def words(self) -> Sequence[str]:
+        """The values that the line goes through. Empty if it holds a number, or nothing."""
+        if self is MenuLine.OPENING:
+            return [opening.name.upper() for opening in HexaRules.named_openings]
+        return PLAYER_NAMES if self < MenuLine.OPENING else ()
+
 
 _SHORT_NAMES = {"greedy-random": "greed-rnd", "value-random": "value-rnd"}
 """The panel has nine columns for a name."""
@@ -40,37 +50,18 @@ def player_name(seat: str | None) -> str:
     return (_SHORT_NAMES.get(seat, seat) if seat else "human").upper()
 
 
-@dataclass(frozen=True)
-class Edition:
-    """What one edition of the game has on its menu, in the order in which it goes through them."""
-
-    players: tuple[str | None, ...]
-    openings: tuple[Opening, ...]
-
-    @cached_property
-    def lines(self) -> list[MenuLine]:
-        return [line for line in MenuLine if line is not MenuLine.OPENING or len(self.openings) > 1]
-
-    @cached_property
-    def labels(self) -> Labels:
-        return labels(4, ((line.value, line.name.replace("_", " ")) for line in self.lines))
-
-    @cached_property
-    def tour(self) -> list[Key]:
-        """Keys that go round the menu both ways, change each line, and overflow the seed."""
-        each_line = [Key.P, Key.O, Key.O, Key.O, Key.N7, Key.A] * len(self.lines)
-        return [Key.ENTER, Key.Q, Key.Q, Key.A, *each_line, *[Key.Q] * 4, *[Key.N9] * DIGITS, Key.P]
-
-    def words(self, line: MenuLine) -> list[str]:
-        """The values that a line goes through. Empty for a number."""
-        if line is MenuLine.OPENING:
-            return [opening.name.upper() for opening in self.openings]
-        return list(map(player_name, self.players)) if line < MenuLine.OPENING else []
-
-
-RING_ONLY = Edition((None, "t77", "stability", "mobility", "greedy", "random"), (RING,))
-"""As release 0.1 built it."""
-CURRENT = Edition((*RING_ONLY.players, "greedy-random", "value-random"), (COURSE, RING))
+PLAYER_NAMES = tuple(map(player_name, (None, *STRATEGIES)))
+"""In the order in which the menu goes through them."""
+LINES = tuple(MenuLine)
+LABELS = labels(4, ((line.value, line.label) for line in LINES))
+TOUR = (
+    *(Key.ENTER, Key.Q, Key.Q, Key.A),
+    *(Key.P, Key.O, Key.O, Key.O, Key.N7, Key.A) * len(LINES),
+    *(Key.Q,) * 4,
+    *(Key.N9,) * DIGITS,
+    Key.P,
+)
+"""Keys that go round the menu both ways, change each line, and overflow the seed."""
 
 
 @dataclass(frozen=True)
@@ -118,34 +109,33 @@ class MenuSettings:
 class Menu:
     """What a screen shows of the menu."""
 
-    edition: Edition
     selected: int | None
     """The line that is lit, from 0."""
     values: tuple[str | None, ...]
     """Of each line that has one, as written. None where it cannot be read."""
 
     @classmethod
-    def read(cls, screen: Screen, edition: Edition) -> "Menu":
-        papers = [TextField(line, 3, 26).paper(screen) for line in edition.lines]
+    def read(cls, screen: Screen) -> "Menu":
+        papers = [TextField(line, 3, 26).paper(screen) for line in LINES]
         selected = papers.index(Colour.BLUE) if papers.count(Colour.BLUE) == 1 else None
-        settings = (line for line in edition.lines if line < MenuLine.START)
-        return cls(edition, selected, tuple(_value(screen, edition, line) for line in settings))
+        settings = (line for line in LINES if line < MenuLine.START)
+        return cls(selected, tuple(_value(screen, line) for line in settings))
 
     def __str__(self) -> str:
-        line = "none" if self.selected is None else self.edition.lines[self.selected].name
+        line = "none" if self.selected is None else LINES[self.selected].label
         values = ", ".join(value or "?" for value in self.values)
-        return f"the line {line.replace('_', ' ')}, with {values}"
+        return f"the line {line}, with {values}"
 
     def after(self, key: Key) -> "Menu | None":
         """The menu as a key should leave it. None if it is unread, or the key would leave it."""
-        at, lines = self.selected, self.edition.lines
+        at = self.selected
         if at is None or None in self.values or (key is Key.ENTER and at >= len(self.values)):
             return None
         if key in (Key.Q, Key.A, Key.ENTER):
-            return replace(self, selected=(at + (-1 if key is Key.Q else 1)) % len(lines))
+            return replace(self, selected=(at + (-1 if key is Key.Q else 1)) % len(LINES))
         if at >= len(self.values):
             return self
-        value = _value_after(self.values[at] or "", key, lines[at], self.edition.words(lines[at]))
+        value = _value_after(self.values[at] or "", key, LINES[at])
         values = (*self.values[:at], value, *self.values[at + 1 :])
         return None if value is None else replace(self, values=values)
 
@@ -153,15 +143,15 @@ class Menu:
         """The next key on the way to the match, or None to wait for a better picture."""
         if self.selected is None:
             return None
-        lines, wanted = self.edition.lines, settings.values(seats)
-        for number, (line, shown) in enumerate(zip(lines, self.values, strict=False)):
+        wanted = settings.values(seats)
+        for number, (line, shown) in enumerate(zip(LINES, self.values, strict=False)):
             if line not in wanted or shown == wanted[line]:
                 continue
             if shown is None:
                 return None
             if number != self.selected:
-                return _shorter_way(self.selected, number, len(lines), Key.A, Key.Q)
-            return _changing_key(shown, wanted[line], self.edition.words(line))
+                return _shorter_way(self.selected, number, len(LINES), Key.A, Key.Q)
+            return _changing_key(shown, wanted[line], line.words)
         # Leaving the settings first gives the last key time to bounce, and be put right.
         if self.selected < len(self.values):
             return Key.Q if 2 * self.selected < len(self.values) else Key.A
@@ -170,25 +160,25 @@ class Menu:
 
 def has_opening_line(screen: Screen) -> bool:
     """Whether its label or its value shows. Either will do, since the other may be misspelt."""
-    value = _value(screen, CURRENT, MenuLine.OPENING)
+    value = _value(screen, MenuLine.OPENING)
     label = TextField(MenuLine.OPENING, 4, len(MenuLine.OPENING.name))
-    return value in CURRENT.words(MenuLine.OPENING) or label.shows(screen, MenuLine.OPENING.name)
+    return value in MenuLine.OPENING.words or label.shows(screen, MenuLine.OPENING.name)
 
 
 def _digits(number: int) -> str:
     return f"{number:0{DIGITS}}"
 
 
-def _value(screen: Screen, edition: Edition, line: MenuLine) -> str | None:
-    words = edition.words(line)
+def _value(screen: Screen, line: MenuLine) -> str | None:
+    words = line.words
     field = TextField(line, 19, 9) if words else TextField(line, 24, DIGITS)
     return next((word for word in words if field.shows(screen, word)), field.text(screen))
 
 
-def _value_after(shown: str, key: Key, line: MenuLine, words: list[str]) -> str | None:
+def _value_after(shown: str, key: Key, line: MenuLine) -> str | None:
     """None if what is shown is no value of the line's."""
     step = {Key.O: -1, Key.P: 1}.get(key, 0)
-    if words:
+    if words := line.words:
         return words[(words.index(shown) + step) % len(words)] if shown in words else None
     if not shown.isdecimal():
         return None
@@ -198,7 +188,7 @@ def _value_after(shown: str, key: Key, line: MenuLine, words: list[str]) -> str 
     return _digits(min(max(int(shown) + step, 0), LARGEST_NUMBER))
 
 
-def _changing_key(shown: str, wanted: str, words: list[str]) -> Key:
+def _changing_key(shown: str, wanted: str, words: Sequence[str]) -> Key:
     if not words:
         # Digits roll in from the right, so those that are shown may be a start on the rest.
         typed = max(count for count in range(DIGITS) if shown.endswith(wanted[:count]))

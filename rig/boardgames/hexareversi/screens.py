@@ -8,7 +8,7 @@ from rig.boardgames.hexareversi import art, layout
 from rig.boardgames.hexareversi.board import SIZE
 from rig.boardgames.hexareversi.flaws import agrees_on_turn
 from rig.boardgames.hexareversi.layout import TextField
-from rig.boardgames.hexareversi.menu import USUAL, Edition, Menu, MenuLine, player_name
+from rig.boardgames.hexareversi.menu import LINES, USUAL, Menu, MenuLine, player_name
 from rig.boardgames.hexareversi.rules import HexaRules
 from rig.boardgames.rendering import likeliest
 from rig.boardgames.rules import EMPTY, OWNERS, PASS, Rules
@@ -32,20 +32,21 @@ _BUSY_PAPER = Colour.BLUE
 _REFUSAL = "NOT A LEGAL MOVE"
 
 
-def menu(screen: Screen, edition: Edition) -> Rendering:
+def menu(screen: Screen) -> Rendering:
     """The players, the opening and the seed are the user's to set, so they are drawn as seen."""
     parts = [_BACKGROUND, *_logo(), *_help(_MENU_HELP)]
-    selected, usual = Menu.read(screen, edition).selected, USUAL.numbers()
-    for number, line in enumerate(edition.lines):
-        label, end = line.name.replace("_", " "), _LINE.column + _LINE.width - 1
-        if words := edition.words(line):
+    selected, usual = Menu.read(screen).selected, USUAL.numbers()
+    for number, line in enumerate(LINES):
+        label, end = line.label, _LINE.column + _LINE.width - 1
+        if words := line.words:
             width = max(map(len, words))
             value = likeliest(screen, line, end - width, (word.rjust(width) for word in words))
         elif line is MenuLine.SEED:
             value = _any_number(screen, TextField(line, end - 4, 4), "")
         else:
             value = usual.get(line, label[0])
-        text = f" {label}{' ms' * label.startswith('DELAY')}".ljust(_LINE.width - 1 - len(value))
+        unit = " ms" if label.startswith("DELAY") else ""
+        text = f" {label}{unit}".ljust(_LINE.width - 1 - len(value))
         paper = Colour.BLUE if number == selected else Colour.BLACK
         part = Part(f"line {label}", line, _LINE.column, f"{text}{value} ")
         parts.append(part._replace(paper=paper, ink=Colour.WHITE, bright=True))

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from rig.boardgames.hexareversi import flaws, layout, menu, screens
 from rig.boardgames.hexareversi.board import PLACES
-from rig.boardgames.hexareversi.menu import CURRENT, RING_ONLY, Edition, Menu, MenuSettings
-from rig.boardgames.hexareversi.rules import HexaRules
+from rig.boardgames.hexareversi.menu import Menu, MenuSettings
+from rig.boardgames.hexareversi.rules import COURSE, HexaRules
 from rig.boardgames.hexareversi.tiles import read_tiles
 from rig.boardgames.rules import PASS, Move, Opening
 from rig.boardgames.view import (
@@ -35,6 +35,8 @@ _STEPS: dict[Chord, tuple[tuple[int, int], ...]] = {
 }
 """The steps that each key tries from an odd row. From an even row it tries the last first."""
 _TURNS = {side.colour: turn for turn, side in enumerate(HexaRules.sides)}
+_NEW_SINCE_0_1 = {"OPENING", "GREED-RND", "VALUE-RND"}
+"""The menu's words that a build from release 0.1 does not have."""
 
 
 class HexaView(View):
@@ -42,12 +44,11 @@ class HexaView(View):
     rules = HexaRules()
     directions = tuple(_STEPS)
     shows_refusal = True
+    menu_tour = tuple((key,) for key in menu.TOUR)
+    wording = (*menu.LABELS.values(), *menu.PLAYER_NAMES)
 
-    def __init__(self, settings: MenuSettings | None = None, edition: Edition = CURRENT) -> None:
+    def __init__(self, settings: MenuSettings | None = None) -> None:
         self._settings = settings or MenuSettings()
-        self._edition = edition
-        self.menu_tour = tuple((key,) for key in edition.tour)
-        self.wording = (*edition.labels.values(), *map(menu.player_name, edition.players))
         self.tossed_cells = self._settings.opening.tossed
         if tournament := self._settings.tournament:
             self.pace = Pace(answer_s=Pace.answer_s + tournament.delay_ms / 1000)
@@ -56,41 +57,36 @@ class HexaView(View):
     def from_json(cls, saved: Mapping[str, object]) -> "HexaView":
         """Raises KeyError if it names no opening of the game's."""
         if "opening" not in saved:
-            return cls(edition=RING_ONLY)
-        openings = {opening.name: opening for opening in CURRENT.openings}
+            return _FirstReleaseRecording()
+        openings = {opening.name: opening for opening in cls.rules.named_openings}
         return cls(MenuSettings(openings[str(saved["opening"])]))
 
     def to_json(self) -> Mapping[str, object]:
-        chosen = {} if self._edition == RING_ONLY else {"opening": self._settings.opening.name}
-        return {"name": self.name, **chosen}
+        return {"name": self.name, "opening": self._settings.opening.name}
 
     def with_opening(self, opening: Opening | None, seed: int) -> "HexaView":
-        opening = opening or self._edition.openings[0]
-        if opening not in self._edition.openings:
-            raise UsageError(
-                f"This build's menu has no opening {opening.name}: it always starts from the ring. "
-                "Leave --opening out, or build the game again."
-            )
-        settings = replace(self._settings, opening=opening, seed=seed % (menu.LARGEST_NUMBER + 1))
-        return HexaView(settings, self._edition)
+        menu_seed = seed % (menu.LARGEST_NUMBER + 1)
+        return HexaView(replace(self._settings, opening=opening or COURSE, seed=menu_seed))
 
-    def offers(self, seats: Seats) -> bool:
-        return all(seat in self._edition.players for seat in seats)
+    def check_build(self, memory: bytes) -> None:
+        missing = {text for text in self.wording if text.encode() not in memory}
+        if missing >= _NEW_SINCE_0_1 and len(missing - _NEW_SINCE_0_1) <= 1:
+            raise UsageError(
+                "This is HexaReversi as release 0.1 of the rig built it, and the rig no longer "
+                "plays that. Build it again with `rig build`, or leave --snapshot out."
+            )
 
     def fit(self, screen: Screen) -> int:
-        if self._edition == RING_ONLY:
-            return super().fit(screen)
-        # The current menu has all the lines of the older one, so that fits it too.
-        return 2 * super().fit(screen) * menu.has_opening_line(screen)
+        return super().fit(screen) if menu.has_opening_line(screen) else 0
 
     def read(self, screen: Screen) -> Reading:
-        return _read(screen, self._edition)
+        return _read(screen)
 
     def menu_key(self, screen: Screen, seats: Seats) -> Chord | None:
         if self.read(screen).phase is Phase.RESULTS:
             # A tournament goes on to its next round by itself.
             return None if self._settings.tournament else (Key.M,)
-        key = Menu.read(screen, self._edition).next_key(seats, self._settings)
+        key = Menu.read(screen).next_key(seats, self._settings)
         return None if key is None else (key,)
 
     def menu_after(self, detail: Hashable, key: Chord) -> Menu | None:
@@ -115,16 +111,25 @@ class HexaView(View):
         return screens.board(screen, self.read(screen), expected, self.rules)
 
     def render_title(self, screen: Screen) -> Rendering:
-        return screens.menu(screen, self._edition)
+        return screens.menu(screen)
 
     def render_pass(self, screen: Screen, expected: Expectation) -> Rendering | None:
         return screens.passing(screen, expected, self.rules)
 
 
+class _FirstReleaseRecording(HexaView):
+    """Reads stored runs of release 0.1's build, whose menu had no line for the opening."""
+
+    def render_title(self, screen: Screen) -> Rendering:
+        today = super().render_title(screen)
+        parts = tuple(part for part in today.parts if part.row != menu.MenuLine.OPENING)
+        return replace(today, parts=parts)
+
+
 @lru_cache(maxsize=4)  # Most frames repeat the one before.
-def _read(screen: Screen, edition: Edition) -> Reading:
-    if layout.mostly_shown(screen, edition.labels):
-        shown = Menu.read(screen, edition)
+def _read(screen: Screen) -> Reading:
+    if layout.mostly_shown(screen, menu.LABELS):
+        shown = Menu.read(screen)
         return Reading(Phase.OTHER if shown.selected is None else Phase.MENU, detail=shown)
     bar = layout.BAR.paper(screen)
     if bar is Colour.BLACK or not layout.mostly_shown(screen, layout.PANEL_LABELS):

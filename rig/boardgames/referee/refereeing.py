@@ -38,6 +38,8 @@ class RefereedGame:
 
 def choose_view(bench: Bench, views: Sequence[View], program: Snapshot) -> View:
     """Wait for the first screen of a program that has just been loaded, and choose its view."""
+    for view in views:
+        view.check_build(program.ram)
     loaded_s = bench.clock.now_s()
     # Nothing is judged yet, so any view will do for the loop.
     loop = Loop(bench, Judge.at_start(views[0], (None, None)), Listener())

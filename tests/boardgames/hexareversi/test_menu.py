@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rig.boardgames.hexareversi.menu import CURRENT, Menu, MenuSettings, Tournament
+from rig.boardgames.hexareversi.menu import Menu, MenuSettings, Tournament
 from rig.boardgames.view import Phase
 from rig.spectrum.keys import Key
 from tests.boardgames.hexareversi.console import Console
@@ -23,15 +23,14 @@ def test_the_menu_is_set_right_though_keys_are_lost_and_doubled(seed):
 def test_no_match_is_started_straight_after_a_key_that_could_bounce():
     values = ("T77", "VALUE-RND", "RING", "0400", "0400", "0010", "0001")
     assert all(
-        Menu(CURRENT, line, values).next_key(SEATS, MenuSettings()) in (Key.Q, Key.A)
-        for line in range(7)
+        Menu(line, values).next_key(SEATS, MenuSettings()) in (Key.Q, Key.A) for line in range(7)
     )
-    assert Menu(CURRENT, 8, values).next_key(SEATS, MenuSettings()) is Key.S
+    assert Menu(8, values).next_key(SEATS, MenuSettings()) is Key.S
 
 
 def test_an_unreadable_value_is_waited_for():
     assert (
-        Menu(CURRENT, 8, ("T77", None, "RING", "0400", "0400", "0010", "0001")).next_key(
+        Menu(8, ("T77", None, "RING", "0400", "0400", "0010", "0001")).next_key(
             SEATS, MenuSettings()
         )
         is None

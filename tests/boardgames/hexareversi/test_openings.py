@@ -124,22 +124,13 @@ def test_moves_start_from_the_ring(bench, tmp_path):
     assert (game.start, game.moves) == (RING, ("d3", "d6"))
 
 
-def test_the_released_build_passes_from_its_ring(bench, tmp_path):
-    request = PlayRequest("hexareversi", "random", RELEASED, player="stop")
-    result = play(bench, request, tmp_path)
-    assert (result.verdict, list(result.findings()), result.games[0].start) == ("pass", [], RING)
-    assert replay(tmp_path) == result
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("options", "words"),
-    [({"opening": "course"}, "no opening course"), ({"difficulty": "value-random"}, "no level")],
-)
-def test_what_the_released_build_lacks_is_a_usage_error(bench, tmp_path, options, words):
-    result = play(bench, PlayRequest("hexareversi", snapshot=RELEASED, **options), tmp_path)
-    assert result.exit_status == 2
-    assert words in result.error
+def test_the_first_releases_build_is_refused_and_not_blamed(bench, tmp_path):
+    for result in (
+        play(bench, PlayRequest("hexareversi", snapshot=RELEASED), tmp_path / "play"),
+        tournament(bench, TournamentRequest(snapshot=RELEASED), tmp_path / "tournament"),
+    ):
+        assert (result.exit_status, result.games) == (2, ())
+        assert "Build it again" in result.error
 
 
 @pytest.mark.slow

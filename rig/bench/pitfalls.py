@@ -17,7 +17,6 @@ class Pitfall(StrEnum):
     AV_KEY_MAP = "av-key-map"
     HALF_STARTED = "half-started"
     ONE_STOP_BIT = "one-stop-bit"
-    OLD_FIRMWARE = "old-firmware"
     DEAD_AUDIO_LEAD = "dead-audio-lead"
 
 
@@ -46,6 +45,5 @@ NEEDS: Mapping[Pitfall, Need] = {
         "esxDOS", lambda machine, loader: machine.startups[loader.boot].runs_esxdos
     ),
     Pitfall.ONE_STOP_BIT: Need("a serial link", lambda _, loader: loader.is_serial),
-    Pitfall.OLD_FIRMWARE: Need("an adapter", lambda *_: True),
     Pitfall.DEAD_AUDIO_LEAD: Need("sound", lambda *_: True),
 }

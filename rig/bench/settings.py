@@ -74,7 +74,8 @@ class VirtualSettings(StrictModel):
     """How long esxDOS's card takes to wake."""
     host_ms: Annotated[float, Field(ge=0, le=100)] = 8.0
     """The bench time that the host takes over each frame that it reads."""
-    pitfalls: tuple[Pitfall, ...] = ()
+    pitfalls: tuple[Pitfall | Literal["old-firmware"], ...] = ()
+    """Stored configs may name `old-firmware`. It is kept as written, and has no effect."""
 
     def with_options(self, video: str | None, faults: str | None) -> "VirtualSettings":
         """A copy with `--video` and `--faults` applied."""
@@ -201,7 +202,9 @@ class BenchSettings(StrictModel):
 
     def _check_virtual(self, virtual: VirtualSettings) -> None:
         real = [*self._devices_by_key(), *(f"video.{key}" for key in self.video.v4l2_keys)]
-        if real := real + ["audio.device"] * bool(self.audio.device):
+        if self.audio.device:
+            real.append("audio.device")
+        if real:
             raise mistake_at(real[0], "A virtual bench has no devices. Remove this, or `virtual`.")
         for key in ("esxdos", "card_s"):
             if getattr(virtual, key) and not self.startup.runs_esxdos:
@@ -209,9 +212,8 @@ class BenchSettings(StrictModel):
                     f"virtual.{key}",
                     "This bench does not run esxDOS. Make it like virtual-divmmc or virtual-uno.",
                 )
-        for pitfall in virtual.pitfalls:
-            need = NEEDS[pitfall]
-            if not need.is_met(self.machine_kind, self.loader):
+        for pitfall, need in NEEDS.items():
+            if pitfall in virtual.pitfalls and not need.is_met(self.machine_kind, self.loader):
                 raise mistake_at("virtual.pitfalls", f"`{pitfall}` needs {need.words}.")
 
     def _check_devices(self) -> None:

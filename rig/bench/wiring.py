@@ -15,7 +15,7 @@ from rig.drivers.video_settings import VideoSettings
 from rig.loading import card_files
 from rig.spectrum.keys import Joystick
 from rig.spectrum.models import ZX48, ZX128
-from rig.wires.adapter.protocol import BAUD, OLDEST_VERSION, VERSION, Interface
+from rig.wires.adapter.protocol import BAUD, Interface
 from rig.wires.boundary import AudioInput, Camera, Clock, Port
 
 if TYPE_CHECKING:
@@ -184,7 +184,6 @@ def _adapter(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "A
         seed=seed,
         key_faults=virtual.faults.keys,
         miswiring=Miswiring(ps2_to_mouse=Pitfall.PS2_MOUSE in pitfalls),
-        version=OLDEST_VERSION if Pitfall.OLD_FIRMWARE in pitfalls else VERSION,
         uno_key_map=UNO_KEY_MAPS["av" if Pitfall.AV_KEY_MAP in pitfalls else "built-in"],
     )
 

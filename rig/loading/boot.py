@@ -61,12 +61,6 @@ class Booter:
         self._cuts_power = settings.boot_kind.from_card and adapter.settings.relay
         self._picture_tells = True
 
-    def check_keys(self) -> None:
-        """Raise BenchFault if the adapter cannot type the boot's keys."""
-        for step in boot_steps(self._settings, self._startup):
-            for chord in parse_chords(step.keys or ""):
-                self._adapter.check_can_press(chord)
-
     def restart(self, failures: int) -> float:
         """Reset the machine or cut its power, and return the time at which it began to start."""
         self._adapter.release_all()

@@ -61,7 +61,7 @@ class Loader(Protocol):
         ...
 
     def check_tape(self, blocks: Sequence[Block]) -> None:
-        """Raise UsageError or BenchFault if they cannot be played. Touches no device."""
+        """Raise UsageError if they cannot be played. Touches no device."""
         ...
 
     def play_tape(self, blocks: Sequence[Block], progress: Progress = no_progress) -> None:
@@ -151,7 +151,6 @@ class SnapshotLoader:
     ) -> LoadReport:
         """Load, trying again if need be. The report's seconds and bytes include every try."""
         self.check(snapshot)
-        self._booter.check_keys()
         plan = self._plan(snapshot, self._settings)
         sent_before = self._link.bytes_sent
         failures: Counter[str] = Counter()

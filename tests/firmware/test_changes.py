@@ -100,8 +100,8 @@ def test_each_switch_of_a_kempston_joystick_sets_its_own_bit_and_no_key(new_boar
     ("joystick", "keys"),
     [("sinclair-1", "6 7 8 9 0"), ("sinclair-2", "1 2 3 4 5"), ("cursor", "5 8 6 7 0")],
 )
-def test_the_other_joysticks_are_keys_even_to_the_oldest_firmware(joystick, keys):
-    bench = AdapterBench(version=1, joystick=joystick)
+def test_the_other_joysticks_are_keys(joystick, keys):
+    bench = AdapterBench(joystick=joystick)
     adapter = bench.connect()
     adapter.press(strokes("JOY_LEFT JOY_RIGHT JOY_DOWN JOY_UP JOY_FIRE"))
     adapter.wait_idle()
@@ -117,16 +117,3 @@ def test_a_zx_unos_fire_hides_its_letters_so_they_may_not_change_under_it(new_bo
         adapter.press(strokes("Q"))
     adapter.wait_idle()
     assert (bench.analyser.typed(), bench.analyser.matrix) == ("Q SPACE", 0)
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_older_firmware_is_asked_for_nothing_new(version):
-    bench = AdapterBench(Interface.MT8816, version=version, joystick=Joystick.KEMPSTON)
-    adapter = bench.connect()
-    with pytest.raises(BenchFault, match=r"cannot hold keys\. Run `rig flash`"):
-        adapter.change(going_down((Key.P,)))
-    with pytest.raises(BenchFault, match="cannot work a Kempston joystick"):
-        adapter.press(strokes("JOY_UP"))
-    adapter.press(strokes("P"))
-    adapter.wait_idle()
-    assert bench.analyser.typed() == "P"

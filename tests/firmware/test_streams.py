@@ -11,7 +11,7 @@ from rig.spectrum.tape import ROM_PULSES, T_STATES_PER_S, Bits, Block, PlainBloc
 from rig.virtual.adapter.twin import Twin
 from rig.virtual.connectors import Signal
 from rig.wires.adapter.protocol import Interface
-from tests.support.adapter import AdapterBench, connected
+from tests.support.adapter import connected
 
 PULSE_ERROR_S = 5e-6
 """The ROM tells a 0 from a 1 by about 240 us."""
@@ -134,12 +134,3 @@ def test_pulses_that_come_too_late_are_a_bench_fault(new_board):
     _, adapter = connected(new_board, latency_s=LATE)
     with pytest.raises(BenchFault, match="did not reach the adapter in time"):
         adapter.play_blocks([Block((PureTone(1, 200),) * 2000)])
-
-
-def test_older_firmware_plays_turbo_blocks_and_is_refused_only_the_rest():
-    bench = AdapterBench(version=1)
-    adapter, block = bench.connect(), PlainBlock(DATA[:20], 301, 10, FASTEST)
-    adapter.play_blocks([Block.of(block)])
-    assert bench.analyser.widths_s(Signal.EAR) == pytest.approx(widths_of(block), abs=PULSE_ERROR_S)
-    with pytest.raises(BenchFault, match="rig flash"):
-        adapter.check_can_play([Block((PureTone(9, 1000),))])

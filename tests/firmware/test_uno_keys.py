@@ -3,12 +3,11 @@
 import pytest
 
 from rig.drivers.keyboard import Stroke
-from rig.errors import BenchFault
 from rig.spectrum.keys import Key
 from rig.virtual.adapter import UNO_KEY_MAPS
 from rig.virtual.connectors import Signal
 from rig.wires.adapter.protocol import Interface
-from tests.support.adapter import AdapterBench, connected, strokes
+from tests.support.adapter import connected
 
 SHIFTS = [(), (Key.CAPS,), (Key.SYMBOL,), (Key.CAPS, Key.SYMBOL), (Key.SYMBOL, Key.CAPS)]
 CHORDS = [(*shifts, key) for shifts in SHIFTS for key in Key if key not in shifts]
@@ -52,24 +51,3 @@ def test_its_reset_chord_resets_and_leaves_no_key_down(new_board, key_map):
     adapter.wait_idle()
     assert [value for _, value in bench.analyser.trace(Signal.RESET)] == [1, 0]
     assert bench.analyser.matrix == 0
-
-
-def test_version_1_still_presses_what_it_could_and_is_refused_the_rest(monkeypatch):
-    bench = AdapterBench(Interface.PS2_UNO, version=1)
-    adapter = bench.connect()
-    adapter.press(strokes("M SYMBOL CAPS+SPACE"))
-    with pytest.raises(BenchFault, match=r"cannot press SYMBOL\+M.*rig flash"):
-        adapter.press(strokes("A SYMBOL+M"))
-    monkeypatch.setattr(adapter, "check_can_press", lambda chord: None)
-    adapter.press(strokes("SYMBOL+M"))
-    adapter.wait_idle()
-    assert bench.analyser.typed() == "M SYMBOL CAPS+SPACE SYMBOL", "Ctrl hides the M"
-
-
-@pytest.mark.parametrize("interface", [Interface.MT8808, Interface.PS2_NEXT])
-def test_version_1_does_everything_on_the_other_machines(interface):
-    bench = AdapterBench(interface, version=1)
-    adapter = bench.connect()
-    adapter.press(strokes("SYMBOL+M CAPS+6"))
-    adapter.wait_idle()
-    assert bench.analyser.typed() == "SYMBOL+M CAPS+6"

@@ -11,7 +11,7 @@ from rig.bench.doctor.start_screen import KeyProbe, StartScreen
 from rig.bench.doctor.trial_snapshot import trial_snapshot
 from rig.bench.wiring import Devices
 from rig.drivers.adapter import Adapter, KeyboardSettings
-from rig.drivers.adapter.line import AdapterLine
+from rig.drivers.adapter.line import AdapterLine, WrongFirmware
 from rig.drivers.devices import is_url, public_name
 from rig.drivers.journal import Journal
 from rig.drivers.video_settings import VideoSettings
@@ -100,6 +100,8 @@ def _find_adapter(devices: Devices, names: Sequence[str], opened: ExitStack) -> 
             port = trying.enter_context(closing(_port(devices, name)))
             try:
                 AdapterLine(port, devices.clock).greet()
+            except WrongFirmware as fault:
+                raise WrongFirmware(fault.identity, public_name(name)) from None
             except BenchFault:
                 continue
             opened.push(trying.pop_all())

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rig.drivers.adapter import encoding
 from rig.drivers.adapter.encoding import NibbleRun, NibbleTiming, TimedSteps
-from rig.drivers.adapter.keyboard_settings import KeyboardSettings, too_old
+from rig.drivers.adapter.keyboard_settings import KeyboardSettings
 from rig.drivers.adapter.line import AdapterLine
 from rig.drivers.adapter.session import TRIES, Session
 from rig.drivers.adapter.tape_encoding import encode_tape
@@ -17,7 +17,7 @@ from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Chord, Control, chord_name
 from rig.spectrum.tape import Block, PlainBlock
 from rig.wires.adapter.protocol import SILENCE_S
-from rig.wires.adapter.steps import CHANGES_SINCE, KEY_SLOT_MS
+from rig.wires.adapter.steps import KEY_SLOT_MS
 from rig.wires.boundary import Clock, Port
 
 _UNATTENDED_S = SILENCE_S - 1.0
@@ -62,7 +62,8 @@ class Adapter:
         interface = self.settings.interface
         strokes = [replace(stroke, chord=self._to_press(stroke.chord)) for stroke in strokes]
         for stroke in strokes:
-            self.check_can_press(stroke.chord)
+            for place, key in enumerate(stroke.chord):
+                self.settings.check_can_change(key, self._held.union(stroke.chord[:place]))
         presses = [encoding.press(stroke, interface) for stroke in strokes]
         for start in range(0, len(presses), _STROKES_AT_ONCE):
             self._queue(encoding.joined(presses[start : start + _STROKES_AT_ONCE]))
@@ -72,12 +73,10 @@ class Adapter:
         return self._busy_until_s - up_early_ms / 1000
 
     def change(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
-        if self.identity.protocol < CHANGES_SINCE:
-            raise too_old(self.identity.protocol, "hold keys")
         changes = [change._replace(key=self.wired(change.key)) for change in changes]
         held = set(self._held)
         for _, key, down in changes:
-            self.settings.check_can_change(key, held, self.identity.protocol)
+            self.settings.check_can_change(key, held)
             (held.add if down else held.discard)(key)
         for piece in [*encoding.changes(changes, self.settings.interface), encoding.wait(gap_ms)]:
             self._queue(piece)
@@ -86,12 +85,6 @@ class Adapter:
 
     def wired(self, key: Control) -> Control:
         return self.settings.wired(key)
-
-    def check_can_press(self, chord: Chord) -> None:
-        """Raise BenchFault if the firmware is too old for the chord, or UsageError if any is."""
-        for place, key in enumerate(chord):
-            down = self._held.union(chord[:place])
-            self.settings.check_can_change(key, down, self.identity.protocol)
 
     def release_all(self) -> None:
         self._session = self._new_session()
@@ -129,7 +122,7 @@ class Adapter:
         progress: Progress = no_progress,
         stage: str = "Playing the tape",
     ) -> None:
-        """Play plain blocks into EAR, as any firmware can, and return when they are over."""
+        """Play plain blocks into EAR, and return when they are over."""
         pieces = [piece for block in blocks for piece in encoding.tape(block)]
         start_s = max(self._busy_until_s, self._clock.now_s())
         length_s = sum(piece.seconds for piece in pieces)
@@ -146,12 +139,12 @@ class Adapter:
         progress(stage, 1.0)
 
     def check_can_play(self, blocks: Sequence[Block]) -> None:
-        """Raise UsageError if no adapter can play these, or BenchFault if this one is too old."""
-        encode_tape(blocks, self.identity.protocol)
+        """Raise UsageError if the adapter cannot play these."""
+        encode_tape(blocks)
 
     def play_blocks(self, blocks: Sequence[Block], progress: Progress = no_progress) -> None:
         """Play any tape, and return when it is over. `progress` is told the time left too."""
-        stream = encode_tape(blocks, self.identity.protocol)
+        stream = encode_tape(blocks)
         start_s, told_s = max(self._busy_until_s, self._clock.now_s()), -1
 
         def report(_sent: int = 0) -> None:

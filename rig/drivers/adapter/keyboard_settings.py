@@ -5,12 +5,11 @@ from typing import Self
 
 from pydantic import model_validator
 
-from rig.errors import BenchFault, UsageError
-from rig.spectrum.keys import Control, Joy, Joystick, Key, chord_name
+from rig.errors import UsageError
+from rig.spectrum.keys import Control, Joy, Joystick, Key
 from rig.userfiles import StrictModel, mistake_at
 from rig.wires.adapter.protocol import Interface
-from rig.wires.adapter.ps2 import LETTERS_AND_DIGITS, keymap_of
-from rig.wires.adapter.steps import CHANGES_SINCE
+from rig.wires.adapter.ps2 import LETTERS_AND_DIGITS
 
 
 class KeyboardSettings(StrictModel):
@@ -32,25 +31,12 @@ class KeyboardSettings(StrictModel):
             )
         return self.joystick.wired(key)
 
-    def check_can_change(self, key: Control, down: Collection[Control], protocol: int) -> None:
-        """Raise unless firmware of that protocol can move a key while these others are down."""
-        if isinstance(key, Joy) and protocol < CHANGES_SINCE:
-            raise too_old(protocol, "work a Kempston joystick")
+    def check_can_change(self, key: Control, down: Collection[Control]) -> None:
+        """Raise UsageError if the machine would not see this key move while others are down."""
         if self.interface is Interface.PS2_UNO and Joy.FIRE in down and key in LETTERS_AND_DIGITS:
             raise UsageError(
                 f"A ZX-Uno cannot see {key} go down or come up while JOY_FIRE is held: its fire "
                 "is Alt, which hides the letters and digits. Hold the key first, and for longer."
-            )
-        shifts = [shift for shift in (Key.CAPS, Key.SYMBOL) if shift in down]
-        if (
-            shifts
-            and self.interface.is_ps2
-            and key in keymap_of(self.interface, protocol).hidden_by_shifts
-        ):
-            raise too_old(
-                protocol,
-                f"press {chord_name((*shifts, key))} on `{self.interface.value}`: its codes for "
-                "the shifts hide the letters and digits",
             )
 
     @model_validator(mode="after")
@@ -62,9 +48,3 @@ class KeyboardSettings(StrictModel):
                 "`interface: mt8816`, or choose a joystick that is keys.",
             )
         return self
-
-
-def too_old(protocol: int, task: str) -> BenchFault:
-    return BenchFault(
-        f"The adapter's firmware (protocol {protocol}) cannot {task}. Run `rig flash`."
-    )

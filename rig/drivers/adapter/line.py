@@ -4,7 +4,7 @@ import threading
 
 from rig.errors import BenchFault
 from rig.wires.adapter.frames import Deframer, framed
-from rig.wires.adapter.protocol import NAME, OLDEST_VERSION, VERSION, Identity, MessageKind
+from rig.wires.adapter.protocol import NAME, VERSION, Identity, MessageKind
 from rig.wires.boundary import Clock, Port
 
 REPLY_S = 0.05
@@ -13,8 +13,19 @@ REPLY_S = 0.05
 _BOOTLOADER_S = 2.0
 _GREETING_S = 5.0
 _HELLO = bytes([MessageKind.HELLO])
+_OURS = Identity(NAME, VERSION)
 _STRAY_BYTES = 8
 """A board that is reset may leave this many on the line."""
+
+
+class WrongFirmware(BenchFault):
+    """The device answers the greeting, but not with the name and protocol that this rig needs."""
+
+    def __init__(self, identity: Identity, port: str = "keyboard.port") -> None:
+        super().__init__(
+            f"The device on {port} is '{identity}', and this rig needs '{_OURS}'. Run `rig flash`."
+        )
+        self.identity = identity
 
 
 class AdapterLine:
@@ -42,7 +53,7 @@ class AdapterLine:
                 return messages
 
     def greet(self) -> Identity:
-        """Wait until our firmware names itself, which also ends any session."""
+        """Wait until the firmware names itself, which also ends any session."""
         self._port.reset_input_buffer()
         self._bytes_heard = 0
         start_s = self._clock.now_s()
@@ -58,7 +69,9 @@ class AdapterLine:
                         "`rig doctor --list` shows the ports."
                     )
                 if identity := Identity.parse(message):
-                    return _ours(identity)
+                    if identity != _OURS:
+                        raise WrongFirmware(identity)
+                    return identity
             patience_s = REPLY_S
         if self._bytes_heard > _STRAY_BYTES:
             raise BenchFault(
@@ -69,12 +82,3 @@ class AdapterLine:
             "The adapter does not answer on keyboard.port. Check that it is the Arduino's port "
             "and not the loader's, then run `rig flash`."
         )
-
-
-def _ours(identity: Identity) -> Identity:
-    if identity.name != NAME or not OLDEST_VERSION <= identity.protocol <= VERSION:
-        raise BenchFault(
-            f"The device on keyboard.port is '{identity}', and this rig needs "
-            f"'{Identity(NAME, VERSION)}'. Run `rig flash`."
-        )
-    return identity

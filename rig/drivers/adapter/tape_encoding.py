@@ -1,17 +1,16 @@
-"""Any tape as the adapter's steps, for whichever firmware it has."""
+"""Any tape as the adapter's steps."""
 
 from collections.abc import Iterator, Sequence
 
 from rig.drivers.adapter import encoding
 from rig.drivers.adapter.encoding import TimedSteps
-from rig.errors import BenchFault, UsageError
+from rig.errors import UsageError
 from rig.spectrum.tape import (
     SETTLING_T,
     T_STATES_PER_MS,
     T_STATES_PER_S,
     Bits,
     Block,
-    PlainBlock,
     PulseRun,
     PureTone,
 )
@@ -23,26 +22,10 @@ _LEAD_MS = 200
 _MOST_BYTES = LARGEST_FIELD // 8
 
 
-def encode_tape(blocks: Sequence[Block], protocol: int) -> TimedSteps:
-    """Encode a tape for a version of the protocol.
-
-    Raises UsageError if no adapter can play it, and BenchFault if only a newer one can.
-    """
-    exact = [piece for block in blocks for piece in _block(block)]
-    if protocol < steps.PULSES_SINCE:
-        exact = [piece for block in blocks for piece in _plain_block(block, protocol)]
-    return encoding.joined([encoding.wait(_LEAD_MS), *exact])
-
-
-def _plain_block(block: Block, protocol: int) -> Iterator[TimedSteps]:
-    plain = block.plain()
-    if plain is None or max(len(plain.data), plain.leader_pulses) > LARGEST_FIELD:
-        raise BenchFault(
-            f"The adapter's firmware (protocol {protocol}) plays standard and turbo blocks, but "
-            "this tape has other tones or pulses, or blocks with no gap. Run `rig flash`."
-        )
-    yield from encoding.tape(PlainBlock(plain.data, plain.leader_pulses, 0, plain.pulses))
-    yield from _wait(block.pause_t)
+def encode_tape(blocks: Sequence[Block]) -> TimedSteps:
+    """Encode any tape, pulse for pulse. Raises UsageError if the adapter cannot play it."""
+    pieces = [piece for block in blocks for piece in _block(block)]
+    return encoding.joined([encoding.wait(_LEAD_MS), *pieces])
 
 
 def _block(block: Block) -> Iterator[TimedSteps]:

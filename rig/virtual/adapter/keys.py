@@ -7,7 +7,6 @@ from rig.virtual.adapter.board import Chip, Output, Task, switch_of
 from rig.virtual.adapter.ps2_keyboard import Ps2Keyboard
 from rig.wires.adapter.protocol import Interface
 from rig.wires.adapter.ps2 import Keymap, keymap_of
-from rig.wires.adapter.steps import CHANGES_SINCE
 
 AnyKey: TypeAlias = Control | int
 """Or the PS/2 code of a key that only a PC has."""
@@ -16,20 +15,19 @@ AnyKey: TypeAlias = Control | int
 class Keys:
     """The keys that are down, and the switches or PS/2 codes that work them."""
 
-    def __init__(self, chip: Chip, ps2: Ps2Keyboard, version: int) -> None:
+    def __init__(self, chip: Chip, ps2: Ps2Keyboard) -> None:
         self.interface = Interface.MT8808
         self.held: list[AnyKey] = []
         """In the order in which they went down."""
         self._chip = chip
         self._ps2 = ps2
-        self._version = version
 
     @property
     def reset_chord(self) -> tuple[int, ...]:
         return self._keymap.reset if self.interface.is_ps2 else ()
 
     def has(self, number: int) -> bool:
-        has_joystick = self.interface is not Interface.MT8808 and self._version >= CHANGES_SINCE
+        has_joystick = self.interface is not Interface.MT8808
         return number < len(CONTROLS if has_joystick else Key)
 
     def use(self, interface: Interface) -> Task[None]:
@@ -56,7 +54,7 @@ class Keys:
 
     @property
     def _keymap(self) -> Keymap:
-        return keymap_of(self.interface, self._version)
+        return keymap_of(self.interface)
 
     def _has_code(self, key: Control) -> bool:
         if isinstance(key, Joy):

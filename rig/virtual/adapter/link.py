@@ -16,6 +16,7 @@ from rig.wires.adapter.protocol import (
     QUEUE_BYTES,
     REPORT_EVERY_BYTES,
     SILENCE_S,
+    VERSION,
     Identity,
     Interface,
     MessageKind,
@@ -29,8 +30,7 @@ _BYTE_S = 10 / BAUD
 class HostLink:
     """The adapter's end of a session, and its queue of steps."""
 
-    def __init__(self, chip: Chip, version: int) -> None:
-        self.version = version
+    def __init__(self, chip: Chip) -> None:
         self.interface = Interface.MT8808
         self.queue: deque[int] = deque()
         self.dropped = False
@@ -46,7 +46,7 @@ class HostLink:
         self._line_free_s = 0.0
 
     def announce(self) -> None:
-        self._send(Identity(NAME, self.version).packed())
+        self._send(Identity(NAME, VERSION).packed())
 
     def hear(self, data: bytes) -> None:
         for message in self._deframer.feed(data):

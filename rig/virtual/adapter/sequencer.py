@@ -43,7 +43,7 @@ class Sequencer:
         self._key_faults = key_faults
         self._chance = chance
         self._ps2 = Ps2Keyboard(chip)
-        self._keys = Keys(chip, self._ps2, link.version)
+        self._keys = Keys(chip, self._ps2)
         self._beat_s = 0.0
         """When the wait in hand ends. Counting from here, not from now, keeps errors apart."""
 
@@ -66,8 +66,6 @@ class Sequencer:
     def _step(self) -> Task[None]:
         (code,) = yield from self._take(1)
         self._require(code in FIELDS)
-        self._require(code != Step.PULSES or self._link.version >= steps.PULSES_SINCE)
-        self._require(code != Step.CHANGES or self._link.version >= steps.CHANGES_SINCE)
         step = Step(code)
         fields = FIELDS[step].unpack((yield from self._take(FIELDS[step].size)))
         self._beat_s = self._chip.now_s

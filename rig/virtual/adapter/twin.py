@@ -10,7 +10,7 @@ from rig.virtual.adapter.link import HostLink
 from rig.virtual.adapter.sequencer import Sequencer
 from rig.virtual.connectors import Burst
 from rig.wires.adapter.frames import END
-from rig.wires.adapter.protocol import BAUD, VERSION
+from rig.wires.adapter.protocol import BAUD
 
 _BAUD_TOLERANCE = 0.03
 
@@ -18,8 +18,7 @@ _BAUD_TOLERANCE = 0.03
 class Twin:
     """A Board that runs the firmware's logic in Python."""
 
-    def __init__(self, key_faults: float = 0.0, seed: int = 0, version: int = VERSION) -> None:
-        self._version = version
+    def __init__(self, key_faults: float = 0.0, seed: int = 0) -> None:
         self._key_faults = key_faults
         self._chance = random.Random(f"keys {seed}")
         self._chip = Chip()
@@ -78,7 +77,7 @@ class Twin:
         self._boot()
 
     def _boot(self) -> None:
-        self._link = HostLink(self._chip, self._version)
+        self._link = HostLink(self._chip)
         self._sequencer = Sequencer(self._chip, self._link, self._key_faults, self._chance)
         self._wake_s = self._deaf_until_s = self._chip.now_s + BOOTLOADER_S
         self._main: Task[None] = self._firmware()

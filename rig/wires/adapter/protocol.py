@@ -7,8 +7,6 @@ from typing import NamedTuple, Self
 BAUD = 500_000
 NAME = "spectrum-rig adapter"
 VERSION = 3
-OLDEST_VERSION = 1
-"""Version 2 lacks PULSES, CHANGES and the joystick. Version 1 also has other codes for a ZX-Uno."""
 
 QUEUE_BYTES = 1024
 """The host may have this many bytes of steps sent but not yet taken from the queue."""

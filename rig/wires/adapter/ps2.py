@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rig.spectrum.keys import Control, Joy, Key
-from rig.wires.adapter.protocol import VERSION, Interface
+from rig.wires.adapter.protocol import Interface
 
 EXTENDED = 0xE0
 """Goes before some codes. Here it is their high byte."""
@@ -53,8 +53,6 @@ class Keymap:
     """The chord that resets the machine."""
     cancels: Mapping[int, int] = field(default_factory=dict)
     """After the make of each of these codes comes the break of another."""
-    hidden_by_shifts: frozenset[Control] = frozenset()
-    """The keys that do nothing while CAPS or SYMBOL is down."""
 
 
 _NEXT = Keymap({**PC_CODES, Key.CAPS: _LEFT_SHIFT, Key.SYMBOL: _LEFT_CTRL}, (_F4,))
@@ -65,18 +63,11 @@ _UNO = Keymap(
     (_RIGHT_CTRL, _LEFT_ALT, _DELETE),
     cancels={_LEFT_CTRL: _RIGHT_CTRL},
 )
-_UNO_IN_VERSION_1 = Keymap(
-    {**PC_CODES, Key.CAPS: _LEFT_CTRL, Key.SYMBOL: _RIGHT_CTRL},
-    (_LEFT_CTRL, _LEFT_ALT, _DELETE),
-    hidden_by_shifts=LETTERS_AND_DIGITS,
-)
 
 
-def keymap_of(interface: Interface, version: int = VERSION) -> Keymap:
-    """What the firmware of a protocol version sends over a PS/2 interface."""
-    if interface is Interface.PS2_NEXT:
-        return _NEXT
-    return _UNO_IN_VERSION_1 if version == 1 else _UNO
+def keymap_of(interface: Interface) -> Keymap:
+    """The codes that the firmware sends over a PS/2 interface."""
+    return _NEXT if interface is Interface.PS2_NEXT else _UNO
 
 
 def frame_bits(byte: int) -> list[int]:

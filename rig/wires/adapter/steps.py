@@ -21,10 +21,6 @@ JOYSTICK_X, JOYSTICK_Y = 8, 5
 GOES_DOWN = 0x80
 """Added to the key of a change."""
 LARGEST_FIELD = 0xFFFF
-PULSES_SINCE = 3
-"""The first version of the protocol that has the PULSES step."""
-CHANGES_SINCE = 3
-"""The first that has the CHANGES step, and the joystick."""
 
 
 class Step(IntEnum):

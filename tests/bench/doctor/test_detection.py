@@ -91,3 +91,9 @@ def test_a_machine_that_takes_no_keys_is_told_which_setting_to_change(name, pitf
 def test_a_next_needs_its_second_port():
     with pytest.raises(UsageError, match="second --port"):
         detected("virtual-next", ports=("adapter",))
+
+
+def test_an_adapter_with_older_firmware_is_named_and_told_to_flash(monkeypatch):
+    monkeypatch.setattr("rig.virtual.adapter.link.VERSION", 2)
+    with pytest.raises(BenchFault, match=r"The device on adapter is .*protocol 2.*rig flash"):
+        detected("virtual")

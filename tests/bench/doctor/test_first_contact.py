@@ -20,7 +20,6 @@ def with_pitfall(name, pitfall, **sections):
     [
         ("virtual-next", "ps2-mouse", r"reset: .*`ps2=0` in machines/next/config.ini"),
         ("virtual-next", "welcome-screen", r"load: .*welcome screen.*autoexec.1st"),
-        ("virtual-uno", "old-firmware", r"load: .*cannot press SYMBOL\+M.*rig flash"),
         ("virtual-uno", "48k-rom", r'load: .*wrong ROM.*paging.*"ZX Spectrum 128K EN"'),
         ("virtual-uno", "menu-rom", r'load: .*menu.*wrong ROM.*128K EN"'),
         ("virtual-uno", "av-key-map", r"load: .*shifts.*AV key map"),
@@ -35,7 +34,6 @@ def test_a_pitfall_that_stops_the_bench_is_named(name, pitfall, named):
     [
         ("virtual", "one-stop-bit", "one stop bit"),
         ("virtual-divmmc", "half-started", "half started"),
-        ("virtual-next", "old-firmware", "reads well"),
     ],
 )
 @slow
@@ -50,6 +48,11 @@ def test_one_that_the_rig_works_round_passes(name, pitfall, remark):
 def test_a_card_without_the_command_is_not_taken_for_a_pitfall(name, monkeypatch):
     monkeypatch.setattr("rig.bench.wiring.card_files", lambda *_: {})
     assert re.match(r"load: Typing .* `rig card` has written", failure(examined(name)))
+
+
+def test_older_firmware_fails_the_adapters_check(monkeypatch):
+    monkeypatch.setattr("rig.virtual.adapter.link.VERSION", 2)
+    assert re.match(r"adapter: .*protocol 2.*rig flash", failure(examined("virtual")))
 
 
 def test_a_pitfall_that_the_bench_cannot_have_is_a_mistake():

@@ -34,10 +34,11 @@ class Stranger:
         (Stranger(chatter=b"$GPGGA,,*66\r\n"), "talks, but not as the adapter"),
         (Stranger(lambda _: b"\r\nERROR\r\n"), "talks, but not as the adapter"),
         (Stranger(lambda data: data), "echoes"),
+        (Stranger(lambda _: framed(Identity(NAME, 2).packed())), "protocol 2.*rig flash"),
         (Stranger(lambda _: framed(Identity(NAME, 9).packed())), "protocol 9.*rig flash"),
         (Stranger(lambda _: framed(b"\x81\x01\x1b[2Jtoaster")), r"'\?\[2Jtoaster, protocol 1'"),
     ],
-    ids=["silent", "gps", "modem", "loopback", "newer", "other"],
+    ids=["silent", "gps", "modem", "loopback", "older", "newer", "other"],
 )
 def test_the_message_says_what_is_there(device, words):
     bench = AdapterBench(far=device)

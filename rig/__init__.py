@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rig.boardgames.diagnosis.diagnose import Diagnosis
-    from rig.boardgames.diagnosis.formula import Boards, Formula, Mistake, Term
     from rig.boardgames.game import Game
     from rig.boardgames.judge import Finding
     from rig.boardgames.result import ChanceTest, GameResult, Result, Tally
@@ -16,12 +15,16 @@ if TYPE_CHECKING:
         EMPTY,
         OWNERS,
         PASS,
+        Boards,
+        Formula,
+        Mistake,
         Move,
         Opening,
         Position,
         Rules,
         Side,
         Strategy,
+        Term,
     )
     from rig.boardgames.sounds import GameSounds, Tone
     from rig.boardgames.view import (
@@ -114,7 +117,6 @@ _HOMES = (
     "boardgames.game",
     "boardgames.judge",
     "boardgames.sounds",
-    "boardgames.diagnosis.formula",
     "boardgames.diagnosis.diagnose",
     "loading.loader",
     "boardgames.result",

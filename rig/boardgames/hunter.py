@@ -15,11 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rig.boardgames.choices import Choice
-from rig.boardgames.diagnosis.fit import SeenMoves
-from rig.boardgames.diagnosis.formula import Boards, Values, formula_of
 from rig.boardgames.diagnosis.near_misses import near_misses
-from rig.boardgames.diagnosis.rule import Rule
-from rig.boardgames.rules import PASS, Move, Position, Rules
+from rig.boardgames.diagnosis.rule import Rule, SeenMoves, formula_of
+from rig.boardgames.rules import PASS, Boards, Move, Position, Rules, Values
 
 _SHORTLIST = 5
 """How many moves are followed to the next turn."""

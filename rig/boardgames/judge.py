@@ -5,8 +5,8 @@ from enum import StrEnum
 
 from rig.boardgames import checks
 from rig.boardgames.checks import as_shown, differences, program_move, rig_move
+from rig.boardgames.rendering import screen_flaws
 from rig.boardgames.rules import EMPTY, Move, Position
-from rig.boardgames.screen_flaws import screen_flaws
 from rig.boardgames.view import (
     FLASHING,
     Expectation,

@@ -11,9 +11,7 @@ from rig.bench.opening import BenchChoice
 from rig.boardgames.hunter import Hunter
 from rig.boardgames.judge import Judge
 from rig.boardgames.referee import players
-from rig.boardgames.referee.keys_ahead import KeysRanAhead
-from rig.boardgames.referee.learned_timing import LearnedTiming
-from rig.boardgames.referee.open_loop import OpenLoop
+from rig.boardgames.referee.open_loop import KeysRanAhead, LearnedTiming, OpenLoop
 from rig.boardgames.referee.players import Player, ScriptedPlayer
 from rig.boardgames.referee.refereeing import referee_game
 from rig.boardgames.referee.stalls import Suspects

@@ -1,23 +1,57 @@
-"""Draws a Rendering's parts, one over another, into what each cell should hold."""
+"""Compares a Screen with the Rendering that a view gave for it, and words the differences.
 
-from collections.abc import Iterable
+The rendering's parts are drawn on a Canvas, and each cell of that is compared with the screen. Only
+one frame is compared at a time, so a difference counts only if it is beyond doubt.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.boardgames.proof import proof_in
-from rig.boardgames.view import Part
+from rig.boardgames.checks import some
+from rig.boardgames.view import FLASHING, Flaw, Kind, Part, Rendering
 from rig.errors import UsageError
+from rig.screen.bitmap import DARK, LIGHT, SURE, UNSEEN, Bitmap
 from rig.screen.font import CHARACTERS, glyphs
-from rig.screen.screen import Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, ROWS, Flags
+from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
+from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, COLUMNS, ROWS, Flags
+
+_SHAPE_PROOF, _COLOUR_PROOF, _BRIGHT_PROOF = 3 * SURE, 2 * SURE, SURE
+"""Leads, as in a Bitmap. That of a shape is the sum over a cell's pixels.
+
+BRIGHT is a small step, so even a plain case of it gives little more than this.
+"""
 
 ANY = -1
 """Where a Rendering does not say."""
 _INK = "#"
 _GLYPHS = {character: number for number, character in enumerate(CHARACTERS)}
+
+_ALL = np.arange(CELLS)
+
+_RowAndColumn = tuple[int, int]
+Spots = Sequence[tuple[Part, _RowAndColumn]]
+"""The cells at which parts of one name are wrong in one way, in reading order."""
+
+
+@lru_cache(maxsize=4)
+def proof_in(bitmap: Bitmap) -> Bitmap:
+    """Round each lead down to nothing, SURE or proof. It packs small, and proves just as much."""
+    parts = (bitmap.lightness, bitmap.colour_costs, bitmap.bright_costs)
+    return Bitmap(*map(_rounded_down, parts, (_SHAPE_PROOF, _COLOUR_PROOF, _BRIGHT_PROOF)))
+
+
+def _rounded_down(leads: NDArray[np.int8], proof: int) -> NDArray[np.int8]:
+    size = np.abs(leads)
+    rounded = (size >= SURE) * np.int8(SURE) + (size >= proof) * np.int8(proof - SURE)
+    signed: NDArray[np.int8] = rounded * np.sign(leads)
+    return signed
 
 
 class Canvas(NamedTuple):
@@ -86,3 +120,174 @@ def _art_shapes(art: tuple[str, ...]) -> Flags:
         raise UsageError(f"A rendering's art must be whole cells of {CELL} x {CELL} pixels.")
     pixels = np.array([[each == _INK for each in line] for line in art])
     return pixels.reshape(len(art) // CELL, CELL, -1, CELL).swapaxes(1, 2)
+
+
+class Mismatch(IntEnum):
+    NONE = 0
+    SHAPE = 1
+    COLOURS = 2
+    SWAPPED = 3
+    """Ink and paper have changed places, as they do in a cell that has FLASH."""
+
+
+def mismatches(canvas: Canvas, screen: Screen) -> NDArray[np.intp]:
+    """A Mismatch for each cell."""
+    if screen.bitmap is UNSEEN:
+        return _in_layers(canvas, screen)
+    bitmap = proof_in(screen.bitmap)
+    against = np.where(canvas.shape, -bitmap.lightness, bitmap.lightness)
+    if_light_ink, if_dark_ink = (each.clip(min=0).sum(axis=0) for each in (against, -against))
+    same_shape = np.minimum(if_light_ink, if_dark_ink) < _SHAPE_PROOF
+    behind = np.where(if_light_ink <= if_dark_ink, DARK, LIGHT)
+    inked = canvas.shape.any(axis=0)
+    wrong = _ruled_out(bitmap, behind, canvas.paper)
+    wrong |= inked & _ruled_out(bitmap, 1 - behind, canvas.ink)
+    # Of a shape that is not the one expected, which colour is the paper is anyone's guess.
+    wrong &= same_shape | ~inked
+    # Where any shape will do, the paper need not be the commoner colour.
+    wrong &= same_shape | (canvas.shaped_by != ANY) | _ruled_out(bitmap, 1 - behind, canvas.paper)
+    swapped = wrong & same_shape & (canvas.ink != ANY) & _could_be(bitmap, behind, canvas.ink)
+    swapped &= ~inked | _could_be(bitmap, 1 - behind, canvas.paper)
+    wrong &= ~(swapped & (canvas.flash == 1))
+    unlit = (canvas.bright != ANY) & (bitmap.bright_costs[canvas.bright, _ALL] >= _BRIGHT_PROOF)
+    return np.select(
+        [wrong & swapped, wrong, ~same_shape & (canvas.shaped_by != ANY), unlit],
+        [Mismatch.SWAPPED, Mismatch.COLOURS, Mismatch.SHAPE, Mismatch.COLOURS],
+    )
+
+
+def _ruled_out(bitmap: Bitmap, side: NDArray[np.intp], colour: NDArray[np.int16]) -> Flags:
+    ruled_out: Flags = (colour != ANY) & (bitmap.colour_costs[side, colour, _ALL] >= _COLOUR_PROOF)
+    return ruled_out
+
+
+def _could_be(bitmap: Bitmap, side: NDArray[np.intp], colour: NDArray[np.int16]) -> Flags:
+    possible: Flags = bitmap.colour_costs[side, colour, _ALL] < SURE
+    return possible
+
+
+def _in_layers(canvas: Canvas, screen: Screen) -> NDArray[np.intp]:
+    """For a recording that has no pixels: go by the cells that were read as characters."""
+    glyph = np.array([CHARACTERS.find(character) for character in "".join(screen.text)])
+    read = glyph >= 0
+    reshaped = (canvas.shape != glyphs()[glyph].reshape(CELLS, -1).T).any(axis=0)
+    wrong = np.zeros(CELLS, np.bool_)
+    for layer, right in ((screen.paper, canvas.paper), (screen.bright, canvas.bright)):
+        seen = np.array([ANY if each == UNKNOWN else int(each) for each in "".join(layer)])
+        wrong |= (seen != ANY) & (right != ANY) & (seen != right)
+    return np.select(
+        [read & reshaped & (canvas.shaped_by != ANY), read & wrong & (canvas.flash != 1)],
+        [Mismatch.SHAPE, Mismatch.COLOURS],
+    )
+
+
+def screen_flaws(
+    rendering: Rendering, screen: Screen, explained: Collection[str] = ()
+) -> Iterator[Flaw]:
+    """One flaw for each thing that is wrong, but for the board's cells that are `explained`."""
+    yield from _border(rendering, screen)
+    canvas, groups = draw(rendering.parts), defaultdict(list)
+    found = mismatches(canvas, screen)
+    for cell in found.nonzero()[0].tolist():
+        how = Mismatch(found[cell])
+        part = rendering.parts[
+            (canvas.shaped_by if how is Mismatch.SHAPE else canvas.coloured_by)[cell]
+        ]
+        if how is Mismatch.SWAPPED or part.cell not in explained:
+            groups[how, "" if how is Mismatch.SWAPPED else part.name].append(
+                (part, divmod(cell, COLUMNS))
+            )
+    for (how, _), spots in groups.items():
+        if how is Mismatch.SWAPPED:
+            yield _flashing(spots)
+        elif how is Mismatch.COLOURS:
+            yield _miscoloured(spots, screen)
+        elif rendering.exact or any(_contradicts(screen, *spot) for spot in spots):
+            yield _misshapen(spots, screen)
+        # What was recorded without pixels was also recorded before this was a warning.
+        elif screen.bitmap is not UNSEEN:
+            yield replace(_misshapen(spots, screen), severity="warning")
+
+
+def _border(rendering: Rendering, screen: Screen) -> Iterator[Flaw]:
+    right = rendering.border
+    if right is not None and screen.border is not right:
+        seen = "of no one colour" if screen.border is None else str(screen.border)
+        kind: Kind = "turn" if screen.border in rendering.turn_borders else "display"
+        message = f"The border is {seen}; it should be {right}."
+        yield Flaw(kind, "border", message, expected=(str(right),), seen=seen)
+
+
+def _flashing(spots: Spots) -> Flaw:
+    message = f"Ink and paper have changed places {_where(spots)}, as FLASH would do."
+    return Flaw("display", FLASHING, message, cells=_cells(spots))
+
+
+def _miscoloured(spots: Spots, screen: Screen) -> Flaw:
+    part, place = spots[0]
+    character, paper, ink, bright = screen.cell(*place)
+    # The reader takes the commoner colour of a picture for its paper.
+    if part.art and (ink == part.paper or (paper == part.ink and ink is not None)):
+        paper, ink = ink, paper
+    right = _colours(None if character == " " else part.ink, part.paper, part.bright)
+    seen = _colours(
+        None if part.ink is None else ink, paper, part.bright if bright is None else bright
+    )
+    if paper is None or seen in (right, _colours(None, part.paper, part.bright)):
+        seen = "of other colours"
+    message = f"The {part.name} is {seen} {_where(spots)}; it should be {right}."
+    return Flaw("display", part.name, message, expected=(right,), seen=seen, cells=_cells(spots))
+
+
+def _misshapen(spots: Spots, screen: Screen) -> Flaw:
+    part, (row, column) = spots[0]
+    last = max(place[1] for _, place in spots if place[0] == row)
+    shown = screen.text[row][column : last + 1].strip(" " + UNKNOWN_SHAPE)
+    if part.text == "" and part.cell is None:
+        if shown:
+            message = f"Row {row} has text that does not belong: {shown!r}."
+            return Flaw("display", "stray text", message, seen=shown)
+        return Flaw("display", "stray graphics", f"There are stray pixels {_where(spots)}.")
+    if part.text and _reads_otherwise(screen, *spots[0]):
+        right = part.text.replace(UNKNOWN_SHAPE, "?").strip()
+        seen = screen.text[row][part.column :][: len(part.text)].strip()
+        message = f"The {part.name} reads {seen!r} {_where(spots)}; it should read {right!r}."
+        if seen in (right, ""):
+            message = (
+                f"The {part.name} is {'out of its place in' if seen else 'missing from'} row {row}."
+            )
+        return Flaw(part.kind, part.name, message, "error", (right,), seen, _cells(spots))
+    message = f"The {part.name} has wrong pixels {_where(spots)}."
+    return Flaw("display", part.name, message, cells=_cells(spots))
+
+
+def _reads_otherwise(screen: Screen, part: Part, place: _RowAndColumn) -> bool:
+    return screen.cell(*place).character not in (None, _character(part, place))
+
+
+def _contradicts(screen: Screen, part: Part, place: _RowAndColumn) -> bool:
+    """Whether a character that the part has, and not a blank, is plainly another."""
+    return _character(part, place) != " " and _reads_otherwise(screen, part, place)
+
+
+def _character(part: Part, place: _RowAndColumn) -> str:
+    offset = (place[0] - part.row) * part.extent[1] + place[1] - part.column
+    return (part.text or "")[offset : offset + 1] or " "
+
+
+def _colours(ink: Colour | None, paper: Colour | None, bright: bool) -> str:
+    lit = "bright " * bright
+    if ink is None:
+        return f"{lit * (paper is not Colour.BLACK)}{paper}"
+    return f"{lit}{ink} on {paper}" if paper is Colour.BLACK else f"{ink} on {lit}{paper}"
+
+
+def _cells(spots: Spots) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(part.cell for part, _ in spots if part.cell))
+
+
+def _where(spots: Spots) -> str:
+    if spots[0][0].cell:
+        return f"at {some(_cells(spots))}"
+    row, column = spots[0][1]
+    return f"at row {row}, column {column}"

@@ -3,9 +3,8 @@
 from collections import deque
 from pathlib import Path
 
-from rig.boardgames.analysis import analysed
 from rig.boardgames.report.game_folder import GamesFolder
-from rig.boardgames.result import GameResult, Result
+from rig.boardgames.result import GameResult, Result, analysed
 from rig.errors import UsageError
 
 

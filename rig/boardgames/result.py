@@ -1,21 +1,26 @@
-"""The result of a run that refereed games, and how it is put into words."""
+"""The result of a run that refereed games: its findings, its statistics, and their wording."""
 
+import math
 from collections.abc import Iterator, Sequence
+from statistics import NormalDist
 from typing import Self
 
 from pydantic import computed_field
 
-from rig.boardgames.diagnosis.diagnose import Diagnosis
+from rig.boardgames.chances import Departure, trials
+from rig.boardgames.choices import choices_of
+from rig.boardgames.diagnosis.diagnose import Diagnosis, diagnose
 from rig.boardgames.game import find_game
 from rig.boardgames.judge import Finding, Judge
 from rig.boardgames.rules import Rules
-from rig.boardgames.view import Seats
-from rig.boardgames.win_rate import CONFIDENCE, wilson_interval
+from rig.boardgames.view import Seats, View
 from rig.evidence.result import Cause, RunResult, StoredModel
 from rig.wording import count
 
 _FINDINGS_IN_A_FAILURE = 10
 _NO_DIAGNOSIS = "No simple rule explains the computer's wrong moves."
+
+CONFIDENCE = 0.95
 
 
 class GameResult(StoredModel):
@@ -218,3 +223,34 @@ def game_line(game: GameResult) -> str:
         f"{game.score[0]}-{game.score[1]} after {count(len(game.moves), 'move')}{left} "
         f"in {game.seconds:.1f} s, {severities(game.findings)}"
     )
+
+
+def wilson_interval(wins: int, games: int) -> tuple[float, float]:
+    """The range of true win rates that such a count leaves likely. With no games, all of them."""
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    middle = (wins + z**2 / 2) / (games + z**2)
+    reach = z * math.sqrt(wins * (games - wins) / max(games, 1) + z**2 / 4) / (games + z**2)
+    return max(0.0, middle - reach), min(1.0, middle + reach)
+
+
+def analysed(result: Result, view: View) -> Result:
+    """Add the diagnosis and the tests of chance to a result. Its games were played in `view`."""
+    games, changes = list(result.games), dict[str, object]()
+    if result.has_wrong_moves:
+        choices = [choice for game in games for choice in choices_of(view.rules, game)]
+        changes["diagnosis"] = diagnose(view.rules, choices)
+    if result.is_tournament:
+        tests = []
+        for trial in trials(view.rules, view.tossed_cells, games):
+            departs = trial.departure is not None
+            tests.append(ChanceTest(subject=trial.subject, choices=trial.choices, departs=departs))
+            if departure := trial.departure:
+                games[departure.game - 1] = _warned(games[departure.game - 1], departure)
+        changes |= {"chances": tuple(tests), "games": tuple(games)}
+    return result.model_copy(update=changes)
+
+
+def _warned(game: GameResult, departure: Departure) -> GameResult:
+    last = game.observations - 1
+    warning = Finding("chance", "warning", len(game.moves), departure.message, observation=last)
+    return game.model_copy(update={"findings": (*game.findings, warning)})

@@ -1,16 +1,20 @@
-"""What the referee needs to know of any game: two sides take turns on a board of cells."""
+"""What a game tells the referee of itself: its positions, its rules and its strategies.
+
+Two sides take turns on a board of cells. A strategy may also be given as a Formula of Terms, so
+that the diagnosis can say which term a program gets wrong.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rig.errors import UsageError
 from rig.screen.screen import Colour
-
-if TYPE_CHECKING:
-    from rig.boardgames.diagnosis.formula import Formula
 
 Move: TypeAlias = str
 """A cell's name, or PASS."""
@@ -19,6 +23,12 @@ PASS = "pass"
 EMPTY = "."
 OWNERS = "12"
 """How a position writes the cells of side 0, who starts, and of side 1."""
+
+Values: TypeAlias = NDArray[np.float64]
+"""A row for each position, and a column for each cell."""
+Mask: TypeAlias = NDArray[np.bool_]
+Measure: TypeAlias = Callable[["Boards"], Values]
+"""It need be right only for the cells that are legal moves."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +80,76 @@ class Strategy(ABC):
         return None
 
 
+class Boards:
+    """Many positions, each as the side to move sees it."""
+
+    def __init__(self, rules: "Rules", positions: Sequence[Position]) -> None:
+        self.positions = positions
+        owners = np.array([list(position.cells) for position in positions])
+        self.own: Mask = owners == np.array([[OWNERS[p.turn]] for p in positions])
+        self.other: Mask = owners == np.array([[OWNERS[1 - p.turn]] for p in positions])
+        legal = [set(rules.legal(position)) for position in positions]
+        self.legal: Mask = np.array([[cell in moves for cell in rules.cells] for moves in legal])
+        self.may_pass: Mask = np.array([PASS in moves for moves in legal])
+        self._measured: dict[Measure, Values] = {}
+
+    def measured(self, measure: Measure) -> Values:
+        """The measure of these boards, which is worked out only once."""
+        if measure not in self._measured:
+            self._measured[measure] = measure(self)
+        return self._measured[measure]
+
+
+Alteration: TypeAlias = Callable[[Values, Boards], Values]
+"""From a term's values to those that a faulty program has."""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """One way to get a term wrong. Terms that list the same words can share the mistake."""
+
+    words: str
+    """To follow "It", as in "overlooks the neighbour above"."""
+    bits: float
+    aspect: str
+    """What it concerns. No explanation has two mistakes about one aspect."""
+    alter: Alteration
+    alone: str | None = None
+    """Plainer words, for when nothing else counts."""
+    cells: Collection[str] = ()
+    """If it shows only when one of a few cells is open to the program: those cells."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """Something that a strategy counts for each move."""
+
+    name: str
+    """As a diagnosis lists it in `ignores`."""
+    words: str
+    """To follow "ignores" or "counts"."""
+    measure: Measure
+    mistakes: Sequence[Mistake] = ()
+    """Those that replace all its values go first, since they are applied in this order."""
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A strategy that takes the move whose weighted terms come to most."""
+
+    terms: Sequence[Term]
+    """All the game's terms, whether this strategy counts them or not."""
+    weights: Mapping[str, float]
+    """By name, for those that it counts."""
+    multiplies: bool = False
+    """The score is the product of the terms, each to the power of its weight, and not their sum."""
+    any_of_equals: bool = False
+    """Any of the best is right, and not only the first."""
+    any_if_nothing_scores: bool = False
+    joint_words: Mapping[frozenset[str], str] = field(default_factory=dict)
+    """Shorter words for some terms together, such as "both sides' neighbours"."""
+
+
 class Rules(ABC):
     """A game's board, its legal moves and its strategies. It knows nothing of screens."""
 
@@ -94,7 +174,7 @@ class Rules(ABC):
         first, second = position.score
         return None if first == second else int(second > first)
 
-    def score_formulas(self) -> Mapping[str, "Formula"]:
+    def score_formulas(self) -> Mapping[str, Formula]:
         """The strategies taken apart into terms, so that a diagnosis can name the wrong one."""
         return {}
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from rig.bench.bench import Bench
 from rig.bench.opening import BenchChoice, chosen_settings
 from rig.bench.video.camera import Sighting
-from rig.boardgames.analysis import analysed
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.referee.loop import Listener
 from rig.boardgames.report.game_evidence import GameEvidence
 from rig.boardgames.report.game_folder import GamesFolder
 from rig.boardgames.report.page import write_games_report
 from rig.boardgames.report.terminal import Audience
-from rig.boardgames.result import GameResult, Result, game_line, pairing
+from rig.boardgames.result import GameResult, Result, analysed, game_line, pairing
 from rig.boardgames.sound_check import SoundCheck
 from rig.boardgames.sounds import GameSounds
 from rig.boardgames.view import View

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from rig.bench.bench import Bench
 from rig.bench.opening import BenchChoice
-from rig.boardgames.hexareversi.flaws import in_standing
 from rig.boardgames.hexareversi.game import HexaReversi
 from rig.boardgames.hexareversi.menu import (
     LARGEST_NUMBER,
     MenuSettings,
     Tournament,
 )
-from rig.boardgames.hexareversi.view import HexaView
+from rig.boardgames.hexareversi.view import HexaView, in_standing
 from rig.boardgames.judge import Judge
 from rig.boardgames.referee.refereeing import choose_view, watch_game
 from rig.boardgames.referee.stalls import Suspects

@@ -211,7 +211,7 @@ def _following(as_json: bool) -> Iterator["Audience"]:
 
 
 def _conclude(result: "Result", as_json: bool) -> NoReturn:
-    from rig.boardgames.report.summary import print_summary
+    from rig.boardgames.report.terminal import print_summary
     from rig.cli.reporting import conclude
     from rig.evidence.terminal import plain_console
 

@@ -6,8 +6,8 @@ import pytest
 from rig.boardgames import chances
 from rig.boardgames.chances import trials
 from rig.boardgames.hexareversi.rules import COURSE
+from rig.boardgames.result import wilson_interval
 from rig.boardgames.rules import Position
-from rig.boardgames.win_rate import wilson_interval
 from tests.boardgames.hexareversi.playing import RULES, opening, played, tossed
 from tests.boardgames.hexareversi.thinking import Thinker
 

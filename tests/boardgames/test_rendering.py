@@ -9,8 +9,8 @@ import pytest
 from rig import Colour, Expectation, Part, Rendering, UsageError
 from rig.boardgames.inkwar.game import InkWar
 from rig.boardgames.judge import Event, Judge, Observation
-from rig.boardgames.report.kept_pixels import pack_pixels, with_pixels
-from rig.boardgames.screen_flaws import screen_flaws
+from rig.boardgames.rendering import screen_flaws
+from rig.boardgames.report.game_folder import pack_pixels, with_pixels
 from rig.screen.font import compose
 from rig.screen.layers import screen_of
 from rig.spectrum.display import display_file

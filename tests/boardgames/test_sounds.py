@@ -5,8 +5,8 @@ import shutil
 import pytest
 from rig.evidence.notes import Note
 
-from rig.boardgames.own_beeper import C4, C5, G4, G5, beep
-from rig.boardgames.sounds import Cue
+from rig.boardgames.sound_check import Cue
+from rig.boardgames.sounds import C4, C5, G4, G5, beep
 from rig.sources import ASM
 from tests.support.benches import virtual_bench
 from tests.support.docs import ROOT

@@ -1,17 +1,22 @@
-"""From the program's moves to a Diagnosis, or to none where no simple rule explains them."""
+"""Searches for the simplest rule that explains a program's moves, and gives it as a Diagnosis.
 
+The best rule is the shortest description, in bits, of both the rule and the moves. If no change to
+the strategy fits, the last resort is a fixed order of the cells.
+"""
+
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
 
 from rig.boardgames.choices import Choice
 from rig.boardgames.diagnosis import wording
-from rig.boardgames.diagnosis.fit import Fit, SeenMoves
-from rig.boardgames.diagnosis.fixed_order import fixed_order
-from rig.boardgames.diagnosis.formula import RARE, Formula, formula_of
+from rig.boardgames.diagnosis.mistakes import LIKELY, RARE
 from rig.boardgames.diagnosis.near_misses import near_misses
-from rig.boardgames.diagnosis.rule import Rule
-from rig.boardgames.diagnosis.search import best_fits
-from rig.boardgames.rules import Rules
+from rig.boardgames.diagnosis.rule import Fit, Rule, RuleChange, SeenMoves, formula_of
+from rig.boardgames.rules import PASS, Boards, Formula, Rules
 from rig.evidence.result import StoredModel
 from rig.wording import count
 
@@ -19,6 +24,11 @@ _MOST_SEARCHED = 300
 """The search tries thousands of rules, so it sees no more moves than this. The count sees all."""
 _MOST_RIVALS = 3
 _CELLS_NAMED = 4
+
+_CLOSE_BITS = 5
+"""A rule that takes this many bits more than the best is still worth a mention."""
+_MOST_CHANGES = 3
+_BEAM = 8
 
 
 class Diagnosis(StoredModel):
@@ -67,7 +77,7 @@ class _Diagnoser:
         if not self._formula_is_true:
             # A game that gives no formula has a strategy of another shape than the one assumed.
             return None
-        fits = best_fits(self._formula, near_misses(self._rules, self._formula), self._seen)
+        fits = _best_fits(self._formula, near_misses(self._rules, self._formula), self._seen)
         if fits and self._explains(fits[0]) and (found := self._by_rule(fits[0], fits[1:])):
             return found
         return self._by_order()
@@ -88,7 +98,7 @@ class _Diagnoser:
         return self._told(self._words(best), fits, ignored, rivals)
 
     def _by_order(self) -> Diagnosis | None:
-        if (found := fixed_order(self._rules, self._distinct)) is None:
+        if (found := _fixed_order(self._rules, self._distinct)) is None:
             return None
         order, bits = found
         if bits + 2 * RARE > SeenMoves(self._rules, self._distinct).blind_bits:
@@ -142,3 +152,61 @@ def _spread(choices: Sequence[Choice], most: int) -> Sequence[Choice]:
         if len(choices) <= most
         else [choices[n * len(choices) // most] for n in range(most)]
     )
+
+
+def _best_fits(formula: Formula, changes: Sequence[RuleChange], seen: SeenMoves) -> list[Fit]:
+    """The best rule that has a change, and those that come close to it, in order."""
+    tried: dict[tuple[int, ...], Fit] = {}
+    # A rule is no explanation if it is much longer than a plain list of the wrong moves.
+    fewest_bits = seen.fit(Rule(formula)).move_bits
+    for size in range(1, _MOST_CHANGES + 1):
+        for numbers in _candidates(changes, tried, size):
+            rule = Rule(formula, tuple(changes[number] for number in numbers))
+            if numbers not in tried and rule.bits < fewest_bits + _CLOSE_BITS and _coherent(rule):
+                tried[numbers] = seen.fit(rule)
+                fewest_bits = min(fewest_bits, tried[numbers].bits)
+    close = (fit for fit in tried.values() if fit.bits < fewest_bits + _CLOSE_BITS)
+    return sorted(close, key=lambda fit: fit.bits)
+
+
+def _candidates(
+    changes: Sequence[RuleChange], tried: dict[tuple[int, ...], Fit], size: int
+) -> Iterator[tuple[int, ...]]:
+    """Sets of so many changes, by their numbers: the best of the smaller sets, with one more."""
+    smaller = sorted((n for n in tried if len(n) == size - 1), key=lambda n: tried[n].bits)
+    if size == 2:
+        # Two changes may fit well together though neither helps alone.
+        likely = [number for number, change in enumerate(changes) if change.bits <= LIKELY + 1]
+        yield from combinations(likely, 2)
+    for numbers in smaller[:_BEAM] if size > 1 else [()]:
+        yield from (tuple(sorted((*numbers, more))) for more in range(len(changes)))
+
+
+def _coherent(rule: Rule) -> bool:
+    """Whether no aspect is changed twice, and each term that is got wrong is one that counts."""
+    altered = {name for change in rule.changes for name in change.alterations}
+    aspects = sum(len(change.aspects) for change in rule.changes)
+    return aspects == len(rule.aspects) and altered <= rule.weights.keys()
+
+
+def _fixed_order(rules: Rules, choices: Sequence[Choice]) -> tuple[list[str], float] | None:
+    """An order that gives all the moves, if there is one, and the bits needed to tell them.
+
+    Some order fits any one game in which every empty cell is legal. So each move is charged for
+    the cells that the moves before it had left in doubt, and only foresight saves bits.
+    """
+    legal = Boards(rules, [choice.position for choice in choices]).legal
+    before = np.zeros((len(rules.cells),) * 2, bool)
+    bits = 0.0
+    for choice, open_cells in zip(choices, legal, strict=True):
+        if not open_cells.any():
+            continue
+        unbeaten = open_cells & ~before[open_cells].any(axis=0)
+        if choice.move == PASS or not unbeaten[taken := rules.index[choice.move]]:
+            return None
+        bits += math.log2(unbeaten.sum())
+        is_taken = np.arange(len(rules.cells)) == taken
+        beaten = (open_cells | before[open_cells].any(axis=0)) & ~is_taken
+        before |= np.outer(before[:, taken] | is_taken, beaten)
+    # A cell comes before more cells than any that it beats.
+    return sorted(rules.cells, key=lambda cell: -before[rules.index[cell]].sum()), bits

@@ -8,18 +8,9 @@ from itertools import combinations, product
 import numpy as np
 
 from rig.boardgames.diagnosis import rule
-from rig.boardgames.diagnosis.formula import (
-    COMMON,
-    LIKELY,
-    RARE,
-    UNUSUAL,
-    Formula,
-    Mistake,
-    Term,
-    Values,
-)
+from rig.boardgames.diagnosis.mistakes import COMMON, LIKELY, RARE, UNUSUAL
 from rig.boardgames.diagnosis.rule import TIE_BREAKING, Combine, RuleChange
-from rig.boardgames.rules import Rules
+from rig.boardgames.rules import Formula, Mistake, Rules, Term, Values
 
 _FACTORS = {2: LIKELY, -1: LIKELY, 3: UNUSUAL, 0.5: UNUSUAL, 4: RARE, TIE_BREAKING: UNUSUAL}
 _CAPS = (1, 2, 3, 4)

@@ -1,5 +1,6 @@
-"""A strategy with some changes made to it, and the moves that it would make."""
+"""A Rule is a strategy with some changes. This predicts its moves, and scores how well they fit."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
@@ -7,7 +8,17 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from rig.boardgames.diagnosis.formula import Alteration, Boards, Formula, Mask, Values
+from rig.boardgames.choices import Choice
+from rig.boardgames.rules import (
+    PASS,
+    Alteration,
+    Boards,
+    Formula,
+    Mask,
+    Rules,
+    Term,
+    Values,
+)
 
 Combine: TypeAlias = Callable[[Sequence[tuple[Values, float]]], Values]
 """From each term's values and weight to the scores."""
@@ -16,6 +27,26 @@ TIE_BREAKING = 1.001
 """A factor on a term's weight that is too small to do more than break ties."""
 _SAME_SCORE = 1e-9
 """Products that are equal as fractions may differ in a float's last place."""
+
+_UNSCORED = -1e18
+"""Below any score, but finite, so that arithmetic on it stays defined."""
+
+_INEXACT_BITS = 6
+"""A program follows its rule without fail, so a rule that misses at all is likely the wrong one."""
+
+
+def formula_of(rules: Rules, level: str) -> Formula:
+    """The game's formula for a strategy. A game that gives none has its scores as the one term."""
+    if formula := rules.score_formulas().get(level):
+        return formula
+
+    def scores(boards: Boards) -> Values:
+        scored = map(rules.strategies[level].scores, boards.positions)
+        return np.array(
+            [[row.get(cell, _UNSCORED) for cell in rules.cells] for row in scored], float
+        )
+
+    return Formula([Term("score", "the score", scores)], {"score": 1})
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,3 +151,50 @@ def product(weighted: Sequence[tuple[Values, float]]) -> Values:
     with np.errstate(divide="ignore", invalid="ignore"):
         scores: Values = reduce(np.multiply, (values**weight for values, weight in weighted))
     return np.where(np.isnan(scores), 0, scores)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How one rule fares against the moves that were seen."""
+
+    rule: Rule
+    hits: Mask
+    """For each move, whether the rule allows it."""
+    by_chance: Mask
+    """For each move, whether the rule allows it only as a pick at random where nothing scores."""
+    move_bits: float
+    """To tell the moves to someone who knows the rule: its misses, and what it leaves open."""
+
+    @property
+    def bits(self) -> float:
+        """The length of the whole explanation, rule and moves. The fewer bits, the better."""
+        return self.rule.bits + self.move_bits + _INEXACT_BITS * bool(self.misses)
+
+    @property
+    def misses(self) -> int:
+        return int((~self.hits).sum())
+
+
+class SeenMoves:
+    """Some of the program's moves, to try rules on."""
+
+    def __init__(self, rules: Rules, choices: Sequence[Choice]) -> None:
+        self._boards = Boards(rules, [choice.position for choice in choices])
+        columns = {**rules.index, PASS: len(rules.cells)}
+        self._made = (np.arange(len(choices)), np.array([columns[c.move] for c in choices]))
+        self._blind_bits = np.log2(self._boards.legal.sum(axis=1) + self._boards.may_pass)
+
+    @property
+    def blind_bits(self) -> float:
+        """The bits that it takes to tell the moves with no rule at all."""
+        return float(self._blind_bits.sum())
+
+    def fit(self, rule: Rule) -> Fit:
+        best, allowed = rule.predict(self._boards)
+        hits = allowed[self._made]
+        by_chance = hits & ~best[self._made]
+        # A program that is free to pick at random may just as well take the first cell.
+        options = (allowed if by_chance.any() else best).sum(axis=1)
+        open_bits = np.log2(options[hits]).sum()
+        which_bits = math.log2(math.comb(len(hits), int(hits.sum())))
+        return Fit(rule, hits, by_chance, open_bits + which_bits + self._blind_bits[~hits].sum())

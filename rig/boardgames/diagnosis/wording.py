@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from rig.boardgames.diagnosis.formula import Formula
 from rig.boardgames.diagnosis.rule import TIE_BREAKING, Rule, RuleChange
+from rig.boardgames.rules import Formula
 
 _FACTORS = {
     -1: "counts {} the wrong way round",

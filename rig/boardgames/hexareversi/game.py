@@ -7,9 +7,8 @@ from rig.boardgames.game import Game
 from rig.boardgames.hexareversi.board import PLACES, SIZE
 from rig.boardgames.hexareversi.rules import STRATEGIES
 from rig.boardgames.hexareversi.view import HexaView
-from rig.boardgames.own_beeper import A3, C5, C6, E4, E5, G5, beep
 from rig.boardgames.rules import EMPTY, OWNERS, Position
-from rig.boardgames.sounds import GameSounds
+from rig.boardgames.sounds import A3, C5, C6, E4, E5, G5, GameSounds, beep
 from rig.boardgames.view import View
 from rig.errors import UsageError
 from rig.sources import ASM

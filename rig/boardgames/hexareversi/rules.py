@@ -3,10 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from rig.boardgames.diagnosis.formula import Formula
 from rig.boardgames.hexareversi.board import COURSE_VALUES, PLACES, ROWS, VALUES, Stones
 from rig.boardgames.hexareversi.terms import formulas
-from rig.boardgames.rules import EMPTY, OWNERS, PASS, Move, Opening, Position, Rules, Side, Strategy
+from rig.boardgames.rules import (
+    EMPTY,
+    OWNERS,
+    PASS,
+    Formula,
+    Move,
+    Opening,
+    Position,
+    Rules,
+    Side,
+    Strategy,
+)
 from rig.screen.screen import Colour
 
 COURSE = Opening("course", ("d3", "d4", "e4", "d5", "e5", "f5", "d6", "e6", "f6", "g6"))

@@ -1,19 +1,28 @@
-"""Renders HexaReversi's menu, and its board with all that stands round it."""
+"""Renders HexaReversi's menu and board as they should look.
+
+A tile of art is 16 x 16 pixels, in which `#` is ink.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
 from string import ascii_lowercase
 
-from rig.boardgames.hexareversi import art, layout
+import numpy as np
+
+from rig.boardgames.hexareversi import layout
 from rig.boardgames.hexareversi.board import SIZE
-from rig.boardgames.hexareversi.flaws import agrees_on_turn
 from rig.boardgames.hexareversi.layout import TextField
 from rig.boardgames.hexareversi.menu import LINES, USUAL, Menu, MenuLine, player_name
 from rig.boardgames.hexareversi.rules import HexaRules
 from rig.boardgames.rendering import likeliest
 from rig.boardgames.rules import EMPTY, OWNERS, PASS, Rules
 from rig.boardgames.view import Expectation, Kind, Part, Phase, Reading, Rendering
+from rig.screen.font import CHARACTERS, glyphs
 from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour, Screen
+from rig.spectrum.cells import CELL
+
+Art = tuple[str, ...]
+BLANK = ("." * 2 * CELL,) * 2 * CELL
 
 _BACKGROUND = Part(
     "background", 0, 0, "", size=(ROWS, COLUMNS), paper=Colour.BLACK, ink=Colour.WHITE, bright=True
@@ -30,6 +39,67 @@ _HONEYCOMB = ((1, 2, 14), (3, 1, 15), (5, 2, 14))
 _LINE = TextField(0, 3, 26)
 _BUSY_PAPER = Colour.BLUE
 _REFUSAL = "NOT A LEGAL MOVE"
+
+
+def _art(lines: str) -> Art:
+    return tuple(lines.split())
+
+
+OUTLINE = _art("""
+    .......#........
+    .....##.##......
+    ...##.....##....
+    .##.........##..
+    #.............#.
+    #.............#.
+    #.............#.
+    #.............#.
+    #.............#.
+    #.............#.
+    #.............#.
+    #.............#.
+    .##.........##..
+    ...##.....##....
+    .....##.##......
+    .......#........
+""")
+HEXAGON = tuple(
+    "." * line.index("#") + "#" * len(line.strip(".")) + "." * (len(line) - 1 - line.rindex("#"))
+    for line in OUTLINE
+)
+"""The outline, filled in."""
+STONE = _art("""
+    .....#####......
+    ...#########....
+    ..###..######...
+    .###.#########..
+    .##.##########..
+    ##.############.
+    ##.############.
+    ###############.
+    ###############.
+    ###############.
+    .#############..
+    .#############..
+    ..###########...
+    ...#########....
+    .....#####......
+    ................
+""")
+RULE = _art("........ ........ ........ ######## ........ ........ ........ ........")
+
+
+def quarter(art: Art, down: int, right: int) -> Art:
+    return tuple(line[right * CELL :][:CELL] for line in art[down * CELL :][:CELL])
+
+
+@cache
+def stamped(art: Art, character: str) -> Art:
+    """A tile with a bold character inverted in its middle."""
+    glyph = glyphs()[CHARACTERS.index(character)]
+    bold = glyph | np.pad(glyph[:, 1:], ((0, 0), (0, 1)))
+    pixels = (np.array([list(line) for line in art]) == "#") ^ np.pad(bold, CELL // 2)
+    return tuple(map("".join, np.where(pixels, "#", ".")))
 
 
 def menu(screen: Screen) -> Rendering:
@@ -79,6 +149,14 @@ def passing(screen: Screen, expected: Expectation, rules: Rules) -> Rendering | 
     return Rendering(Colour.BLACK, parts)
 
 
+def agrees_on_turn(reading: Reading, expected: Expectation, rules: Rules) -> bool:
+    """Where the game and the referee do not, the cursor and the marks would only repeat that."""
+    position = expected.position
+    return (
+        reading.phase is Phase.RESULTS if rules.is_over(position) else reading.turn == position.turn
+    )
+
+
 @cache
 def _surroundings() -> tuple[Part, ...]:
     """All that stays the same throughout a match, but for the bar."""
@@ -89,16 +167,16 @@ def _surroundings() -> tuple[Part, ...]:
             ((number, before), str(number)),
             ((before, number), ascii_lowercase[number - 1]),
         ):
-            picture = art.stamped(art.BLANK, mark)
+            picture = stamped(BLANK, mark)
             parts.append(_label(Part("coordinate", *layout.tile_at(*place), art=picture)))
     for field, text in layout.PANEL_LABELS.items():
         label = _written(f"label {text}", field, text)
         parts.append(_label(label) if field.row else label)
     parts.append(_label(Part("label DELAY", 17, _PANEL, "DELAY    ms")))
-    rule = tuple(line * _PANEL_WIDTH for line in art.RULE)
+    rule = tuple(line * _PANEL_WIDTH for line in RULE)
     parts += (_lit(Part("rule", row, _PANEL, art=rule), Colour.BLUE) for row in _RULE_ROWS)
     for side, count in zip(HexaRules.sides, layout.STONES, strict=True):
-        stone = Part(f"panel's stone of {side.name}", count.row, _PANEL, art=art.STONE)
+        stone = Part(f"panel's stone of {side.name}", count.row, _PANEL, art=STONE)
         parts += _lit(stone, side.colour), Part(f"label {side.name}", count.row, 24, side.name)
     return tuple(parts)
 
@@ -133,7 +211,7 @@ def _tiles(reading: Reading, expected: Expectation, rules: Rules, agreed: bool) 
             tile = tile._replace(text=UNKNOWN_SHAPE * 4, art=(), size=(2, 2), ink=None)
         yield tile
         for step in (0, 1) if cell in reading.cursors else ():
-            picture = art.quarter(art.HEXAGON, step, step)
+            picture = quarter(HEXAGON, step, step)
             cursor = Part("cursor", row + step, column + step, art=picture, cell=cell)
             yield _lit(cursor, Colour.WHITE)
 
@@ -141,11 +219,11 @@ def _tiles(reading: Reading, expected: Expectation, rules: Rules, agreed: bool) 
 def _tile(cell: str, owner: str, is_marked: bool = False) -> Part:
     if owner != EMPTY:
         side = HexaRules.sides[OWNERS.index(owner)]
-        name, picture, ink = f"stone of {side.name}", art.STONE, side.colour
+        name, picture, ink = f"stone of {side.name}", STONE, side.colour
     elif is_marked:
-        name, picture, ink = "mark of a legal move", art.HEXAGON, Colour.BLUE
+        name, picture, ink = "mark of a legal move", HEXAGON, Colour.BLUE
     else:
-        name, picture, ink = "outline of an empty cell", art.OUTLINE, Colour.BLUE
+        name, picture, ink = "outline of an empty cell", OUTLINE, Colour.BLUE
     return _lit(Part(name, *layout.TILES[cell], art=picture, cell=cell), ink)
 
 
@@ -170,14 +248,12 @@ def _in_bar(name: str, words: str, paper: Colour, kind: Kind = "display") -> Par
 @cache
 def _logo() -> tuple[Part, ...]:
     parts = [
-        _lit(
-            Part("logo", row, column, art=tuple(line * cells for line in art.OUTLINE)), Colour.BLUE
-        )
+        _lit(Part("logo", row, column, art=tuple(line * cells for line in OUTLINE)), Colour.BLUE)
         for row, column, cells in _HONEYCOMB
     ]
     letters = ((letter, colour) for word, colour in _LOGO for letter in word)
     for number, (letter, colour) in enumerate(letters):
-        picture = art.stamped(art.HEXAGON, letter)
+        picture = stamped(HEXAGON, letter)
         parts.append(_lit(Part("logo", 3, 5 + 2 * number, art=picture), colour))
     return tuple(parts)
 

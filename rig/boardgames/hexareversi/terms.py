@@ -7,19 +7,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from rig.boardgames.diagnosis.formula import (
-    LIKELY,
-    UNUSUAL,
-    Boards,
-    Formula,
-    Measure,
-    Mistake,
-    Term,
-    Values,
-    instead,
-)
-from rig.boardgames.diagnosis.tables import other_table, table_term
+from rig.boardgames.diagnosis.mistakes import LIKELY, UNUSUAL, instead, other_table, table_term
 from rig.boardgames.hexareversi.board import COURSE_VALUES, DIRECTIONS, PLACES, VALUES, Stones
+from rig.boardgames.rules import Boards, Formula, Measure, Mistake, Term, Values
 
 _Count = Callable[[Stones, str], int]
 _CELLS = list(PLACES)

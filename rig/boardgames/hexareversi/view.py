@@ -1,15 +1,17 @@
 """Reads HexaReversi's screens, and knows its keys."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-from rig.boardgames.hexareversi import flaws, layout, menu, screens
+from rig.boardgames.hexareversi import layout, menu, screens
 from rig.boardgames.hexareversi.board import PLACES
+from rig.boardgames.hexareversi.layout import TILES
 from rig.boardgames.hexareversi.menu import Menu, MenuSettings
 from rig.boardgames.hexareversi.rules import COURSE, HexaRules
-from rig.boardgames.hexareversi.tiles import read_tiles
-from rig.boardgames.rules import PASS, Move, Opening
+from rig.boardgames.hexareversi.screens import agrees_on_turn
+from rig.boardgames.rules import EMPTY, OWNERS, PASS, Move, Opening, Rules
 from rig.boardgames.view import (
     STRAY,
     UNREAD,
@@ -23,7 +25,7 @@ from rig.boardgames.view import (
     View,
 )
 from rig.errors import UsageError
-from rig.screen.screen import Colour, Screen
+from rig.screen.screen import UNKNOWN, Colour, Screen
 from rig.spectrum.keys import Chord, Key
 
 _CELLS = {place: cell for cell, place in PLACES.items()}
@@ -37,6 +39,16 @@ _STEPS: dict[Chord, tuple[tuple[int, int], ...]] = {
 _TURNS = {side.colour: turn for turn, side in enumerate(HexaRules.sides)}
 _NEW_SINCE_0_1 = {"OPENING", "GREED-RND", "VALUE-RND"}
 """The menu's words that a build from release 0.1 does not have."""
+
+_CURSOR = Colour.WHITE
+_LIT = Colour.BLUE
+_OWNERS = {
+    Colour.BLACK: EMPTY,
+    _LIT: EMPTY,
+    **{side.colour: owner for side, owner in zip(HexaRules.sides, OWNERS, strict=True)},
+}
+
+_FIRST_CURSOR = "e5"
 
 
 class HexaView(View):
@@ -105,7 +117,7 @@ class HexaView(View):
         return next((_CELLS[place] for place in places if place in _CELLS), cell)
 
     def flaws(self, screen: Screen, expected: Expectation) -> Iterable[Flaw]:
-        return flaws.in_cursor(self.read(screen), expected, self.rules)
+        return _cursor_flaws(self.read(screen), expected, self.rules)
 
     def render(self, screen: Screen, expected: Expectation) -> Rendering:
         return screens.board(screen, self.read(screen), expected, self.rules)
@@ -147,3 +159,67 @@ def _read(screen: Screen) -> Reading:
         turn=None if bar is None else _TURNS.get(bar),
         busy=busy,
     )
+
+
+class Tile(NamedTuple):
+    owner: str
+    """As in a Reading's cells."""
+    lit: bool
+    """Marked as a legal move."""
+    cursor: bool
+
+
+def read_tiles(screen: Screen) -> dict[str, Tile]:
+    paper = screen.paper
+    return {
+        cell: _tile(
+            paper[row][column] + paper[row + 1][column + 1],
+            paper[row][column + 1] + paper[row + 1][column],
+        )
+        for cell, (row, column) in TILES.items()
+    }
+
+
+@cache
+def _tile(diagonal: str, others: str) -> Tile:
+    """The cursor whitens the two quarters on the diagonal, and leaves the others as they are."""
+    cursor = _colours(diagonal) == {_CURSOR}
+    colours = _colours(others if cursor else diagonal + others)
+    if cursor and colours == {_LIT, Colour.BLACK}:
+        # On composite video the cursor's white washes the dark blue out of its neighbour.
+        colours = {_LIT}
+    if len(colours) != 1:
+        return Tile(STRAY if colours else UNREAD, False, cursor)
+    [colour] = colours
+    return Tile(_OWNERS.get(colour, STRAY), colour is _LIT, cursor)
+
+
+def _colours(digits: str) -> set[Colour]:
+    return {Colour(int(digit)) for digit in digits if digit != UNKNOWN}
+
+
+def _cursor_flaws(reading: Reading, expected: Expectation, rules: Rules) -> Iterator[Flaw]:
+    if not agrees_on_turn(reading, expected, rules):
+        return
+    position = expected.position
+    wanted = not rules.is_over(position) and expected.seats[position.turn] is None
+    cells = tuple(cell for cell in layout.TILES if cell in reading.cursors)
+    if len(cells) != wanted:
+        should = "one cursor" if wanted else "no cursor, as no person is to move"
+        message = f"The board should have {should}. It has {', '.join(cells) or 'none'}."
+        yield Flaw("display", "cursor", message, cells=cells)
+    elif cells and cells[0] != _FIRST_CURSOR and not (expected.moves or expected.cursor_moved):
+        message = f"The cursor starts on {cells[0]}; it should start on {_FIRST_CURSOR}."
+        yield Flaw("display", "cursor", message, "error", (_FIRST_CURSOR,), cells[0], cells)
+
+
+def in_standing(screen: Screen, winners: Sequence[int | None], rounds: int) -> Iterator[Flaw]:
+    """Check the Spectrum's tally on a round's results. `winners` has every round's up to that."""
+    counts = (len(winners), rounds, *map(winners.count, (0, 1, None)))
+    for (label, field), count in zip(layout.STANDING.items(), counts, strict=True):
+        if not field.shows(screen, str(count)):
+            seen = field.seen(screen)
+            message = (
+                f"After round {len(winners)} the tally has {label} {seen}; it should be {count}."
+            )
+            yield Flaw("result", f"tally {label}", message, expected=(str(count),), seen=seen)

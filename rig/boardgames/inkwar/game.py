@@ -12,9 +12,8 @@ from rig.boardgames.game import Game
 from rig.boardgames.inkwar.profile import Profile
 from rig.boardgames.inkwar.terrain import Variant
 from rig.boardgames.inkwar.view import InkWarView
-from rig.boardgames.own_beeper import A3, C4, C5, G4, G5, beep
 from rig.boardgames.rules import EMPTY, OWNERS, Position
-from rig.boardgames.sounds import GameSounds
+from rig.boardgames.sounds import A3, C4, C5, G4, G5, GameSounds, beep
 from rig.boardgames.view import View
 from rig.errors import UsageError
 from rig.sources import ASM

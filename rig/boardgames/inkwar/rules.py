@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from rig.boardgames.diagnosis.formula import Formula
 from rig.boardgames.inkwar.terms import formulas
 from rig.boardgames.inkwar.terrain import CELLS, ROWS, SIZE, Terrain, Variant
-from rig.boardgames.rules import EMPTY, OWNERS, Move, Position, Rules, Side, Strategy
+from rig.boardgames.rules import EMPTY, OWNERS, Formula, Move, Position, Rules, Side, Strategy
 from rig.screen.screen import Colour
 
 

@@ -6,22 +6,17 @@ from itertools import combinations
 
 import numpy as np
 
-from rig.boardgames.diagnosis.formula import (
+from rig.boardgames.diagnosis.mistakes import (
     COMMON,
     LIKELY,
     UNUSUAL,
-    Boards,
-    Formula,
-    Mask,
-    Measure,
-    Mistake,
-    Term,
-    Values,
     instead,
+    other_table,
     plus,
+    table_term,
 )
-from rig.boardgames.diagnosis.tables import other_table, table_term
 from rig.boardgames.inkwar.terrain import CELLS, DIAGONALS, SIZE, STRAIGHT, Terrain
+from rig.boardgames.rules import Boards, Formula, Mask, Measure, Mistake, Term, Values
 
 _OWN, _OTHER = "own-neighbours", "other-neighbours"
 _PLACES = [divmod(cell, SIZE) for cell in range(SIZE * SIZE)]

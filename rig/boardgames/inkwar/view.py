@@ -1,14 +1,14 @@
 """Reads Ink War's screens, and knows its keys, for any build that a profile describes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 
 from rig.boardgames.game import TWO_PLAYER
-from rig.boardgames.inkwar import flaws, layout, screens
-from rig.boardgames.inkwar.profile import MenuItem, Profile, Shade, colour_of
+from rig.boardgames.inkwar import layout, screens
+from rig.boardgames.inkwar.profile import MenuItem, Profile, Results, Shade, Text, colour_of
 from rig.boardgames.inkwar.rules import InkWarRules
 from rig.boardgames.inkwar.terrain import SIZE
-from rig.boardgames.rules import EMPTY, OWNERS, Move
+from rig.boardgames.rules import EMPTY, OWNERS, Move, Rules
 from rig.boardgames.view import (
     HIDDEN,
     STRAY,
@@ -96,7 +96,11 @@ class InkWarView(View):
         return self.profile.exact or self._shows_empty_board(screen)
 
     def flaws(self, screen: Screen, expected: Expectation) -> Iterable[Flaw]:
-        return flaws.on_board(screen, self.read(screen), expected, self.profile, self.rules)
+        position, results = expected.position, layout.results_shown(screen, self.profile)
+        if results is not None and self.rules.is_over(position):
+            verdict = results.verdict(self.rules.winner(position))
+            yield from _result_flaws(screen, results, verdict, position.score)
+        yield from _cursor_flaws(self.read(screen), expected, self.profile, self.rules)
 
     def render(self, screen: Screen, expected: Expectation) -> Rendering:
         results = layout.results_shown(screen, self.profile)
@@ -170,3 +174,43 @@ class InkWarView(View):
             shades = [shade for shade in shades if layout.could_be(cell, shade)]
         found = {meanings[shade] for shade in shades}
         return UNREAD if len(found) > 1 else next(iter(found), STRAY)
+
+
+def _result_flaws(
+    screen: Screen, results: Results, verdict: Text | None, score: tuple[int, int]
+) -> Iterator[Flaw]:
+    if layout.shows(screen, results.draw) if verdict is None else not layout.shows(screen, verdict):
+        seen = screen.text[(verdict or results.draw).row].strip()
+        right = verdict.text if verdict else "a win"
+        message = f"The result reads {seen!r}; at {score[0]}-{score[1]} it should be {right}"
+        yield Flaw("result", "result", message, expected=(right,), seen=seen)
+    for label, points in zip(results.scores or (), score, strict=False):
+        if (digits := layout.digits_after(screen, label)) not in (None, f"{points:02}"):
+            message = f"The result gives {label.text}{digits}; it should be {points}."
+            yield Flaw("result", label.text, message, expected=(str(points),), seen=digits)
+
+
+def _cursor_flaws(
+    reading: Reading, expected: Expectation, profile: Profile, rules: Rules
+) -> Iterator[Flaw]:
+    cursors, moves = tuple(c for c in rules.cells if c in reading.cursors), expected.moves
+    if reading.phase is Phase.RESULTS:
+        if cursors and profile.exact:
+            message = f"A cursor is left on {', '.join(cursors)} after the game."
+            yield Flaw("display", "stale cursor", message, cells=cursors)
+    elif len(cursors) > 1:
+        on_empty = sum(expected.position.cells[rules.index[cell]] == EMPTY for cell in cursors)
+        known = "stale-cursor" in profile.known_faults and on_empty <= 1
+        message = (
+            f"The cursor leaves copies of itself behind: {', '.join(cursors)} all look like it."
+        )
+        subject = "stale cursor" if known or profile.exact else "cursor trail"
+        yield Flaw("display", subject, message, "warning" if known else "error", cells=cursors)
+    elif not cursors:
+        if expected.seats[expected.position.turn] is None and not expected.cursor_moved:
+            yield Flaw("display", "no cursor", "There is no cursor on the board.")
+    elif profile.exact and not expected.cursor_moved:
+        right = moves[-1] if moves else rules.cells[0]
+        if right in rules.index and cursors[0] != right:
+            message = f"The cursor is on {cursors[0]}; it should be on {right}."
+            yield Flaw("display", "cursor", message, "error", (right,), cursors[0], cursors)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from rig.bench.video.camera import Sighting
 from rig.boardgames.judge import Assessment, Event
 from rig.boardgames.referee.state import GameState
-from rig.boardgames.referee.state_machine import StateMachine, TakeFrame
+from rig.boardgames.referee.state_machine import StateMachine, TakeFrame, record
 from rig.boardgames.rules import Move
 from rig.boardgames.view import FLASHING
 
@@ -22,6 +22,9 @@ _TWO_FRAMES_S = 0.03
 """Quick video shows one torn frame of the Spectrum's twice, but never so far apart."""
 FRAMES_TO_PROVE_WRONG = 2
 """How many frames it takes to show that a picture is wrong."""
+
+_OTHER_PHASE_S = 0.5
+"""A phase of FLASH is 0.32 s, and then it takes a few frames to see the other."""
 
 
 @dataclass(frozen=True)
@@ -146,3 +149,12 @@ def choose_frame(
         state = yield TakeFrame()
         evidence = evidence.with_frame(state)
     return state, chosen
+
+
+def await_flash(state: GameState, event: Event) -> StateMachine[GameState]:
+    """Judge the screen again if it flashes."""
+    evidence, until_s = FrameEvidence.of(state, event), state.shown_s + _OTHER_PHASE_S
+    while not (flashing := evidence.flashing) and state.shown_s < until_s:
+        state = yield TakeFrame()
+        evidence = evidence.with_frame(state)
+    return (yield record(state, event, flashing.sighting)) if flashing else state

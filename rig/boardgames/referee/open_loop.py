@@ -1,29 +1,261 @@
-"""Plays in an open loop, for as long as a program does just what is expected of it.
+"""Plays in an open loop, without waiting for the video, while a program does what is expected.
 
-The open loop changes when keys are sent, but never how a picture is judged. It has three steps:
+This changes when keys are sent, but never how a picture is judged. It saves time in three ways:
 
-1. A claim follows its direction keys at once, and the cursor is seen afterwards.
-2. Where the reply is determined, the next direction keys go when the program listens again.
-3. Where that is before the video shows the rig's own move, the next claim goes as soon as it does.
+1. The key that claims a cell follows the direction keys at once. The cursor is checked afterwards.
+2. If only one reply is right, the next direction keys are sent as soon as the program reads keys.
+3. If that is before the video shows the rig's own move, the next claim is sent as soon as it does.
 
-The first surprise hands the rest of the game to the closed loop. If keys that went ahead have by
-then taken away a picture that was not seen to be right, nothing is made of it: see `keys_ahead`.
+After anything unexpected, the closed loop plays the rest of the game. While keys are ahead of the
+video, a right picture is always recorded. A wrong one is recorded only if no key can have caused it
+or cut it short. Otherwise KeysRanAhead is raised.
 """
 
 import math
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from statistics import median
+from typing import TypeVar, cast
 
-from rig.boardgames.judge import Event
-from rig.boardgames.referee.frame_evidence import choose_frame
-from rig.boardgames.referee.keys_ahead import KeysRanAhead, record_claim, record_reply
-from rig.boardgames.referee.learned_timing import LearnedTiming, Round
-from rig.boardgames.referee.planning import Claim, Sender, Sent, plan_past, send
-from rig.boardgames.referee.players import Player
-from rig.boardgames.referee.plies import MadeMove, follow_claim, has_ended
+from rig.boardgames.judge import Event, Observation
+from rig.boardgames.referee.cursor import Route, routes
+from rig.boardgames.referee.frame_evidence import FRAMES_TO_PROVE_WRONG, Candidate, choose_frame
+from rig.boardgames.referee.players import Player, Turn
+from rig.boardgames.referee.plies import MadeMove, follow_claim, has_ended, looks_right, no_reply
 from rig.boardgames.referee.state import GameState
-from rig.boardgames.referee.state_machine import PATIENCE_S, StateMachine
+from rig.boardgames.referee.state_machine import (
+    PATIENCE_S,
+    AskJudge,
+    StateMachine,
+    TakeFrame,
+    press,
+    record,
+)
 from rig.boardgames.referee.steering import Steering
-from rig.boardgames.rules import Move
-from rig.boardgames.view import Phase
+from rig.boardgames.rules import EMPTY, Move
+from rig.boardgames.view import Phase, View
+from rig.spectrum.keys import Chord
+
+_ROUNDS_TO_LEARN = 2
+_ROUNDS_KEPT = 8
+_JITTER_S = 0.06
+"""By how much one timing may vary, besides the video's rate: a key waits up to a frame to be read,
+the program may think a frame longer, and the adapter's word comes late."""
+_LEAST_REST_S = 0.05
+_FRAMES_AT_REST = 2
+"""A position is left alone for so many frames of video, so that one of them shows it whole."""
+
+_T = TypeVar("_T")
+
+_LISTENS_WITHIN_S = 0.02
+"""A program reads its keys within a frame of showing whose turn it is."""
+
+
+@dataclass(frozen=True)
+class Round:
+    """One of the rig's moves, and the program's reply."""
+
+    reply_s: float
+    """From the claim's key coming up to the picture in which the rig is to move again."""
+    frame_s: float
+    """The time between two frames, as the host read them."""
+    cursor_ply: int | None
+    """Which of the two plies the cursor then stood on: 0 for the rig's, or 1. None for neither."""
+
+    @classmethod
+    def ending_in(cls, state: GameState, claimed_s: float) -> "Round":
+        plies, cursor = state.judge.moves[-2:], state.cursor
+        on = plies.index(cursor.cell) if cursor.in_sight and cursor.cell in plies else None
+        return cls(state.moved_s - claimed_s, state.gap_s, on)
+
+
+@dataclass(frozen=True)
+class LearnedTiming:
+    directions: frozenset[Chord] = frozenset()
+    """The keys that have been seen to move the cursor as they should."""
+    rounds: tuple[Round, ...] = ()
+    """The last few."""
+
+    def with_directions(self, directions: set[Chord]) -> "LearnedTiming":
+        return replace(self, directions=self.directions | directions)
+
+    def with_round(self, latest: Round) -> "LearnedTiming":
+        return replace(self, rounds=(*self.rounds, latest)[-_ROUNDS_KEPT:])
+
+    def steer_after_s(self) -> float | None:
+        """How long after a claim the program listens again, and its position has had its rest.
+
+        None unless it has taken much the same time over each round.
+        """
+        if len(self.rounds) < _ROUNDS_TO_LEARN:
+            return None
+        times_s = [each.reply_s for each in self.rounds]
+        frame_s = median(each.frame_s for each in self.rounds)
+        if max(times_s) - min(times_s) > _JITTER_S + frame_s:
+            return None
+        return max(times_s) + max(_LEAST_REST_S, _FRAMES_AT_REST * frame_s)
+
+    def cursor_after(self, move: Move, reply: Move) -> str | None:
+        """Where a round will leave the cursor. None unless every round has said the same."""
+        plies = {each.cursor_ply for each in self.rounds}
+        return move if plies == {0} else reply if plies == {1} else None
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A move of the rig's, and the way to it."""
+
+    start: str
+    route: Route
+    move: Move
+
+    @classmethod
+    def by(cls, timing: LearnedTiming, view: View, start: str, move: Move) -> "Claim | None":
+        """None for a move that needs no direction key, or one that has yet to be seen to work."""
+        route = routes(view, start).get(move)
+        return cls(start, route, move) if route and timing.directions.issuperset(route) else None
+
+
+@dataclass(frozen=True)
+class PlannedClaim:
+    """The rig's next claim, should the program give a certain reply."""
+
+    reply: Move
+    claim: Claim
+    due_s: float
+    """When the direction keys are to be sent."""
+
+
+def plan_past(
+    state: GameState, move: Move, timing: LearnedTiming, player: Player
+) -> PlannedClaim | None:
+    """Plan past the reply to a move whose claim has just been sent, if that can be foreseen."""
+    rules, wait_s = state.rules, timing.steer_after_s()
+    judge = state.judge.record(Observation(Event.MOVE, state.now_s, move=move))
+    level = judge.seats[judge.position.turn]
+    if wait_s is None or level is None or rules.is_over(judge.position):
+        return None
+    reply, *others = rules.strategies[level].allowed(judge.position)
+    judge = judge.record(Observation(Event.MOVE, state.now_s, move=reply))
+    start = timing.cursor_after(move, reply)
+    if others or start is None or rules.is_over(judge.position) or not judge.rig_to_move:
+        return None
+    next_move = player(Turn(judge, start))
+    claim = Claim.by(timing, state.view, start, next_move) if next_move else None
+    return PlannedClaim(reply, claim, state.up_s + wait_s) if claim else None
+
+
+def send(state: GameState, route: Route, move: Move) -> StateMachine[GameState]:
+    """Send direction keys, and the claim straight after them."""
+    if route:
+        yield press(state.view.pace, *route, cursor_to=move)
+    return (yield press(state.view.pace, state.view.move_key(move)))
+
+
+class Sent(Enum):
+    """How much of a plan is on its way to the program."""
+
+    NOTHING = auto()
+    ROUTE = auto()
+    """The direction keys, which the closed loop can undo."""
+    CLAIM = auto()
+
+
+class Sender:
+    """Sends the keys of a plan, if there is one, while other machines judge the frames."""
+
+    def __init__(self, plan: PlannedClaim | None) -> None:
+        self.sent = Sent.NOTHING
+        self._plan = plan
+        self._steered_s = math.inf
+
+    def stop(self) -> None:
+        self._plan = None
+
+    def began_too_soon(self, reply_s: float) -> bool:
+        """Whether a reply was so late that the direction keys may have fallen on deaf ears."""
+        return self._steered_s < reply_s + _LISTENS_WITHIN_S
+
+    def send_the_rest(self, state: GameState) -> StateMachine[GameState]:
+        if self._plan is None or self.sent is Sent.CLAIM:
+            return state
+        route = self._plan.claim.route if self.sent is Sent.NOTHING else ()
+        self.sent = Sent.CLAIM
+        return (yield from send(state, route, self._plan.claim.move))
+
+    def beside(
+        self, state: GameState, machine: StateMachine[_T], claim_after: Move | None = None
+    ) -> StateMachine[_T]:
+        """Run a machine, and between two of its frames send the direction keys, once they are due.
+
+        The claim follows them if the video then shows the cell `claim_after` as the mover's.
+        """
+        try:
+            action = next(machine)
+            while True:
+                if isinstance(action, TakeFrame):
+                    yield from self._steer_if_due(state)
+                state = yield action
+                if claim_after and self.sent is Sent.ROUTE and state.shows_taken(claim_after):
+                    state = yield from self.send_the_rest(state)
+                action = machine.send(state)
+        except StopIteration as end:
+            return cast(_T, end.value)
+
+    def _steer_if_due(self, state: GameState) -> StateMachine[None]:
+        if self._plan and self.sent is Sent.NOTHING and state.now_s >= self._plan.due_s:
+            self.sent, self._steered_s, claim = Sent.ROUTE, state.now_s, self._plan.claim
+            yield press(state.view.pace, *claim.route, cursor_to=claim.move)
+
+
+class KeysRanAhead(Exception):
+    """Keys that were sent ahead spoilt a picture before it could be judged.
+
+    Only playing the game again, in the closed loop, can tell whether that picture was wrong.
+    """
+
+    def __init__(self, state: GameState) -> None:
+        ply = len(state.judge.moves)
+        super().__init__(f"a picture after ply {ply} was gone before it was seen to be right")
+
+
+def record_claim(state: GameState, made: MadeMove, sent: Sent) -> AskJudge:
+    """The rig's own ply, given what has been sent of its next. Raises KeysRanAhead."""
+    picture_wrong = made.picture is not None and not made.right
+    # With no sight of the cursor, nothing says whether a key or the program went wrong.
+    unexplained = not made.aimed and (made.slipped or picture_wrong)
+    cursor_wrong = len(made.aimed) >= FRAMES_TO_PROVE_WRONG and not any(
+        map(looks_right, made.aimed)
+    )
+    if unexplained or cursor_wrong or (picture_wrong and sent is not Sent.NOTHING):
+        raise KeysRanAhead(state)
+    return record(state, Event.MOVE, made.sighting, made.move)
+
+
+def record_reply(state: GameState, reply: Candidate | None, made: MadeMove, sent: Sent) -> AskJudge:
+    """The program's reply to a move, if one was seen. Raises KeysRanAhead, or else Stall."""
+    sure_of_move = made.right or bool(made.aimed)
+    if reply is None:
+        # A key takes a result away.
+        dismissed = sent is not Sent.NOTHING and state.reading.phase is Phase.MENU
+        raise no_reply(state) if sure_of_move and not dismissed else KeysRanAhead(state)
+    if reply.errors and (sent is Sent.CLAIM or not sure_of_move):
+        raise KeysRanAhead(state)
+    as_it_stood = record(state, Event.MOVE, reply.sighting)
+    if sent is Sent.NOTHING or not (reply.errors or _cursor_has_left(state, reply)):
+        return as_it_stood
+    # The picture is of a cursor on its way, but anything else that is wrong with it still stands.
+    observation = replace(as_it_stood.observation, cursor_moved=True)
+    assessment = state.judge.assess(observation)
+    if assessment is None or not any(flaw.severity == "error" for flaw in assessment.flaws):
+        raise KeysRanAhead(state)
+    return AskJudge(observation, reply.sighting)
+
+
+def _cursor_has_left(state: GameState, reply: Candidate) -> bool:
+    """Whether the cursor is on an empty cell, which not every view counts as a flaw."""
+    cells, index = reply.assessment.position.cells, state.rules.index
+    return any(cells[index[cell]] == EMPTY for cell in state.reading.cursors)
 
 
 class OpenLoop:

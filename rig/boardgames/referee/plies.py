@@ -17,10 +17,12 @@ from rig.boardgames.referee.state_machine import (
     TakeFrame,
     press,
     record,
+    report,
 )
 from rig.boardgames.referee.steering import Steering
+from rig.boardgames.rendering import screen_flaws
 from rig.boardgames.rules import OWNERS, PASS, Move, Rules
-from rig.boardgames.view import UNREAD, Flaw, Kind, Phase, Reading
+from rig.boardgames.view import UNREAD, Expectation, Flaw, Kind, Phase, Reading
 from rig.spectrum.keys import chord_name
 
 ENDLESS = Flaw("result", "endless", "The game does not come to an end.")
@@ -180,3 +182,15 @@ def _answered(state: GameState, move: Move, before: Reading) -> bool:
     # A pass shows only in the turn, which has come straight back.
     passed = PASS in rules.legal(after) and not reading.busy and reading.turn == judge.position.turn
     return passed and reading.cells == after.cells
+
+
+def check_pass(state: GameState) -> StateMachine[GameState]:
+    """Report what was wrong with that screen, if the last ply was a pass and it was seen still."""
+    judge, pause = state.judge, state.pause_of_ply
+    if pause is None or judge.moves[-1:] != (PASS,) or judge.has_errors:
+        return state
+    expected = Expectation(judge.position, judge.seats, judge.moves, cursor_moved=False)
+    if rendering := state.view.render_pass(pause.screen, expected):
+        for flaw in screen_flaws(rendering, pause.screen):
+            state = yield report(flaw, pause)
+    return state

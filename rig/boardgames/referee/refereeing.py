@@ -7,18 +7,24 @@ from typing import TypeAlias
 
 from rig.bench.bench import Bench
 from rig.boardgames.judge import Event, Judge, faults_the_picture
-from rig.boardgames.referee.flashing import await_flash, is_first_game
-from rig.boardgames.referee.keys_ahead import KeysRanAhead
+from rig.boardgames.referee.frame_evidence import await_flash
 from rig.boardgames.referee.loop import Listener, Loop
-from rig.boardgames.referee.menu import leave_menu, start_game
-from rig.boardgames.referee.open_loop import OpenLoop
-from rig.boardgames.referee.players import Player
-from rig.boardgames.referee.playing import play_plies
-from rig.boardgames.referee.probes import Probe
+from rig.boardgames.referee.menu import fitting_view, is_first_game, leave_menu, start_game
+from rig.boardgames.referee.open_loop import KeysRanAhead, OpenLoop
+from rig.boardgames.referee.players import Player, Turn
+from rig.boardgames.referee.plies import (
+    ENDLESS,
+    check_pass,
+    follow_program,
+    has_ended,
+    make_move,
+    most_plies,
+)
+from rig.boardgames.referee.probes import IN_PLAY, Probe, result_stays
 from rig.boardgames.referee.stalls import Suspects, report_stall, usual_suspects
 from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import Stall, StateMachine, record
-from rig.boardgames.referee.title import fitting_view
+from rig.boardgames.referee.steering import Steering
 from rig.boardgames.referee.watching import Audit, watch_plies
 from rig.boardgames.view import View
 from rig.spectrum.snapshot import Snapshot
@@ -126,3 +132,35 @@ def _conduct(
         # However the game was cut short, the bench was not cleared of what it found.
         if not standing and loop.state.judge.findings:
             loop.do(record(loop.state, Event.BENCH_FAULT))
+
+
+def play_plies(
+    state: GameState, player: Player, probes: Sequence[Probe], open_loop: OpenLoop
+) -> StateMachine[bool]:
+    """False if the player left the game, or its opening could not be read."""
+    if state.judge.start is None:
+        return False
+    steering, to_probe = Steering(), [IN_PLAY[probe] for probe in probes if probe in IN_PLAY]
+    for _ in range(most_plies(state.rules)):
+        state = yield from check_pass(state)
+        if has_ended(state):
+            if "result" in probes:
+                yield from result_stays(state)
+            return True
+        if not state.judge.rig_to_move:
+            state = yield from follow_program(state)
+            open_loop.learn_from_reply(state, claimed_s=state.up_s)
+            continue
+        state = yield from open_loop.retrace(state, steering)
+        # Probing waits until each side has a cell, and has had a turn to go wrong in.
+        if to_probe and len(state.judge.moves) >= 2:
+            while to_probe:
+                state = yield from to_probe.pop(0)(state, steering)
+        elif (move := player(Turn(state.judge, state.cursor.cell))) is None:
+            return False
+        elif not to_probe and (claim := open_loop.claim_of(state, move)):
+            state = yield from open_loop.play(state, claim)
+        else:
+            state = yield from make_move(state, steering, move)
+            open_loop.learn_from_move(steering)
+    raise Stall(ENDLESS)

@@ -7,8 +7,7 @@ from pathlib import Path
 from rig.bench.video.camera import Sighting
 from rig.boardgames.judge import Judge, Observation
 from rig.boardgames.referee.loop import Listener
-from rig.boardgames.report.game_folder import GameFolder, GameHeader, ObservationLine
-from rig.boardgames.report.kept_pixels import pack_pixels
+from rig.boardgames.report.game_folder import GameFolder, GameHeader, ObservationLine, pack_pixels
 from rig.boardgames.view import Reading
 from rig.evidence.disk import Disk
 from rig.evidence.pictures import PictureSaver

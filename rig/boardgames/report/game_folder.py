@@ -1,23 +1,30 @@
-"""Where things are in a game's folder, and reading its judged Screens back."""
+"""The files in a game's folder, and the format in which its judged screens are stored."""
 
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import JsonValue, ValidationError, model_validator
 
 from rig.boardgames.game import find_game
 from rig.boardgames.judge import Judge, Observation
-from rig.boardgames.report.kept_pixels import with_pixels
+from rig.boardgames.rendering import proof_in
 from rig.boardgames.result import GameResult, Result
 from rig.boardgames.rules import PASS
 from rig.boardgames.view import Seats
 from rig.errors import UsageError
 from rig.evidence.folder import LIMIT_BYTES, RESULT, RUN, RunFolder, parse_record
 from rig.evidence.result import StoredModel
-from rig.screen.screen import COLUMNS, ROWS
+from rig.screen.bitmap import UNSEEN, Bitmap
+from rig.screen.screen import COLUMNS, ROWS, Screen
 from rig.userfiles import read_text
+
+_EMPTY = (UNSEEN.lightness, UNSEEN.colour_costs, UNSEEN.bright_costs)
+_ENDS = np.cumsum([part.size for part in _EMPTY]).tolist()
 
 
 class GameHeader(StoredModel):
@@ -119,3 +126,25 @@ class GamesFolder(RunFolder):
             return game
         _, judge = next(self.game(number).judgements())
         return game.model_copy(update={"start": judge.view.rules.to_text(judge.position)})
+
+
+def pack_pixels(screen: Screen | None) -> str | None:
+    if screen is None or screen.bitmap is UNSEEN:
+        return None
+    kept = proof_in(screen.bitmap)
+    parts = (kept.lightness, kept.colour_costs, kept.bright_costs)
+    return b64encode(zlib.compress(b"".join(part.tobytes() for part in parts))).decode()
+
+
+def with_pixels(screen: Screen, packed: str) -> Screen:
+    """Give a screen back its packed pixels. Raises ValueError if they are damaged."""
+    try:
+        data = zlib.decompressobj().decompress(b64decode(packed), _ENDS[-1] + 1)
+        parts = np.split(np.frombuffer(data, np.int8), _ENDS[:-1])
+        bitmap = Bitmap(
+            *(part.reshape(like.shape) for part, like in zip(parts, _EMPTY, strict=True))
+        )
+    except (ValueError, zlib.error):
+        raise ValueError("its pixels cannot be unpacked") from None
+    colours = (screen.paper, screen.ink, screen.bright)
+    return Screen.of_pixels(bitmap, screen.border, screen.text, *colours)

@@ -1,6 +1,6 @@
-"""Follows a run of games as it goes, and shows it on the terminal."""
+"""Shows a run of games on the terminal: its progress, its boards, and its summary at the end."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console, RenderableType
@@ -8,12 +8,31 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from rig.boardgames.judge import Judge
-from rig.boardgames.report.board_text import draw_board, side_style
-from rig.boardgames.result import GameResult, game_line, pairing, severities
+from rig.boardgames.judge import Finding, Judge
+from rig.boardgames.result import (
+    WIN_RATE_HEADING,
+    GameResult,
+    Result,
+    Tally,
+    game_line,
+    pairing,
+    rules_of,
+    severities,
+)
+from rig.boardgames.rules import EMPTY, OWNERS, Position, Rules
 from rig.evidence.result import load_line
-from rig.evidence.terminal import live_display, progress_bar
+from rig.evidence.terminal import badge, live_display, print_notes, print_report_path, progress_bar
 from rig.loading.loader import LoadReport
+from rig.screen.screen import Colour
+
+_PLIES_PER_LINE = 16
+_ROUNDS_SHOWN = 6
+
+_MOST_BOARDS = 3
+_MOST_FINDINGS = 40
+
+_CELL_WIDTH = 4
+"""Even, so that a row that is one cell shorter can be set in by half a cell."""
 
 
 class Audience:
@@ -33,10 +52,6 @@ class Audience:
 
     def game_ended(self, number: int, game: GameResult) -> None:
         """A game has ended, or was cut short."""
-
-
-_PLIES_PER_LINE = 16
-_ROUNDS_SHOWN = 6
 
 
 class PlainLines(Audience):
@@ -125,3 +140,95 @@ def board_and_moves(judge: Judge) -> RenderableType:
     both = Table.grid(padding=(0, 3))
     both.add_row(draw_board(rules, judge.position, seen=moves[-1:]), beside)
     return both
+
+
+def print_summary(console: Console, result: Result) -> None:
+    rules = rules_of(result)
+    _print_diagnosis(console, result)
+    _print_findings(console, result, rules)
+    if result.tournament:
+        _print_tally(console, result.tournament, rules)
+    for test in result.chances or ():
+        console.print(test.line(), style="yellow" if test.departs else None)
+    print_notes(console, result.notes)
+    console.print()
+    console.print(badge(result.verdict).append(f" {result.headline()}"))
+    print_report_path(console, result)
+    console.print(f"Repeat: {result.command}")
+
+
+def _print_diagnosis(console: Console, result: Result) -> None:
+    if line := result.diagnosis_line():
+        console.print(Text.assemble("\n", ("Diagnosis:", "bold red"), " ", (line, "bold")))
+        for rival in result.diagnosis.rivals if result.diagnosis else ():
+            console.print(f"This would fit as well: {rival}")
+
+
+def _print_findings(console: Console, result: Result, rules: Rules) -> None:
+    findings, boards, with_board = result.findings_to_tell(), 0, False
+    for number, finding in findings[:_MOST_FINDINGS]:
+        after_board = with_board
+        with_board = bool(finding.cells) and finding.severity == "error" and boards < _MOST_BOARDS
+        label, _, message = result.finding_line(number, finding).partition(": ")
+        style = "bold red" if finding.severity == "error" else "bold yellow"
+        gap = "\n" * (with_board or after_board)
+        console.print(Text.assemble(gap, (f"{label}:", style), " ", message))
+        if with_board:
+            boards += 1
+            console.print(_explained(finding, rules))
+    if (more := len(findings) - _MOST_FINDINGS) > 0:
+        console.print(f"The report has {more:,} more.")
+
+
+def _explained(finding: Finding, rules: Rules) -> Text:
+    position = rules.from_text(finding.position)
+    expected = finding.expected if finding.kind == "wrong-move" else ()
+    text = draw_board(rules, position, finding.cells, expected)
+    if expected and finding.seen:
+        for form, move in (("({}) expected", expected[0]), ("[{}] seen", finding.seen)):
+            score = f", scores {finding.scores[move]:.3g}" if move in finding.scores else ""
+            text.append(f"\n   {form.format(move)}{score}")
+    return text
+
+
+def _print_tally(console: Console, tally: Tally, rules: Rules) -> None:
+    names = [f"{s.name} {name}" for s, name in zip(rules.sides, tally.strategies, strict=True)]
+    width = max(map(len, names))
+    console.print(f"\n{'':{width}}  Wins  Draws  Stones  {WIN_RATE_HEADING}", style="bold")
+    for side, name in enumerate(names):
+        counts = f"{tally.wins[side]:4}  {tally.draws:5}  {tally.stones[side]:6}"
+        console.print(f"{name:{width}}  {counts}  {tally.win_rate_words(side)}")
+
+
+def side_style(colour: Colour) -> str:
+    return f"bold {'black' if colour >= Colour.GREEN else 'bright_white'} on {colour}"
+
+
+def draw_board(
+    rules: Rules, position: Position, seen: Collection[str] = (), expected: Collection[str] = ()
+) -> Text:
+    """Draw a position, with the `seen` cells in [ ] and the `expected` ones in ( )."""
+    widest = max(map(len, rules.rows))
+    square = all(len(row) == widest for row in rules.rows)
+    board = Text(no_wrap=True)
+    if square:
+        letters = "".join(f" {cell[0]:<{_CELL_WIDTH - 1}}" for cell in rules.rows[0])
+        board.append(f"   {letters.rstrip()}\n", "dim")
+    for row in rules.rows:
+        board.append(" " * (_CELL_WIDTH // 2) * (widest - len(row)))
+        board.append(f"{row[0][1:] if square else row[0]:>2} ", "dim")
+        for cell in row:
+            brackets = "[]" if cell in seen else "()" if cell in expected else "  "
+            board.append(_cell(rules, position.cells[rules.index[cell]], brackets))
+            board.append(" " * (cell != row[-1] or not square))
+        board.append("\n" if square else f"{row[-1]}\n", "dim")
+    board.remove_suffix("\n")
+    return board
+
+
+def _cell(rules: Rules, owner: str, brackets: str) -> Text:
+    if owner == EMPTY:
+        letter, style = ".", {"[]": "bold black on yellow", "()": "bold black on green"}
+        return Text(letter.join(brackets), style.get(brackets, "dim"))
+    side = rules.sides[OWNERS.index(owner)]
+    return Text(side.name[0].upper().join(brackets), side_style(side.colour))

@@ -5,11 +5,10 @@ import pytest
 
 from rig.boardgames.choices import Choice
 from rig.boardgames.diagnosis.diagnose import diagnose
-from rig.boardgames.diagnosis.formula import Boards
 from rig.boardgames.diagnosis.rule import Rule
 from rig.boardgames.hexareversi.rules import HexaRules
 from rig.boardgames.inkwar.rules import InkWarRules
-from rig.boardgames.rules import PASS, Rules, Strategy
+from rig.boardgames.rules import PASS, Boards, Rules, Strategy
 from tests.support.duel import Duel
 from tests.support.mutants import mutant
 from tests.support.mutants.causes import FURTHER, SOAKED

@@ -7,7 +7,7 @@ from rig.boardgames.hexareversi.menu import MenuSettings
 from rig.boardgames.hexareversi.rules import RING
 from rig.boardgames.hexareversi.view import HexaView
 from rig.boardgames.referee.cursor import routes
-from rig.boardgames.screen_flaws import screen_flaws
+from rig.boardgames.rendering import screen_flaws
 from rig.boardgames.view import Expectation, Phase
 from rig.screen.layers import screen_of
 from rig.screen.screen import Colour

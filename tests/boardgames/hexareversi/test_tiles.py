@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from rig.boardgames.hexareversi.layout import TILES
-from rig.boardgames.hexareversi.tiles import Tile, read_tiles
+from rig.boardgames.hexareversi.view import Tile, read_tiles
 from rig.boardgames.rules import EMPTY
 from rig.boardgames.view import STRAY
 from rig.vision.read.reader import NOTHING

@@ -4,9 +4,9 @@ import pytest
 
 from rig.boardgames.hexareversi import layout
 from rig.boardgames.hexareversi.board import PLACES
-from rig.boardgames.hexareversi.flaws import in_standing
 from rig.boardgames.hexareversi.menu import Tournament, player_name
 from rig.boardgames.hexareversi.rules import COURSE
+from rig.boardgames.hexareversi.view import in_standing
 from rig.boardgames.rules import PASS, Position
 from rig.boardgames.view import Phase
 from tests.boardgames.hexareversi.console import RULES, Console

@@ -135,18 +135,18 @@ def test_a_dropout_that_outlasts_the_games_deadline_is_the_benchs_fault(tmp_path
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("probe", "module", "seconds", "status"),
+    ("probe", "seconds", "status"),
     [
-        ("edges", "probes", 3, 0),
-        ("edges", "probes", 7.5, 3),
-        ("repeat", "probes", 3, 0),
-        ("refusals", "probes", 3, 0),
-        ("menu", "menu_probe", 3, 0),
-        ("menu", "menu_probe", 7.5, 3),
+        ("edges", 3, 0),
+        ("edges", 7.5, 3),
+        ("repeat", 3, 0),
+        ("refusals", 3, 0),
+        ("menu", 3, 0),
+        ("menu", 7.5, 3),
     ],
 )
 def test_a_dropout_that_begins_with_a_probes_key_is_no_finding(
-    tmp_path, monkeypatch, probe, module, seconds, status
+    tmp_path, monkeypatch, probe, seconds, status
 ):
     out_s = []
 
@@ -154,7 +154,7 @@ def test_a_dropout_that_begins_with_a_probes_key_is_no_finding(
         out_s.append(rigged.bench.clock.now_s())
         return press(*arguments, **options)
 
-    monkeypatch.setattr(f"rig.boardgames.referee.{module}.press", pulling)
+    monkeypatch.setattr("rig.boardgames.referee.probes.press", pulling)
     request = PlayRequest(defines=FAST, probes=(probe,), moves=("a1", "h8"), player="stop")
     if probe == "menu":
         request = PlayRequest("hexareversi", probes=(probe,), player="stop")

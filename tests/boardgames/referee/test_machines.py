@@ -10,7 +10,7 @@ from rig.bench.video.camera import Sighting
 from rig.bench.video.faults import NoSignal
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.referee.cursor import Cursor
-from rig.boardgames.referee.learned_timing import LearnedTiming, Round
+from rig.boardgames.referee.open_loop import LearnedTiming, Round
 from rig.boardgames.referee.plies import follow_program
 from rig.boardgames.referee.stalls import report_stall
 from rig.boardgames.referee.state import GameState

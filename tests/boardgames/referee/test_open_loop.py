@@ -8,10 +8,8 @@ import pytest
 from rig.boardgames.inkwar.game import InkWar
 from rig.boardgames.judge import Event, Judge
 from rig.boardgames.referee import players
-from rig.boardgames.referee.keys_ahead import KeysRanAhead
-from rig.boardgames.referee.learned_timing import LearnedTiming
 from rig.boardgames.referee.loop import Listener
-from rig.boardgames.referee.open_loop import OpenLoop
+from rig.boardgames.referee.open_loop import KeysRanAhead, LearnedTiming, OpenLoop
 from rig.boardgames.referee.refereeing import choose_view, referee_game
 from rig.boardgames.replay import replay
 from rig.spectrum.keys import Key

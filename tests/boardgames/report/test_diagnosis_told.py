@@ -9,7 +9,7 @@ import pytest
 from rich.console import Console
 
 from rig.boardgames.replay import replay
-from rig.boardgames.report.summary import print_summary
+from rig.boardgames.report.terminal import print_summary
 from tests.support.playing import played
 from tests.support.published import published
 

@@ -1,22 +1,30 @@
-"""The term for a table of the cells' values, with the mistakes that any such table invites."""
+"""Helps a game to list the mistakes that a program could make in the terms of a strategy.
+
+Every mistake has a cost in bits, which says how surprising it would be. A mistake that costs one
+bit more is taken to be half as likely.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from rig.boardgames.diagnosis.formula import (
-    LIKELY,
-    RARE,
-    UNUSUAL,
-    Alteration,
-    Measure,
-    Mistake,
-    Term,
-    instead,
-)
+from rig.boardgames.rules import Alteration, Measure, Mistake, Term
+
+COMMON = 4.0
+LIKELY = 6.0
+UNUSUAL = 8.0
+RARE = 11.0
 
 WHOLE_TABLE = "table"
 """The aspect of a mistake that puts another table in the right one's place."""
+
+
+def instead(measure: Measure) -> Alteration:
+    return lambda _values, boards: boards.measured(measure)
+
+
+def plus(measure: Measure, times: int = 1) -> Alteration:
+    return lambda values, boards: values + times * boards.measured(measure)
 
 
 def table_term(

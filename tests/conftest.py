@@ -45,3 +45,11 @@ def pictures():
     if not (folder and Path(folder).is_dir()):
         lacking("RIG_PICTURES names no folder of real captures")
     return Path(folder)
+
+
+@pytest.fixture
+def artwork(pictures):
+    """The screens of real programs that are among the captures."""
+    paths = sorted(pictures.glob("screens/*.scr"))
+    assert paths, f"RIG_PICTURES has no artwork: {pictures / 'screens'} holds no .scr file"
+    return paths

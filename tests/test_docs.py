@@ -2,14 +2,12 @@
 
 import re
 
-import pytest
 import typer
 
 from rig.cli.app import app
 from tests.support.docs import ROOT, examples, run_example
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def anchors(page):
@@ -17,20 +15,29 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@each_page
-def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+def found_in_pages(pattern):
+    """Each match in the manual, with its page. A pattern that finds nothing has gone stale."""
+    found = [
+        (page, *match)
+        for page in PAGES
+        for match in re.findall(pattern, page.read_text(), re.MULTILINE)
+    ]
+    assert found
+    return found
+
+
+def test_links_lead_somewhere():
+    for page, name, anchor in found_in_pages(r"\]\((?!http)([^)#]*)#?([^)]*)\)"):
         target = page.parent / name if name else page
-        assert target.exists()
-        assert not anchor or anchor in anchors(target)
+        assert target.exists(), page
+        assert not anchor or anchor in anchors(target), page
 
 
-@each_page
-def test_commands_have_the_options_that_are_shown(page):
+def test_commands_have_the_options_that_are_shown():
     commands = typer.main.get_command(app).commands
-    for name, rest in re.findall(r"(?:^|`)rig ([a-z]+)([^`#\n]*)", page.read_text(), re.MULTILINE):
+    for page, name, rest in found_in_pages(r"(?:^|`)rig ([a-z]+)([^`#\n]*)"):
         known = {option for parameter in commands[name].params for option in parameter.opts}
-        assert set(re.findall(r"(?<= )--?[A-Za-z][\w-]*", rest)) <= known
+        assert set(re.findall(r"(?<= )--?[A-Za-z][\w-]*", rest)) <= known, page
 
 
 def test_the_readme_lists_every_page():

@@ -75,6 +75,7 @@ def test_the_edges_keep_to_the_standard_while_the_host_talks(new_board):
     clock = [edge.time_s for edge in probe.edges if edge.output is Output.PS2_CLOCK]
     data = [edge.time_s for edge in probe.edges if edge.output is Output.PS2_DATA]
     assert len(clock) == 60 * 3 * 22
+    assert data
     for start in range(0, len(clock), 22):
         assert all(30 * US < b - a < 50 * US for a, b in pairwise(clock[start : start + 22]))
         assert start == 0 or clock[start] - clock[start - 1] > 50 * US

@@ -40,8 +40,8 @@ def test_a_screen_matches_its_own_file(kind):
 
 
 @every_kind
-def test_real_artwork_matches_its_own_file(kind, pictures):
-    for path in sorted(pictures.glob("screens/*.scr"))[3::3]:
+def test_real_artwork_matches_its_own_file(kind, artwork):
+    for path in artwork[::-3]:
         assert compare(kind, read_golden(path), frames_of(kind, path.read_bytes())).matches, path
 
 

@@ -25,6 +25,7 @@ NOISE = scenes.noise(np.random.default_rng(0))
 
 def check(kind, displays):
     found, (most_wrong, most_unknown) = pixel_accuracy(kind, displays), PIXEL_LIMITS[kind]
+    assert found.cells
     assert found.wrong <= most_wrong * found.cells
     assert found.unknown <= most_unknown * found.cells
 
@@ -37,8 +38,8 @@ def test_random_screens(kind, make):
 
 
 @pytest.mark.parametrize("kind", PIXEL_LIMITS)
-def test_real_artwork(kind, pictures):
-    check(kind, [path.read_bytes() for path in pictures.glob("screens/*.scr")])
+def test_real_artwork(kind, artwork):
+    check(kind, [path.read_bytes() for path in artwork])
 
 
 def test_what_no_spectrum_could_show_is_unknown():

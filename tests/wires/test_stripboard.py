@@ -67,10 +67,13 @@ def test_each_part_joins_the_nets_that_it_should():
 
 
 def test_the_wiring_table_agrees_with_it():
+    wires = []
     for arduino, _, chip_pins, *_ in table("Arduino | Signal"):
         pins, names = re.findall(r"\d+", chip_pins), arduino.split(", ")
-        for name, pin in zip(names * len(pins), pins, strict=False):
-            assert f"MT8808 {pin}" in NETS[f"Nano {name}"]
+        wires += zip(names * len(pins), pins, strict=False)
+    assert wires
+    for name, pin in wires:
+        assert f"MT8808 {pin}" in NETS[f"Nano {name}"]
 
 
 def test_no_hole_is_used_twice():

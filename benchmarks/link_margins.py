@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.figure import Figure, print_table
-from rig.loading import LoaderSettings
 from rig.loading.machine_kinds import machine_kind
+from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import ZX48, ZX128
 from tests.support.loading import LoadingBench
 from tests.support.snapshots import random_snapshot, sparse, with_bytes

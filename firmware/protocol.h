@@ -1,4 +1,4 @@
-/* The numbers of docs/reference/adapter-protocol.md. rig/wires/adapter/ holds the same ones. */
+/* The numbers of docs/reference/adapter-protocol.md. rig/wires/adapter.py holds the same ones. */
 #pragma once
 
 #define NAME "spectrum-rig adapter"

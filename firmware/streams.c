@@ -123,7 +123,7 @@ static inline void show(uint8_t column, uint8_t nibble, uint8_t changes)
 void send_nibbles(void)
 {
     uint8_t half_row = take_byte();
-    uint16_t settle = at_least(take_byte());
+    uint16_t setup = at_least(take_byte());
     uint16_t hold = at_least(take_byte());
     uint16_t count = take_word();
     require(half_row < HALF_ROWS && !keys_are_ps2());
@@ -148,7 +148,7 @@ void send_nibbles(void)
             show(1, nibble, changes);
             show(2, nibble, changes);
             show(3, nibble, changes);
-            clock_spin_until(clock_short() + settle);
+            clock_spin_until(clock_short() + setup);
             crosspoint_set(CLOCK_BIT, !half);
             held_until = clock_short() + hold;
         }

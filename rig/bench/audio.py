@@ -8,7 +8,7 @@ from rig.errors import BenchFault
 from rig.hearing.loudness import SILENCE
 from rig.hearing.sound import Sound
 from rig.spectrum.keys import Key
-from rig.wires.adapter.steps import KEY_SLOT_MS
+from rig.wires.adapter import KEY_SLOT_MS
 from rig.wires.boundary import LONGEST_SOUND_S, AudioInput, Clock
 
 _TONE = Stroke((Key.T, Key.N), hold_ms=300)

@@ -8,8 +8,8 @@ from typing import Final, Literal, Self
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from rig.bench.settings import BUILT_IN, DEFAULT_BENCH, BenchSettings
-from rig.drivers.audio_sources import is_file
 from rig.drivers.devices import is_url
+from rig.drivers.settings import is_sound_file
 from rig.errors import UsageError
 from rig.userfiles import VersionedModel, mistake_at, path_beside, read_yaml, unknown
 from rig.userfiles.words import folded, matching
@@ -119,7 +119,7 @@ def _rooted(bench: BenchSettings, folder: Path) -> BenchSettings:
         section = getattr(bench, name)
         if (device := getattr(section, key)) and not is_url(device):
             changes[name] = section.model_copy(update={key: str(path_beside(folder, device))})
-    if (sound := bench.audio.device) and is_file(sound):
+    if (sound := bench.audio.device) and is_sound_file(sound):
         changes["audio"] = bench.audio.model_copy(
             update={"device": str(path_beside(folder, sound))}
         )

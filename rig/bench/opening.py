@@ -12,10 +12,10 @@ from rig.bench.lock import lock_devices
 from rig.bench.settings import BenchSettings
 from rig.bench.video import Video
 from rig.bench.wiring import Wires, wires_of
-from rig.drivers.adapter import Adapter
+from rig.drivers.adapter.driver import Adapter
 from rig.drivers.journal import Journal, JournalledPort
 from rig.errors import UsageError
-from rig.loading import SnapshotLoader
+from rig.loading.loader import SnapshotLoader
 from rig.spectrum.keys import Joystick
 from rig.wires.boundary import Camera, Port
 

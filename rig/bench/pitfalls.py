@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from rig.loading import LoaderSettings
 from rig.loading.machine_kinds import MachineKind
-from rig.wires.adapter.protocol import Interface
+from rig.loading.settings import LoaderSettings
+from rig.wires.adapter import Interface
 
 
 class Pitfall(StrEnum):

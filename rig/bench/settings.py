@@ -7,13 +7,11 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from rig.bench.pitfalls import NEEDS, Pitfall
-from rig.drivers.adapter import KeyboardSettings
-from rig.drivers.audio_sources import AudioSettings
 from rig.drivers.devices import identity, is_physical, is_served, public_name
-from rig.drivers.video_settings import VideoSettings
+from rig.drivers.settings import AudioSettings, KeyboardSettings, VideoSettings
 from rig.errors import UsageError
-from rig.loading import LoaderSettings
 from rig.loading.machine_kinds import MACHINES, MachineKind, MachineName, Startup, machine_kind
+from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import Model
 from rig.userfiles import StrictModel, choose, mistake_at
 from rig.userfiles.words import matching, quoted

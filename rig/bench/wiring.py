@@ -11,11 +11,11 @@ from rig.drivers.audio import open_audio
 from rig.drivers.camera import open_camera
 from rig.drivers.devices import WallClock
 from rig.drivers.serial_port import SerialPort
-from rig.drivers.video_settings import VideoSettings
-from rig.loading import card_files
+from rig.drivers.settings import VideoSettings
+from rig.loading.sd_card import card_files
 from rig.spectrum.keys import Joystick
 from rig.spectrum.models import ZX48, ZX128
-from rig.wires.adapter.protocol import BAUD, Interface
+from rig.wires.adapter import BAUD, Interface
 from rig.wires.boundary import AudioInput, Camera, Clock, Port
 
 if TYPE_CHECKING:

@@ -1,28 +1,41 @@
-"""A real sound input: a thread drains the source, and keeps the last minute of it.
+"""A real sound input, which PyAV reads from a sound card, a stream or a file.
 
-Samples come evenly but are read in fits and starts. So they are dated by counting, from the piece
-that was read soonest after it was made. If no later piece is ever as prompt, samples were lost.
+A thread drains the source, and keeps the last minute of it. Samples are made at an even rate but
+read in bursts, so they are dated by counting from the piece that was read with the least delay.
+If no later piece is read as promptly, samples have been lost.
 """
 
+import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator
-from contextlib import closing
-from typing import NamedTuple
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rig.drivers.audio_sources import OPEN_DEADLINE_S, READ_DEADLINE_S, name_of, read_sound
+from rig.drivers.devices import is_url, public_name
+from rig.drivers.settings import is_sound_file
 from rig.errors import BenchFault
 from rig.wires.boundary import LONGEST_SOUND_S, SAMPLE_HZ, Clock, Samples
 
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
 _RUN_UP_S = 0.5
-"""Pieces from so long before a stretch help to date it."""
+"""Pieces that were read up to this long before a stretch of sound help to date it."""
 _UNEVEN_S = 0.02
-"""By how much the prompt pieces may differ in their lateness."""
+"""The most by which the delays of promptly read pieces may differ."""
 _CLOCK_ERROR = 0.0003
-"""A sound card's crystal may gain or lose so much on the host's."""
+"""A sound card's crystal may run this much faster or slower than the host's."""
 _GRACE_S = 1.0
+
+OPEN_DEADLINE_S = 10
+READ_DEADLINE_S = 4
+
+_PROMPT = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
+"""FFmpeg would otherwise listen for seconds, to be sure of the format."""
+_ALSA_FOLDER = "ALSA_CONFIG_DIR"
 
 
 class _Piece(NamedTuple):
@@ -127,4 +140,57 @@ class DrainedAudio:
 
 
 def open_audio(device: str, clock: Clock) -> DrainedAudio:
-    return DrainedAudio(name_of(device), lambda: read_sound(device, clock), clock)
+    return DrainedAudio(_name_of(device), lambda: read_sound(device, clock), clock)
+
+
+def _name_of(device: str) -> str:
+    return f"{public_name(device)} (audio.device)"
+
+
+def read_sound(device: str, clock: Clock) -> Generator[Samples, None, None]:
+    """A device's sound, in pieces as they come. A file is played once, at its own speed."""
+    import av  # It takes a tenth of a second, which a bench without sound should not pay.
+
+    resampler, played_s = av.AudioResampler("flt", "mono", SAMPLE_HZ), None
+    try:
+        with _opened(device) as container:
+            if not container.streams.audio:
+                raise BenchFault(f"There is no sound in {_name_of(device)}.")
+            for frame in container.decode(audio=0):
+                for piece in resampler.resample(frame):
+                    if is_sound_file(device):
+                        played_s = (played_s or clock.now_s()) + piece.samples / SAMPLE_HZ
+                        clock.sleep(played_s - clock.now_s())
+                    yield np.array(piece.to_ndarray()[0], np.float32)
+    except av.FFmpegError as error:
+        cure = (
+            "Check it"
+            if is_url(device) or is_sound_file(device)
+            else "`arecord -L` lists the inputs"
+        )
+        raise BenchFault(
+            f"No sound comes from {_name_of(device)}: {error.strerror}. {cure}."
+        ) from None
+
+
+def _opened(device: str) -> "InputContainer":
+    import av
+
+    deadlines_s = (OPEN_DEADLINE_S, READ_DEADLINE_S)
+    if is_url(device) or is_sound_file(device):
+        return av.open(device, "r", options=_PROMPT if is_url(device) else {}, timeout=deadlines_s)
+    with _system_alsa_config():
+        options = _PROMPT | {"sample_rate": str(SAMPLE_HZ)}
+        return av.open(device, "r", format="alsa", options=options, timeout=deadlines_s)
+
+
+@contextmanager
+def _system_alsa_config() -> Iterator[None]:
+    """Show PyAV's own copy of ALSA where the config is. It would look under /tmp."""
+    is_ours = _ALSA_FOLDER not in os.environ
+    os.environ.setdefault(_ALSA_FOLDER, "/usr/share/alsa")
+    try:
+        yield
+    finally:
+        if is_ours:
+            del os.environ[_ALSA_FOLDER]

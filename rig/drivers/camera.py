@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from rig.drivers.devices import public_name
-from rig.drivers.video_settings import VideoSettings
+from rig.drivers.settings import VideoSettings
 from rig.drivers.video_sources import OPEN_DEADLINE_S, READ_DEADLINE_S, Source, open_source
 from rig.errors import BenchFault
 from rig.wires.boundary import Clock, Frame
@@ -14,7 +14,7 @@ from rig.wires.boundary import Clock, Frame
 _GRACE_S = 1.0
 """How much longer we wait than OpenCV should, so that its more exact complaint comes first."""
 MOST_WAITING_BYTES = 512 << 20
-"""Of frames that are being recorded, and have not been read yet."""
+"""The limit on the memory of frames that have been recorded, but not read yet."""
 
 
 class DrainedCamera:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rig.drivers.devices import why_not_open
-from rig.drivers.video_settings import VideoSettings
+from rig.drivers.settings import VideoSettings
 from rig.errors import BenchFault
 
 # From <linux/videodev2.h>.

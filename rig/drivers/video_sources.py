@@ -1,16 +1,17 @@
-"""The three things that cv2.VideoCapture reads for us: devices, streams and files."""
+"""Reads and dates the frames of a V4L2 device, a stream or a file, through cv2.VideoCapture."""
 
 import errno
 import time
+from collections import deque
 from pathlib import Path
+from statistics import median
 from typing import Protocol, cast
 
 import cv2
 
 from rig.drivers import v4l2
-from rig.drivers.arrivals import Arrivals
 from rig.drivers.devices import is_url, public_name, why_not_open
-from rig.drivers.video_settings import VideoSettings
+from rig.drivers.settings import VideoSettings
 from rig.errors import BenchFault, UsageError
 from rig.wires.boundary import Clock, Frame, Image
 
@@ -22,6 +23,13 @@ _FPS_TOLERANCE = 0.05
 """Drivers call 29.97 frames a second 30."""
 _PAL_SIZE = (720, 576)
 """Asked for when the config names no size. OpenCV would ask for 640x480."""
+
+_USUAL_PERIOD_S = 1 / 25
+_REAL_WAIT_S = 0.006
+"""Longer than a thread waits for its turn at the interpreter."""
+_GAIN = 2.0
+_CREEP = 1.02
+"""Lets a reader that barely keeps up, and so never waits, recover from a dropped frame."""
 
 
 class Source(Protocol):
@@ -171,3 +179,28 @@ class _Device(_Capture):
             f"{width}x{height} at {fps:.3g} fps. "
             f"`v4l2-ctl -d {self._path} --list-formats-ext` lists its modes."
         )
+
+
+class Arrivals:
+    """Tells when frames arrived, for sources that do not say.
+
+    The time of the read will not do. While the host is held up, frames queue in the socket, and
+    are then read in a rush, seconds old. A frame dated too late could be taken for the answer to a
+    later key, while one dated too early only costs a wait. So dates advance at the source's own
+    pace, and catch up with the clock only while reads have to wait, as the queue is then empty.
+    """
+
+    def __init__(self, opened_s: float) -> None:
+        self._dated_s = opened_s
+        self._read_s = opened_s
+        self._periods_s: deque[float] = deque([_USUAL_PERIOD_S] * 3, maxlen=51)
+
+    def date(self, read_s: float, waited_s: float) -> float:
+        """When a frame arrived, given when its read ended and how long that read sat idle."""
+        waited = waited_s >= _REAL_WAIT_S
+        if waited:
+            self._periods_s.append(read_s - self._read_s)
+        step_s = median(self._periods_s) * (_GAIN if waited else _CREEP)
+        self._read_s = read_s
+        self._dated_s = min(read_s, self._dated_s + step_s)
+        return self._dated_s

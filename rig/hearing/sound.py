@@ -41,8 +41,9 @@ class Sound:
         if not self.notes:
             return "silence" if self.silent else "sound with no one pitch"
         named = [f"{note.hz:.0f} Hz for {note.seconds:.2f} s" for note in self.notes[:_MOST_NAMED]]
-        more = f", and {len(self.notes) - _MOST_NAMED} more" * (len(self.notes) > _MOST_NAMED)
-        return ", ".join(named) + more
+        if len(self.notes) > _MOST_NAMED:
+            named.append(f"and {len(self.notes) - _MOST_NAMED} more")
+        return ", ".join(named)
 
     def __repr__(self) -> str:
         return f"<Sound of {self.seconds:g} s: {self}>"

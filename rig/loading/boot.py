@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from rig.drivers.adapter import Adapter
+from rig.drivers.adapter.driver import Adapter
 from rig.drivers.keyboard import Stroke
 from rig.drivers.progress import Progress
 from rig.loading.machine_kinds import ROM_STARTUP_S, Startup
 from rig.loading.picture import UncalibratedVideo
-from rig.loading.receiver import Receiver
-from rig.loading.receiver_tape import receiver_tape
+from rig.loading.receiver import Receiver, receiver_tape
 from rig.loading.settings import LONGEST_WAIT_S, BootStep, LoaderSettings
 from rig.spectrum.keys import Chord, Key, parse_chords
 from rig.wires.boundary import Clock
@@ -19,9 +18,9 @@ _HOLD_MS = _GAP_MS = 60
 _LIKE_KEYS_GAP_MS = 120
 """The ROM takes the same key again only after five scans without it."""
 _START_AFRESH = Stroke((Key.SPACE,), hold_ms=500, gap_ms=0)
-"""esxDOS looks for it 0.13 s after a reset, and then forgets that it has started before."""
+"""If SPACE is down 0.13 s after a reset, esxDOS starts from cold and reads its card again."""
 _CARD_WAKES_S = 1.0
-"""The most that the SD specification allows."""
+"""The longest that the SD specification allows a card to take to wake."""
 _PATIENCE_S = 3.0
 """How long past a slow card's cold start the picture is watched."""
 _LONGER_EACH_RETRY_S = 1.0
@@ -40,7 +39,7 @@ def usual_start_s(settings: LoaderSettings, startup: Startup, cold: bool) -> flo
 
 
 class Booter:
-    """Boots one bench. `failures` is the number of boots that have failed in the load in hand."""
+    """Boots one bench. `failures` is the number of boots that have failed in this load."""
 
     def __init__(
         self,
@@ -59,7 +58,7 @@ class Booter:
         self._picture = picture
         # The state of a DivMMC and its firmware outlives a reset.
         self._cuts_power = settings.boot_kind.from_card and adapter.settings.relay
-        self._picture_tells = True
+        self._can_see_start_screen = True
 
     def restart(self, failures: int) -> float:
         """Reset the machine or cut its power, and return the time at which it began to start."""
@@ -98,17 +97,17 @@ class Booter:
         if settings.steps is not None:
             # A config's own steps may be timed to a screen that we do not know.
             wait_s = settings.wait_before_steps_s
-        watches = failures > 0 or (self._picture_tells and settings.steps is None)
+        watches = failures > 0 or (self._can_see_start_screen and settings.steps is None)
         if cold and not watches and settings.steps is None:
             wait_s += _CARD_WAKES_S
         self._pause(wait_s + failures * _LONGER_EACH_RETRY_S)
         if watches:
             self._adapter.wait_idle()
             left_s = max(startup.cold_s - wait_s, 0.0) + _CARD_WAKES_S + _PATIENCE_S
-            self._picture_tells = self._watch(self._clock.now_s() + left_s)
+            self._can_see_start_screen = self._watch(self._clock.now_s() + left_s)
 
     def _watch(self, deadline_s: float) -> bool:
-        """Whether the picture came to show a machine that has started."""
+        """Wait for the start screen, and return whether it came before the deadline."""
         while not self._picture.shows_start_screen():
             if self._clock.now_s() > deadline_s:
                 return False

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from rig.drivers.adapter import Adapter, NibbleRun, NibbleTiming
+from rig.drivers.adapter.driver import Adapter
+from rig.drivers.adapter.encoding import NibbleRun, NibbleTiming
 from rig.drivers.progress import Progress, no_progress
 from rig.loading.link import STAGE, BorderAfter, LoadFault, Refused, bad_memory, no_receiver
 from rig.loading.packets import Packet
@@ -14,7 +15,7 @@ from rig.wires.boundary import Clock
 
 _PACKET_BYTES = 4096
 _SLOWEST_NIBBLE_US = 250
-_SETTLING_SHARE = 0.2
+_SETUP_SHARE = 0.2
 _BORDER_WAIT_S = 3.0
 _GO = NibbleRun(bytes(4))
 """Tells the receiver to start the program. Any one byte would do.
@@ -40,7 +41,7 @@ class KeysLink:
         self._nibble_us = settings.nibble_us
         self._tag = 0
 
-    def meet(self, plan: Plan) -> None:
+    def connect(self, plan: Plan) -> None:
         self._tag = 0
         can_refuse = self.settings.boot_kind.from_card
         border = self._await_border(Colour.MAGENTA, *([Colour.YELLOW] if can_refuse else []))
@@ -86,8 +87,8 @@ class KeysLink:
 
 
 def _timing(nibble_us: int) -> NibbleTiming:
-    settle_us = round(nibble_us * _SETTLING_SHARE)
-    return NibbleTiming(settle_us=settle_us, hold_us=nibble_us - settle_us)
+    setup_us = round(nibble_us * _SETUP_SHARE)
+    return NibbleTiming(setup_us=setup_us, hold_us=nibble_us - setup_us)
 
 
 def _packets(plan: Plan) -> Iterator[Packet]:

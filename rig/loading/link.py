@@ -25,9 +25,9 @@ class Link(Protocol):
 
     bytes_sent: int
     settings: LoaderSettings
-    """Those in force, which `meet` may make slower than the config's."""
+    """The settings in force, which `connect` may make slower than the config's."""
 
-    def meet(self, plan: Plan) -> None:
+    def connect(self, plan: Plan) -> None:
         """Wait until the receiver, which has just been started, is listening."""
         ...
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
-from rig.drivers.adapter import Adapter
+from rig.drivers.adapter.driver import Adapter
 from rig.drivers.journal import Journal
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
@@ -71,7 +71,7 @@ class Loader(Protocol):
 
 _PLANNERS = {"tape": plan_for_tape, "dot": plan_for_dot}
 _TRIES = {"boot": 6, "link": 3, "memory": 2}
-"""By the stage that fails. A boot is typed blind, so one lost key is enough to spoil it."""
+"""The tries allowed for each stage that can fail. One lost key is enough to spoil a boot."""
 _LEAVING_S = 0.04
 """The receiver may wait a frame for an interrupt, and for every key to be up, before it leaves."""
 
@@ -198,7 +198,7 @@ class SnapshotLoader:
             self._link.send_one(plan.border(colour))
             return self._clock.now_s()
 
-        self._link.meet(plan)
+        self._link.connect(plan)
         self._journal.note("load", "the receiver is listening")
         if self._link.settings != self._settings:
             plan = self._plan(snapshot, self._link.settings)

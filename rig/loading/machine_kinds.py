@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rig.loading.boot_kinds import BootName
-from rig.loading.link_kinds import LinkName
-from rig.loading.settings import BootStep, LoaderSettings
+from rig.loading.settings import BootName, BootStep, LinkName, LoaderSettings
 from rig.spectrum.models import ZX48, ZX128, Model
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 
 MachineName = Literal["48k", "128k", "next", "uno"]
 

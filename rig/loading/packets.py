@@ -15,7 +15,9 @@ _LEAD_IN = IDLE * 12
 _BETWEEN_PARTS = IDLE * 2
 
 
-class Answer(IntEnum):
+class PacketReply(IntEnum):
+    """The byte with which the receiver answers a packet on a serial link."""
+
     GOOD = 0x95
     DAMAGED = 0x5A
     BAD_MEMORY = 0x26

@@ -7,11 +7,11 @@ from rig.vision.uncalibrated.hues import surrounding_colour
 from rig.wires.boundary import Camera, Clock
 
 _LATENCY_S = 0.3
-"""More than grabbers are known to take."""
+"""Longer than the latency of any known grabber."""
 _NEWEST_S = 0.05
 _EVERY = 8
 _WHITE_SHARE = 0.6
-"""Of the brightest white, which plain white reaches under any shading."""
+"""The share of the brightest white that plain white reaches under any shading."""
 
 
 class UncalibratedVideo:

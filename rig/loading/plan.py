@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rig.loading.jobs import AT_REST, Job, JobKind, JobList
-from rig.loading.link_kinds import LinkKind
 from rig.loading.memory import Stretch
 from rig.loading.packets import Packet, Parcel
 from rig.loading.receiver import Receiver, byte, words
+from rig.loading.settings import LinkKind
 from rig.spectrum.models import Model
 from rig.spectrum.snapshot import Registers, Snapshot
 

@@ -1,14 +1,23 @@
-"""The Z80 receiver, assembled for one bench, and the pieces that the host cuts out of it."""
+"""The Z80 receiver, assembled for one bench: its pieces of code, and the tape that carries it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rig.loading.settings import LoaderSettings
 from rig.programs.assemble import Assembly, assemble_own
 from rig.spectrum.models import Model
+from rig.spectrum.tape import DATA_FLAG, HEADER, HEADER_FLAG, FileKind, PlainBlock
 
 HOMES = (0xBF00, 0x9F00)
 """Where a tape boot's receiver can live. Both are in bank 2, which is never contended."""
+
+_QUICK_LEADER_S = 1.6
+"""The ROM needs 1.3 s."""
+_RUN_BASIC_MS = 60
+
+_RANDOMIZE_USR_VAL, _PEEK, _REM = b"\xf9\xc0\xb0", b"\xbe", b"\xea"
+_CALL_NEXT_LINE = _RANDOMIZE_USR_VAL + b'"5+' + _PEEK + b"23637+256*" + _PEEK + b'23638"'
+"""Calls the code in the next line's REM, through NXTLIN, since peripherals can move BASIC."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +80,19 @@ def byte(value: int) -> bytes:
 
 def words(*values: int) -> bytes:
     return b"".join(value.to_bytes(2, "little") for value in values)
+
+
+def receiver_tape(receiver: Receiver, settings: LoaderSettings) -> Sequence[PlainBlock]:
+    """Make a tape of one BASIC program that runs itself, with the receiver in a REM."""
+    code = receiver.piece("starter") + receiver.piece("resident")
+    program = _basic_line(1, _CALL_NEXT_LINE) + _basic_line(2, _REM + code)
+    header = HEADER.pack(FileKind.PROGRAM, b"rig".ljust(10), len(program), 1, len(program))
+    leader_s, pause_ms = (_QUICK_LEADER_S, 100) if settings.tape == "quick" else (None, 1000)
+    return (
+        PlainBlock.of(HEADER_FLAG, header, leader_s=leader_s, pause_ms=pause_ms),
+        PlainBlock.of(DATA_FLAG, program, leader_s=leader_s, pause_ms=_RUN_BASIC_MS),
+    )
+
+
+def _basic_line(number: int, text: bytes) -> bytes:
+    return number.to_bytes(2, "big") + (len(text) + 1).to_bytes(2, "little") + text + b"\r"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rig.drivers.journal import Journal
 from rig.drivers.progress import Progress
 from rig.loading.link import STAGE, BorderAfter, LoadFault, Refused, bad_memory, no_receiver
-from rig.loading.packets import IDLE, Answer, Packet
+from rig.loading.packets import IDLE, Packet, PacketReply
 from rig.loading.plan import Plan, swap_packet
 from rig.loading.settings import LoaderSettings
 from rig.screen.screen import Colour
@@ -47,7 +47,7 @@ class SerialLink:
         self._kind = settings.link_kind
         self._keeps_one_stop_bit = False
 
-    def meet(self, plan: Plan) -> None:
+    def connect(self, plan: Plan) -> None:
         self._use(self._configured)
         self._port.reset_input_buffer()
         if self._keeps_one_stop_bit:
@@ -60,7 +60,9 @@ class SerialLink:
             self._slow_down(plan)
 
     def send_one(self, packet: Packet) -> None:
-        if not any(self._exchange(packet, _ANSWER_WAIT_S) is Answer.GOOD for _ in range(_TRIES)):
+        if not any(
+            self._exchange(packet, _ANSWER_WAIT_S) is PacketReply.GOOD for _ in range(_TRIES)
+        ):
             raise self._fault(f"A packet failed {_TRIES} times running")
 
     def send(self, plan: Plan, progress: Progress) -> None:
@@ -71,9 +73,9 @@ class SerialLink:
             progress(STAGE, max(0.0, 1 - sum(parcel.size for parcel in parcels) / total_bytes))
             packet, rest = parcels[0].cut(limit_bytes)
             answer = self._exchange(packet, _ANSWER_WAIT_S)
-            if answer is Answer.BAD_MEMORY:
+            if answer is PacketReply.BAD_MEMORY:
                 raise bad_memory()
-            if answer is Answer.GOOD:
+            if answer is PacketReply.GOOD:
                 parcels.popleft()
                 parcels.extendleft([rest] if rest else [])
                 failures, successes = 0, successes + 1
@@ -104,7 +106,9 @@ class SerialLink:
             self.settings = settings
 
     def _greet(self, greeting: Packet, waits_s: Sequence[float], paced: bool = False) -> bool:
-        return any(self._exchange(greeting, wait_s, paced) is Answer.GOOD for wait_s in waits_s)
+        return any(
+            self._exchange(greeting, wait_s, paced) is PacketReply.GOOD for wait_s in waits_s
+        )
 
     def _try_pacing(self, plan: Plan) -> bool:
         """Greet a byte at a time. An old CH340 sends one stop bit, however many it is asked for."""
@@ -137,7 +141,7 @@ class SerialLink:
             return Refused()
         return no_receiver(self.settings)
 
-    def _exchange(self, packet: Packet, wait_s: float, paced: bool = False) -> Answer | None:
+    def _exchange(self, packet: Packet, wait_s: float, paced: bool = False) -> PacketReply | None:
         self._tag = (self._tag + _TAG_STEP) & 0xFF
         data = packet.encoded(self._tag)
         if self._kind.is_gapped:
@@ -156,8 +160,8 @@ class SerialLink:
         sent_s = max(start_s + wire_s * _SLOW_LINE, self._clock.now_s())
         return self._await_answer(sent_s + packet.busy_s + wait_s)
 
-    def _await_answer(self, deadline_s: float) -> Answer | None:
-        answers = {bytes([answer, self._tag]): answer for answer in Answer}
+    def _await_answer(self, deadline_s: float) -> PacketReply | None:
+        answers = {bytes([answer, self._tag]): answer for answer in PacketReply}
         heard = b""
         while heard not in answers and (left_s := deadline_s - self._clock.now_s()) > 1e-6:
             self._port.timeout = left_s

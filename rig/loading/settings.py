@@ -1,17 +1,99 @@
-"""What a bench's config says about loading."""
+"""The config's `loader` section, with the kinds of boot and link that it chooses between."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from rig.loading.boot_kinds import BOOTS, BootKind, BootName
-from rig.loading.link_kinds import LINKS, LinkKind, LinkName
 from rig.spectrum.keys import parse_chords
 from rig.spectrum.models import Model
 from rig.userfiles import StrictModel, mistake_at
 
+BootName = Literal["tape", "dot"]
+
+LinkName = Literal["ay", "next", "uno", "keys"]
+
 LONGEST_WAIT_S = 60
 _Seconds = Annotated[float, Field(ge=0, le=LONGEST_WAIT_S)]
+
+
+@dataclass(frozen=True)
+class BootKind:
+    """One way to start the receiver. Its code is the file of that name in asm/receiver/."""
+
+    goal: str
+    """What the boot's keys start."""
+    suspects: str
+    """What to check if the receiver does not start."""
+    from_card: bool
+    """Whether firmware runs the receiver from a card, in DivMMC RAM. If not, it comes by tape."""
+    startup_s: float
+    """The wait before a config's own `loader.steps`, unless it gives `loader.startup_s`."""
+
+
+BOOTS: Mapping[BootName, BootKind] = {
+    "tape": BootKind(
+        "the tape loader",
+        "the reset wire, the keyboard and the EAR lead",
+        from_card=False,
+        startup_s=0.0,
+    ),
+    "dot": BootKind(
+        "the dot command",
+        "the reset wire, the keyboard, and that `rig card` has written the card",
+        from_card=True,
+        startup_s=4.0,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class LinkKind:
+    """The speeds, framing and wiring of one kind of link. Its code is in asm/receiver/links/."""
+
+    number: int
+    """The value of LINK in asm/receiver/common.asm."""
+    bauds: tuple[int, ...] = ()
+    """The first is the default. A link that is not serial has none."""
+    stop_bits: int = 1
+    """The fewest that the receiver can keep up with."""
+    one_stop_bit_baud: int | None = None
+    """For a link that needs two stop bits, the fastest rate at which one will do."""
+    uses_ay: bool = False
+    is_gapped: bool = False
+    """Whether an idle byte follows each byte, to pass while the UART is deaf."""
+    largest_packet_bytes: int | None = None
+    slower: str = "a lower loader.baud"
+    """What to try when packets are lost."""
+    wiring: str = ""
+
+
+LINKS: Mapping[LinkName, LinkKind] = {
+    "ay": LinkKind(
+        0,
+        bauds=(57600, 19200, 9600),
+        stop_bits=2,
+        one_stop_bit_baud=19200,
+        uses_ay=True,
+        wiring="the computer's TX goes to pin 2 of the RS232 socket, and its RX to pin 3",
+    ),
+    "next": LinkKind(
+        1,
+        bauds=(230400, 115200, 57600),
+        # At the top rate the Z80 falls behind by a tenth, which the FIFO has to hold.
+        largest_packet_bytes=2048,
+        wiring="the computer's TX goes to the Next's RX, and its RX to the Next's TX",
+    ),
+    "uno": LinkKind(
+        2,
+        bauds=(115200,),
+        is_gapped=True,
+        slower="loader.stop_bits: 2",
+        wiring="the computer's TX goes to the ZX-Uno's RX, and its RX to the ZX-Uno's TX",
+    ),
+    "keys": LinkKind(3),
+}
 
 
 class BootStep(StrictModel):
@@ -35,6 +117,8 @@ class BootStep(StrictModel):
 
 
 class LoaderSettings(StrictModel):
+    """A bench's `loader` section."""
+
     boot: BootName = "tape"
     link: LinkName = "ay"
     port: str | None = None
@@ -46,7 +130,7 @@ class LoaderSettings(StrictModel):
     startup_s: _Seconds | None = None
     """How long firmware, such as esxDOS, holds the machine after a reset before the ROM starts."""
     steps: tuple[BootStep, ...] | None = None
-    """In place of the machine's usual waits and keys."""
+    """The waits and keys to use in place of the machine's usual ones."""
     roms: Literal["sinclair", "nextzxos"] = "sinclair"
     """The ROMs that a program runs on, on a Next."""
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from rig.bench.config import load_config
 from rig.bench.settings import BenchSettings
 from rig.errors import UsageError, as_rig_error
-from rig.loading import check_snapshot
+from rig.loading.loader import check_snapshot
 from rig.programs.program import Program, open_program
 from rig.screen.font import read_font
 from rig.spectrum.keys import parse_chords

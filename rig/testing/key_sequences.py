@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from rig.drivers.keyboard import KeyChange
 from rig.errors import UsageError
 from rig.spectrum.keys import Chord, Control, chord_of, parse_chords
-from rig.wires.adapter.steps import KEY_SLOT_MS
+from rig.wires.adapter import KEY_SLOT_MS
 
 Changes: TypeAlias = tuple[KeyChange, ...]
 

@@ -17,7 +17,7 @@ from rig.evidence.folder import StepMark
 from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult, load_line
 from rig.evidence.terminal import screen_json
-from rig.loading import check_snapshot
+from rig.loading.loader import check_snapshot
 from rig.programs.build import parse_pokes
 from rig.programs.program import Program, open_program
 from rig.screen.font import Font, parse_font

@@ -11,8 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from rig.wires.adapter.frames import END, framed
-from rig.wires.adapter.protocol import NAME, VERSION, Identity
+from rig.wires.adapter import END, NAME, VERSION, Identity, framed
 from tests.support.command import rig
 
 ATMEGA328P = b"\x1e\x95\x0f"

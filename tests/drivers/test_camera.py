@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 import pytest
 
-from rig.drivers.arrivals import Arrivals
 from rig.drivers.camera import DrainedCamera, open_camera
 from rig.drivers.devices import WallClock
-from rig.drivers.video_settings import VideoSettings
+from rig.drivers.settings import VideoSettings
+from rig.drivers.video_sources import Arrivals
 from rig.errors import BenchFault, UsageError
 from rig.virtual.serve.mjpeg import MjpegServer
 from rig.wires.boundary import Frame

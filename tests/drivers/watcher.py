@@ -13,7 +13,7 @@ import numpy as np
 
 from rig.drivers.camera import DrainedCamera
 from rig.drivers.devices import WallClock
-from rig.drivers.video_settings import VideoSettings
+from rig.drivers.settings import VideoSettings
 from rig.drivers.video_sources import open_source
 from rig.errors import RigError
 

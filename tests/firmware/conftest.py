@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from rig.virtual.adapter.twin import Twin
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 from tests.conftest import lacking
 from tests.firmware.simavr import Simulator
 

@@ -1,7 +1,7 @@
 """An MT8808 or MT8816, from its data sheet. It fails the test that drives it out of rating."""
 
 from rig.virtual.adapter.board import crosspoint
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 
 X_AT_ADDRESS = {
     Interface.MT8808: [*range(8)] * 2,  # It has no AX3.

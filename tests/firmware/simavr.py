@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rig.drivers.adapter.flashing import build
 from rig.virtual.adapter.board import BOOTLOADER_S, Edge, Output
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 from tests.firmware.crosspoint_chip import CrosspointChip
 
 HZ = 16_000_000

@@ -5,12 +5,12 @@ import subprocess
 
 import pytest
 
-from rig.drivers.adapter import NibbleRun
+from rig.drivers.adapter.encoding import NibbleRun
 from rig.sources import FIRMWARE
 from rig.virtual.adapter.board import BOOTLOADER_S
 from rig.virtual.connectors import Signal
-from rig.wires.adapter import protocol, steps
-from rig.wires.adapter.protocol import BAUD, Interface
+from rig.wires import adapter as protocol
+from rig.wires.adapter import BAUD, Interface
 from tests.firmware.simavr import RAM_START
 from tests.support.adapter import connected, strokes
 
@@ -21,16 +21,18 @@ def test_the_header_and_the_host_agree_on_every_number():
     header = (FIRMWARE / "protocol.h").read_text()
     found = re.findall(r"(?:#define (\w+) |(\w+) = )(0x\w+|\d+)", header)
     in_c = {define or member: int(number, 0) for define, member, number in found}
-    in_python = {**vars(protocol), **vars(steps), "SILENCE_MS": protocol.SILENCE_S * 1000}
+    in_python = {**vars(protocol), "SILENCE_MS": protocol.SILENCE_S * 1000}
     in_python["KEYS_PER_HALF_ROW"] = 5
-    for enum in (protocol.MessageKind, protocol.State, steps.Step):
-        in_python |= {
-            f"{enum.__name__.removeprefix('Message').upper()}_{member.name}": member
-            for member in enum
-        }
+    enums = {
+        "KIND": protocol.MessageKind,
+        "STATE": protocol.AdapterState,
+        "STEP": protocol.StepKind,
+    }
+    for prefix, enum in enums.items():
+        in_python |= {f"{prefix}_{member.name}": member for member in enum}
     in_python |= {f"INTERFACE_{kind.name}": n for n, kind in enumerate(protocol.INTERFACES)}
     assert len(in_c) > 30
-    in_python |= {f"RUN_{run.name}": run for run in steps.RunKind}
+    in_python |= {f"RUN_{run.name}": run for run in protocol.RunKind}
     assert in_c == {name: in_python[name] for name in in_c}
 
 
@@ -54,7 +56,7 @@ def test_its_baud_rate_is_exact(simulator):
 @pytest.mark.slow
 def test_a_hold_spans_the_wrap_of_its_clock(simulator):
     bench, adapter = connected(simulator.board)
-    wrap_s = BOOTLOADER_S + 2**32 / steps.TICKS_PER_S
+    wrap_s = BOOTLOADER_S + 2**32 / protocol.TICKS_PER_S
     bench.clock.sleep(wrap_s - 0.5 - bench.clock.now_s())
     adapter.press(strokes("A", hold_ms=1000))
     adapter.wait_idle()

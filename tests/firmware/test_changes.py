@@ -9,7 +9,7 @@ from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Joy, Joystick, Key
 from rig.testing.key_sequences import coming_up, going_down, timed
 from rig.virtual.connectors import Signal
-from rig.wires.adapter.protocol import SILENCE_S, Interface
+from rig.wires.adapter import SILENCE_S, Interface
 from tests.support.adapter import AdapterBench, connected, strokes
 
 WITH_A_JOYSTICK = [Interface.MT8816, Interface.PS2_NEXT, Interface.PS2_UNO]

@@ -5,7 +5,7 @@ import pytest
 from rig.drivers.keyboard import Stroke
 from rig.spectrum.keys import Key
 from rig.virtual.connectors import Signal
-from rig.wires.adapter.protocol import SILENCE_S, Interface
+from rig.wires.adapter import SILENCE_S, Interface
 from tests.support.adapter import AdapterBench, connected, strokes
 
 EVERY_KEY = " ".join(map(str, Key))

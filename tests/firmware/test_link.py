@@ -9,18 +9,20 @@ import pytest
 
 from rig.spectrum.keys import Key
 from rig.virtual.connectors import Burst, Signal
-from rig.wires.adapter.frames import Deframer, framed
-from rig.wires.adapter.protocol import (
+from rig.wires.adapter import (
     NAME,
     QUEUE_BYTES,
     SILENCE_S,
     VERSION,
+    AdapterState,
+    Deframer,
     Identity,
     Interface,
-    State,
     Status,
+    StepKind,
+    encoded,
+    framed,
 )
-from rig.wires.adapter.steps import Step, encoded
 from tests.support.adapter import AdapterBench
 
 HELLO = b"\x01"
@@ -36,11 +38,11 @@ def data(position, steps, session=SESSION):
 
 
 def press(key, hold_ms=2):
-    return encoded(Step.PRESS, hold_ms, 1, 1) + bytes([key.value])
+    return encoded(StepKind.PRESS, hold_ms, 1, 1) + bytes([key.value])
 
 
 def wait(ms):
-    return encoded(Step.WAIT, ms)
+    return encoded(StepKind.WAIT, ms)
 
 
 class Talk(AdapterBench):
@@ -61,7 +63,7 @@ class Talk(AdapterBench):
 
     def opened(self, interface=0):
         self.say(seconds=1.5)
-        assert self.say(opening(interface=interface)) == Status(SESSION, 0, 0, State.IDLE)
+        assert self.say(opening(interface=interface)) == Status(SESSION, 0, 0, AdapterState.IDLE)
         return self
 
 
@@ -74,7 +76,7 @@ def test_it_is_deaf_in_its_bootloader_and_then_names_itself(new_board):
     talk = Talk(new_board())
     assert talk.say(opening(), seconds=1.39) is None
     assert talk.raw(b"") == [Identity(NAME, VERSION)]
-    assert talk.say(data(0, press(Key.A), session=0)) == Status(0, 0, 0, State.IDLE)
+    assert talk.say(data(0, press(Key.A), session=0)) == Status(0, 0, 0, AdapterState.IDLE)
     assert talk.analyser.changes == []
 
 
@@ -93,26 +95,26 @@ def test_hello_ends_the_session_and_lets_go(talk):
     talk.say(data(0, press(Key.A, 1000)))
     assert Identity(NAME, VERSION) in talk.raw(framed(HELLO))
     assert talk.analyser.matrix == 0
-    assert talk.say(data(7, press(Key.B))) == Status(0, 0, 0, State.IDLE)
+    assert talk.say(data(7, press(Key.B))) == Status(0, 0, 0, AdapterState.IDLE)
 
 
 def test_a_frame_sent_twice_is_carried_out_once(talk):
     frame = data(0, press(Key.A))
     talk.say(frame, frame)
-    assert talk.say(frame) == Status(SESSION, 7, 7, State.IDLE)
+    assert talk.say(frame) == Status(SESSION, 7, 7, AdapterState.IDLE)
     assert talk.analyser.typed() == "A"
 
 
 def test_a_frame_out_of_turn_or_of_another_session_is_not_taken(talk):
     status = talk.say(data(7, press(Key.B)), data(0, press(Key.C), session=SESSION + 1))
-    assert status == Status(SESSION, 0, 0, State.IDLE)
+    assert status == Status(SESSION, 0, 0, AdapterState.IDLE)
     assert talk.analyser.changes == []
 
 
 @pytest.mark.parametrize("message", [opening(), opening(0), opening(8, 4), b"\x02\x08", b"\x55"])
 def test_a_repeated_or_senseless_request_changes_nothing(talk, message):
     talk.say(data(0, press(Key.A, 1000)))
-    assert talk.say(message) == Status(SESSION, 7, 7, State.BUSY)
+    assert talk.say(message) == Status(SESSION, 7, 7, AdapterState.BUSY)
     assert talk.analyser.matrix == 1 << Key.A.value
 
 
@@ -144,38 +146,38 @@ def test_another_baud_rate_is_not_understood(talk):
 def test_the_queue_holds_exactly_its_credit(talk):
     talk.say(data(0, wait(500)))
     filler = (wait(0) * 339 + press(Key.A))[:QUEUE_BYTES]
-    assert talk.say(data(3, filler + b"\x01")) == Status(SESSION, 3, 3, State.BUSY)
-    assert talk.say(data(3, filler)) == Status(SESSION, 3 + QUEUE_BYTES, 3, State.BUSY)
+    assert talk.say(data(3, filler + b"\x01")) == Status(SESSION, 3, 3, AdapterState.BUSY)
+    assert talk.say(data(3, filler)) == Status(SESSION, 3 + QUEUE_BYTES, 3, AdapterState.BUSY)
     assert talk.say(data(3 + QUEUE_BYTES, b"\xee")).accepted == 3 + QUEUE_BYTES
-    assert talk.say(seconds=0.5).state == State.IDLE
+    assert talk.say(seconds=0.5).state == AdapterState.IDLE
     assert talk.analyser.typed() == "A"
 
 
 def test_credit_is_renewed_without_being_asked_for(talk):
     statuses = talk.raw(framed(data(0, wait(1) * 100)), 0.15)
     assert [status.taken // 128 for status in statuses] == [0, 1, 2, 2]
-    assert statuses[-1] == Status(SESSION, 300, 300, State.IDLE)
+    assert statuses[-1] == Status(SESSION, 300, 300, AdapterState.IDLE)
 
 
 def test_no_key_goes_down_for_half_a_step(talk):
-    chord = encoded(Step.PRESS, 2, 1, 2) + bytes([Key.CAPS.value, Key.B.value])
-    assert talk.say(data(0, chord[:-1])).state == State.BUSY
+    chord = encoded(StepKind.PRESS, 2, 1, 2) + bytes([Key.CAPS.value, Key.B.value])
+    assert talk.say(data(0, chord[:-1])).state == AdapterState.BUSY
     assert talk.analyser.changes == []
     talk.say(data(len(chord) - 1, chord[-1:]))
     assert talk.analyser.typed() == "CAPS+B"
 
 
 def tape(leader=1000, width=2000, count=0):
-    return encoded(Step.TAPE, leader, *[width] * 5, count)
+    return encoded(StepKind.TAPE, leader, *[width] * 5, count)
 
 
 @pytest.mark.parametrize(
     ("step", "signal", "rest"),
     [
         (press(Key.A, 60_000), Signal.MATRIX, 0),
-        (encoded(Step.RESET, 60_000), Signal.RESET, 0),
-        (encoded(Step.POWER_OFF, 60_000), Signal.POWER, 1),
-        (encoded(Step.NIBBLES, 3, 8, 22, 2) + b"\x00", Signal.MATRIX, 0),
+        (encoded(StepKind.RESET, 60_000), Signal.RESET, 0),
+        (encoded(StepKind.POWER_OFF, 60_000), Signal.POWER, 1),
+        (encoded(StepKind.NIBBLES, 3, 8, 22, 2) + b"\x00", Signal.MATRIX, 0),
         (tape(leader=2, count=1), Signal.EAR, 0),
     ],
     ids=["key", "reset", "relay", "nibbles", "tape"],
@@ -183,20 +185,20 @@ def tape(leader=1000, width=2000, count=0):
 def test_it_lets_go_when_the_host_falls_silent(talk, step, signal, rest):
     start_s = talk.clock.now_s()
     status = talk.say(data(0, step), seconds=SILENCE_S + 0.2)
-    assert status == Status(SESSION, len(step), len(step), State.SILENCED)
+    assert status == Status(SESSION, len(step), len(step), AdapterState.SILENCED)
     end_s, level = talk.analyser.trace(signal)[-1]
     assert level == rest
     assert SILENCE_S <= end_s - start_s < SILENCE_S + 0.1
     # The host may be in the middle of a step, so what it sends next cannot be trusted.
     assert talk.say(data(len(step), press(Key.B))) == status
-    assert talk.say(opening(SESSION + 1)) == Status(SESSION + 1, 0, 0, State.IDLE)
+    assert talk.say(opening(SESSION + 1)) == Status(SESSION + 1, 0, 0, AdapterState.IDLE)
 
 
 @pytest.mark.parametrize("late_s", [0.01, 0.02, 0.03, 0.04])
 def test_a_starved_stream_carries_on_at_its_own_pace_as_soon_as_it_can(talk, late_s):
     for session, signal, head in (
         (1, Signal.EAR, tape(leader=1, count=2)),
-        (2, Signal.MATRIX, encoded(Step.NIBBLES, 3, 200, 200, 2)),
+        (2, Signal.MATRIX, encoded(StepKind.NIBBLES, 3, 200, 200, 2)),
     ):
         talk.say(opening(session), data(0, head + b"\xff", session), seconds=0.02 + late_s)
         talk.analyser.changes.clear()
@@ -214,7 +216,7 @@ def test_silence_lets_go_of_ps2_keys_too(new_board):
 
 def test_an_idle_session_outlives_any_silence(talk):
     talk.say(seconds=3 * SILENCE_S)
-    assert talk.say(data(0, press(Key.A))) == Status(SESSION, 7, 7, State.IDLE)
+    assert talk.say(data(0, press(Key.A))) == Status(SESSION, 7, 7, AdapterState.IDLE)
 
 
 @pytest.mark.parametrize(
@@ -222,19 +224,19 @@ def test_an_idle_session_outlives_any_silence(talk):
     [
         b"\x00",
         b"\x07",
-        encoded(Step.PRESS, 1, 1, 0),
-        encoded(Step.PRESS, 1, 1, 41) + bytes(41),
-        encoded(Step.PRESS, 1, 1, 2) + bytes([1, 40]),
-        encoded(Step.CHANGES, 1) + bytes([0, 0, 0x80 + 40]),
-        encoded(Step.CHANGES, 1) + bytes([0, 0, 45]),
+        encoded(StepKind.PRESS, 1, 1, 0),
+        encoded(StepKind.PRESS, 1, 1, 41) + bytes(41),
+        encoded(StepKind.PRESS, 1, 1, 2) + bytes([1, 40]),
+        encoded(StepKind.CHANGES, 1) + bytes([0, 0, 0x80 + 40]),
+        encoded(StepKind.CHANGES, 1) + bytes([0, 0, 45]),
         tape(width=99),
         tape(width=30_001),
-        encoded(Step.NIBBLES, 8, 1, 1, 1) + b"\x00",
+        encoded(StepKind.NIBBLES, 8, 1, 1, 1) + b"\x00",
     ],
     ids=bytes.hex,
 )
 def test_a_senseless_step_is_refused_with_all_that_follows(talk, step):
-    assert talk.say(data(0, step + press(Key.A))).state == State.REFUSED
+    assert talk.say(data(0, step + press(Key.A))).state == AdapterState.REFUSED
     assert talk.analyser.changes == []
 
 

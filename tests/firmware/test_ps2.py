@@ -6,8 +6,8 @@ import pytest
 
 from rig.virtual.adapter.board import Output
 from rig.virtual.adapter.ps2_port import Ps2Port
-from rig.wires.adapter.protocol import Interface
-from rig.wires.adapter.ps2 import frame_bits
+from rig.wires.adapter import Interface
+from rig.wires.ps2 import frame_bits
 from tests.support.adapter import AdapterBench, strokes
 
 US = 1e-6

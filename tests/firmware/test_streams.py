@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import pytest
 
-from rig.drivers.adapter import NibbleRun, NibbleTiming
+from rig.drivers.adapter.encoding import NibbleRun, NibbleTiming
 from rig.errors import BenchFault
 from rig.spectrum.tape import ROM_PULSES, T_STATES_PER_S, Bits, Block, PlainBlock, Pulses, PureTone
 from rig.virtual.adapter.twin import Twin
 from rig.virtual.connectors import Signal
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 from tests.support.adapter import connected
 
 PULSE_ERROR_S = 5e-6
@@ -69,8 +69,8 @@ def margins_us(analyser, half_row):
     ("interface", "timing", "size"),
     [
         (Interface.MT8808, NibbleTiming(), 2000),
-        (Interface.MT8816, NibbleTiming(half_row=7, settle_us=1, hold_us=1), 2000),
-        (Interface.MT8808, NibbleTiming(half_row=0, settle_us=255, hold_us=255), 300),
+        (Interface.MT8816, NibbleTiming(half_row=7, setup_us=1, hold_us=1), 2000),
+        (Interface.MT8808, NibbleTiming(half_row=0, setup_us=255, hold_us=255), 300),
     ],
 )
 def test_nibbles_arrive_whole_and_never_sooner_than_asked(new_board, interface, timing, size):
@@ -78,8 +78,8 @@ def test_nibbles_arrive_whole_and_never_sooner_than_asked(new_board, interface, 
     data = DATA[:size] + b"\xc0\xdb\xdc\xdd" * 30
     adapter.send_nibbles([NibbleRun(data)], timing)
     assert bench.analyser.nibble_bytes(timing.half_row) == data
-    settle_us, hold_us = margins_us(bench.analyser, timing.half_row)
-    assert settle_us >= timing.settle_us
+    setup_us, hold_us = margins_us(bench.analyser, timing.half_row)
+    assert setup_us >= timing.setup_us
     assert hold_us >= timing.hold_us
     assert bench.analyser.matrix == 0
     assert adapter.resent_frames == 0

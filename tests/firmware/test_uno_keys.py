@@ -6,7 +6,7 @@ from rig.drivers.keyboard import Stroke
 from rig.spectrum.keys import Key
 from rig.virtual.adapter import UNO_KEY_MAPS
 from rig.virtual.connectors import Signal
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 from tests.support.adapter import connected
 
 SHIFTS = [(), (Key.CAPS,), (Key.SYMBOL,), (Key.CAPS, Key.SYMBOL), (Key.SYMBOL, Key.CAPS)]

@@ -8,7 +8,7 @@ from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
 from rig.spectrum.snapshot import RAM_START, Registers, Snapshot
 from rig.virtual.adapter import make_adapter
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 from tests.support.benches import virtual_bench
 
 

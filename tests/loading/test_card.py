@@ -3,9 +3,9 @@
 import pytest
 
 from rig.errors import UsageError
-from rig.loading import LoaderSettings, card_files
 from rig.loading.machine_kinds import MACHINES
-from rig.loading.sd_card import write_card
+from rig.loading.sd_card import card_files, write_card
+from rig.loading.settings import LoaderSettings
 
 
 @pytest.fixture

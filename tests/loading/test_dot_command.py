@@ -7,10 +7,12 @@ from importlib.resources import files
 
 import pytest
 
-from rig.loading import LoaderSettings, LoadFault, card_files
 from rig.loading.dot_plan import plan_for_dot
+from rig.loading.link import LoadFault
 from rig.loading.machine_kinds import MACHINES
 from rig.loading.receiver import words
+from rig.loading.sd_card import card_files
+from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.virtual.machine.standin import EsxdosStandIn

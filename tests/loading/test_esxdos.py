@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig.loading import BootStep
+from rig.loading.settings import BootStep
 from rig.spectrum.models import ZX48, ZX128
 from rig.virtual.machine.esxdos import Esxdos
 from rig.virtual.machine.standin import EsxdosStandIn

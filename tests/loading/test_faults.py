@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from rig.errors import BenchFault
-from rig.loading import LoadFault
+from rig.loading.link import LoadFault
 from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.snapshot import Registers
 from rig.virtual.adapter import Miswiring

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rig.loading import LoaderSettings
 from rig.loading.packets import Packet
+from rig.loading.settings import LoaderSettings
 from rig.loading.tape_plan import plan_for_tape
 from rig.spectrum.models import ZX48
 from rig.spectrum.snapshot import Registers, Snapshot

@@ -2,14 +2,15 @@
 
 from itertools import pairwise
 
-from rig.drivers.adapter import Adapter, KeyboardSettings
+from rig.drivers.adapter.driver import Adapter
 from rig.drivers.keyboard import Stroke
+from rig.drivers.settings import KeyboardSettings
 from rig.spectrum.keys import Key, chord_name, parse_chords
 from rig.virtual.adapter import make_adapter
 from rig.virtual.connectors import Signal
 from rig.virtual.port import USB_LATENCY_S, VirtualPort
 from rig.virtual.world import World
-from rig.wires.adapter.protocol import BAUD, Interface
+from rig.wires.adapter import BAUD, Interface
 
 
 def strokes(text, hold_ms=20, gap_ms=10):

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from rig.drivers.adapter import Adapter, KeyboardSettings
+from rig.drivers.adapter.driver import Adapter
 from rig.drivers.journal import Journal
-from rig.loading import LoaderSettings, SnapshotLoader, card_files
+from rig.drivers.settings import KeyboardSettings
+from rig.loading.loader import SnapshotLoader
 from rig.loading.machine_kinds import machine_kind
+from rig.loading.sd_card import card_files
+from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import ZX48, ZX128
 from rig.virtual.adapter import Miswiring, make_adapter
 from rig.virtual.machine import Machine
@@ -15,7 +18,7 @@ from rig.virtual.machine.standin import NextStandIn
 from rig.virtual.port import VirtualPort
 from rig.virtual.video import VirtualCamera
 from rig.virtual.world import World
-from rig.wires.adapter.protocol import BAUD, Interface
+from rig.wires.adapter import BAUD, Interface
 
 BENCHES = {
     "virtual": (ZX128, "tape", "ay"),

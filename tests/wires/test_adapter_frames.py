@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rig.wires.adapter.frames import Deframer, framed
+from rig.wires.adapter import Deframer, framed
 
 awkward = st.lists(st.sampled_from(b"\xc0\xdb\xdc\xdd\x00"), min_size=1).map(bytes)
 

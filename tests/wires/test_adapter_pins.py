@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from rig.spectrum.keys import Key
-from rig.wires.adapter.protocol import KB2_PIN
+from rig.wires.adapter import KB2_PIN
 
 
 def test_the_docs_wire_each_key_where_the_firmware_presses_it():

@@ -11,7 +11,7 @@ from rig.bench.doctor.detection import detect_bench
 from rig.bench.lock import lock_devices
 from rig.bench.wiring import real_devices
 from rig.drivers.devices import identity, is_url
-from rig.drivers.video_settings import VideoSettings
+from rig.drivers.settings import VideoSettings
 from rig.errors import UsageError
 from rig.userfiles import write_file
 

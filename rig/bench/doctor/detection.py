@@ -10,17 +10,17 @@ from rig.bench.doctor.motion import Motion
 from rig.bench.doctor.start_screen import KeyProbe, StartScreen
 from rig.bench.doctor.trial_snapshot import trial_snapshot
 from rig.bench.wiring import Devices
-from rig.drivers.adapter import Adapter, KeyboardSettings
+from rig.drivers.adapter.driver import Adapter
 from rig.drivers.adapter.line import AdapterLine, WrongFirmware
 from rig.drivers.devices import is_url, public_name
 from rig.drivers.journal import Journal
-from rig.drivers.video_settings import VideoSettings
+from rig.drivers.settings import KeyboardSettings, VideoSettings
 from rig.errors import BenchFault, UsageError
-from rig.loading import LoaderSettings, LoadFault, SnapshotLoader
-from rig.loading.boot_kinds import BOOTS, BootName
-from rig.loading.link_kinds import LINKS, LinkName
+from rig.loading.link import LoadFault
+from rig.loading.loader import SnapshotLoader
 from rig.loading.machine_kinds import MACHINES, MachineName
-from rig.wires.adapter.protocol import BAUD, Interface
+from rig.loading.settings import BOOTS, LINKS, BootName, LinkName, LoaderSettings
+from rig.wires.adapter import BAUD, Interface
 from rig.wires.boundary import Camera, Port
 
 _STARTUPS = [startup for kind in MACHINES.values() for startup in kind.startups.values()]

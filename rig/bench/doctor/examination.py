@@ -20,8 +20,8 @@ from rig.bench.wiring import Wires, wires_of
 from rig.drivers.devices import public_name
 from rig.drivers.journal import Journal
 from rig.errors import BenchFault
-from rig.loading import LoadFault
 from rig.loading.boot import usual_start_s
+from rig.loading.link import LoadFault
 from rig.spectrum.keys import Joy, Joystick, Key
 from rig.vision.no_signal import no_signal
 

@@ -6,9 +6,8 @@ A boot is typed blind, so a wrong key wire and a missing EAR wire look alike to 
 from rig.bench.doctor import matrix
 from rig.bench.doctor.start_screen import KeyProbe, StartScreen
 from rig.bench.settings import BenchSettings
-from rig.loading import LoadFault
 from rig.loading.boot import boot_steps, usual_start_s
-from rig.loading.link import Refused
+from rig.loading.link import LoadFault, Refused
 from rig.spectrum.keys import chord_name, keys_among, parse_chords, parse_key
 
 _PRINTING_KEYS = "Z C S G Q R 1 3 9 6 P U L H M B"

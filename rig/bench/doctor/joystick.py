@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from rig.spectrum.keys import Joy, chord_name
-from rig.wires.adapter.protocol import Interface
-from rig.wires.adapter.steps import JOYSTICK_X, JOYSTICK_Y
+from rig.wires.adapter import JOYSTICK_X, JOYSTICK_Y, Interface
 
 _PLUG_PIN = {Joy.UP: 1, Joy.DOWN: 2, Joy.LEFT: 3, Joy.RIGHT: 4, Joy.FIRE: 6}
 _COMMON = f"the common wire, from Y{JOYSTICK_Y} to the plug's pin 8"

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import TypeAlias
 
 from rig.spectrum.keys import Key
-from rig.wires.adapter.protocol import KB2_PIN, Interface
+from rig.wires.adapter import KB2_PIN, Interface
 
 Answers: TypeAlias = Mapping[Key, frozenset[Key]]
 """For each key that was pressed, the keys that the Spectrum saw."""

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from rig.bench.doctor.motion import A_CHARACTER, Motion
-from rig.drivers.adapter import Adapter
+from rig.drivers.adapter.driver import Adapter
 from rig.drivers.keyboard import Stroke
 from rig.spectrum.keys import parse_chords
 from rig.wires.boundary import Clock

@@ -1,23 +1,21 @@
-"""What the host can ask of the adapter, and when it will have been done."""
+"""The adapter's driver: it queues work on the adapter, and knows when that will be done."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
 from rig.drivers.adapter import encoding
-from rig.drivers.adapter.encoding import NibbleRun, NibbleTiming, TimedSteps
-from rig.drivers.adapter.keyboard_settings import KeyboardSettings
+from rig.drivers.adapter.encoding import NibbleRun, NibbleTiming, TimedSteps, encode_tape
 from rig.drivers.adapter.line import AdapterLine
-from rig.drivers.adapter.session import TRIES, Session
-from rig.drivers.adapter.tape_encoding import encode_tape
+from rig.drivers.adapter.session import TRIES, AdapterSession
 from rig.drivers.journal import Journal
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress, no_progress
+from rig.drivers.settings import KeyboardSettings
 from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Chord, Control, chord_name
 from rig.spectrum.tape import Block, PlainBlock
-from rig.wires.adapter.protocol import SILENCE_S
-from rig.wires.adapter.steps import KEY_SLOT_MS
+from rig.wires.adapter import KEY_SLOT_MS, SILENCE_S
 from rig.wires.boundary import Clock, Port
 
 _UNATTENDED_S = SILENCE_S - 1.0
@@ -25,7 +23,7 @@ _UNATTENDED_S = SILENCE_S - 1.0
 _SLOW_CLOCK = 1.005
 """Many boards keep time by a ceramic resonator, which is good to half a per cent."""
 _STROKES_AT_ONCE = 20
-"""So many fit in the queue, whatever their chords."""
+"""This many strokes always fit in the queue, whatever their chords."""
 _KEEP_ALIVE_S = 0.25
 _NEARLY_DONE_S = 0.03
 _OVERDUE_S = 5.0
@@ -50,7 +48,7 @@ class Adapter:
         self._journal = journal or Journal(clock)
         self._line = AdapterLine(port, clock)
         self._number = 0
-        self._in_step = False
+        self._session_is_usable = False
         self._busy_until_s = 0.0
         self._closed = False
         self._held: frozenset[Control] = frozenset()
@@ -110,8 +108,8 @@ class Adapter:
         self._finish()
 
     def ping(self) -> float:
-        """The seconds that a frame and its acknowledgement take."""
-        with self._talking():
+        """Measure the seconds that a frame and its acknowledgement take."""
+        with self._exchange():
             start_s = self._clock.now_s()
             self._write(encoding.wait(0))
         return self._clock.now_s() - start_s
@@ -131,9 +129,9 @@ class Adapter:
             if 0 <= (played_s := self._clock.now_s() - start_s) < length_s:
                 progress(stage, played_s / length_s)
 
-        with self._talking():
+        with self._exchange():
             for piece in pieces:
-                self._doze(_UNATTENDED_S, report)
+                self._sleep_with_keepalive(_UNATTENDED_S, report)
                 self._write(piece)
         self._finish(report)
         progress(stage, 1.0)
@@ -155,10 +153,10 @@ class Adapter:
                 progress(f"Playing the tape, {left} left", 1 - left_s / length_s)
 
         length_s = max(stream.seconds, 1.0)
-        with self._talking():
+        with self._exchange():
             # The queue is kept full, since the two clocks drift apart over a long tape.
-            self._session.write(stream.data, self._patience_s() + stream.seconds, report)
-            self._session.finish(self._patience_s() + stream.seconds, report)
+            self._session.write(stream.data, self._timeout_s() + stream.seconds, report)
+            self._session.finish(self._timeout_s() + stream.seconds, report)
         self._busy_until_s = self._clock.now_s()
         progress("Playing the tape, 0:00 left", 1.0)
 
@@ -178,9 +176,9 @@ class Adapter:
             if sent < len(stream.data):
                 progress(stage, sent / len(stream.data))
 
-        with self._talking():
-            self._session.write(stream.data, self._patience_s() + stream.seconds, report)
-            self._session.finish(self._patience_s() + stream.seconds)
+        with self._exchange():
+            self._session.write(stream.data, self._timeout_s() + stream.seconds, report)
+            self._session.finish(self._timeout_s() + stream.seconds)
         self._busy_until_s = self._clock.now_s()
         progress(stage, 1.0)
 
@@ -196,78 +194,82 @@ class Adapter:
             self._port.close()
 
     def _to_press(self, chord: Chord) -> Chord:
-        """A chord as the Spectrum sees it, less the keys that are held: those must stay down."""
+        """The keys to press for a chord. Those that are held are left out, to stay down."""
         keys = tuple(key for key in map(self.wired, chord) if key not in self._held)
         if chord and not keys:
             raise UsageError(f"{chord_name(chord)} is being held, so it cannot be pressed.")
         return keys
 
     def _note_held(self, keys: Iterable[Control]) -> None:
-        """Keep the adapter from hearing silence for as long as it holds any key."""
+        """Record the keys that are held, and send keep-alives for as long as there are any."""
         self._heartbeat.close()
         self._held = frozenset(keys)
         if self._held:
-            self._heartbeat.enter_context(self._clock.repeating(_KEEP_ALIVE_S, self._beat))
+            self._heartbeat.enter_context(
+                self._clock.repeating(_KEEP_ALIVE_S, self._send_keepalive)
+            )
 
-    def _beat(self) -> None:
-        # The next exchange finds that the port has failed, and has a caller to tell.
+    def _send_keepalive(self) -> None:
+        # There is no caller to tell here. The next exchange will report a failed port.
         with suppress(BenchFault):
             self._session.keep_alive()
 
-    def _new_session(self, tries: int = TRIES) -> Session:
+    def _new_session(self, tries: int = TRIES) -> AdapterSession:
         self._note_held(())
-        self._in_step = False
+        self._session_is_usable = False
         self._number = self._number % _SESSIONS + 1
-        session = Session(self._line, self._clock, self._number, self._note_resend)
+        session = AdapterSession(self._line, self._clock, self._number, self._note_resend)
         session.open(self.settings.interface, tries)
         # Over PS/2 the adapter may have keys to let go of first.
         session.finish(_OVERDUE_S)
         self._busy_until_s = self._clock.now_s()
-        self._in_step = True
+        self._session_is_usable = True
         return session
 
     @contextmanager
-    def _talking(self) -> Iterator[None]:
+    def _exchange(self) -> Iterator[None]:
         """Guard an exchange. If it is cut short, the next starts a new session.
 
         The old one may have half a step left in its queue.
         """
-        if not self._in_step:
+        if not self._session_is_usable:
             self.release_all()
-        self._in_step = False
+        self._session_is_usable = False
         try:
             yield
         except BaseException:
             self._note_held(())
             raise
-        self._in_step = True
+        self._session_is_usable = True
 
     def _note_resend(self) -> None:
         self.resent_frames += 1
         self._journal.note("adapter", "no acknowledgement: sending again")
 
     def _queue(self, steps: TimedSteps) -> None:
-        with self._talking():
+        with self._exchange():
             self._write(steps)
             if self._busy_until_s - self._clock.now_s() > _UNATTENDED_S:
-                self._doze(_UNATTENDED_S)
-                # A keep-alive can be lost. This cannot, and the silence is counted from it.
+                self._sleep_with_keepalive(_UNATTENDED_S)
+                # Unlike a keep-alive, a step is acknowledged, so it surely restarts the timeout.
                 self._write(encoding.wait(0))
 
     def _write(self, piece: TimedSteps) -> None:
-        self._session.write(piece.data, self._patience_s())
+        self._session.write(piece.data, self._timeout_s())
         # The acknowledgement is the first proof that the adapter has begun.
         start_s = max(self._busy_until_s, self._clock.now_s())
         self._busy_until_s = start_s + piece.seconds * _SLOW_CLOCK
 
     def _finish(self, report: Callable[[], None] = lambda: None) -> None:
-        with self._talking():
-            self._doze(_NEARLY_DONE_S, report)
-            self._session.finish(self._patience_s())
+        with self._exchange():
+            self._sleep_with_keepalive(_NEARLY_DONE_S, report)
+            self._session.finish(self._timeout_s())
         self._busy_until_s = self._clock.now_s()
 
-    def _doze(self, until_left_s: float, report: Callable[[], None] = lambda: None) -> None:
-        """Sleep until only so much work is left, keeping the adapter from hearing silence."""
+    def _sleep_with_keepalive(
+        self, until_left_s: float, report: Callable[[], None] = lambda: None
+    ) -> None:
+        """Sleep until `until_left_s` of work is left, sending keep-alives meanwhile."""
         while (spare_s := self._busy_until_s - until_left_s - self._clock.now_s()) > 1e-6:
             self._session.keep_alive()
             self._clock.sleep(min(spare_s, _KEEP_ALIVE_S))
@@ -276,5 +278,5 @@ class Adapter:
             if self._session.finished:
                 break
 
-    def _patience_s(self) -> float:
+    def _timeout_s(self) -> float:
         return max(self._busy_until_s - self._clock.now_s(), 0.0) + _OVERDUE_S

@@ -12,7 +12,7 @@ from rig.drivers.devices import WallClock, is_url, public_name
 from rig.drivers.serial_port import SerialPort
 from rig.errors import BenchFault, UsageError
 from rig.sources import FIRMWARE
-from rig.wires.adapter.protocol import BAUD, Identity
+from rig.wires.adapter import BAUD, Identity
 
 BOOTLOADER_BAUDS = {"uno": 115_200, "nano": 115_200, "nano-old": 57_600}
 

@@ -3,8 +3,7 @@
 import threading
 
 from rig.errors import BenchFault
-from rig.wires.adapter.frames import Deframer, framed
-from rig.wires.adapter.protocol import NAME, VERSION, Identity, MessageKind
+from rig.wires.adapter import NAME, VERSION, Deframer, Identity, MessageKind, framed
 from rig.wires.boundary import Clock, Port
 
 REPLY_S = 0.05

@@ -8,17 +8,17 @@ from collections.abc import Callable
 
 from rig.drivers.adapter.line import REPLY_S, AdapterLine
 from rig.errors import BenchFault
-from rig.wires.adapter.protocol import (
+from rig.wires.adapter import (
     DATA_HEAD,
     INTERFACES,
     OPEN,
     POSITIONS,
     QUEUE_BYTES,
     SILENCE_S,
+    AdapterState,
     Identity,
     Interface,
     MessageKind,
-    State,
     Status,
 )
 from rig.wires.boundary import Clock
@@ -37,15 +37,16 @@ _RESTARTED = (
 )
 _STUCK = "The adapter answers, but does not finish its work. Plug it in again, or run `rig flash`."
 _DROPPED: dict[int, str] = {
-    State.SILENCED: f"The adapter heard nothing for {SILENCE_S:g} s and dropped its work. "
-    "Check its USB cable, and that this computer is not suspended or overloaded.",
-    State.REFUSED: "The adapter refused a step. Run `rig flash` to give it this rig's firmware.",
-    State.STARVED: "The tape's pulses did not reach the adapter in time. Check its USB cable, and "
-    "that this computer is not overloaded; or load the tape without playing it.",
+    AdapterState.SILENCED: f"The adapter heard nothing for {SILENCE_S:g} s and dropped its "
+    "work. Check its USB cable, and that this computer is not suspended or overloaded.",
+    AdapterState.REFUSED: "The adapter refused a step. Run `rig flash` to give it this "
+    "rig's firmware.",
+    AdapterState.STARVED: "The tape's pulses did not reach the adapter in time. Check its USB "
+    "cable, and that this computer is not overloaded; or load the tape without playing it.",
 }
 
 
-class Session:
+class AdapterSession:
     """One numbered stream of steps to the adapter. After a BenchFault it is of no more use."""
 
     def __init__(
@@ -189,4 +190,4 @@ class Session:
             self._sent = max(self._sent, self._accepted)
             self._frame_bytes = min(self._frame_bytes + 1, _MOST_FRAME_BYTES)
         self._taken += (status.taken - self._taken) % POSITIONS
-        self._idle = status.state == State.IDLE
+        self._idle = status.state == AdapterState.IDLE

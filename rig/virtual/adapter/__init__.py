@@ -4,7 +4,7 @@ from rig.virtual.adapter.board import Board
 from rig.virtual.adapter.key_decoders import UNO_KEY_MAPS, UnoKeyMap
 from rig.virtual.adapter.twin import Twin
 from rig.virtual.adapter.wiring import Miswiring, VirtualAdapter
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 
 __all__ = ["UNO_KEY_MAPS", "Board", "Miswiring", "VirtualAdapter", "make_adapter"]
 

@@ -7,8 +7,7 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 from rig.spectrum.keys import Control, Joy
 from rig.virtual.connectors import SerialDevice
-from rig.wires.adapter.protocol import KB2_PIN
-from rig.wires.adapter.steps import JOYSTICK_X, JOYSTICK_Y
+from rig.wires.adapter import JOYSTICK_X, JOYSTICK_Y, KB2_PIN
 
 BOOTLOADER_S = 1.4
 """After a restart the board is deaf for this long."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from rig.spectrum.keys import Control, Joy, Key, parse_chord
-from rig.wires.adapter.ps2 import BREAK, EXTENDED, PC_CODES, SELF_TEST_PASSED
+from rig.wires.ps2 import BREAK, EXTENDED, PC_CODES, SELF_TEST_PASSED
 
 _SHIFTS, _CTRLS, _ALTS = (0x12, 0x59), (0x14, 0xE014), (0x11, 0xE011)
 _LEFT_WIN, _RIGHT_WIN, _MENU = 0xE01F, 0xE027, 0xE02F

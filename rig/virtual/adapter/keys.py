@@ -5,8 +5,8 @@ from typing import TypeAlias
 from rig.spectrum.keys import CONTROLS, Control, Joy, Key
 from rig.virtual.adapter.board import Chip, Output, Task, switch_of
 from rig.virtual.adapter.ps2_keyboard import Ps2Keyboard
-from rig.wires.adapter.protocol import Interface
-from rig.wires.adapter.ps2 import Keymap, keymap_of
+from rig.wires.adapter import Interface
+from rig.wires.ps2 import Keymap, keymap_of
 
 AnyKey: TypeAlias = Control | int
 """Or the PS/2 code of a key that only a PC has."""

@@ -4,8 +4,7 @@ import math
 from collections import deque
 
 from rig.virtual.adapter.board import Chip
-from rig.wires.adapter.frames import Deframer, framed
-from rig.wires.adapter.protocol import (
+from rig.wires.adapter import (
     BAUD,
     DATA_HEAD,
     INTERFACES,
@@ -17,11 +16,13 @@ from rig.wires.adapter.protocol import (
     REPORT_EVERY_BYTES,
     SILENCE_S,
     VERSION,
+    AdapterState,
+    Deframer,
     Identity,
     Interface,
     MessageKind,
-    State,
     Status,
+    framed,
 )
 
 _BYTE_S = 10 / BAUD
@@ -41,7 +42,7 @@ class HostLink:
         self._deframer = Deframer()
         self._session = NO_SESSION
         self._accepted = self._taken = 0
-        self._state = State.IDLE
+        self._state = AdapterState.IDLE
         self._keys_held = False
         self._line_free_s = 0.0
 
@@ -71,16 +72,18 @@ class HostLink:
     def rest(self, holding: bool) -> None:
         """Note that the sequencer is idle. While it is `holding` keys, silence still counts."""
         self._keys_held = holding
-        if self._state == State.BUSY:
-            self._state = State.IDLE
+        if self._state == AdapterState.BUSY:
+            self._state = AdapterState.IDLE
             self._report()
 
     def fall_silent(self) -> None:
         self.silence_due_s = math.inf
-        if self._state == State.BUSY or (self._keys_held and self._state == State.IDLE):
-            self.give_up(State.SILENCED)
+        if self._state == AdapterState.BUSY or (
+            self._keys_held and self._state == AdapterState.IDLE
+        ):
+            self.give_up(AdapterState.SILENCED)
 
-    def give_up(self, why: State) -> None:
+    def give_up(self, why: AdapterState) -> None:
         self.queue.clear()
         self._taken = self._accepted
         self.dropped = True
@@ -92,7 +95,7 @@ class HostLink:
         self._session = session
         self._accepted = self._taken = 0
         self.dropped = True
-        self._state = State.BUSY
+        self._state = AdapterState.BUSY
 
     def _open(self, session: int, interface: int) -> None:
         if session not in (self._session, NO_SESSION) and interface < len(INTERFACES):
@@ -103,13 +106,13 @@ class HostLink:
         if (
             steps
             and session == self._session != NO_SESSION
-            and self._state in (State.IDLE, State.BUSY)
+            and self._state in (AdapterState.IDLE, AdapterState.BUSY)
             and position == self._accepted % POSITIONS
             and len(self.queue) + len(steps) <= QUEUE_BYTES
         ):
             self.queue.extend(steps)
             self._accepted += len(steps)
-            self._state = State.BUSY
+            self._state = AdapterState.BUSY
 
     def _report(self) -> None:
         accepted, taken = self._accepted % POSITIONS, self._taken % POSITIONS

@@ -1,7 +1,7 @@
 """The twin of firmware/ps2.c: a keyboard's end of the PS/2 lines."""
 
 from rig.virtual.adapter.board import Chip, Output, Task
-from rig.wires.adapter.ps2 import (
+from rig.wires.ps2 import (
     ACKNOWLEDGE,
     BREAK,
     EXTENDED,

@@ -3,7 +3,7 @@
 from collections import deque
 
 from rig.virtual.adapter.board import Board, Edge, Output
-from rig.wires.adapter.ps2 import byte_of, frame_bits
+from rig.wires.ps2 import byte_of, frame_bits
 
 _FRAME_BITS = 11
 _LONGEST_BIT_S = 0.001

@@ -9,17 +9,23 @@ from rig.virtual.adapter.board import Chip, Edge, Output, Task, crosspoint
 from rig.virtual.adapter.keys import AnyKey, Keys
 from rig.virtual.adapter.link import HostLink
 from rig.virtual.adapter.ps2_keyboard import Ps2Keyboard
-from rig.wires.adapter import steps
-from rig.wires.adapter.protocol import KB2_PIN, State
-from rig.wires.adapter.steps import (
+from rig.wires.adapter import (
     CHANGE,
     CLOCK_BIT,
-    FIELDS,
     GOES_DOWN,
+    HALF_ROWS,
+    KB2_PIN,
     KEY_SLOT_MS,
+    LONGEST_PULSE_TICKS,
+    MOST_CHORD_KEYS,
     RUN_FIELDS,
+    SHORTEST_PULSE_TICKS,
+    STEP_FIELDS,
+    TAPE_TAIL_MS,
+    TICKS_PER_S,
+    AdapterState,
     RunKind,
-    Step,
+    StepKind,
 )
 
 # What the compiled firmware takes, which the conformance tests hold the twin to.
@@ -65,32 +71,32 @@ class Sequencer:
 
     def _step(self) -> Task[None]:
         (code,) = yield from self._take(1)
-        self._require(code in FIELDS)
-        step = Step(code)
-        fields = FIELDS[step].unpack((yield from self._take(FIELDS[step].size)))
+        self._require(code in STEP_FIELDS)
+        step = StepKind(code)
+        fields = STEP_FIELDS[step].unpack((yield from self._take(STEP_FIELDS[step].size)))
         self._beat_s = self._chip.now_s
         match step:
-            case Step.WAIT:
+            case StepKind.WAIT:
                 yield from self._wait_ms(*fields)
-            case Step.PRESS:
+            case StepKind.PRESS:
                 yield from self._press(*fields)
-            case Step.RESET:
+            case StepKind.RESET:
                 yield from self._reset(*fields)
-            case Step.POWER_OFF:
+            case StepKind.POWER_OFF:
                 self._chip.set(Output.RELAY, 1)
                 yield from self._wait_ms(*fields)
                 self._chip.set(Output.RELAY, 0)
-            case Step.TAPE:
+            case StepKind.TAPE:
                 yield from self._tape(fields[0], fields[1:-1], fields[-1])
-            case Step.PULSES:
+            case StepKind.PULSES:
                 yield from self._runs(*fields)
-            case Step.NIBBLES:
+            case StepKind.NIBBLES:
                 yield from self._nibbles(*fields)
-            case Step.CHANGES:
+            case StepKind.CHANGES:
                 yield from self._changes(*fields)
 
     def _press(self, hold_ms: int, gap_ms: int, count: int) -> Task[None]:
-        self._require(1 <= count <= steps.MOST_CHORD_KEYS)
+        self._require(1 <= count <= MOST_CHORD_KEYS)
         keys = yield from self._take(count)
         self._require(self._keys.has(max(keys)))
         self._beat_s = self._chip.now_s
@@ -149,7 +155,7 @@ class Sequencer:
             (byte,) = yield from self._take(1)
             self._beat_s = self._chip.now_s
             yield from self._pulses([bit_s[byte >> half // 2 & 1] for half in range(15, -1, -1)])
-        yield from self._wait_ms(steps.TAPE_TAIL_MS)
+        yield from self._wait_ms(TAPE_TAIL_MS)
         self._chip.set(Output.EAR, 0)
 
     def _runs(self, level: int) -> Task[None]:
@@ -169,15 +175,13 @@ class Sequencer:
                 yield from self._pulses([widths_s[byte >> half // 2 & 1] for half in halves])
 
     def _widths_s(self, ticks: Sequence[int]) -> list[float]:
-        self._require(
-            min(ticks) >= steps.SHORTEST_PULSE_TICKS and max(ticks) <= steps.LONGEST_PULSE_TICKS
-        )
-        return [width / steps.TICKS_PER_S for width in ticks]
+        self._require(min(ticks) >= SHORTEST_PULSE_TICKS and max(ticks) <= LONGEST_PULSE_TICKS)
+        return [width / TICKS_PER_S for width in ticks]
 
     def _take_now(self, count: int) -> bytes:
         self._check()
         if len(self._link.queue) < count:
-            self._link.give_up(State.STARVED)
+            self._link.give_up(AdapterState.STARVED)
             raise _Dropped
         return bytes(self._link.take() for _ in range(count))
 
@@ -190,8 +194,8 @@ class Sequencer:
                 self._check()
             chip.set(Output.EAR, 1 - chip.levels[Output.EAR])
 
-    def _nibbles(self, half_row: int, settle_us: int, hold_us: int, count: int) -> Task[None]:
-        self._require(half_row < steps.HALF_ROWS and not self._keys.interface.is_ps2)
+    def _nibbles(self, half_row: int, setup_us: int, hold_us: int, count: int) -> Task[None]:
+        self._require(half_row < HALF_ROWS and not self._keys.interface.is_ps2)
         chip, link = self._chip, self._link
         switches = [crosspoint(KB2_PIN[half_row] - 1, bit) for bit in range(CLOCK_BIT + 1)]
         clock = switches.pop()
@@ -208,7 +212,7 @@ class Sequencer:
                         time_s += _SWITCH_S
                         chip.edges.append(Edge(time_s, Output.SWITCHES, closed))
                 closed ^= clock
-                time_s += settle_us / 1e6 + _SWITCH_S
+                time_s += setup_us / 1e6 + _SWITCH_S
                 chip.edges.append(Edge(time_s, Output.SWITCHES, closed))
                 time_s += max(hold_us, _SHORTEST_HOLD_US) / 1e6 + _NIBBLE_OVERHEAD_S
             chip.levels[Output.SWITCHES] = closed
@@ -240,7 +244,7 @@ class Sequencer:
 
     def _require(self, sensible: bool) -> None:
         if not sensible:
-            self._link.give_up(State.REFUSED)
+            self._link.give_up(AdapterState.REFUSED)
             raise _Dropped
 
     def _check(self) -> None:

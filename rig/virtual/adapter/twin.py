@@ -9,8 +9,7 @@ from rig.virtual.adapter.board import BOOTLOADER_S, Chip, Edge, Output, Task
 from rig.virtual.adapter.link import HostLink
 from rig.virtual.adapter.sequencer import Sequencer
 from rig.virtual.connectors import Burst
-from rig.wires.adapter.frames import END
-from rig.wires.adapter.protocol import BAUD
+from rig.wires.adapter import BAUD, END
 
 _BAUD_TOLERANCE = 0.03
 

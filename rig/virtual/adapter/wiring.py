@@ -9,7 +9,7 @@ from rig.virtual.adapter.board import Board, Edge, Output, switch_of
 from rig.virtual.adapter.key_decoders import KeyDecoder, NextKeys, UnoKeyMap, UnoKeys
 from rig.virtual.adapter.ps2_port import Ps2Port
 from rig.virtual.connectors import Burst, Change, Signal
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 
 
 @dataclass(frozen=True)

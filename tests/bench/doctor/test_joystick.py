@@ -6,7 +6,7 @@ from rig.bench.doctor import examine_wires, joystick
 from rig.bench.wiring import far_end, wires_to
 from rig.spectrum.keys import Joy
 from rig.virtual.adapter import Miswiring, make_adapter
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 from tests.support.benches import virtual_settings
 
 KEMPSTON = {"interface": "mt8816", "joystick": "kempston"}

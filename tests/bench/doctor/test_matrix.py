@@ -4,7 +4,7 @@ import pytest
 
 from rig.bench.doctor.matrix import explain, explain_stuck
 from rig.spectrum.keys import Key
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 
 # From the Spectrum's schematic: the first key of the half-row on each pin of KB2.
 KB2 = dict(enumerate([Key.N1, Key.Q, Key.A, Key.N0, Key.P, Key.CAPS, Key.ENTER, Key.SPACE], 1))

@@ -4,15 +4,15 @@ import random
 
 import pytest
 
-from rig.drivers.adapter import KeyboardSettings, NibbleRun, NibbleTiming
+from rig.drivers.adapter.encoding import NibbleRun, NibbleTiming
 from rig.drivers.keyboard import Stroke
+from rig.drivers.settings import KeyboardSettings
 from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Key
 from rig.spectrum.tape import PlainBlock, Pulses
 from rig.virtual.adapter.keys import Keys
 from rig.virtual.connectors import Signal
-from rig.wires.adapter.frames import framed
-from rig.wires.adapter.protocol import SILENCE_S, Interface, Status
+from rig.wires.adapter import SILENCE_S, Interface, Status, framed
 from tests.support.adapter import AdapterBench, strokes
 
 
@@ -232,7 +232,7 @@ def test_closing_lets_go_even_after_ctrl_c_inside_the_twin(monkeypatch):
         (lambda adapter: adapter.pause(-1), "pause"),
         (lambda adapter: adapter.power_cycle(), "keyboard.relay"),
         (lambda adapter: adapter.play_tape([PlainBlock(b"", 1, 0, Pulses(zero_t=9))]), "pulse"),
-        (lambda adapter: adapter.send_nibbles([NibbleRun(b"1")], NibbleTiming(3, 256)), "settling"),
+        (lambda adapter: adapter.send_nibbles([NibbleRun(b"1")], NibbleTiming(3, 256)), "setup"),
     ],
 )
 def test_what_cannot_be_done_is_refused_before_anything_is_sent(call, words):

@@ -3,8 +3,7 @@
 import pytest
 
 from rig.errors import BenchFault
-from rig.wires.adapter.frames import framed
-from rig.wires.adapter.protocol import NAME, Identity
+from rig.wires.adapter import NAME, Identity, framed
 from tests.support.adapter import AdapterBench
 
 

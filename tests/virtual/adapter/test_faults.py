@@ -7,7 +7,7 @@ import pytest
 from rig.spectrum.tape import PlainBlock
 from rig.virtual.adapter import Miswiring
 from rig.virtual.connectors import Signal
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 from tests.support.adapter import AdapterBench, strokes
 
 

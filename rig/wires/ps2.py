@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rig.spectrum.keys import Control, Joy, Key
-from rig.wires.adapter.protocol import Interface
+from rig.wires.adapter import Interface
 
 EXTENDED = 0xE0
 """Goes before some codes. Here it is their high byte."""

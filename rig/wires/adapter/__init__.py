@@ -1,1 +1,0 @@
-"""What the host, the firmware and its twin agree on. See docs/reference/adapter-protocol.md."""

@@ -62,8 +62,6 @@ def test_the_guide_quotes_the_example_as_it_is():
 
 
 def test_the_example_uses_only_the_public_api():
-    assert not [
-        path
-        for path in EXAMPLE.rglob("*.py")
-        if re.search(r"(from|import) rig\.", path.read_text())
-    ]
+    sources = {path.name: path.read_text() for path in EXAMPLE.rglob("*.py")}
+    assert {"game.py", "rules.py", "view.py"} <= sources.keys()
+    assert not [name for name, text in sources.items() if re.search(r"(from|import) rig\.", text)]

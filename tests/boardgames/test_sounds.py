@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from rig.evidence.notes import Note
 
 from rig.boardgames.sound_check import Cue
 from rig.boardgames.sounds import C4, C5, G4, G5, beep
+from rig.hearing.notes import Note
 from rig.sources import ASM
 from tests.support.benches import virtual_bench
 from tests.support.docs import ROOT

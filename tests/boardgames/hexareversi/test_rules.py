@@ -115,9 +115,10 @@ def test_a_full_board_ends_the_game():
 
 @pytest.mark.parametrize("name", RULES.strategies)
 def test_a_strategy_passes_only_when_it_must(name):
-    for position in seeded_positions(300):
-        must = RULES.legal(position) == [PASS]
-        assert (PASS in RULES.strategies[name].allowed(position)) == must
+    positions = [*seeded_positions(300), opening("X" * 10)]
+    must = [RULES.legal(position) == [PASS] for position in positions]
+    assert set(must) == {True, False}
+    assert [PASS in RULES.strategies[name].allowed(position) for position in positions] == must
 
 
 def test_t77_compares_its_ratios_exactly():

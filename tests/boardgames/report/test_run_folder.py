@@ -128,8 +128,9 @@ def test_a_disk_that_fills_costs_evidence_and_not_the_verdict(tmp_path, monkeypa
     assert (result.verdict, len(result.games[0].moves)) == ("pass", 64)
     assert result.notes == ("The run folder is incomplete: No space left on device.",)
     assert GamesFolder(tmp_path / "run").result() == result
-    for screens in (tmp_path / "run").rglob("*.jsonl"):
-        assert all(map(json.loads, screens.read_text().splitlines()))
+    logs = {path.name: path.read_text() for path in (tmp_path / "run").rglob("*.jsonl")}
+    assert logs["screens.jsonl"]
+    assert all(json.loads(line) for text in logs.values() for line in text.splitlines())
     assert not list((tmp_path / "run").rglob(".*"))
 
 

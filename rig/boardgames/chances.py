@@ -18,7 +18,7 @@ from rig.boardgames.choices import PlayedGame, choices_of, start_of
 from rig.boardgames.rules import EMPTY, OWNERS, Move, Position, Rules
 
 FALSE_ALARMS = 1e-7
-"""For each thing tested. A tournament tests at most three: two sides, and the opening."""
+"""The chance of a false alarm in one trial. A tournament has three: two sides and the opening."""
 _LEANINGS = np.array([0.25, 0.5, 1, 2, 4, -0.25, -0.5, -1, -2, -4])
 """The log of the factor by which each bettor thinks that a kind of outcome is favoured."""
 
@@ -30,7 +30,7 @@ class Departure:
     """How some choices were shown not to follow their chances."""
 
     game: int
-    """The one by whose end that was shown, counted from 1."""
+    """The game, counted from 1, at whose end the evidence was enough."""
     message: str
 
 
@@ -40,14 +40,14 @@ class ChanceTrial:
 
     subject: str
     choices: int
-    """How many were tested. A forced move is none."""
+    """How many choices were tested. A forced move does not count."""
     departure: Departure | None
 
 
 @dataclass(frozen=True)
 class _Pick:
     chances: _Numbers
-    """Of each outcome."""
+    """The stated chance of each outcome."""
     taken: int
     kinds: Mapping[str, Sequence[bool]]
     """Which outcomes are of each kind. Every pick of a trial has the same kinds."""
@@ -56,7 +56,7 @@ class _Pick:
 def trials(
     rules: Rules, tossed: Sequence[str], games: Sequence[PlayedGame]
 ) -> Iterator[ChanceTrial]:
-    """One for each side that draws lots, and one for the opening if it is tossed for."""
+    """Test each side that picks at random, and the opening if it is random."""
     for side, level in enumerate(games[0].seats if games else ()):
         if level and rules.strategies[level].stated_chances(rules.start):
             subject = f"{rules.sides[side].name} ({level})"
@@ -78,7 +78,7 @@ def _trial(subject: str, games: Iterable[Iterable[_Pick]]) -> ChanceTrial:
 
 
 class _Bettors:
-    """One for each kind of outcome and each leaning. Each begins with a purse of 1."""
+    """A bettor for each kind of outcome and each leaning. Each begins with a purse of 1."""
 
     def __init__(self, kinds: Sequence[str]) -> None:
         self.picks = 0
@@ -123,7 +123,7 @@ def _move_picks(rules: Rules, side: int, game: PlayedGame) -> Iterator[_Pick]:
 
 
 def _by_place(chances: _Numbers) -> dict[str, Sequence[bool]]:
-    """The kinds that a bad random number, or a slip in counting through the moves, would favour."""
+    """Classify moves by their place in the list, to expose a bad random number or a miscount."""
     ranks, middles = np.arange(len(chances)), np.cumsum(chances) - chances / 2
     kinds = {
         "took its first move": ranks == 0,
@@ -139,7 +139,7 @@ def _by_place(chances: _Numbers) -> dict[str, Sequence[bool]]:
 
 
 def _by_score(rules: Rules, position: Position, moves: Sequence[Move]) -> dict[str, Sequence[bool]]:
-    """The kinds that a program would favour if it drew by another measure of its moves."""
+    """Classify moves by other strategies' scores, to expose a draw by the wrong measure."""
     kinds: dict[str, Sequence[bool]] = {}
     for name, strategy in rules.strategies.items():
         if strategy.stated_chances(position) is None:

@@ -56,9 +56,9 @@ def board_flaws(rules: Rules, position: Position, reading: Reading) -> Iterator[
 
 
 def tossed_position(rules: Rules, tossed: Sequence[str], reading: Reading) -> Position | None:
-    """The position that the first picture of a tossed opening shows, legal or not.
+    """The position, legal or not, that the first picture of a random opening shows.
 
-    None unless it says what became of every toss. An empty cell counts only if the scores agree,
+    None unless every random cell can be read. An empty cell counts only if the scores agree,
     since the stone may be there and not be drawn.
     """
     shown = as_shown(Position(EMPTY * len(rules.cells)), reading).cells
@@ -73,8 +73,11 @@ def opening_flaws(rules: Rules, tossed: Sequence[str], start: Position) -> Itera
     missing = [cell for cell in tossed if cell not in held]
     extra = [cell for cell in held if cell not in tossed]
     if missing or extra:
-        faults = [f"no stone on {some(missing)}"] * bool(missing)
-        faults += [f"a stone on {some(extra)}"] * bool(extra)
+        faults = []
+        if missing:
+            faults.append(f"no stone on {some(missing)}")
+        if extra:
+            faults.append(f"a stone on {some(extra)}")
         message = f"The opening is not a legal one: it has {', and '.join(faults)}."
         yield Flaw("illegal-move", "opening", message, cells=(*missing, *extra))
 
@@ -163,7 +166,7 @@ def program_move(
 
 
 def rig_move(rules: Rules, position: Position, meant: Move, reading: Reading) -> Move:
-    """The move that the game made of the rig's: `meant`, unless another clearly took its place."""
+    """The move that the game took: `meant`, unless the screen clearly shows another."""
     mover = OWNERS[position.turn]
     if meant == PASS or reading.cells[rules.index[meant]] == mover:
         return meant
@@ -175,7 +178,7 @@ def rig_move(rules: Rules, position: Position, meant: Move, reading: Reading) ->
 
 
 def differences(rules: Rules, position: Position, reading: Reading) -> dict[str, tuple[str, str]]:
-    """Each cell that is plainly not as in the position: what it should show, and what it does."""
+    """For each cell that is clearly wrong, what it should show and what it does show."""
     return {
         cell: (owner, shown)
         for cell, owner, shown in zip(rules.cells, position.cells, reading.cells, strict=True)

@@ -12,13 +12,13 @@ from rig.boardgames.view import Seats
 @dataclass(frozen=True)
 class Choice:
     level: str
-    """The strategy that the program is held to."""
+    """The strategy that the program should follow."""
     position: Position
     move: Move
 
 
 class PlayedGame(Protocol):
-    """A Judge, or a game of a result."""
+    """A game's start and moves, as both a Judge and a GameResult give them."""
 
     @property
     def start(self) -> Position | str | None: ...
@@ -37,7 +37,7 @@ def start_of(rules: Rules, game: PlayedGame) -> Position | None:
 def choices_of(rules: Rules, game: PlayedGame) -> Iterator[Choice]:
     """The program's choices, up to where it first broke the rules.
 
-    From there on, the moves no longer tell what was on its board.
+    After that, the moves no longer show what the program had on its own board.
     """
     if (position := start_of(rules, game)) is None:
         return

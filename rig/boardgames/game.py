@@ -20,23 +20,23 @@ class Game(ABC):
     source: Path
     """The main file of the game's own build."""
     levels: Mapping[str, str]
-    """Each `--difficulty` but two-player, and the strategy that it holds the program to."""
+    """The strategy that the program should follow at each `--difficulty` but two-player."""
     default_level: str
 
     @abstractmethod
     def views(self, profile: str | None) -> Sequence[View]:
-        """The looks that a build may have, given `--profile`. Its first screen picks one."""
+        """The views that could fit a build, given `--profile`. Its first screen decides."""
 
     def defines(self, level: str, profile: str | None) -> Mapping[str, int]:
         """The options with which the game's own build offers this level and fits this profile."""
         return {}
 
     def sounds(self, symbols: Mapping[str, int]) -> GameSounds | None:
-        """What a build plays, if its symbols show that it is from the game's own source."""
+        """The sounds that a build should make, if its symbols show that it is the game's own."""
         return None
 
     def preset(self, position: Position) -> Mapping[str, bytes]:
-        """What to write at which of the own build's symbols, to start games from a position."""
+        """The bytes to write at the own build's symbols, so that games start from a position."""
         raise UsageError(f"{self.name} cannot start from a preset position.")
 
     def view_from_json(self, saved: Mapping[str, object]) -> View:

@@ -22,9 +22,9 @@ from rig.boardgames.rules import PASS, Boards, Move, Position, Rules, Values
 _SHORTLIST = 5
 """How many moves are followed to the next turn."""
 _MOST_SUSPECTS = 150
-"""No more are weighed at one turn, to keep it short. The likeliest have the best chance."""
+"""At most this many faulty rules are weighed in a turn. The likelier are picked more often."""
 _LEAST_CHANCE = 0.3
-"""The chance, at each turn, that a fault shows which no move in sight would expose."""
+"""The assumed chance, in each turn, that a fault shows although no foreseen move exposes it."""
 _TURNS_A_STEP = 3
 """About how long play takes to spread by one cell."""
 _TURNS_IF_TAKEN = 15
@@ -32,14 +32,14 @@ _TURNS_IF_TAKEN = 15
 
 
 class _Outlook(NamedTuple):
-    """What some positions would show, with a row for each."""
+    """What the program's replies would reveal in some positions, with a row for each position."""
 
     exposed: Values
     """For each suspect, the chance that it makes a wrong move."""
     delays: Values
     """For each suspect, about how many turns until a cell that it concerns is open."""
     replies: list[list[Move]]
-    """The right moves."""
+    """The replies that the right strategy allows."""
 
 
 class Hunter:
@@ -91,7 +91,7 @@ class Hunter:
         return moves[int(shortlist[np.argmin(waits)])]
 
     def _outlook(self, rules: Sequence[Rule], positions: Sequence[Position]) -> _Outlook:
-        """The first of the rules is taken to be right, and the others are the suspects."""
+        """Compare the first rule, which is taken to be right, with each of the others."""
         boards = Boards(self._rules, positions)
         expected, *others = (rule.predict(boards).allowed for rule in rules)
         allowed = np.array(others)
@@ -110,7 +110,10 @@ class Hunter:
         return delays
 
     def _next_questions(self, position: Position, reply: Move | None) -> list[Position]:
-        """The positions that the rig could put to the program after a reply, or else the last."""
+        """The positions that the rig's next move could leave after a reply.
+
+        If it has no move, that is only the position after the reply.
+        """
         if reply is not None:
             position = self._rules.after(position, reply)
         return [self._rules.after(position, m) for m in self._open_moves(position)] or [position]

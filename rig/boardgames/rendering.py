@@ -23,26 +23,30 @@ from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
 from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, COLUMNS, ROWS, Flags
 
 _SHAPE_PROOF, _COLOUR_PROOF, _BRIGHT_PROOF = 3 * SURE, 2 * SURE, SURE
-"""Leads, as in a Bitmap. That of a shape is the sum over a cell's pixels.
+"""How strong a Bitmap's evidence must be for one frame to prove a cell wrong. For a shape, it is
+summed over the cell's pixels.
 
 BRIGHT is a small step, so even a plain case of it gives little more than this.
 """
 
 ANY = -1
-"""Where a Rendering does not say."""
+"""Marks a value that the Rendering leaves open."""
 _INK = "#"
 _GLYPHS = {character: number for number, character in enumerate(CHARACTERS)}
 
 _ALL = np.arange(CELLS)
 
 _RowAndColumn = tuple[int, int]
-Spots = Sequence[tuple[Part, _RowAndColumn]]
-"""The cells at which parts of one name are wrong in one way, in reading order."""
+_Spots = Sequence[tuple[Part, _RowAndColumn]]
+"""The cells, in reading order, at which parts with one name are wrong in the same way."""
 
 
 @lru_cache(maxsize=4)
 def proof_in(bitmap: Bitmap) -> Bitmap:
-    """Round each lead down to nothing, SURE or proof. It packs small, and proves just as much."""
+    """Round each piece of evidence down to zero, to SURE, or to the level that is proof.
+
+    The result compresses well, and proves the same cells wrong.
+    """
     parts = (bitmap.lightness, bitmap.colour_costs, bitmap.bright_costs)
     return Bitmap(*map(_rounded_down, parts, (_SHAPE_PROOF, _COLOUR_PROOF, _BRIGHT_PROOF)))
 
@@ -69,7 +73,7 @@ class Canvas(NamedTuple):
 
 
 @lru_cache(maxsize=8)  # One position is compared with many frames.
-def draw(parts: tuple[Part, ...]) -> Canvas:
+def _draw(parts: tuple[Part, ...]) -> Canvas:
     shape = np.zeros((ROWS, COLUMNS, CELL, CELL), np.bool_)
     shaped_by = np.full((ROWS, COLUMNS), ANY, np.int16)
     colours = np.full((ROWS, COLUMNS, 5), ANY, np.int16)
@@ -87,7 +91,7 @@ def draw(parts: tuple[Part, ...]) -> Canvas:
 
 
 def likeliest(screen: Screen, row: int, column: int, texts: Iterable[str]) -> str:
-    """Of the texts that may stand at a place, the one that the screen comes nearest to."""
+    """Choose the text that is most like what the screen shows at a place."""
 
     def likeness(text: str) -> tuple[int, int]:
         first = row * COLUMNS + column
@@ -130,7 +134,7 @@ class Mismatch(IntEnum):
     """Ink and paper have changed places, as they do in a cell that has FLASH."""
 
 
-def mismatches(canvas: Canvas, screen: Screen) -> NDArray[np.intp]:
+def _mismatches(canvas: Canvas, screen: Screen) -> NDArray[np.intp]:
     """A Mismatch for each cell."""
     if screen.bitmap is UNSEEN:
         return _in_layers(canvas, screen)
@@ -142,7 +146,7 @@ def mismatches(canvas: Canvas, screen: Screen) -> NDArray[np.intp]:
     inked = canvas.shape.any(axis=0)
     wrong = _ruled_out(bitmap, behind, canvas.paper)
     wrong |= inked & _ruled_out(bitmap, 1 - behind, canvas.ink)
-    # Of a shape that is not the one expected, which colour is the paper is anyone's guess.
+    # If the shape is wrong, there is no telling which of its two colours is the paper.
     wrong &= same_shape | ~inked
     # Where any shape will do, the paper need not be the commoner colour.
     wrong &= same_shape | (canvas.shaped_by != ANY) | _ruled_out(bitmap, 1 - behind, canvas.paper)
@@ -167,7 +171,7 @@ def _could_be(bitmap: Bitmap, side: NDArray[np.intp], colour: NDArray[np.int16])
 
 
 def _in_layers(canvas: Canvas, screen: Screen) -> NDArray[np.intp]:
-    """For a recording that has no pixels: go by the cells that were read as characters."""
+    """Compare only the cells that were read as characters, for a recording with no pixels."""
     glyph = np.array([CHARACTERS.find(character) for character in "".join(screen.text)])
     read = glyph >= 0
     reshaped = (canvas.shape != glyphs()[glyph].reshape(CELLS, -1).T).any(axis=0)
@@ -184,10 +188,10 @@ def _in_layers(canvas: Canvas, screen: Screen) -> NDArray[np.intp]:
 def screen_flaws(
     rendering: Rendering, screen: Screen, explained: Collection[str] = ()
 ) -> Iterator[Flaw]:
-    """One flaw for each thing that is wrong, but for the board's cells that are `explained`."""
+    """Yield a flaw for each difference, except in the board's cells that are `explained`."""
     yield from _border(rendering, screen)
-    canvas, groups = draw(rendering.parts), defaultdict(list)
-    found = mismatches(canvas, screen)
+    canvas, groups = _draw(rendering.parts), defaultdict(list)
+    found = _mismatches(canvas, screen)
     for cell in found.nonzero()[0].tolist():
         how = Mismatch(found[cell])
         part = rendering.parts[
@@ -204,7 +208,7 @@ def screen_flaws(
             yield _miscoloured(spots, screen)
         elif rendering.exact or any(_contradicts(screen, *spot) for spot in spots):
             yield _misshapen(spots, screen)
-        # What was recorded without pixels was also recorded before this was a warning.
+        # Runs stored without pixels never had this warning, and must replay as they were.
         elif screen.bitmap is not UNSEEN:
             yield replace(_misshapen(spots, screen), severity="warning")
 
@@ -218,12 +222,12 @@ def _border(rendering: Rendering, screen: Screen) -> Iterator[Flaw]:
         yield Flaw(kind, "border", message, expected=(str(right),), seen=seen)
 
 
-def _flashing(spots: Spots) -> Flaw:
+def _flashing(spots: _Spots) -> Flaw:
     message = f"Ink and paper have changed places {_where(spots)}, as FLASH would do."
     return Flaw("display", FLASHING, message, cells=_cells(spots))
 
 
-def _miscoloured(spots: Spots, screen: Screen) -> Flaw:
+def _miscoloured(spots: _Spots, screen: Screen) -> Flaw:
     part, place = spots[0]
     character, paper, ink, bright = screen.cell(*place)
     # The reader takes the commoner colour of a picture for its paper.
@@ -239,7 +243,7 @@ def _miscoloured(spots: Spots, screen: Screen) -> Flaw:
     return Flaw("display", part.name, message, expected=(right,), seen=seen, cells=_cells(spots))
 
 
-def _misshapen(spots: Spots, screen: Screen) -> Flaw:
+def _misshapen(spots: _Spots, screen: Screen) -> Flaw:
     part, (row, column) = spots[0]
     last = max(place[1] for _, place in spots if place[0] == row)
     shown = screen.text[row][column : last + 1].strip(" " + UNKNOWN_SHAPE)
@@ -266,7 +270,7 @@ def _reads_otherwise(screen: Screen, part: Part, place: _RowAndColumn) -> bool:
 
 
 def _contradicts(screen: Screen, part: Part, place: _RowAndColumn) -> bool:
-    """Whether a character that the part has, and not a blank, is plainly another."""
+    """Whether the screen clearly has another character where the part has one that is not blank."""
     return _character(part, place) != " " and _reads_otherwise(screen, part, place)
 
 
@@ -276,17 +280,17 @@ def _character(part: Part, place: _RowAndColumn) -> str:
 
 
 def _colours(ink: Colour | None, paper: Colour | None, bright: bool) -> str:
-    lit = "bright " * bright
+    lit = "bright " if bright else ""
     if ink is None:
-        return f"{lit * (paper is not Colour.BLACK)}{paper}"
+        return str(paper) if paper is Colour.BLACK else f"{lit}{paper}"
     return f"{lit}{ink} on {paper}" if paper is Colour.BLACK else f"{ink} on {lit}{paper}"
 
 
-def _cells(spots: Spots) -> tuple[str, ...]:
+def _cells(spots: _Spots) -> tuple[str, ...]:
     return tuple(dict.fromkeys(part.cell for part, _ in spots if part.cell))
 
 
-def _where(spots: Spots) -> str:
+def _where(spots: _Spots) -> str:
     if spots[0][0].cell:
         return f"at {some(_cells(spots))}"
     row, column = spots[0][1]

@@ -38,7 +38,7 @@ class GameResult(StoredModel):
     winner: int | None
     """0 for the side that starts, 1 for the other. None for a draw or an unfinished game."""
     observations: int
-    """How many were judged. Each is a line of the game's screens.jsonl."""
+    """How many observations were judged. Each is a line of the game's screens.jsonl."""
 
     @classmethod
     def of(cls, judge: Judge, seconds: float) -> Self:
@@ -104,9 +104,9 @@ class ChanceTest(StoredModel):
 
     subject: str
     choices: int
-    """How many were tested."""
+    """How many choices were tested."""
     departs: bool
-    """True if they were shown not to. The game by whose end that was shown has a warning."""
+    """Whether they departed from those chances. If so, the game that proved it has a warning."""
 
     def line(self) -> str:
         outcome = "a departure" if self.departs else "no departure"
@@ -122,13 +122,13 @@ class Result(RunResult):
     game: str
     strict: bool = False
     profile: str | None = None
-    """The one that the title screen chose."""
+    """The name of the view that fitted the title screen."""
     games: tuple[GameResult, ...] = ()
     sound: str | None = None
     """Which of the game's sounds were heard, or why none was checked."""
     tournament: Tally | None = None
     chances: tuple[ChanceTest, ...] | None = None
-    """Only for a tournament."""
+    """The tests of the random choices. Only a tournament has them."""
     diagnosis: Diagnosis | None = None
     """None if no move was wrong, or if no simple rule explains the moves."""
 
@@ -143,7 +143,7 @@ class Result(RunResult):
         return [(n, f) for n, f in self.findings() if self.strict or f.severity == "error"]
 
     def findings_to_tell(self) -> list[tuple[int, Finding]]:
-        """Errors, then warnings, and last the tie-breaks, which say least of what is wrong."""
+        """The findings in a report's order: errors, warnings, and last the wrong tie-breaks."""
         return sorted(self.findings(), key=lambda pair: (pair[1].is_tie_break, pair[1].severity))
 
     @property
@@ -174,13 +174,13 @@ class Result(RunResult):
 
     def gist(self) -> str:
         if failures := self._failures_to_tell():
-            more = f" (and {len(failures) - 1:,} more)" * (len(failures) > 1)
+            more = f" (and {len(failures) - 1:,} more)" if len(failures) > 1 else ""
             lead = f"{self.diagnosis.summary} " if self.diagnosis else ""
             return lead + self.finding_line(*failures[0]) + more
         return super().gist() or self._checked()
 
     def finding_line(self, number: int, finding: Finding) -> str:
-        game = f"game {number}, " * (len(self.games) > 1)
+        game = f"game {number}, " if len(self.games) > 1 else ""
         return f"{finding.severity} {finding.kind}, {game}ply {finding.ply}: {finding.message}"
 
     def _checked(self) -> str:
@@ -194,11 +194,13 @@ class Result(RunResult):
         failures, lead = self._failures_to_tell(), self.diagnosis_line()
         lines = [self.finding_line(*failure) for failure in failures[:_FINDINGS_IN_A_FAILURE]]
         more = len(failures) - len(lines)
-        lines += [f"... and {more:,} more."] * (more > 0)
+        if more:
+            lines.append(f"... and {more:,} more.")
         return [lead, *lines] if lead else lines
 
     def _optional_keys(self) -> tuple[str, ...]:
-        return ("tournament", "chances", "sound", *["diagnosis"] * (not self.has_wrong_moves))
+        keys = ("tournament", "chances", "sound")
+        return keys if self.has_wrong_moves else (*keys, "diagnosis")
 
 
 def rules_of(result: Result) -> Rules:
@@ -226,7 +228,7 @@ def game_line(game: GameResult) -> str:
 
 
 def wilson_interval(wins: int, games: int) -> tuple[float, float]:
-    """The range of true win rates that such a count leaves likely. With no games, all of them."""
+    """The confidence interval of a win rate. With no games, it runs from 0 to 1."""
     z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
     middle = (wins + z**2 / 2) / (games + z**2)
     reach = z * math.sqrt(wins * (games - wins) / max(games, 1) + z**2 / 4) / (games + z**2)

@@ -28,7 +28,7 @@ Values: TypeAlias = NDArray[np.float64]
 """A row for each position, and a column for each cell."""
 Mask: TypeAlias = NDArray[np.bool_]
 Measure: TypeAlias = Callable[["Boards"], Values]
-"""It need be right only for the cells that are legal moves."""
+"""Computes a term's values. They need be right only for the cells that are legal moves."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Boards:
 
 
 Alteration: TypeAlias = Callable[[Values, Boards], Values]
-"""From a term's values to those that a faulty program has."""
+"""Turns a term's right values into those that a faulty program computes."""
 
 
 @dataclass(frozen=True)
@@ -109,15 +109,15 @@ class Mistake:
     """One way to get a term wrong. Terms that list the same words can share the mistake."""
 
     words: str
-    """To follow "It", as in "overlooks the neighbour above"."""
+    """Completes a sentence that begins with "It", such as "overlooks the neighbour above"."""
     bits: float
     aspect: str
-    """What it concerns. No explanation has two mistakes about one aspect."""
+    """The part of the strategy that it affects. No diagnosis has two mistakes in one aspect."""
     alter: Alteration
     alone: str | None = None
-    """Plainer words, for when nothing else counts."""
+    """Simpler words to use when the rule counts no other term."""
     cells: Collection[str] = ()
-    """If it shows only when one of a few cells is open to the program: those cells."""
+    """The cells of which one must be a legal move for the mistake to show. Empty for any."""
 
 
 @dataclass(frozen=True)
@@ -125,12 +125,12 @@ class Term:
     """Something that a strategy counts for each move."""
 
     name: str
-    """As a diagnosis lists it in `ignores`."""
+    """The name that a diagnosis lists in `ignores`."""
     words: str
-    """To follow "ignores" or "counts"."""
+    """Describes the term after "ignores" or "counts"."""
     measure: Measure
     mistakes: Sequence[Mistake] = ()
-    """Those that replace all its values go first, since they are applied in this order."""
+    """Applied in this order, so those that replace all the values go first."""
 
 
 @dataclass(frozen=True)
@@ -140,11 +140,11 @@ class Formula:
     terms: Sequence[Term]
     """All the game's terms, whether this strategy counts them or not."""
     weights: Mapping[str, float]
-    """By name, for those that it counts."""
+    """The weight of each term that the strategy counts, by name."""
     multiplies: bool = False
     """The score is the product of the terms, each to the power of its weight, and not their sum."""
     any_of_equals: bool = False
-    """Any of the best is right, and not only the first."""
+    """Whether any move with the best score is right, and not only the first."""
     any_if_nothing_scores: bool = False
     joint_words: Mapping[frozenset[str], str] = field(default_factory=dict)
     """Shorter words for some terms together, such as "both sides' neighbours"."""
@@ -163,7 +163,7 @@ class Rules(ABC):
 
     @abstractmethod
     def legal(self, position: Position) -> Sequence[Move]:
-        """The moves open to the side to move, in cell order. None once the game is over."""
+        """The moves open to the side to move, in cell order. Empty once the game is over."""
 
     @abstractmethod
     def after(self, position: Position, move: Move) -> Position:

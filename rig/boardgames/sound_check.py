@@ -16,14 +16,14 @@ from rig.hearing.sound import Sound
 from rig.spectrum.models import ZX48
 
 _ARRIVES_S = 1.0
-"""By so long after a cue its sound has come, and listening does not hold up the referee."""
+"""A cue is checked this long after its end, so that the referee never waits for the sound."""
 _OLDEST_S = 50.0
-"""The input forgets its sound while a person is thinking."""
+"""An older cue is skipped: the input no longer holds its sound. A person may think this long."""
 
 _OFF_PITCH = 0.03
-"""Half a semitone."""
+"""By what fraction a note's pitch may be off: half a semitone."""
 _OFF_LENGTH_S = 0.03
-"""More than a frame, and less than two."""
+"""By how much a note's length may be off: more than a frame, and less than two."""
 _LONGEST_BEFORE_S = 8.0
 _AFTER_S = 0.15
 _FANFARE_S = 1.0
@@ -37,9 +37,9 @@ class Cue:
     tune: Tune
     start_s: float
     end_s: float
-    """Infinite for one that lasts until the next observation."""
+    """Infinite if the cue lasts until the next observation."""
     rival: Tune = ()
-    """Another that may come in the stretch too, but not after this one."""
+    """The other side's tune, which may also be heard in this time, but not after `tune`."""
 
     def closed_at(self, time_s: float) -> "Cue":
         return replace(self, end_s=time_s) if math.isinf(self.end_s) else self
@@ -49,7 +49,7 @@ class Cue:
         return place >= 0 and place >= _last_place(self.rival, notes)
 
 
-def cues_of(
+def _cues_of(
     sounds: GameSounds, observation: Observation, before: Judge, after: Judge, since_s: float
 ) -> Iterator[Cue]:
     """What should be heard around an observation. The last screen before it was at `since_s`."""
@@ -75,7 +75,7 @@ def _is_probed(before: Judge, after: Judge) -> bool:
     return after.rig_to_move and (moves == 2 or (moves == 3 and not before.rig_to_move))
 
 
-def tune_words(tune: Tune) -> str:
+def _tune_words(tune: Tune) -> str:
     return ", then ".join(f"{tone.hz:.0f} Hz for {tone.seconds:.2f} s" for tone in tune)
 
 
@@ -110,7 +110,7 @@ class SoundCheck:
     def follow(self, observation: Observation, before: Judge, after: Judge) -> None:
         if self._sounds:
             self._close_cues()
-            self._waiting += cues_of(self._sounds, observation, before, after, self._since_s)
+            self._waiting += _cues_of(self._sounds, observation, before, after, self._since_s)
             self._listen(until_s=self._bench.clock.now_s() - _ARRIVES_S)
         if observation.screen:
             self._since_s = observation.time_s
@@ -164,6 +164,6 @@ class SoundCheck:
             self._missed.setdefault(cue.event, (cue, sound))
 
     def _flaw(self, cue: Cue, sound: Sound) -> Flaw:
-        message = f"For {cue.event} the game should play {tune_words(cue.tune)}. It gave {sound}."
+        message = f"For {cue.event} the game should play {_tune_words(cue.tune)}. It gave {sound}."
         self._log.heard(message, sound)
         return Flaw("sound", f"sound of {cue.event}", message)

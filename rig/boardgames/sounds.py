@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from rig.spectrum.models import ZX48
 
 A3, C4, E4, G4, C5, E5, G5, C6 = 220, 262, 329, 391, 521, 659, 781, 1052
-"""In Hz, as near as that routine's loop comes to them."""
+"""The notes of asm/lib/sound.asm in Hz, as that routine really plays them."""
 
 
 class Tone(NamedTuple):
@@ -22,13 +22,13 @@ class GameSounds:
     """What a build plays on a 48K. An empty tune is an event that has no sound."""
 
     claims: tuple[Tune, Tune]
-    """By side."""
+    """The tune that each side plays when it takes a cell."""
     refusal: Tune = ()
     result: Tune = ()
     passing: Tune = ()
 
     def sped_up(self, factor: float) -> "GameSounds":
-        """As a machine with a faster clock plays them."""
+        """The same sounds on a machine whose clock is faster by this factor."""
 
         def faster(tune: Tune) -> Tune:
             return tuple(Tone(tone.hz * factor, tone.seconds / factor) for tone in tune)

@@ -30,13 +30,13 @@ Seats: TypeAlias = tuple[str | None, str | None]
 
 # What a cell of a Reading may be, besides EMPTY and OWNERS.
 HIDDEN = "*"
-"""Under a cursor that does not show whose it is."""
+"""The cell is under a cursor that hides its owner."""
 STRAY = "x"
-"""Clearly read, and nothing that the game should draw."""
+"""The cell was read clearly, but holds something that the game should not draw."""
 UNREAD = "?"
 
 FLASHING = "flashing"
-"""The subject of the one flaw that a right picture does not clear, since it comes and goes."""
+"""The subject of a flaw caused by FLASH. It comes and goes, so a right frame does not clear it."""
 
 
 class Phase(Enum):
@@ -97,7 +97,7 @@ class Part(NamedTuple):
     """Something on a screen, from a row and a column on: its pixels, its colours, or both."""
 
     name: str
-    """As a message has it after "The". Parts of one name are reported together."""
+    """What a message calls it, after "The". Parts with the same name are reported together."""
     row: int
     column: int
     text: str | None = None
@@ -109,11 +109,11 @@ class Part(NamedTuple):
     paper: Colour | None = None
     """None leaves the colours as the parts before gave them."""
     ink: Colour | None = None
-    """None for any."""
+    """None if any ink will do."""
     bright: bool = False
     flash: bool = False
     kind: Kind = "display"
-    """Of the flaw, if other text stands here."""
+    """The kind of flaw to report if other text stands here."""
     cell: str | None = None
     """The board's cell that it shows."""
 
@@ -133,9 +133,9 @@ class Rendering:
     parts: tuple[Part, ...]
     """Each is drawn over those before it."""
     exact: bool = True
-    """If not, graphics, and text where there should be blanks, are only warnings."""
+    """If False, wrong graphics and stray text are only warnings."""
     turn_borders: frozenset[Colour] = frozenset()
-    """Those that say whose turn it is."""
+    """The border colours that show whose turn it is."""
 
 
 @dataclass(frozen=True)
@@ -159,11 +159,11 @@ class View(ABC):
     shows_refusal: bool = False
     """Whether an illegal move makes the game look busy for a moment."""
     tossed_cells: tuple[str, ...] = ()
-    """Those of the opening that `menu_key` chooses. The referee reads whose they are."""
+    """The cells that the opening gives out at random. The referee reads whose they are."""
     menu_tour: tuple[Chord, ...] = ()
     """Keys that try out a menu's settings, for `--probes menu`."""
     wording: tuple[str, ...] = ()
-    """Texts that mark a build as this view's, whatever it shows, if its memory has all but one."""
+    """Texts that identify a build. If its memory holds all but one, this view is used."""
 
     @abstractmethod
     def read(self, screen: Screen) -> Reading: ...
@@ -209,7 +209,7 @@ class View(ABC):
         """Raise UsageError if a program's memory shows a build that this view cannot referee."""
 
     def fit(self, screen: Screen) -> int:
-        """How well this view explains a program's first screen. The highest wins; 0 is not."""
+        """Score how well this view fits a program's first screen. The highest wins; 0 is no fit."""
         return int(self.read(screen).phase is Phase.MENU)
 
     def recognises(self, screen: Screen) -> bool:
@@ -228,11 +228,11 @@ class View(ABC):
         return None
 
     def render_title(self, screen: Screen) -> Rendering | None:
-        """The same for a MENU screen."""
+        """A MENU screen as it should be."""
         return None
 
     def render_pass(self, screen: Screen, expected: Expectation) -> Rendering | None:
-        """The same for a busy screen that stood still during the pass that led to `expected`."""
+        """The screen that announces a pass as it should be. `expected` follows that pass."""
         return None
 
     def to_json(self) -> Mapping[str, object]:

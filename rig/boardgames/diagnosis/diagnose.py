@@ -21,7 +21,8 @@ from rig.evidence.result import StoredModel
 from rig.wording import count
 
 _MOST_SEARCHED = 300
-"""The search tries thousands of rules, so it sees no more moves than this. The count sees all."""
+"""The search tries thousands of rules, so it uses only this many moves. The best rule is then
+checked against them all."""
 _MOST_RIVALS = 3
 _CELLS_NAMED = 4
 
@@ -41,7 +42,7 @@ class Diagnosis(StoredModel):
     ignores: tuple[str, ...]
     """The terms of the right strategy that the rule leaves out."""
     strategy: str
-    """The one that the player is held to."""
+    """The strategy that the player should follow."""
     rivals: tuple[str, ...] = ()
     """Other rules, nearly as simple, that fit as many of the moves."""
 
@@ -75,7 +76,7 @@ class _Diagnoser:
 
     def diagnosis(self) -> Diagnosis | None:
         if not self._formula_is_true:
-            # A game that gives no formula has a strategy of another shape than the one assumed.
+            # The formula does not reproduce the real strategy, so changes to it explain nothing.
             return None
         fits = _best_fits(self._formula, near_misses(self._rules, self._formula), self._seen)
         if fits and self._explains(fits[0]) and (found := self._by_rule(fits[0], fits[1:])):
@@ -83,19 +84,22 @@ class _Diagnoser:
         return self._by_order()
 
     def _explains(self, fit: Fit) -> bool:
-        """Whether a rule beats the right one. One that leaves most to chance fits anything."""
+        """Whether a rule misses fewer moves than the right one, and predicts them sharply.
+
+        A rule that leaves most moves to chance would fit anything.
+        """
         return fit.misses < self._right.misses and 2 * fit.move_bits < self._seen.blind_bits
 
     def _by_rule(self, best: Fit, others: Sequence[Fit]) -> Diagnosis | None:
         fits = self._hits(best.rule)
         misses = len(self._choices) - fits
-        # Several changes can be bent to fit most of any game, so they may miss far less.
+        # Several changes can be made to fit most of any game, so they are allowed fewer misses.
         moves_to_a_miss = 10 if len(best.rule.changes) == 1 else 50
         if 4 * misses > self._wrong or moves_to_a_miss * misses > len(self._choices):
             return None
         ignored = [name for name in self._formula.weights if name not in best.rule.weights]
         rivals = [f"{self._words(fit)}." for fit in self._rivals(best, others, fits)]
-        return self._told(self._words(best), fits, ignored, rivals)
+        return self._as_diagnosis(self._words(best), fits, ignored, rivals)
 
     def _by_order(self) -> Diagnosis | None:
         if (found := _fixed_order(self._rules, self._distinct)) is None:
@@ -108,17 +112,17 @@ class _Diagnoser:
             f"(such as {', '.join(order[:_CELLS_NAMED])} and so on)"
         )
         ignored = [name for name in self._formula.weights if name != "position"]
-        return self._told(words, len(self._choices), ignored, [])
+        return self._as_diagnosis(words, len(self._choices), ignored, [])
 
     def _rivals(self, best: Fit, others: Sequence[Fit], fits: int) -> Iterator[Fit]:
-        """The rules that fit as well, blame something else, and do not just add to one told."""
-        told = [best.rule]
+        """Yield the rules that fit as well as the best, but blame something different."""
+        listed = [best.rule]
         for fit in others:
-            if len(told) > _MOST_RIVALS:
+            if len(listed) > _MOST_RIVALS:
                 return
-            new = not any(rule.aspects <= fit.rule.aspects for rule in told)
+            new = not any(rule.aspects <= fit.rule.aspects for rule in listed)
             if new and fit.misses == best.misses and self._hits(fit.rule) == fits:
-                told.append(fit.rule)
+                listed.append(fit.rule)
                 yield fit
 
     def _hits(self, rule: Rule) -> int:
@@ -132,7 +136,7 @@ class _Diagnoser:
             said.append("may take any cell where nothing then scores")
         return f"{self._subject} {wording.sentence(said)}"
 
-    def _told(
+    def _as_diagnosis(
         self, words: str, fits: int, ignored: Sequence[str], rivals: Sequence[str]
     ) -> Diagnosis:
         return Diagnosis(
@@ -147,11 +151,9 @@ class _Diagnoser:
 
 def _spread(choices: Sequence[Choice], most: int) -> Sequence[Choice]:
     """Pick at most so many choices, evenly from first to last."""
-    return (
-        choices
-        if len(choices) <= most
-        else [choices[n * len(choices) // most] for n in range(most)]
-    )
+    if len(choices) <= most:
+        return choices
+    return [choices[n * len(choices) // most] for n in range(most)]
 
 
 def _best_fits(formula: Formula, changes: Sequence[RuleChange], seen: SeenMoves) -> list[Fit]:
@@ -172,7 +174,7 @@ def _best_fits(formula: Formula, changes: Sequence[RuleChange], seen: SeenMoves)
 def _candidates(
     changes: Sequence[RuleChange], tried: dict[tuple[int, ...], Fit], size: int
 ) -> Iterator[tuple[int, ...]]:
-    """Sets of so many changes, by their numbers: the best of the smaller sets, with one more."""
+    """Yield sets of `size` changes, as indexes: each of the best smaller sets, plus one change."""
     smaller = sorted((n for n in tried if len(n) == size - 1), key=lambda n: tried[n].bits)
     if size == 2:
         # Two changes may fit well together though neither helps alone.
@@ -190,10 +192,10 @@ def _coherent(rule: Rule) -> bool:
 
 
 def _fixed_order(rules: Rules, choices: Sequence[Choice]) -> tuple[list[str], float] | None:
-    """An order that gives all the moves, if there is one, and the bits needed to tell them.
+    """Find an order of the cells that explains every move, and the moves' cost in bits.
 
-    Some order fits any one game in which every empty cell is legal. So each move is charged for
-    the cells that the moves before it had left in doubt, and only foresight saves bits.
+    Some order fits any single game in which every empty cell is legal. So each move costs bits for
+    the cells that earlier moves had not yet ranked, and only a real prediction saves any.
     """
     legal = Boards(rules, [choice.position for choice in choices]).legal
     before = np.zeros((len(rules.cells),) * 2, bool)

@@ -33,7 +33,7 @@ def table_term(
     values: Sequence[int],
     others: Sequence[Mistake],
 ) -> Term:
-    """The term `position`.
+    """Build the term `position` from a table of the cells' values, with its likely mistakes.
 
     `kinds` names the groups of cells that are worth the same, such as "the corners". `values` are
     those that a cell might be given by mistake, and `others` the game's own wrong tables.
@@ -67,7 +67,7 @@ def _misvalued(
         if value != right:
             verb = "undervalues" if value < right else "overvalues"
             words = f"{verb} {name}, as if worth {value} and not {right}"
-            # Of the values that fit, the nearest claims least.
+            # Of several values that fit the moves, prefer the one nearest to the right value.
             cost = bits + abs(value - right) / len(values)
             alter = _setting([cell in cells for cell in table], value)
             yield Mistake(words, cost, name, alter, cells=cells)

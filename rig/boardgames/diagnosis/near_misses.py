@@ -19,7 +19,7 @@ _ONE_TERM_OF_SEVERAL = 3
 
 
 def near_misses(rules: Rules, formula: Formula) -> list[RuleChange]:
-    """List the changes, in the order in which a rule applies them and tells of them."""
+    """List the changes, in the order in which a rule applies and describes them."""
     return [
         *_weightings(formula, list(rules.score_formulas().values())),
         *_mistaken_terms(formula),

@@ -9,19 +9,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from rig.boardgames.choices import Choice
-from rig.boardgames.rules import (
-    PASS,
-    Alteration,
-    Boards,
-    Formula,
-    Mask,
-    Rules,
-    Term,
-    Values,
-)
+from rig.boardgames.rules import PASS, Alteration, Boards, Formula, Mask, Rules, Term, Values
 
 Combine: TypeAlias = Callable[[Sequence[tuple[Values, float]]], Values]
-"""From each term's values and weight to the scores."""
+"""Computes the scores from each term's values and weight."""
 
 TIE_BREAKING = 1.001
 """A factor on a term's weight that is too small to do more than break ties."""
@@ -32,7 +23,7 @@ _UNSCORED = -1e18
 """Below any score, but finite, so that arithmetic on it stays defined."""
 
 _INEXACT_BITS = 6
-"""A program follows its rule without fail, so a rule that misses at all is likely the wrong one."""
+"""The extra cost of a rule that misses any move. Programs are exact, so it is probably wrong."""
 
 
 def formula_of(rules: Rules, level: str) -> Formula:
@@ -54,10 +45,10 @@ class RuleChange:
     """One way in which a program may depart from its strategy."""
 
     words: str
-    """To follow "It". Empty for a change of weights, which are put into words all together."""
+    """Completes a sentence that begins with "It". Empty for weights, which are worded together."""
     bits: float
     aspects: frozenset[str]
-    """What it concerns. No rule has two changes to one aspect."""
+    """The parts of the strategy that it affects. No rule has two changes to one aspect."""
     weights: Mapping[str, float] = field(default_factory=dict)
     alterations: Mapping[str, Alteration] = field(default_factory=dict)
     combine: Combine | None = None
@@ -67,9 +58,9 @@ class RuleChange:
     """The cells' numbers, with the one that wins a tie first."""
     any_of_equals: bool = False
     alone: str | None = None
-    """Plainer words, for when nothing else counts."""
+    """Simpler words to use when the rule counts no other term."""
     cells: Collection[str] = ()
-    """If it shows only when one of a few cells is open to the program: those cells."""
+    """The cells of which one must be a legal move for the change to show. Empty for any."""
 
 
 class Prediction(NamedTuple):
@@ -87,7 +78,7 @@ class Rule:
 
     formula: Formula
     changes: tuple[RuleChange, ...] = ()
-    """With none, this is the right strategy."""
+    """With no changes, the rule is the right strategy."""
 
     @property
     def bits(self) -> float:
@@ -163,12 +154,12 @@ class Fit:
     by_chance: Mask
     """For each move, whether the rule allows it only as a pick at random where nothing scores."""
     move_bits: float
-    """To tell the moves to someone who knows the rule: its misses, and what it leaves open."""
+    """The bits needed to describe the moves, given the rule: its misses and its free choices."""
 
     @property
     def bits(self) -> float:
         """The length of the whole explanation, rule and moves. The fewer bits, the better."""
-        return self.rule.bits + self.move_bits + _INEXACT_BITS * bool(self.misses)
+        return self.rule.bits + self.move_bits + (_INEXACT_BITS if self.misses else 0)
 
     @property
     def misses(self) -> int:
@@ -186,7 +177,7 @@ class SeenMoves:
 
     @property
     def blind_bits(self) -> float:
-        """The bits that it takes to tell the moves with no rule at all."""
+        """The bits needed to describe the moves with no rule at all."""
         return float(self._blind_bits.sum())
 
     def fit(self, rule: Rule) -> Fit:

@@ -16,7 +16,7 @@ _FACTORS = {
 
 
 def clauses(rule: Rule, levels: Mapping[str, Formula]) -> list[str]:
-    """What it does wrong, each to follow "It". `levels` are the game's strategies."""
+    """List a rule's faults, as clauses to follow "It". `levels` are the game's strategies."""
     said = list(_of_weights(rule))
     alike = [name for name, level in levels.items() if level.weights == rule.weights]
     if said and alike and rule.weights and not any(change.words for change in rule.changes):

@@ -15,7 +15,7 @@ DIRECTIONS = {
     "down and to the left": _STRIDE,
     "down and to the right": _STRIDE + 1,
 }
-"""As they look on the screen, each with how far it shifts a cell's bit."""
+"""The six directions as they look on the screen, each with how far it shifts a cell's bit."""
 
 
 def _columns(row: int) -> range:
@@ -42,7 +42,7 @@ def _values(*rows_to_the_middle: str) -> dict[str, int]:
 VALUES = _values("92629", "212212", "6243426", "22333322", "914333419")
 """How safe t77 thinks a stone is on each cell: one in a corner can never be turned."""
 COURSE_VALUES = _values("93639", "312213", "6233326", "32333323", "913333319")
-"""The course's table of the same, which `value-random` uses."""
+"""The course's own table of the cells' values, which `value-random` uses."""
 
 
 @dataclass(frozen=True)

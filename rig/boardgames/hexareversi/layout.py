@@ -22,12 +22,12 @@ class TextField:
         return None if UNKNOWN_SHAPE in text else text.strip()
 
     def paper(self, screen: Screen) -> Colour | None:
-        """The colour of more than half of it."""
+        """The paper colour of more than half of the field, if there is one."""
         [(digit, count)] = Counter(self._of(screen.paper)).most_common(1)
         return Colour(int(digit)) if digit != UNKNOWN and 2 * count > self.width else None
 
     def contradicts(self, screen: Screen, right: str) -> bool:
-        """Whether what was read differs from `right`, which is set against the field's end.
+        """Whether what was read differs from `right`, which is aligned to the field's right end.
 
         Through a lens, a blank beside something bright can pass for a speck of punctuation.
         """

@@ -17,7 +17,7 @@ _DELAY_STEP_MS = 100
 
 
 class MenuLine(IntEnum):
-    """A line of the menu: its label, and its row."""
+    """A line of the menu. Its name is its label, and its value is its row."""
 
     PLAYER_X = 9
     PLAYER_Y = 10
@@ -72,7 +72,7 @@ class Tournament:
     delay_ms: int
 
     def numbers(self) -> dict[MenuLine, str]:
-        """As the menu writes them."""
+        """The text that each line should show."""
         delays = dict.fromkeys(
             (MenuLine.DELAY_THIS_ROUND, MenuLine.DELAY_NEXT_ROUND), self.delay_ms
         )
@@ -89,12 +89,12 @@ class MenuSettings:
 
     opening: Opening = RING
     seed: int | None = None
-    """At most LARGEST_NUMBER. None leaves it as it is."""
+    """The seed, up to LARGEST_NUMBER. None leaves the menu's seed as it is."""
     tournament: Tournament | None = None
     """None for a single round."""
 
     def values(self, seats: Seats) -> Mapping[MenuLine, str]:
-        """As the menu writes them."""
+        """The text that each line should show."""
         return {
             MenuLine.PLAYER_X: player_name(seats[0]),
             MenuLine.PLAYER_Y: player_name(seats[1]),
@@ -112,7 +112,7 @@ class Menu:
     selected: int | None
     """The line that is lit, from 0."""
     values: tuple[str | None, ...]
-    """Of each line that has one, as written. None where it cannot be read."""
+    """The value on each line that has one, as written. None where it cannot be read."""
 
     @classmethod
     def read(cls, screen: Screen) -> "Menu":
@@ -127,7 +127,7 @@ class Menu:
         return f"the line {line}, with {values}"
 
     def after(self, key: Key) -> "Menu | None":
-        """The menu as a key should leave it. None if it is unread, or the key would leave it."""
+        """The menu as it should be after a key. None if it is unreadable, or the key exits it."""
         at = self.selected
         if at is None or None in self.values or (key is Key.ENTER and at >= len(self.values)):
             return None
@@ -159,7 +159,7 @@ class Menu:
 
 
 def has_opening_line(screen: Screen) -> bool:
-    """Whether its label or its value shows. Either will do, since the other may be misspelt."""
+    """Whether the line OPENING shows its label or its value. One may be misspelt."""
     value = _value(screen, MenuLine.OPENING)
     label = TextField(MenuLine.OPENING, 4, len(MenuLine.OPENING.name))
     return value in MenuLine.OPENING.words or label.shows(screen, MenuLine.OPENING.name)
@@ -176,7 +176,7 @@ def _value(screen: Screen, line: MenuLine) -> str | None:
 
 
 def _value_after(shown: str, key: Key, line: MenuLine) -> str | None:
-    """None if what is shown is no value of the line's."""
+    """A line's value after a key. None if `shown` is not a value that the line can have."""
     step = {Key.O: -1, Key.P: 1}.get(key, 0)
     if words := line.words:
         return words[(words.index(shown) + step) % len(words)] if shown in words else None

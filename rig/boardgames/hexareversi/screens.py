@@ -32,7 +32,7 @@ _RULE_ROWS = (1, 7, 9, 16)
 _HELP_ROW = 22
 _PLAY_HELP = ("[QAOP] MOVE   [SPACE] PLAY    [N] PASS", "[1/2] NOW [3/4] NEXT [M] MENU [R] RELOAD")
 _MENU_HELP = ("    [Q/A] SELECT    [O/P] CHANGE", "    [0-9] TYPE      [ENTER] DO")
-"""The keys, in brackets here, are white among cyan words."""
+"""The names of keys, in brackets here, are drawn white. The other words are cyan."""
 _LOGO = (("HEXA", Colour.RED), ("REVERSI", Colour.YELLOW))
 _HONEYCOMB = ((1, 2, 14), (3, 1, 15), (5, 2, 14))
 """The row, the first column and the number of cells of each strip behind the logo."""
@@ -103,7 +103,7 @@ def stamped(art: Art, character: str) -> Art:
 
 
 def menu(screen: Screen) -> Rendering:
-    """The players, the opening and the seed are the user's to set, so they are drawn as seen."""
+    """Render the menu. The user sets the players, opening and seed, so they are drawn as seen."""
     parts = [_BACKGROUND, *_logo(), *_help(_MENU_HELP)]
     selected, usual = Menu.read(screen).selected, USUAL.numbers()
     for number, line in enumerate(LINES):
@@ -124,7 +124,7 @@ def menu(screen: Screen) -> Rendering:
 
 
 def board(screen: Screen, reading: Reading, expected: Expectation, rules: Rules) -> Rendering:
-    """The cursor is drawn where it is seen."""
+    """Render the board and its panel. The cursor is drawn where it is seen."""
     agreed = agrees_on_turn(reading, expected, rules)
     parts = (
         *_surroundings(),
@@ -150,7 +150,11 @@ def passing(screen: Screen, expected: Expectation, rules: Rules) -> Rendering | 
 
 
 def agrees_on_turn(reading: Reading, expected: Expectation, rules: Rules) -> bool:
-    """Where the game and the referee do not, the cursor and the marks would only repeat that."""
+    """Whether the game and the referee agree on whose turn it is.
+
+    If they do not, the cursor and the marks of legal moves are not checked, since they would only
+    repeat that fault.
+    """
     position = expected.position
     return (
         reading.phase is Phase.RESULTS if rules.is_over(position) else reading.turn == position.turn
@@ -159,7 +163,7 @@ def agrees_on_turn(reading: Reading, expected: Expectation, rules: Rules) -> boo
 
 @cache
 def _surroundings() -> tuple[Part, ...]:
-    """All that stays the same throughout a match, but for the bar."""
+    """The parts that never change during a match."""
     parts = [_BACKGROUND._replace(size=(layout.BAR.row, COLUMNS)), *_help(_PLAY_HELP)]
     for number in range(1, SIZE + 1):
         before = max(number - (SIZE + 1) // 2, 0)
@@ -190,7 +194,7 @@ def _panel(screen: Screen, expected: Expectation, rules: Rules, ended: bool) -> 
     yield _written("last move", layout.LAST_MOVE, expected.moves[-1] if expected.moves else "-")
     winners = [rules.winner(position)] if ended else []
     counts = (1, 1, *map(winners.count, (0, 1, None)), USUAL.delay_ms, USUAL.delay_ms)
-    # A tournament's tally is checked round by round, by one who knows the rounds before.
+    # A tournament's tally depends on earlier rounds, so `in_standing` checks it instead.
     known = None in expected.seats and ended == rules.is_over(position)
     for (label, field), count in zip(
         (layout.STANDING | layout.DELAYS).items(), counts, strict=True

@@ -36,9 +36,8 @@ def formulas() -> Mapping[str, Formula]:
 def _position(table: Mapping[str, int], other_name: str, other: Mapping[str, int]) -> Term:
     kinds = defaultdict(list)
     for cell, value in table.items():
-        kinds["the corners" if value == _CORNER_VALUE else f"the cells of value {value}"].append(
-            cell
-        )
+        kind = "the corners" if value == _CORNER_VALUE else f"the cells of value {value}"
+        kinds[kind].append(cell)
     wrong = other_table(f"uses {other_name} table of values", LIKELY - 1, list(other.values()))
     return replace(table_term(table, kinds, _DIGITS, [wrong]), words="the cell's value")
 

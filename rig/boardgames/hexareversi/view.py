@@ -67,7 +67,7 @@ class HexaView(View):
 
     @classmethod
     def from_json(cls, saved: Mapping[str, object]) -> "HexaView":
-        """Raises KeyError if it names no opening of the game's."""
+        """Rebuild the view of a stored run. Raises KeyError if it names an unknown opening."""
         if "opening" not in saved:
             return _FirstReleaseRecording()
         openings = {opening.name: opening for opening in cls.rules.named_openings}
@@ -163,9 +163,9 @@ def _read(screen: Screen) -> Reading:
 
 class Tile(NamedTuple):
     owner: str
-    """As in a Reading's cells."""
+    """One character, as in a Reading's cells."""
     lit: bool
-    """Marked as a legal move."""
+    """Whether the cell is marked as a legal move."""
     cursor: bool
 
 
@@ -182,7 +182,7 @@ def read_tiles(screen: Screen) -> dict[str, Tile]:
 
 @cache
 def _tile(diagonal: str, others: str) -> Tile:
-    """The cursor whitens the two quarters on the diagonal, and leaves the others as they are."""
+    """Read a tile from the paper of its four quarters. The cursor whitens the diagonal two."""
     cursor = _colours(diagonal) == {_CURSOR}
     colours = _colours(others if cursor else diagonal + others)
     if cursor and colours == {_LIT, Colour.BLACK}:
@@ -214,7 +214,7 @@ def _cursor_flaws(reading: Reading, expected: Expectation, rules: Rules) -> Iter
 
 
 def in_standing(screen: Screen, winners: Sequence[int | None], rounds: int) -> Iterator[Flaw]:
-    """Check the Spectrum's tally on a round's results. `winners` has every round's up to that."""
+    """Check the tally on a round's results. `winners` lists each round's winner so far."""
     counts = (len(winners), rounds, *map(winners.count, (0, 1, None)))
     for (label, field), count in zip(layout.STANDING.items(), counts, strict=True):
         if not field.shows(screen, str(count)):

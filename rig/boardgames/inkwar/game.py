@@ -62,11 +62,8 @@ class InkWar(Game):
         return dict(_DEFINES[variant] for variant in sorted(variants))
 
     def sounds(self, symbols: Mapping[str, int]) -> GameSounds | None:
-        return (
-            _SOUNDS
-            if {"claim_sound", "busy_beep"} <= symbols.keys() and not symbols.get("fast")
-            else None
-        )
+        is_own_build = {"claim_sound", "busy_beep"} <= symbols.keys()
+        return _SOUNDS if is_own_build and not symbols.get("fast") else None
 
     def preset(self, position: Position) -> Mapping[str, bytes]:
         if position.turn or EMPTY not in position.cells:

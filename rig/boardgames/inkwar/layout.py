@@ -44,7 +44,7 @@ def could_be(cell: Cell, shade: Shade) -> bool:
 
 
 def results_shown(screen: Screen, profile: Profile) -> Results | None:
-    """The layout of which most is on the screen, if any of it is."""
+    """The layout of results that has the most lines on the screen. None if none has any."""
 
     def lines_shown(layout: Results) -> int:
         return sum(

@@ -75,7 +75,7 @@ class Colours(StrictModel):
     cursor: tuple[Shade, ...] = ("bright white", "white", "bright yellow")
     busy_border: Shade = "black"
     ink: Shade | None = None
-    """On the background and the board. None for any."""
+    """The ink on the background and the board. None if any will do."""
     label_ink: Shade | None = None
 
     @model_validator(mode="after")
@@ -127,10 +127,10 @@ class Profile(VersionedModel):
     format: Literal[1] = 1
     variants: tuple[Variant, ...] = ()
     menu: tuple[MenuItem, ...] = ()
-    """Empty for a build that starts on its board."""
+    """The menu's lines. Empty for a build that starts on its board."""
     title: tuple[Text, ...] = ()
     decorated_rows: tuple[Annotated[int, Field(ge=0, lt=ROWS)], ...] = ()
-    """Those of the title screen that may hold anything, unless the profile is exact."""
+    """The rows of the title screen that may hold anything, unless the profile is exact."""
     board: BoardPlace = BoardPlace()
     scores: tuple[ScoreLabel, ScoreLabel] | None = (
         ScoreLabel(text="P1:", row=2, column=10),
@@ -147,7 +147,7 @@ class Profile(VersionedModel):
     exact: bool = False
 
     def under(self, changes: "Profile") -> "Profile":
-        """This profile with whatever `changes` sets. Within a section, key by key."""
+        """This profile, overridden by whatever `changes` sets. Sections are merged key by key."""
         merged = self.model_dump()
         # Whoever changes a paper may well have changed the ink on it too.
         for ink, papers in (("ink", {"background"}), ("label_ink", {"red", "blue"})):

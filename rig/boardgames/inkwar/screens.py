@@ -13,19 +13,21 @@ def title(profile: Profile) -> Rendering:
     if not profile.exact:
         bare = _background(profile, besides=profile.decorated_rows)
         free = (_text(item)._replace(text=UNKNOWN_SHAPE * len(item.text)) for item in profile.title)
-        return Rendering(None, (*bare, *free, *_texts(profile.menu)), exact=False)
-    return Rendering(Colour.BLACK, (*_background(profile), *_texts(profile.title + profile.menu)))
+        return Rendering(None, (*bare, *free, *map(_text, profile.menu)), exact=False)
+    return Rendering(
+        Colour.BLACK, (*_background(profile), *map(_text, profile.title + profile.menu))
+    )
 
 
 def board(
     profile: Profile, rules: Rules, expected: Expectation, reading: Reading, results: Results | None
 ) -> Rendering:
-    """`results` is their layout, if the screen shows any. The cursor is drawn where it is seen."""
+    """Render the board, with `results` if any show. The cursor is drawn where it is seen."""
     position, colours = expected.position, profile.colours
     sides = (colours.red, colours.blue)
     parts = [*_background(profile), *_frame(profile), *_cells(profile, rules, position, reading)]
     parts += _scores(profile, rules, position)
-    parts += _texts(_level(profile, expected.seats[1]))
+    parts += map(_text, _level(profile, expected.seats[1]))
     if profile.turn:
         label = _text(profile.turn)._replace(name="turn label")
         if results is None and reading.turn is not None:
@@ -44,7 +46,7 @@ def board(
 
 
 def _background(profile: Profile, besides: Iterable[int] = ()) -> Iterator[Part]:
-    """Other people's builds may colour it as they like."""
+    """Render the blank background. Its colours are checked only if the profile is exact."""
     for row in sorted(set(range(ROWS)).difference(besides)):
         blank = Part("background", row, 0, "", size=(1, COLUMNS))
         colours = profile.colours
@@ -112,13 +114,9 @@ def _results(results: Results, rules: Rules, position: Position) -> Iterator[Par
     else:
         line = (" " * verdict.column + verdict.text).ljust(COLUMNS)
         yield Part("result", verdict.row, 0, line, kind="result")
-    yield from _texts(results.also)
+    yield from map(_text, results.also)
     for label in results.scores or ():
         yield Part("result", label.row, label.column, label.text + UNKNOWN_SHAPE * 2, kind="result")
-
-
-def _texts(items: Iterable[Text]) -> Iterator[Part]:
-    return map(_text, items)
 
 
 def _text(item: Text) -> Part:

@@ -15,13 +15,12 @@ from rig.boardgames.diagnosis.mistakes import (
     plus,
     table_term,
 )
-from rig.boardgames.inkwar.terrain import CELLS, DIAGONALS, SIZE, STRAIGHT, Terrain
+from rig.boardgames.inkwar.terrain import CELLS, DIAGONALS, PLACES, SIZE, STRAIGHT, Terrain
 from rig.boardgames.rules import Boards, Formula, Mask, Measure, Mistake, Term, Values
 
 _OWN, _OTHER = "own-neighbours", "other-neighbours"
-_PLACES = [divmod(cell, SIZE) for cell in range(SIZE * SIZE)]
 _EDGES = {"top": (0, 0), "bottom": (0, SIZE - 1), "left": (1, 0), "right": (1, SIZE - 1)}
-"""Each as an axis, and a place along it."""
+"""Each edge as an axis (0 for rows, 1 for columns) and a place along it."""
 _BONUSES = range(5)
 
 
@@ -52,7 +51,7 @@ def formulas(terrain: Terrain) -> Mapping[str, Formula]:
 def _adjacency(steps: Collection[tuple[int, int]]) -> Values:
     """A row for each cell, with 1 in the column of each cell that has it for a neighbour."""
     return np.array(
-        [[(r - row, c - column) in steps for row, column in _PLACES] for r, c in _PLACES], float
+        [[(r - row, c - column) in steps for row, column in PLACES] for r, c in PLACES], float
     )
 
 
@@ -100,7 +99,7 @@ def _position(terrain: Terrain) -> Term:
         name: [cell for cell, edges in zip(CELLS, touched, strict=True) if edges == count]
         for count, name in enumerate(("the inner cells", "the edges", "the corners"))
     }
-    depths = [min(*place, *(SIZE - 1 - along for along in place)) for place in _PLACES]
+    depths = [min(*place, *(SIZE - 1 - along for along in place)) for place in PLACES]
     for name, least in {"the 16 middle cells": 2, "the 4 middle cells": 3}.items():
         kinds[name] = [cell for cell, depth in zip(CELLS, depths, strict=True) if depth >= least]
     others = [
@@ -121,12 +120,8 @@ def _other_tables(terrain: Terrain) -> Iterator[tuple[str, float, list[int], str
         "gives 4 for a corner and 2 for an edge": (0, 2, 4),
         "gives 1 for a corner and 2 for an edge": (0, 2, 1),
     }.items():
-        yield (
-            words,
-            LIKELY - 1,
-            [by_edges[count] for count in _edges_touched(_EDGES.values())],
-            None,
-        )
+        table = [by_edges[count] for count in _edges_touched(_EDGES.values())]
+        yield words, LIKELY - 1, table, None
     for kept in (*combinations(_EDGES, 3), *combinations(_EDGES, 2), *combinations(_EDGES, 1)):
         lost = " or ".join(edge for edge in _EDGES if edge not in kept)
         words = f"gives no bonus for the {lost} edge"
@@ -140,16 +135,12 @@ def _other_tables(terrain: Terrain) -> Iterator[tuple[str, float, list[int], str
         yield words, bits, table, alone or None
     for edge, (axis, place) in _EDGES.items():
         moved = {**_EDGES, edge: (axis, 1 if place == 0 else place - 1)}
-        yield (
-            f"takes the {edge} edge to be one cell further in",
-            UNUSUAL,
-            bonuses(moved.values()),
-            None,
-        )
+        words = f"takes the {edge} edge to be one cell further in"
+        yield words, UNUSUAL, bonuses(moved.values()), None
 
 
 def _edges_touched(edges: Collection[tuple[int, int]]) -> list[int]:
-    return [sum(place[axis] == at for axis, at in edges) for place in _PLACES]
+    return [sum(place[axis] == at for axis, at in edges) for place in PLACES]
 
 
 def _look_ahead(hard: Collection[Term], terrain: Terrain) -> Term:

@@ -78,7 +78,7 @@ class InkWarView(View):
         return cell
 
     def fit(self, screen: Screen) -> int:
-        """The lines that it explains. A menu must be whole; the title's other lines need not."""
+        """Score by the lines that match. The whole menu must, unless the title's last line does."""
         if not self.profile.menu:
             return int(self.read(screen).phase is Phase.PLAY and self._shows_empty_board(screen))
         menu = [layout.shows(screen, item) for item in self.profile.menu]
@@ -89,10 +89,7 @@ class InkWarView(View):
         return 2 * len(menu) - bool(title) if all(menu) else 0
 
     def recognises(self, screen: Screen) -> bool:
-        """Whether this is the profile's board.
-
-        Up to a row of wrong cells counts as a fault in it.
-        """
+        """Whether this is the profile's board. Up to a row of wrong cells is a fault in it."""
         return self.profile.exact or self._shows_empty_board(screen)
 
     def flaws(self, screen: Screen, expected: Expectation) -> Iterable[Flaw]:
@@ -163,10 +160,7 @@ class InkWarView(View):
 
     @staticmethod
     def _one_of(cell: Cell, meanings: Mapping[Shade, str]) -> str:
-        """What a cell's paper means.
-
-        BRIGHT counts only where it decides, as poor video loses it.
-        """
+        """What a cell's paper means. Poor video loses BRIGHT, so that only breaks ties."""
         if cell.paper is None:
             return UNREAD
         shades = [shade for shade in meanings if colour_of(shade) is cell.paper]

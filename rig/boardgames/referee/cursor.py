@@ -30,11 +30,13 @@ def routes(view: View, start: str) -> Mapping[str, Route]:
 
 @dataclass(frozen=True)
 class Cursor:
+    """Where the referee takes the cursor to be, from the frames and the keys so far."""
+
     cell: str
     expected: str
     """Where the keys so far should take it."""
     in_sight: bool = False
-    """Whether `cell` was seen in the latest frame, and is not just reckoned from the keys."""
+    """Whether `cell` was seen in the latest frame, and not just inferred from the keys."""
     copies: frozenset[str] = frozenset()
     """The cells that look like the cursor because it was there once."""
 
@@ -43,7 +45,7 @@ class Cursor:
         return cls(cell, cell)
 
     def is_on(self, cell: str) -> bool:
-        """Whether the latest frame shows it there."""
+        """Whether the latest frame shows the cursor on a cell."""
         return self.in_sight and self.cell == cell
 
     def seen(self, view: View, cursors: frozenset[str]) -> "Cursor":
@@ -58,7 +60,7 @@ class Cursor:
         return Cursor(cell, self.expected, bool(fresh), copies)
 
     def after_move(self, judge: Judge, cursors: frozenset[str]) -> "Cursor":
-        """The cursor taken up afresh, since a move may have put it anywhere."""
+        """Find the cursor again after a move, which may have put it anywhere."""
         index = judge.view.rules.index
         empty = [cell for cell in cursors if judge.position.cells[index[cell]] == EMPTY]
         # What is left behind stands on earlier moves, never on the last one or on an empty cell.

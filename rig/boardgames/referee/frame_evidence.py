@@ -15,11 +15,11 @@ from rig.boardgames.rules import Move
 from rig.boardgames.view import FLASHING
 
 _STEADY_S = 0.15
-"""A picture that lasts this long is not a frame caught halfway, even if the grabber repeats it."""
+"""A picture that lasts this long is not half-drawn, even if the grabber repeats frames."""
 _AT_REST_S = 0.7
 """With nothing new for this long, the game is waiting. It covers a whole cycle of FLASH."""
 _TWO_FRAMES_S = 0.03
-"""Quick video shows one torn frame of the Spectrum's twice, but never so far apart."""
+"""Frames this far apart are two of the Spectrum's, and not one torn frame captured twice."""
 FRAMES_TO_PROVE_WRONG = 2
 """How many frames it takes to show that a picture is wrong."""
 
@@ -29,13 +29,13 @@ _OTHER_PHASE_S = 0.5
 
 @dataclass(frozen=True)
 class Candidate:
-    """Frames that show the event, and mean the same."""
+    """A group of frames that show the event, and that the judge assesses alike."""
 
     assessment: Assessment
     busy: bool
     first_s: float
     sighting: Sighting
-    """The last of them."""
+    """The latest frame of the group."""
     frames: int = 1
 
     @property
@@ -65,9 +65,9 @@ class FrameEvidence:
     """The subjects of what is already known to be wrong."""
     deadline_s: float
     candidates: tuple[Candidate, ...] = ()
-    """The most lately seen comes last."""
+    """In the order in which they were last seen."""
     latest: Candidate | None = None
-    """That of the latest frame, unless it does not show the event."""
+    """The candidate of the latest frame. None if that frame does not show the event."""
     frames: int = 0
 
     @classmethod
@@ -103,13 +103,13 @@ class FrameEvidence:
         return min(lasting, key=lambda each: len(each.errors), default=None)
 
     def expired(self, state: GameState) -> bool:
-        """Whether the game's time is up. One whose picture went out gets that time again, once."""
+        """Whether the deadline has passed. A dropout of the video extends it, but only once."""
         dropout, answer_s = state.dropout, state.view.pace.answer_s
         again_s = min(dropout.ended_s, self.deadline_s) + answer_s if dropout else 0.0
         return state.shown_s > max(self.deadline_s, again_s)
 
     def frame_to_judge(self, state: GameState) -> Candidate | None:
-        """For a game that waits: the picture to judge, or None to go on looking."""
+        """The picture to judge in a game that waits for the rig. None to go on looking."""
         recent = [each for each in self.candidates if state.shown_s - each.last_s < _AT_REST_S]
         if self.flashing or self.right or not recent:
             return self.flashing or self.right
@@ -119,11 +119,11 @@ class FrameEvidence:
         return best if (at_rest and nothing_new) or self.expired(state) else None
 
     def held(self) -> Candidate | None:
-        """For a game that has moved on: the last picture that it held, if it held any."""
+        """The last picture that stood still, for use when the game has already moved on."""
         return next((c for c in reversed(self.candidates) if c.steady and not c.busy), None)
 
     def unanimous(self) -> Candidate | None:
-        """For one hold: its least wrong picture, if it has enough frames and all show the event."""
+        """The least wrong picture, if there are enough frames and every one shows the event."""
         if sum(each.frames for each in self.candidates) < max(self.frames, FRAMES_TO_PROVE_WRONG):
             return None
         return min(self.candidates, key=lambda each: len(each.errors))
@@ -143,7 +143,7 @@ class FrameEvidence:
 def choose_frame(
     state: GameState, event: Event
 ) -> StateMachine[tuple[GameState, Candidate | None]]:
-    """Look from the latest frame on for one to judge. None if the deadline passes without one."""
+    """Take frames until one can be judged. The candidate is None if the deadline passes first."""
     evidence = FrameEvidence.of(state, event).with_frame(state)
     while (chosen := evidence.frame_to_judge(state)) is None and not evidence.expired(state):
         state = yield TakeFrame()
@@ -152,7 +152,7 @@ def choose_frame(
 
 
 def await_flash(state: GameState, event: Event) -> StateMachine[GameState]:
-    """Judge the screen again if it flashes."""
+    """Watch a screen that was accepted at once, and judge it again if any of it flashes."""
     evidence, until_s = FrameEvidence.of(state, event), state.shown_s + _OTHER_PHASE_S
     while not (flashing := evidence.flashing) and state.shown_s < until_s:
         state = yield TakeFrame()

@@ -8,10 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rig.boardgames.judge import Event
-from rig.boardgames.referee.frame_evidence import (
-    await_flash,
-    choose_frame,
-)
+from rig.boardgames.referee.frame_evidence import await_flash, choose_frame
 from rig.boardgames.referee.probes import tour_menu
 from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
@@ -33,10 +30,10 @@ from rig.spectrum.display import PIXEL_BYTES
 from rig.spectrum.keys import Chord, chord_name
 
 _DRAWN_S = 0.2
-"""A title that is still being drawn may fit a view with fewer lines."""
+"""The wait after a view fits, since a half-drawn title may fit a view with fewer lines."""
 _ROM_STARTS_S = 2.0
 _MOST_SPECKS = 6
-"""Noisy video may show so many shapes where there are none."""
+"""Noisy video may show this many shapes on a blank screen."""
 
 _MOST_KEYS = 500
 _EXTRA_HOLD_MS = (0, 50, 120, 250, 500)
@@ -45,10 +42,10 @@ _NO_MENU = Flaw("display", "no menu", "The first screen is not the game's menu."
 
 
 def fitting_view(views: Sequence[View], memory: bytes, loaded_s: float) -> StateMachine[View]:
-    """Choose by the wording in the program's memory, or else by the screen.
+    """Choose the view by the wording in the program's memory, or else by its first screen.
 
-    Of views that fit equally, the first is taken. So it is for a program that draws nothing, or
-    ends in BASIC: it has hung or crashed, and that is for the referee to report.
+    If views fit equally well, the first is taken. It is also taken for a program that draws nothing
+    or ends in BASIC, so that the referee can go on to report the hang or crash.
     """
     known = _known_by_wording(views, memory)
     views = [known] if known else views
@@ -90,7 +87,7 @@ def shows_own_picture(screen: Screen) -> bool:
 
 
 def _known_by_wording(views: Sequence[View], memory: bytes) -> View | None:
-    # One that was saved with a picture may be in the middle of a game, and owes no title.
+    # A snapshot that holds a picture may be in the middle of a game, and need show no title.
     if any(memory[:PIXEL_BYTES]):
         return None
     found = {view: sum(text.encode() in memory for text in view.wording) for view in views}
@@ -112,14 +109,14 @@ def _is_blank(screen: Screen) -> bool:
 
 
 def is_first_game(state: GameState) -> bool:
-    """Whether a game that is about to start follows no other. Only that one spends the time."""
+    """Whether the next game is the first since the load. Only that one waits to see FLASH."""
     return state.reading.phase is not Phase.RESULTS
 
 
 def start_game(state: GameState, touring: bool = False) -> StateMachine[tuple[GameState, float]]:
-    """Judge the menu and the first position. Gives the time of the key that began the game."""
+    """Judge the menu and the first position. Also returns when the game began."""
     state, began_s = yield from leave_menu(state, touring)
-    # With a menu that is known to be there, only its key may begin a game.
+    # A build that is known to have a menu must not start a game before any key is pressed.
     if state.view.wording and math.isinf(state.pressed_s):
         raise Stall(_NO_MENU, may_have_hung=False)
     state, first = yield from choose_frame(state, Event.STILL)
@@ -130,7 +127,7 @@ def start_game(state: GameState, touring: bool = False) -> StateMachine[tuple[Ga
 
 
 def leave_menu(state: GameState, touring: bool = False) -> StateMachine[tuple[GameState, float]]:
-    """Judge the menu, and press its keys until a board shows. Gives the time of the last."""
+    """Judge the menu, and press keys until a board shows. Also returns when the game began."""
     view, began_s, menu_judged = state.view, state.now_s, False
     is_first = is_first_game(state)
     for _ in range(_MOST_KEYS):

@@ -39,11 +39,11 @@ from rig.spectrum.keys import Chord
 _ROUNDS_TO_LEARN = 2
 _ROUNDS_KEPT = 8
 _JITTER_S = 0.06
-"""By how much one timing may vary, besides the video's rate: a key waits up to a frame to be read,
-the program may think a frame longer, and the adapter's word comes late."""
+"""How much a reply's time may vary, besides the video's frame period. A key waits up to a frame to
+be read, the program may think a frame longer, and the adapter reports late."""
 _LEAST_REST_S = 0.05
 _FRAMES_AT_REST = 2
-"""A position is left alone for so many frames of video, so that one of them shows it whole."""
+"""A position is left on the screen for this many video frames, so that one shows it whole."""
 
 _T = TypeVar("_T")
 
@@ -56,11 +56,11 @@ class Round:
     """One of the rig's moves, and the program's reply."""
 
     reply_s: float
-    """From the claim's key coming up to the picture in which the rig is to move again."""
+    """The time from releasing the claim's key to the picture in which the rig is to move again."""
     frame_s: float
     """The time between two frames, as the host read them."""
     cursor_ply: int | None
-    """Which of the two plies the cursor then stood on: 0 for the rig's, or 1. None for neither."""
+    """The move that the cursor was then on: 0 for the rig's, 1 for the reply, None for neither."""
 
     @classmethod
     def ending_in(cls, state: GameState, claimed_s: float) -> "Round":
@@ -71,10 +71,12 @@ class Round:
 
 @dataclass(frozen=True)
 class LearnedTiming:
+    """What the referee has learned of a program, so that it need not wait for the video."""
+
     directions: frozenset[Chord] = frozenset()
     """The keys that have been seen to move the cursor as they should."""
     rounds: tuple[Round, ...] = ()
-    """The last few."""
+    """The latest few rounds."""
 
     def with_directions(self, directions: set[Chord]) -> "LearnedTiming":
         return replace(self, directions=self.directions | directions)
@@ -83,9 +85,9 @@ class LearnedTiming:
         return replace(self, rounds=(*self.rounds, latest)[-_ROUNDS_KEPT:])
 
     def steer_after_s(self) -> float | None:
-        """How long after a claim the program listens again, and its position has had its rest.
+        """How long to wait after a claim: until the reply has been shown for long enough to judge.
 
-        None unless it has taken much the same time over each round.
+        None unless the recent rounds all took about the same time.
         """
         if len(self.rounds) < _ROUNDS_TO_LEARN:
             return None
@@ -96,14 +98,14 @@ class LearnedTiming:
         return max(times_s) + max(_LEAST_REST_S, _FRAMES_AT_REST * frame_s)
 
     def cursor_after(self, move: Move, reply: Move) -> str | None:
-        """Where a round will leave the cursor. None unless every round has said the same."""
+        """Where a round will leave the cursor. None unless all the recent rounds agree."""
         plies = {each.cursor_ply for each in self.rounds}
         return move if plies == {0} else reply if plies == {1} else None
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A move of the rig's, and the way to it."""
+    """A move of the rig's, and the direction keys that take the cursor to it from `start`."""
 
     start: str
     route: Route
@@ -111,7 +113,7 @@ class Claim:
 
     @classmethod
     def by(cls, timing: LearnedTiming, view: View, start: str, move: Move) -> "Claim | None":
-        """None for a move that needs no direction key, or one that has yet to be seen to work."""
+        """Route a claim. None if it needs no direction key, or one not yet seen to work."""
         route = routes(view, start).get(move)
         return cls(start, route, move) if route and timing.directions.issuperset(route) else None
 
@@ -129,7 +131,7 @@ class PlannedClaim:
 def plan_past(
     state: GameState, move: Move, timing: LearnedTiming, player: Player
 ) -> PlannedClaim | None:
-    """Plan past the reply to a move whose claim has just been sent, if that can be foreseen."""
+    """Plan the claim that will follow a move just sent. None if the reply cannot be foreseen."""
     rules, wait_s = state.rules, timing.steer_after_s()
     judge = state.judge.record(Observation(Event.MOVE, state.now_s, move=move))
     level = judge.seats[judge.position.turn]
@@ -157,7 +159,7 @@ class Sent(Enum):
 
     NOTHING = auto()
     ROUTE = auto()
-    """The direction keys, which the closed loop can undo."""
+    """Only the direction keys, whose effect the closed loop can undo."""
     CLAIM = auto()
 
 
@@ -173,7 +175,7 @@ class Sender:
         self._plan = None
 
     def began_too_soon(self, reply_s: float) -> bool:
-        """Whether a reply was so late that the direction keys may have fallen on deaf ears."""
+        """Whether the direction keys may have been sent before the program was reading keys."""
         return self._steered_s < reply_s + _LISTENS_WITHIN_S
 
     def send_the_rest(self, state: GameState) -> StateMachine[GameState]:
@@ -220,7 +222,7 @@ class KeysRanAhead(Exception):
 
 
 def record_claim(state: GameState, made: MadeMove, sent: Sent) -> AskJudge:
-    """The rig's own ply, given what has been sent of its next. Raises KeysRanAhead."""
+    """Record the rig's move. Raises KeysRanAhead if keys sent early may have spoilt its picture."""
     picture_wrong = made.picture is not None and not made.right
     # With no sight of the cursor, nothing says whether a key or the program went wrong.
     unexplained = not made.aimed and (made.slipped or picture_wrong)
@@ -233,10 +235,10 @@ def record_claim(state: GameState, made: MadeMove, sent: Sent) -> AskJudge:
 
 
 def record_reply(state: GameState, reply: Candidate | None, made: MadeMove, sent: Sent) -> AskJudge:
-    """The program's reply to a move, if one was seen. Raises KeysRanAhead, or else Stall."""
+    """Record the program's reply. Raises KeysRanAhead if in doubt, or Stall if none came."""
     sure_of_move = made.right or bool(made.aimed)
     if reply is None:
-        # A key takes a result away.
+        # A key that was sent early may have dismissed the results.
         dismissed = sent is not Sent.NOTHING and state.reading.phase is Phase.MENU
         raise no_reply(state) if sure_of_move and not dismissed else KeysRanAhead(state)
     if reply.errors and (sent is Sent.CLAIM or not sure_of_move):
@@ -244,7 +246,7 @@ def record_reply(state: GameState, reply: Candidate | None, made: MadeMove, sent
     as_it_stood = record(state, Event.MOVE, reply.sighting)
     if sent is Sent.NOTHING or not (reply.errors or _cursor_has_left(state, reply)):
         return as_it_stood
-    # The picture is of a cursor on its way, but anything else that is wrong with it still stands.
+    # The cursor was already moving, so its place is excused. Any other flaw still counts.
     observation = replace(as_it_stood.observation, cursor_moved=True)
     assessment = state.judge.assess(observation)
     if assessment is None or not any(flaw.severity == "error" for flaw in assessment.flaws):
@@ -261,8 +263,8 @@ def _cursor_has_left(state: GameState, reply: Candidate) -> bool:
 class OpenLoop:
     """Plays one game's moves in the open loop, and learns the program's timing from them.
 
-    `foresight` is the player, if it may be asked about positions that may never come. So many of
-    the rig's first moves as `confirmed` says are left to the closed loop, and one at the least.
+    `foresight` is the player, if it may be asked about positions that might never arise. The rig's
+    first `confirmed` moves, and at least one, are left to the closed loop.
     """
 
     def __init__(
@@ -276,22 +278,22 @@ class OpenLoop:
 
     @classmethod
     def never(cls) -> "OpenLoop":
-        """Leaves every move to the closed loop."""
+        """Make an OpenLoop that leaves every move to the closed loop."""
         return cls(LearnedTiming(), None, math.inf)
 
     @property
     def timing(self) -> LearnedTiming:
-        """What the next game may rely on."""
+        """The timing that the next game may rely on. None of it is kept after a surprise."""
         return LearnedTiming() if self._surprised else self._timing
 
     def learn_from_move(self, steering: Steering) -> None:
-        """Take note of a move that the closed loop has made."""
+        """Learn from a move that the closed loop has made."""
         self._to_confirm -= 1
         self._timing = self._timing.with_directions(steering.proven)
         self._surprised |= steering.has_missed
 
     def learn_from_reply(self, state: GameState, claimed_s: float) -> None:
-        """Take note of the reply to a claim whose key was up at that time."""
+        """Learn from the reply to a claim whose key was released at `claimed_s`."""
         judge = state.judge
         self._surprised |= judge.has_errors
         # A picture with a new warning is accepted late, so it does not time the program.
@@ -315,7 +317,7 @@ class OpenLoop:
         return state
 
     def retrace(self, state: GameState, steering: Steering) -> StateMachine[GameState]:
-        """Go over the keys of a claim that went astray, so that one which always fails is found."""
+        """Repeat a failed claim's route in the closed loop, to find any key that always fails."""
         claim, self._astray = self._astray, None
         for cell in (claim.start, claim.move) if claim else ():
             state = yield from steering.steer(state, cell)
@@ -327,7 +329,7 @@ class OpenLoop:
     def _play_round(
         self, state: GameState, claim: Claim
     ) -> StateMachine[tuple[GameState, Claim | None]]:
-        """Judge a claim that has been sent, and the reply. Gives the next, if that is sent too."""
+        """Judge a claim and its reply. Also returns the next claim, if that has been sent."""
         claimed_s, foresight = state.up_s, self._foresight if self._trusts(state) else None
         plan = plan_past(state, claim.move, self._timing, foresight) if foresight else None
         sender = Sender(plan)

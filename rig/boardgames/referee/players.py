@@ -15,7 +15,7 @@ from rig.errors import UsageError
 
 @dataclass(frozen=True)
 class Turn:
-    """What a player has to go on."""
+    """What a player knows when it chooses a move."""
 
     judge: Judge
     cursor: str
@@ -39,7 +39,7 @@ def at_random(chance: random.Random) -> Player:
 
 
 def nearest(chance: random.Random) -> Player:
-    """Takes the fewest key presses, and so the least bench time."""
+    """A player that takes the move that needs the fewest keys, and so the least bench time."""
 
     def choose(turn: Turn) -> Move:
         keys = {cell: len(route) for cell, route in routes(turn.judge.view, turn.cursor).items()}
@@ -69,14 +69,14 @@ def hunting(hunter: Hunter, chance: random.Random) -> Player:
 
 
 def consistent(player: Player, chance: random.Random) -> Player:
-    """The player, with the same luck each time that it is asked about one ply.
+    """Wrap a player so that it draws the same random numbers whenever it is asked about one ply.
 
     So a game's moves are the same whether or not they were planned ahead, or planned in vain.
     """
-    luck: dict[int, tuple[object, ...]] = {}
+    states_by_ply: dict[int, tuple[object, ...]] = {}
 
     def choose(turn: Turn) -> Move | None:
-        chance.setstate(luck.setdefault(len(turn.judge.moves), chance.getstate()))
+        chance.setstate(states_by_ply.setdefault(len(turn.judge.moves), chance.getstate()))
         return player(turn)
 
     return choose
@@ -107,5 +107,5 @@ class ScriptedPlayer:
         if not judge.has_errors:
             ply = len(judge.moves) + 1
             raise UsageError(f"--moves cannot play {self._to_play[0]} at ply {ply}: {why}.")
-        # The program left the line that the script was written for, and that is the news.
+        # The program's own fault made the script impossible, so only that fault is reported.
         self._to_play.clear()

@@ -28,7 +28,7 @@ from rig.spectrum.keys import chord_name
 ENDLESS = Flaw("result", "endless", "The game does not come to an end.")
 _FRAMES_KEPT = 4
 _DATED_WITHIN_S = 0.05
-"""By how much a frame may have been drawn later than its date."""
+"""How much later than its timestamp a frame may have been drawn."""
 
 
 def most_plies(rules: Rules) -> int:
@@ -100,15 +100,15 @@ def _no_move(state: GameState, what: str) -> Stall:
 
 @dataclass(frozen=True)
 class MadeMove:
-    """The move that the game made of a claim."""
+    """The move that the game really made when the rig claimed a cell."""
 
     move: Move
     slipped: bool
-    """Whether it is another than was meant."""
+    """Whether the game took another cell than the rig meant."""
     picture: Candidate | None
-    """None if the program replied before the picture stood still."""
+    """The picture after the move. None if the program replied before it stood still."""
     aimed: tuple[GameState, ...]
-    """The last frames before it in which the cursor stood on its cell."""
+    """The last frames before the move that showed the cursor on its cell."""
 
     @property
     def sighting(self) -> Sighting | None:
@@ -124,11 +124,11 @@ def follow_claim(
 ) -> StateMachine[tuple[GameState, MadeMove | None]]:
     """Watch the rig's move being made. None if the game ignored or refused it.
 
-    `slips` are the cells that the cursor may have gone to instead. That is the bench's doing, so if
-    the game takes one of them, that is simply the rig's move.
+    `slips` are the cells that a bouncing key may have taken the cursor to. That is the bench's
+    doing, so if the game takes one of them, it counts as the rig's move.
 
-    A move stays made, and noise comes and goes. So the old picture, seen late enough, outweighs
-    whatever was seen before it, unless that was the game being busy.
+    Noise can look like a move for a frame, but a real move stays. So if the old picture still shows
+    `patience_s` after the key, or after the game was last busy, no move was made.
     """
     move, before, busy_s = meant, state.reading, state.up_s
     legal = state.rules.legal(state.judge.position)
@@ -185,7 +185,7 @@ def _answered(state: GameState, move: Move, before: Reading) -> bool:
 
 
 def check_pass(state: GameState) -> StateMachine[GameState]:
-    """Report what was wrong with that screen, if the last ply was a pass and it was seen still."""
+    """Check the screen that announced a pass, if the last ply was one and that screen was seen."""
     judge, pause = state.judge, state.pause_of_ply
     if pause is None or judge.moves[-1:] != (PASS,) or judge.has_errors:
         return state

@@ -10,6 +10,7 @@ from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
     TRIES,
+    AskJudge,
     Stall,
     StateMachine,
     TakeFrame,
@@ -28,7 +29,7 @@ PROBES: tuple[Probe, ...] = get_args(Probe)
 _SHORT_HOLD_MS = 120
 _LONG_HOLD_MS = 900
 _TRIES_OF_A_STEP = 2 * TRIES
-"""There are hundreds of steps, and a bench that loses some keys must spoil none every time."""
+"""There are hundreds of steps, so each gets more tries, or lost keys would fail one of them."""
 
 
 def refusals(state: GameState, steering: Steering) -> StateMachine[GameState]:
@@ -68,14 +69,9 @@ def edges(state: GameState, steering: Steering) -> StateMachine[GameState]:
         state = yield from steering.steer(state, edge)
         for _ in range(2):  # The first may be lost on the way.
             state = yield from _push(state, direction)
-            if (cursor := state.cursor).cell != edge or not cursor.in_sight:
-                seen = cursor.cell if cursor.in_sight else "out of sight"
-                message = (
-                    f"Key {chord_name(direction)} should leave the cursor on {edge}, at the edge, "
-                    f"but it is now {'on ' * cursor.in_sight}{seen}."
-                )
-                flaw = Flaw("input", "edge", message, expected=(edge,), seen=seen)
-                return (yield report(flaw, state.sighting))
+            if not state.cursor.is_on(edge):
+                lead = f"Key {chord_name(direction)} should leave the cursor on {edge}, at the edge"
+                return (yield _report_cursor(state, "edge", f"{lead}, but it is now", edge))
         state = yield from check_still(state)
     return state
 
@@ -108,7 +104,7 @@ def repeat(state: GameState, steering: Steering) -> StateMachine[GameState]:
 
 
 def steps(state: GameState, steering: Steering) -> StateMachine[GameState]:
-    """Press each direction on each cell. Steering would get round a wrong step, and not tell."""
+    """Press each direction on each cell. Ordinary steering would silently correct a wrong step."""
     view = state.view
     untried = {(cell, key) for cell in routes(view, state.cursor.cell) for key in view.directions}
     while untried:
@@ -124,13 +120,8 @@ def steps(state: GameState, steering: Steering) -> StateMachine[GameState]:
             if state.cursor.is_on(right):
                 break
         else:
-            seen = state.cursor.cell if state.cursor.in_sight else "out of sight"
-            message = (
-                f"Key {chord_name(direction)} on {cell} should leave the cursor on {right}, but it "
-                f"was then {'on ' * state.cursor.in_sight}{seen}."
-            )
-            flaw = Flaw("input", "step", message, expected=(right,), seen=seen, cells=(cell,))
-            return (yield report(flaw, state.sighting))
+            lead = f"Key {chord_name(direction)} on {cell} should leave the cursor on {right}"
+            return (yield _report_cursor(state, "step", f"{lead}, but it was then", right, cell))
         state = yield from check_still(state)
     return state
 
@@ -146,6 +137,14 @@ def result_stays(state: GameState) -> StateMachine[GameState]:
         flaw = Flaw("result", "result gone", "The result went away, though no key was pressed.")
         raise Stall(flaw, may_have_hung=False)
     return (yield from check_still(state))
+
+
+def _report_cursor(state: GameState, subject: str, lead: str, right: str, *cells: str) -> AskJudge:
+    """Report a cursor that is not on `right`. The message is `lead`, and then where it is."""
+    seen = state.cursor.cell if state.cursor.in_sight else "out of sight"
+    message = f"{lead} on {seen}." if state.cursor.in_sight else f"{lead} {seen}."
+    flaw = Flaw("input", subject, message, expected=(right,), seen=seen, cells=cells)
+    return report(flaw, state.sighting)
 
 
 def _push(
@@ -166,7 +165,7 @@ def _push(
     state = yield from look_until(state, until_s, lambda now: now.cursor.in_sight)
     if state.cursor.in_sight:
         return state
-    # Only a picture that shows the board says anything of the cursor, and the video may be out.
+    # The cursor may be hidden by a dropout. If so, wait for the board before waiting for it again.
     if state.sighting.dark:
         state = yield from check_still(state)
     until_s = state.now_s + state.view.pace.answer_s

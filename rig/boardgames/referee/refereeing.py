@@ -1,4 +1,4 @@
-"""Sees one game through on a bench, played or watched, and finds whose fault any failure is."""
+"""Referees one game on a bench, played or watched, and finds whose fault any failure is."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -30,14 +30,14 @@ from rig.boardgames.view import View
 from rig.spectrum.snapshot import Snapshot
 
 BenchCheck: TypeAlias = Callable[[Judge, Suspects], None]
-"""Raises BenchFault unless the bench is cleared of a game's findings."""
+"""Checks the bench after a game's findings. Raises BenchFault if it could have caused them."""
 
 
 @dataclass(frozen=True)
 class RefereedGame:
     judge: Judge
     seconds: float
-    """From the menu key to the result."""
+    """The time from the menu key to the result."""
     can_go_on: bool
     """Whether the program still runs, and shows its results, from which another game can start."""
 
@@ -72,7 +72,7 @@ def referee_game(
         play_plies, player=player, probes=probes, open_loop=open_loop or OpenLoop.never()
     )
     begin = partial(start_game, touring="menu" in probes)
-    return _conduct(Loop(bench, judge, listener), begin, play, check_bench, strict)
+    return _run_game(Loop(bench, judge, listener), begin, play, check_bench, strict)
 
 
 def watch_game(
@@ -85,18 +85,21 @@ def watch_game(
 ) -> RefereedGame:
     """Referee a game that plays itself, and holds each position for at least `hold_ms`."""
     watch = partial(watch_plies, hold_s=hold_ms / 1000, audit=audit)
-    return _conduct(Loop(bench, judge, listener), leave_menu, watch, check_bench)
+    return _run_game(Loop(bench, judge, listener), leave_menu, watch, check_bench)
 
 
-def _conduct(
+def _run_game(
     loop: Loop,
     begin: Callable[[GameState], StateMachine[tuple[GameState, float]]],
     play: Callable[[GameState], StateMachine[bool]],
     check_bench: BenchCheck,
     strict: bool = False,
 ) -> RefereedGame:
-    """`begin` gives the time at which the game began, and `play` whether it reached its end."""
-    began_s, standing = loop.state.now_s, False
+    """Run a game's two stages, and then check the bench if it could have caused a finding.
+
+    `begin` returns the time at which the game began, and `play` whether it reached its end.
+    """
+    began_s, findings_stand = loop.state.now_s, False
     is_first = is_first_game(loop.state)
     try:
         try:
@@ -120,24 +123,27 @@ def _conduct(
         judge = loop.state.judge
         # A wrong move is seen on a picture that is right in every other way. Anything else
         # could be the doing of bad video or a lost key.
-        doubtful = any(
+        needs_check = any(
             faults_the_picture(finding) or (strict and finding.severity == "warning")
             for finding in judge.findings
         )
-        if doubtful:
+        if needs_check:
             check_bench(judge, suspects)
-        standing = True
-        return RefereedGame(judge, seconds, can_go_on=finished and not doubtful)
+        findings_stand = True
+        return RefereedGame(judge, seconds, can_go_on=finished and not needs_check)
     finally:
-        # However the game was cut short, the bench was not cleared of what it found.
-        if not standing and loop.state.judge.findings:
+        # The game was cut short before the bench was checked, so its findings are in doubt.
+        if not findings_stand and loop.state.judge.findings:
             loop.do(record(loop.state, Event.BENCH_FAULT))
 
 
 def play_plies(
     state: GameState, player: Player, probes: Sequence[Probe], open_loop: OpenLoop
 ) -> StateMachine[bool]:
-    """False if the player left the game, or its opening could not be read."""
+    """Play from the first position to the result.
+
+    Returns False if the player left the game, or its opening could not be read.
+    """
     if state.judge.start is None:
         return False
     steering, to_probe = Steering(), [IN_PLAY[probe] for probe in probes if probe in IN_PLAY]

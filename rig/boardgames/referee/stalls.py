@@ -1,4 +1,4 @@
-"""Finds out what is wrong with a game that has stalled: one thing, or that it answers nothing."""
+"""Finds out whether a game that has stalled has hung, or has only failed at one thing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ _LIFE_HOLD_MS = 80
 
 @dataclass(frozen=True)
 class Suspects:
-    """What of the bench's, besides bad pictures, could have caused a game's findings."""
+    """The parts of the bench, besides picture quality, that could have caused a game's findings."""
 
     keys: Sequence[Control]
     dropout: Dropout | None = None
@@ -42,7 +42,7 @@ class Suspects:
 
 
 def report_stall(stalled: GameState, stall: Stall) -> StateMachine[Suspects]:
-    """Record a stall as a finding, and say what the bench has yet to be cleared of."""
+    """Record a stall as a finding, and return the parts of the bench that must be checked."""
     others = [key for key in _game_chords(stalled) if key != stall.key]
     is_back_at_menu = stalled.reading.phase is Phase.MENU and stall.if_alive.kind == "result"
     # A dark picture is watched for longer, to learn whether it comes back.
@@ -58,7 +58,7 @@ def report_stall(stalled: GameState, stall: Stall) -> StateMachine[Suspects]:
 
 
 def usual_suspects(state: GameState) -> Suspects:
-    """For a game that did not stall: the keys that work it at this point."""
+    """The suspects for a game that did not stall: the keys that it uses at this point."""
     return Suspects(_keys_of(_game_chords(state)))
 
 
@@ -84,13 +84,13 @@ def _keys_of(chords: list[Chord]) -> list[Control]:
 
 
 def _answers_any(state: GameState, keys: list[Chord]) -> StateMachine[tuple[GameState, bool]]:
-    until_s, by_itself = state.now_s + _BLINK_S, {_gist(state)}
+    until_s, by_itself = state.now_s + _BLINK_S, {_signs_of_life(state)}
     while state.shown_s < until_s:
         state = yield TakeFrame()
-        by_itself.add(_gist(state))
+        by_itself.add(_signs_of_life(state))
 
     def is_new(now: GameState) -> bool:
-        return _gist(now) not in by_itself
+        return _signs_of_life(now) not in by_itself
 
     for key in keys:
         state = yield press(state.view.pace, key, hold_ms=_LIFE_HOLD_MS)
@@ -100,6 +100,6 @@ def _answers_any(state: GameState, keys: list[Chord]) -> StateMachine[tuple[Game
     return state, False
 
 
-def _gist(state: GameState) -> Reading:
+def _signs_of_life(state: GameState) -> Reading:
     # A noisy picture loses a cell here and there, and that is no sign of life.
     return replace(state.reading, cells="", score=None)

@@ -10,9 +10,9 @@ from rig.boardgames.rules import OWNERS, Move, Rules
 from rig.boardgames.view import STRAY, Phase, Reading, View
 
 _SHORTEST_DROPOUT_S = 0.1
-"""A shorter darkness hides nothing that matters."""
+"""A dropout shorter than this hides nothing that matters."""
 _PAUSE_S = 0.3
-"""Longer than any step of drawing that leaves the picture as it was."""
+"""A busy picture that stands still this long is a deliberate pause, not a step in drawing."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Dropout:
 
 @dataclass(frozen=True)
 class GameState:
+    """All that the referee knows of a game at one moment. Each change makes a new one."""
+
     judge: Judge
     sighting: Sighting
     """The latest frame."""
@@ -35,17 +37,17 @@ class GameState:
     lit_s: float
     """When the latest frame that was not dark was shown."""
     gap_s: float = math.inf
-    """How long before the latest frame the one before it was shown, if there was one."""
+    """The time between the last two frames. Infinite until there have been two."""
     dropout: Dropout | None = None
-    """The latest to have ended since the last screen that was judged."""
+    """The latest dropout that has ended since a screen was last judged."""
     stuck_on: Reading | None = None
-    """The last screen that was judged, until the game shows any life after it."""
+    """The last screen that was judged. None once the game has shown any life after it."""
     pressed_s: float = -math.inf
     """When the latest keys were sent."""
     up_s: float = -math.inf
-    """The time by which they are all up."""
+    """When all those keys will have been released."""
     steered_s: float = -math.inf
-    """The time by which the latest keys that were meant for the cursor are up."""
+    """When the latest direction keys will have been released."""
     moved_s: float = -math.inf
     """When the last ply was shown."""
     changed_s: float = math.inf
@@ -53,7 +55,7 @@ class GameState:
     pause: Sighting | None = None
     """The latest frame in which the game was busy, and had stood still for a while."""
     pause_of_ply: Sighting | None = None
-    """The same, if it is known to have come within the last ply."""
+    """That frame, if it is known to have come during the last ply."""
 
     @classmethod
     def first(cls, judge: Judge, sighting: Sighting, now_s: float) -> "GameState":

@@ -42,7 +42,7 @@ class SendKeys:
 
 @dataclass(frozen=True)
 class AskJudge:
-    """Have the judge judge something. `sighting` is the frame that is kept as evidence."""
+    """Pass an observation to the judge. `sighting` is the frame that is kept as evidence."""
 
     observation: Observation
     sighting: Sighting | None = None
@@ -60,7 +60,7 @@ StateMachine: TypeAlias = Generator[LoopAction, GameState, _T]
 
 
 class Stall(Exception):
-    """The game did not do what it was waiting to. Whose fault that is has yet to be found."""
+    """The game did not do what the referee was waiting for. The cause is not yet known."""
 
     def __init__(self, if_alive: Flaw, key: Chord = (), may_have_hung: bool = True) -> None:
         super().__init__(if_alive.message)

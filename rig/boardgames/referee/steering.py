@@ -30,10 +30,10 @@ class Steering:
         self.proven: set[Chord] = set()
         self.has_missed = False
         self._misses: Counter[Chord] = Counter()
-        self._doubted: set[Chord] = set()
+        self._suspect_keys: set[Chord] = set()
 
     def steer(self, state: GameState, target: str) -> StateMachine[GameState]:
-        """End once the cursor has been seen on the target, with every key up."""
+        """Steer until the cursor has been seen on the target, with every key released."""
         self.last_direction = None
         if state.shown_s <= state.steered_s:
             # Keys that were sent ahead have yet to show.
@@ -45,8 +45,8 @@ class Steering:
             # A cursor that cannot be seen on the target steps aside, to be seen coming back.
             route = ways[target] or list(ways.values())[1]
             # One key at a time shows which of several is the one that fails.
-            doubted = self._doubted.intersection(route)
-            state = yield from self._walk(state, route[:1] if doubted else route)
+            suspect = self._suspect_keys.intersection(route)
+            state = yield from self._walk(state, route[:1] if suspect else route)
         message = f"The cursor could not be brought to {target}."
         raise Stall(Flaw("input", "cursor", message, expected=(target,), seen=state.cursor.cell))
 
@@ -60,12 +60,12 @@ class Steering:
         state = yield from look_until(state, until_s, lambda now: now.cursor.is_on(end))
         if start.in_sight and state.cursor.is_on(end):
             self.proven.update(route)
-            self._doubted.difference_update(route)
+            self._suspect_keys.difference_update(route)
             for direction in route:
                 del self._misses[direction]
         elif start.in_sight and state.cursor.in_sight:
             self.has_missed = True
-            self._doubted.update(route)
+            self._suspect_keys.update(route)
             if len(route) == 1:
                 self._missed(route[0], start.cell, end, state.cursor.cell)
         return state

@@ -18,7 +18,8 @@ _AFTER = 3
 """A clip has this many changes of picture on each side of the frame that was judged."""
 JUDGED_CLIP_FRAME = f"clip-{_BEFORE}.jpg"
 _WITH_LOSSLESS_NEIGHBOURS = 8
-"""A build may be wrong at every ply, and a noisy frame takes most of a megabyte."""
+"""Only this many clips keep lossless frames on each side. A build may be wrong at every ply, and a
+noisy frame takes most of a megabyte."""
 
 
 @dataclass

@@ -42,7 +42,7 @@ class ObservationLine(StoredModel):
 
     observation: Observation
     pixels: str | None = None
-    """Those of its screen. Format 1 has none."""
+    """The screen's pixels, packed. Format 1 has none."""
 
     @model_validator(mode="after")
     def _whole_screen(self) -> Self:

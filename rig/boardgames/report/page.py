@@ -13,7 +13,7 @@ from rig.evidence.folder import LogEvent, RunFolder, RunRecord
 from rig.evidence.html import data_url, write_report
 
 _GAMES_WITH_PICTURES = 10
-"""More would make a page too big to open. The other games link to the pictures beside it."""
+"""How many games have their pictures embedded. More would make the page too big to open."""
 
 
 def write_games_report(

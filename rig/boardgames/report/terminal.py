@@ -32,11 +32,11 @@ _MOST_BOARDS = 3
 _MOST_FINDINGS = 40
 
 _CELL_WIDTH = 4
-"""Even, so that a row that is one cell shorter can be set in by half a cell."""
+"""It is even, so that a row with one cell fewer can be indented by half a cell."""
 
 
 class Audience:
-    """Is told of a run as it goes, and takes no notice. Override what is of interest."""
+    """Receives a run's progress, and ignores it. Override the methods that are of interest."""
 
     def progress(self, stage: str, done: float) -> None:
         """A load or a calibration is going on. `done` runs from 0 to 1 within each stage."""
@@ -134,7 +134,8 @@ def board_and_moves(judge: Judge) -> RenderableType:
     for first in range(0, len(moves), 2)[-_ROUNDS_SHOWN:]:
         beside.append(f"\n{first + 1:3}.", "dim")
         for ply, move in enumerate(moves[first : first + 2], first + 1):
-            beside.append(f" {move + '!' * (ply in wrong):<5}", "bold red" * (ply in wrong))
+            text, style = (f"{move}!", "bold red") if ply in wrong else (move, "")
+            beside.append(f" {text:<5}", style)
     if judge.findings:
         beside.append(f"\n{severities(judge.findings)}", "red" if wrong else "yellow")
     both = Table.grid(padding=(0, 3))
@@ -171,7 +172,7 @@ def _print_findings(console: Console, result: Result, rules: Rules) -> None:
         with_board = bool(finding.cells) and finding.severity == "error" and boards < _MOST_BOARDS
         label, _, message = result.finding_line(number, finding).partition(": ")
         style = "bold red" if finding.severity == "error" else "bold yellow"
-        gap = "\n" * (with_board or after_board)
+        gap = "\n" if with_board or after_board else ""
         console.print(Text.assemble(gap, (f"{label}:", style), " ", message))
         if with_board:
             boards += 1
@@ -220,7 +221,8 @@ def draw_board(
         for cell in row:
             brackets = "[]" if cell in seen else "()" if cell in expected else "  "
             board.append(_cell(rules, position.cells[rules.index[cell]], brackets))
-            board.append(" " * (cell != row[-1] or not square))
+            if cell != row[-1] or not square:
+                board.append(" ")
         board.append("\n" if square else f"{row[-1]}\n", "dim")
     board.remove_suffix("\n")
     return board

@@ -11,6 +11,7 @@ from rig.boardgames.referee.players import Turn
 from rig.boardgames.report.terminal import board_and_moves
 from rig.boardgames.rules import Move
 from rig.errors import UsageError
+from rig.userfiles.files import decode_text
 
 _PATIENCE_S = 15 * 60
 """The bench is locked all the while, and someone else may be waiting for it."""
@@ -62,7 +63,7 @@ class Human:
         try:
             with open(_STDIN, "rb", buffering=0, closefd=False) as typed:
                 while line := typed.readline(1024):
-                    for word in line.decode("utf-8-sig", "replace").replace(",", " ").split():
+                    for word in decode_text(line).replace(",", " ").split():
                         self._words.put(word)
         except OSError:
             pass

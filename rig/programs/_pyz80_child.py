@@ -3,6 +3,9 @@
 pyz80 does all its work while it is being imported, so it needs a process of its own. Usage:
     python _pyz80_child.py REPORT.json PYZ80-ARGUMENTS...
 The report holds either `complaint`, or `starts`, `symbols` and `words`.
+
+The parent reads each source, because importing the rig's reader here would double the time taken.
+This prints a NUL and the file's name, and gets a line of JSON with its `text` or an `error`.
 """
 
 import importlib
@@ -16,8 +19,6 @@ from types import FrameType
 from typing import IO, Any, NoReturn
 
 _PAGE_BYTES = 0x4000
-_SOURCE_LIMIT_BYTES = 4 * 1024 * 1024
-_PLAIN = re.compile(rb"[\t\n -~]*")
 
 
 class Hooks:
@@ -63,22 +64,16 @@ class Hooks:
     def open(self, name: str, mode: str, **_options: str) -> IO[Any]:
         if mode != "r":
             return Path(name).open(mode)
-        text = self._read_source(Path(name))
+        text = self._read_source(name)
         self.words.update(re.findall(r"\w+", text.lower()))
         return io.StringIO(text)
 
-    def _read_source(self, path: Path) -> str:
-        small = path.is_file() and path.stat().st_size <= _SOURCE_LIMIT_BYTES
-        if small and _PLAIN.fullmatch(data := path.read_bytes()):
-            return data.decode()
-        # Importing these takes as long as assembling a game, so plain files do without.
-        from rig.errors import UsageError
-        from rig.userfiles import read_text
-
-        try:
-            return read_text(path, _SOURCE_LIMIT_BYTES)
-        except UsageError as error:
-            self.stop(self._way_in(), str(error))
+    def _read_source(self, name: str) -> str:
+        print(f"\n\0{json.dumps(name)}", flush=True)
+        reply = json.loads(input())
+        if "error" in reply:
+            self.stop(self._way_in(), reply["error"])
+        return str(reply["text"])
 
     def _way_in(self) -> str:
         """The line that used the macro, or included the file, that is being read."""

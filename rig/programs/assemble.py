@@ -2,22 +2,26 @@
 
 import json
 import re
-import subprocess
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
 
 from rig.errors import UsageError
 from rig.sources import ASM
 from rig.spectrum import system_variables
 from rig.spectrum.snapshot import RAM_END, RAM_START, Registers, Segment, Snapshot
+from rig.userfiles.files import decode_text, read_text
 
 DEADLINE_S = 60
 _CHILD = Path(__file__).with_name("_pyz80_child.py")
+_SOURCE_LIMIT_BYTES = 4 * 1024 * 1024
 _LONGEST_LINE = 80
 _ATTRIBUTES = Segment(0x5800, b"\x38" * 768)
 _USUAL_STACK_TOP = 0xFF58
@@ -59,7 +63,7 @@ def assemble(source: Path, defines: Mapping[str, int] | None = None) -> Assembly
         code_file, report_file = Path(folder, "code.bin"), Path(folder, "report.json")
         options = [f"-D{name}={value}" for name, value in (defines or {}).items()]
         _run_pyz80(source, [str(report_file), f"--obj={code_file}", *options])
-        report = json.loads(report_file.read_text())
+        report = json.loads(report_file.read_bytes())
         if "complaint" in report:
             raise UsageError(_explain(*report["complaint"]))
         if not code_file.exists() or not (code := code_file.read_bytes()):
@@ -100,17 +104,39 @@ def parse_defines(texts: Iterable[str]) -> dict[str, int]:
 
 
 def _run_pyz80(source: Path, arguments: list[str]) -> None:
+    """Run the child, and give it the text of each source that it asks for."""
     # -P keeps this folder off the child's import path, where our modules would hide Python's.
     command = [sys.executable, "-P", str(_CHILD), *arguments, "--", str(source)]
+    last_words = ""
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT) as child:
+        assert child.stdin
+        assert child.stdout
+        deadline = threading.Timer(DEADLINE_S, child.kill)
+        deadline.start()
+        try:
+            for line in child.stdout:
+                if line.startswith(b"\0"):
+                    child.stdin.write(_source_reply(Path(json.loads(line[1:]))))
+                    child.stdin.flush()
+                elif line.strip():
+                    last_words = decode_text(line).strip()
+        except BaseException:
+            child.kill()
+            raise
+        finally:
+            deadline.cancel()
+    if child.returncode == -signal.SIGKILL:
+        raise UsageError(f"Assembling {source} took over {DEADLINE_S} s.")
+    if child.returncode:
+        raise UsageError(f"pyz80 could not assemble {source}: {last_words}")
+
+
+def _source_reply(path: Path) -> bytes:
     try:
-        done = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=DEADLINE_S
-        )
-    except subprocess.TimeoutExpired:
-        raise UsageError(f"Assembling {source} took over {DEADLINE_S} s.") from None
-    if done.returncode:
-        last_words = (done.stderr or done.stdout).strip().splitlines()[-1:]
-        raise UsageError(f"pyz80 could not assemble {source}: {''.join(last_words)}")
+        reply = {"text": read_text(path, _SOURCE_LIMIT_BYTES)}
+    except UsageError as error:
+        reply = {"error": str(error)}
+    return json.dumps(reply).encode() + b"\n"
 
 
 def _explain(place: str, message: str, line: str) -> str:

@@ -69,7 +69,7 @@ class Listing:
     needs_128_basic: bool
 
 
-class _Line(NamedTuple):
+class _ListingLine(NamedTuple):
     place: int
     """Its line in the file."""
     number: int
@@ -107,7 +107,7 @@ def _written_lines(text: str) -> Iterator[tuple[int, str]]:
         yield place, "".join([*pieces, line]).translate(_CURLY_QUOTES)
 
 
-def _numbered(written: list[tuple[int, str]]) -> Iterator[_Line]:
+def _numbered(written: list[tuple[int, str]]) -> Iterator[_ListingLine]:
     last = -1
     for place, text in written:
         if not (line := _NUMBERED.match(text)):
@@ -115,13 +115,13 @@ def _numbered(written: list[tuple[int, str]]) -> Iterator[_Line]:
         number = int(line[1].lstrip("0")[:6] or 0)
         if number <= last:
             raise _BadListing(place, f"line numbers must rise, and {number} comes after {last}")
-        yield _Line(place, last := number, line[2])
+        yield _ListingLine(place, last := number, line[2])
 
 
-def _labelled(written: list[tuple[int, str]]) -> Iterator[_Line]:
+def _labelled(written: list[tuple[int, str]]) -> Iterator[_ListingLine]:
     """Number the lines of a listing that has no numbers, and put those in place of its labels."""
     labels: dict[str, int] = {}
-    lines: list[_Line] = []
+    lines: list[_ListingLine] = []
     for place, text in written:
         number = _FIRST_AUTOMATIC + _AUTOMATIC_STEP * len(lines)
         if labelled := _LABELLED.match(text):
@@ -129,7 +129,7 @@ def _labelled(written: list[tuple[int, str]]) -> Iterator[_Line]:
                 raise _BadListing(place, f"the label @{labelled[1]:.{_SHOWN}} is there twice")
             labels[labelled[1]], text = number, labelled[2]
         if text.strip():
-            lines.append(_Line(place, number, text))
+            lines.append(_ListingLine(place, number, text))
 
     def resolved(reference: re.Match[str]) -> str:
         name = reference[1] or ""
@@ -142,7 +142,7 @@ def _labelled(written: list[tuple[int, str]]) -> Iterator[_Line]:
     return (line._replace(text=_REFERENCE.sub(resolved, line.text)) for line in lines)
 
 
-def _listing(lines: list[_Line]) -> Listing:
+def _listing(lines: list[_ListingLine]) -> Listing:
     program, keywords, checker = bytearray(), set[int | None](), SyntaxChecker()
     for place, number, text in lines:
         try:

@@ -16,6 +16,7 @@ from rig.programs.formats.tapes import read_tape, tape_format
 from rig.spectrum.snapshot import Segment, Snapshot
 from rig.spectrum.tape import FileKind, files_on
 from rig.userfiles import path_beside, read_bytes, read_text
+from rig.userfiles.files import decode_text
 
 _OUTPUT_LIMIT_BYTES = 1024 * 1024
 _LONGEST_COMPLAINT = 300
@@ -66,7 +67,7 @@ def _run(assembler: Sequence[str], source: Path, output: Path, deadline_s: float
     paths = {"{source}": str(source.absolute()), "{output}": str(output)}
     arguments = [re.sub(r"\{source}|\{output}", lambda m: paths[m[0]], a) for a in assembler[1:]]
     # A file, not a pipe: what a killed script had started could hold a pipe open.
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with tempfile.TemporaryFile() as log:
         try:
             status = subprocess.run(
                 [Path(program).absolute(), *arguments],
@@ -82,7 +83,8 @@ def _run(assembler: Sequence[str], source: Path, output: Path, deadline_s: float
             raise UsageError(f"Cannot run the assembler {name}: {error.strerror}.") from None
         if status:
             log.seek(0)
-            complaint = _complaint(log.read(_OUTPUT_LIMIT_BYTES)) or f"exit status {status}"
+            said = decode_text(log.read(_OUTPUT_LIMIT_BYTES))
+            complaint = _complaint(said) or f"exit status {status}"
             raise UsageError(f"{name} could not assemble {source}:\n{complaint}")
 
 

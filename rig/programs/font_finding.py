@@ -36,7 +36,7 @@ class FoundFont:
     """Where it was, in words."""
 
 
-class _Candidate(NamedTuple):
+class _FontCandidate(NamedTuple):
     rank: float
     found: FoundFont
 
@@ -77,7 +77,7 @@ def _font_bytes(state: Snapshot, address: int) -> bytes:
     return state.ram[address - RAM_START :][:FONT_BYTES].ljust(FONT_BYTES, b"\0")
 
 
-def _candidates(state: Snapshot) -> Iterator[_Candidate]:
+def _candidates(state: Snapshot) -> Iterator[_FontCandidate]:
     in_view = banks_in_view(state.port_7ffd)
     areas: Mapping[str, tuple[int, bytes]] = {
         "": (RAM_START, state.ram),
@@ -92,7 +92,7 @@ def _candidates(state: Snapshot) -> Iterator[_Candidate]:
         for offset in starts.tolist():
             if _is_font(data := fonts[offset].tobytes()):
                 place = f"What is most like a font is at {start + offset}{name}"
-                yield _Candidate(_rank(data, start + offset), FoundFont(_sized(data), place))
+                yield _FontCandidate(_rank(data, start + offset), FoundFont(_sized(data), place))
 
 
 def _rank(data: bytes, address: int) -> float:

@@ -115,7 +115,7 @@ _CONVINCING = 3
 _PAPER_STEP = 0.1
 
 
-class _Run(NamedTuple):
+class _TextRun(NamedTuple):
     """Characters that follow each other, with any spaces between them."""
 
     left: int
@@ -177,7 +177,7 @@ def _inkiness(bitmap: Bitmap) -> NDArray[np.int8]:
     return by_line(ink).reshape(ROWS, CELL, WIDTH)
 
 
-def _runs(lines: NDArray[np.int8], width: int, alphabet: Alphabet) -> Iterator[_Run]:
+def _runs(lines: NDArray[np.int8], width: int, alphabet: Alphabet) -> Iterator[_TextRun]:
     if not (lines >= SURE).any():
         return
     # The blank edge of a character may hang off the paper.
@@ -194,7 +194,7 @@ def _runs(lines: NDArray[np.int8], width: int, alphabet: Alphabet) -> Iterator[_
             ink[left + width :][: width * len(glyphs)] = inked[glyphs].ravel()
             alone = UNREAD not in slots[max(first - 1, 0) : last + 2]
             meanings = [alphabet.meanings[each] for each in glyphs]
-            yield _Run(left, width, meanings, ink[width:][:WIDTH], alone)
+            yield _TextRun(left, width, meanings, ink[width:][:WIDTH], alone)
 
 
 def _stretches(slots: Sequence[int]) -> Iterator[tuple[int, int]]:
@@ -208,16 +208,16 @@ def _stretches(slots: Sequence[int]) -> Iterator[tuple[int, int]]:
             first = None
 
 
-def _cell_runs(cells: Sequence[str], inked: Flags) -> Iterator[_Run]:
+def _cell_runs(cells: Sequence[str], inked: Flags) -> Iterator[_TextRun]:
     """The words that were read in the cells, as rivals to the narrow runs."""
     for is_word, group in groupby(range(COLUMNS), lambda column: cells[column] not in ("", " ")):
         if is_word:
             columns = list(group)
             ink = inked & np.isin(np.arange(WIDTH) // CELL, columns)
-            yield _Run(columns[0] * CELL, CELL, [cells[c] for c in columns], ink, alone=True)
+            yield _TextRun(columns[0] * CELL, CELL, [cells[c] for c in columns], ink, alone=True)
 
 
-def _steps_in_use(runs: Sequence[_Run]) -> set[tuple[int, int]]:
+def _steps_in_use(runs: Sequence[_TextRun]) -> set[tuple[int, int]]:
     """The grids of the runs that convince. With none, that of the most letters that stand alone."""
     if steps := {run.step for run in runs if run.features >= _CONVINCING}:
         return steps
@@ -227,7 +227,7 @@ def _steps_in_use(runs: Sequence[_Run]) -> set[tuple[int, int]]:
     return {step for step, count in letters.most_common(1) if count}
 
 
-def _choose(runs: Sequence[_Run], steps: set[tuple[int, int]]) -> list[_Run]:
+def _choose(runs: Sequence[_TextRun], steps: set[tuple[int, int]]) -> list[_TextRun]:
     """Runs that share no ink, taking first those that explain the most."""
     taken, chosen = np.zeros(WIDTH, np.bool_), []
     for run in sorted(runs, key=lambda run: (-run.ink.sum(), run.step not in steps)):
@@ -237,7 +237,7 @@ def _choose(runs: Sequence[_Run], steps: set[tuple[int, int]]) -> list[_Run]:
     return chosen
 
 
-def _write(runs: Sequence[_Run], inked: Flags) -> list[str]:
+def _write(runs: Sequence[_TextRun], inked: Flags) -> list[str]:
     """Lay runs out on the grid of the narrowest. What ink they leave over is unknown shapes."""
     width, phase = min(runs, key=lambda run: (run.width, -len(run.meanings))).step
     count = WIDTH // width

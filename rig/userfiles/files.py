@@ -1,8 +1,8 @@
 """Reads users' files within a size limit, and writes them whole or not at all."""
 
-import json
 import logging
 import os
+import re
 import select
 import shutil
 import threading
@@ -21,10 +21,11 @@ PIPE_DEADLINE_S = 3.0
 _KB = 1024
 _MB = 1024 * _KB
 
-# It takes a file that is only a byte order mark for one that it failed to decode, and would say so.
+# Otherwise a file that holds only a byte order mark would get a warning that it cannot be decoded.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _DOS_END_OF_FILE = "\x1a"
+_LINE_ENDING = re.compile(r"\r\n?|\n")
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
@@ -62,25 +63,30 @@ def _read_in_time(file: FileIO, most_bytes: int) -> bytes:
 
 
 def read_text(path: Path, limit_bytes: int = _MB) -> str:
-    """The file's text, with no byte order mark and with every line ending in a plain newline."""
-    text = _decode(read_bytes(path, limit_bytes)).unicode_markup
-    if text is None or "\0" in text:
+    """Read a text file within a size limit. Raises UsageError."""
+    text = decode_text(read_bytes(path, limit_bytes))
+    if "\0" in text:
         raise UsageError(f"{path} is not a text file. Check the path, or save it as UTF-8.")
-    text = text.lstrip("\ufeff").removesuffix(_DOS_END_OF_FILE)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removesuffix(_DOS_END_OF_FILE)
+
+
+def decode_text(data: bytes) -> str:
+    """The text that some bytes hold, with no byte order mark, and with plain newlines."""
+    return _LINE_ENDING.sub("\n", _decoded(data).unicode_markup or "").lstrip("\ufeff")
 
 
 def encode_like(original: bytes, text: str) -> bytes:
     """Encode text with the encoding, byte order mark and line endings of an existing file."""
-    decoded = _decode(original)
-    ending = next((e for e in ("\r\n", "\n", "\r") if e in (decoded.unicode_markup or "")), "\n")
+    decoded = _decoded(original)
+    if ending := _LINE_ENDING.search(decoded.unicode_markup or ""):
+        text = text.replace("\n", ending[0])
     mark = original.removesuffix(decoded.markup)
-    return mark + text.replace("\n", ending).encode(decoded.original_encoding or "utf-8")
+    return mark + text.encode(decoded.original_encoding or "utf-8")
 
 
-def _decode(data: bytes) -> UnicodeDammit:
-    # Detectors that go by statistics misread short files, so the encodings to try are given.
-    return UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252", "latin-1"])
+def _decoded(data: bytes) -> UnicodeDammit:
+    # The encodings to try are given, because detectors that go by statistics misread short files.
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
 
 
 def path_beside(folder: Path, name: str | Path) -> Path:
@@ -106,6 +112,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with suppress(OSError):
             draft.unlink()
         raise
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+def append_whole(path: Path, data: bytes) -> None:
+    """Append all of `data`, or leave the file as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            while data:
+                data = data[file.write(data) :]
+        except BaseException:
+            file.truncate(size)
+            raise
 
 
 def write_file(path: Path, data: bytes) -> None:

@@ -173,5 +173,7 @@ def _misfit(data: bytes) -> str:
     if len(data) > sna.SIZES[0] and (
         len(data) > sna.size_by_paging(data) or len(data) <= sna.SIZES[0] + sna.MOST_PADDING_BYTES
     ):
-        return "too long" + ", or a 128K one that is truncated" * (len(data) < sna.SIZES[1])
+        if len(data) < sna.SIZES[1]:
+            return "too long, or a 128K one that is truncated"
+        return "too long"
     return "truncated, or not a snapshot"

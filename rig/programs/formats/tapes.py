@@ -183,7 +183,9 @@ class _BlockBuilder:
         elif not self._runs:
             self._first_level = self._level = level
         elif isinstance(last := self._runs[-1], PureTone):
-            self._runs[-1:] = [PureTone(last.pulses - 1, last.width_t)] * (last.pulses > 1)
+            self._runs.pop()
+            if last.pulses > 1:
+                self._runs.append(PureTone(last.pulses - 1, last.width_t))
             self._carried_t, self._level = last.width_t, level
 
     def pause(self, length_t: int) -> None:

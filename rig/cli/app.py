@@ -9,9 +9,10 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, NamedTuple, cast
 
 import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from rig.cli.benches import calibrate, card, doctor, flash, serve
 from rig.cli.diff import compare, diff
@@ -64,25 +65,50 @@ for _command in _COMMANDS:
     app.command(short_help=(_command.__doc__ or "").partition("\n")[0])(_command)
 
 
-def _run() -> int:
-    arguments = sys.argv[1:] or ["--help"]
+class _Invocation(NamedTuple):
+    """What must be known of a command line in order to report an error, even one in the line."""
+
+    command: str | None
+    as_json: bool
+    bisecting: bool
+
+
+def _parse_leniently(group: TyperGroup, arguments: list[str]) -> _Invocation:
+    """Have Typer find the command, `--json` and `--bisect`, passing over any mistakes."""
+
+    def parse(command: TyperCommand | TyperGroup) -> tuple[dict[str, object], list[str]]:
+        context = typer.Context(command, resilient_parsing=True, ignore_unknown_options=True)
+        return command.make_parser(context).parse_args(list(arguments))[:2]
+
+    name = next(iter(parse(group)[1]), "")
+    command = group.commands.get(name)
+    # Options that take a value are kept, so that the value in `--keys --json` is not a flag.
+    own = command.params if command else []
+    valued = [option for option in own if isinstance(option, TyperOption) and not option.is_flag]
+    flags = {option.opts[0]: option for option in group.commands["regress"].params}
+    as_json, bisect = flags["--json"], flags["--bisect"]
+    found, _ = parse(TyperCommand(name, params=[*valued, as_json, bisect]))
+    return _Invocation(name if command else None, as_json.name in found, bisect.name in found)
+
+
+def _run(group: TyperGroup, arguments: list[str], command: str | None) -> int:
     # Results and reports hold the command line, and they are Unicode.
     if garbled := [word for word in arguments if _UNDECODED.search(word)]:
         raise UsageError(f"{os.fsencode(garbled[0])!r} is not UTF-8. Rename the file.")
     try:
-        return app(arguments, prog_name="rig", standalone_mode=False) or 0
+        return group(arguments, prog_name="rig", standalone_mode=False) or 0
     except typer.TyperException as error:
-        known = arguments[0] in (command.__name__ for command in _COMMANDS)
-        asking = " ".join(["rig", *arguments[:known], "--help"])
+        asking = f"rig {command} --help" if command else "rig --help"
         raise UsageError(f"{error.format_message()}\nSee `{asking}`.") from None
 
 
 def main() -> None:
     tune_process()
-    as_json = "--json" in sys.argv
+    group, arguments = cast(TyperGroup, typer.main.get_command(app)), sys.argv[1:] or ["--help"]
+    command, as_json, bisecting = _parse_leniently(group, arguments)
     outlet = guard_output(as_json)
     try:
-        status, message = _run(), "Interrupted."
+        status, message = _run(group, arguments, command), "Interrupted."
     except KeyboardInterrupt:
         status, message = INTERRUPTED_STATUS, "Interrupted."
     except Exception as error:  # noqa: BLE001 - Python's own status, 1, would blame the program
@@ -95,17 +121,15 @@ def main() -> None:
         sys.stdout.flush()
     if outlet and as_json and status and not outlet.used:
         print(json.dumps({"format": 1, "verdict": "error", "error": message}), flush=True)
-    status = _status_despite(outlet.failure if outlet else None, status)
-    # It is looked for here, since even a mistake in the other options is no verdict on a commit.
+    status = _status_despite(outlet.failure if outlet else None, status, command)
     no_verdict = status in (UsageError.exit_status, RigFault.exit_status)
-    sys.exit(_SKIP_COMMIT if no_verdict and "--bisect" in sys.argv else status)
+    sys.exit(_SKIP_COMMIT if no_verdict and bisecting else status)
 
 
-def _status_despite(failure: OSError | None, status: int) -> int:
+def _status_despite(failure: OSError | None, status: int, command: str | None) -> int:
     """The exit status of a command whose output may have been lost."""
     # A reader that has gone, such as `head`, has had all that it wanted.
     if failure is None or isinstance(failure, BrokenPipeError):
         return status
     complain(f"The output could not be written: {failure.strerror}.")
-    keeps_verdict = "".join(sys.argv[1:2]) in _WITH_VERDICTS
-    return status if keeps_verdict else status or RigFault.exit_status
+    return status if command in _WITH_VERDICTS else status or RigFault.exit_status

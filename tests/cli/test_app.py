@@ -42,3 +42,21 @@ def test_the_shell_completes_commands_and_values(tmp_path, typed, offered):
         "COMP_CWORD": str(typed.count(" ")),
     }
     assert rig(cwd=tmp_path, env=os.environ | asking).stdout.split() == offered
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "prints_json"),
+    [
+        (["regress", "--nonsense", "--bisect", "--json"], 125, True),
+        (["regress", "--update=1", "--wait-for-bench", "x", "--json", "--bisect"], 125, True),
+        (["nonsense", "--json"], 2, True),
+        (["load", "missing.sna", "--keys", "--json"], 2, False),
+        (["load", "--", "--json"], 2, False),
+        (["regress", "missing.yaml", "-k", "--bisect"], 2, False),
+    ],
+)
+def test_json_and_bisect_hold_despite_mistakes_but_only_as_flags(
+    tmp_path, arguments, status, prints_json
+):
+    done = rig(*arguments, cwd=tmp_path)
+    assert (done.returncode, '"verdict": "error"' in done.stdout) == (status, prints_json)

@@ -1,41 +1,27 @@
 """Takes a folder for one run: locks it, and moves aside what an earlier run wrote there.
 
-A file that the rig did not write is never moved or replaced. The rig knows its own by their names
-and first bytes, and only where they stand beside a result.json of its own.
+The earlier run's manifest says which files those are. No other file is ever moved or replaced.
 """
 
 import fcntl
 import itertools
-import json
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from rig.errors import UsageError
-from rig.evidence.folder import JUNIT, LIMIT_BYTES, RESULT, RUN, RUNS
-from rig.userfiles import read_bytes
-
-_HEAD_BYTES = 400
-_ANY = rb""
-_OURS = {
-    r"result\.json": _ANY,
-    r"run\.json": rb'\{\s*"format": \d+,\s*"started"',
-    r"events\.jsonl": rb'\{"format":',
-    r"journal\.log": rb" *\d+\.\d{4} ",
-    r"calibration\.json": rb'\{\s*"format"',
-    r"crash\.txt": rb"Traceback",
-    r"(report|index)\.html": rb'(?s)<!doctype html>.*"data:,">\s*<title>(PASS|FAIL|ERROR): ',
-    r"summary\.md": rb"## (PASS|FAIL|ERROR): ",
-    r"last-frame(-\d)?\.png|loaded-\d+\.\w+|screens/\d+(-\w+)?\.(jpg|png)": _ANY,
-    r"sounds/\d+\.wav": rb"RIFF",
-    r"[a-z]+-\d{3,}/(screens\.jsonl|ply-\d+(-read)?\.\w+)": _ANY,
-    r"[a-z]+-\d{3,}/observation-\d+/[a-z]+(-\w+)?(-read)?\.(jpg|png)": _ANY,
-}
-"""The paths within a run's folder, and how the file at each begins."""
+from rig.evidence.folder import RESULT, RUN, RUNS
+from rig.evidence.manifest import (
+    MANIFEST,
+    begin_manifest,
+    drop_empty_manifest,
+    files_of_run,
+    is_nested,
+    list_run,
+)
 
 
 class FolderClaim:
@@ -47,7 +33,7 @@ class FolderClaim:
         try:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            self.release()
+            os.close(self._descriptor)
             raise UsageError(
                 f"Another run is writing to {path}. Wait for it, or name another folder with --out."
             ) from None
@@ -56,6 +42,7 @@ class FolderClaim:
 
     def release(self) -> None:
         if self._descriptor is not None:
+            drop_empty_manifest(self.path)
             os.close(self._descriptor)
             self._descriptor = None
 
@@ -67,7 +54,11 @@ def claim_folder(path: Path | None, name: str, needed: Collection[str]) -> Folde
         folder.mkdir(parents=True, exist_ok=True)
         claim = FolderClaim(folder)
         try:
-            _set_aside(folder, needed)
+            earlier = _set_aside(folder, needed)
+            begin_manifest(folder)
+            if earlier and is_nested(folder):
+                # The first try of a suite's case belongs to that suite's run, and moves with it.
+                list_run(folder, earlier)
         except BaseException:
             claim.release()
             raise
@@ -101,64 +92,20 @@ def new_folder(parent: Path, name: str) -> Path:
     return path
 
 
-def is_junit(path: Path) -> bool:
-    """Whether a file is empty or holds test results, and so may give way to new results."""
-    return _begins(path, rb"\Z|(<\?xml[^>]*>)?\s*<testsuites?\b")
-
-
-def _set_aside(folder: Path, needed: Collection[str]) -> None:
-    ours = set(_files_of_run(folder))
-    for name in needed:
+def _set_aside(folder: Path, needed: Collection[str]) -> Path | None:
+    """Move an earlier run's files into a new folder within this one, and return that folder."""
+    ours = set(files_of_run(folder))
+    for name in (*needed, MANIFEST):
         if os.path.lexists(folder / name) and folder / name not in ours:
             raise UsageError(
                 f"{folder / name} is in the way, and the rig did not write it. "
                 "Name another folder with --out."
             )
     if not ours:
-        return
+        return None
     earlier = new_folder(folder, "earlier")
-    # Results go last, since they are what shows that the files beside them are the rig's.
-    for path in sorted(ours, key=lambda path: (path.name == RESULT, -len(path.parts))):
+    # What identifies the other files goes last, so that the next run can finish a move cut short.
+    rank = {RUN: 1, RESULT: 2, MANIFEST: 3}
+    for path in sorted(ours, key=lambda path: (-len(path.parts), rank.get(path.name, 0))):
         os.renames(path, earlier / path.relative_to(folder))
-
-
-def _files_of_run(folder: Path, is_case: bool = False) -> Iterator[Path]:
-    """The files that the rig wrote for the run in a folder, and for the runs within that one."""
-    result = _object_in(folder / RESULT)
-    if not ({"format", "verdict", "folder"} <= result.keys()):
-        return
-    cases = [case.get("run") or {} for case in result.get("cases", [])]
-    inner = {Path(run.get("folder", "")).name for run in cases}
-    program = _object_in(folder / RUN).get("snapshot")
-    # Under pytest the JUnit file is pytest's own.
-    junit = JUNIT if cases and result.get("job") != "pytest" else None
-    for entry in folder.iterdir():
-        if entry.is_symlink():
-            continue
-        if not entry.is_dir():
-            is_results = entry.name == junit and is_junit(entry)
-            if entry.name == program or is_results or _is_ours(entry, folder):
-                yield entry
-        elif (entry / RESULT).is_file():
-            yield from _files_of_run(entry, True) if is_case or entry.name in inner else ()
-        elif re.fullmatch(r"screens|sounds|[a-z]+-\d{3,}", entry.name):
-            yield from (path for path in entry.rglob("*") if _is_ours(path, folder))
-
-
-def _object_in(path: Path) -> dict[str, Any]:
-    with suppress(UsageError, ValueError, RecursionError):
-        if path.is_file() and isinstance(value := json.loads(read_bytes(path, LIMIT_BYTES)), dict):
-            return value
-    return {}
-
-
-def _is_ours(path: Path, folder: Path) -> bool:
-    name = path.relative_to(folder).as_posix()
-    return any(re.fullmatch(form, name) and _begins(path, head) for form, head in _OURS.items())
-
-
-def _begins(path: Path, head: bytes) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(re.match(head, file.read(_HEAD_BYTES)))
+    return earlier

@@ -1,42 +1,24 @@
 """Writes a run's files so that each is whole or absent, even if the process or the disk fails."""
 
-import errno
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from rig.userfiles import replacing
+from rig.evidence.manifest import MANIFEST, list_new_file
+from rig.userfiles.files import append_whole, replace_file
 
 _RESERVE_NAME = ".rig-reserve"
 _RESERVE_BYTES = 256 * 1024
 _LEAST_RESERVE_BYTES = 4096
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    with replacing(path) as file:
-        file.write(data)
-
-
-def append_whole(path: Path, data: bytes) -> None:
-    """Append all of `data`, or leave the file as it was."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("ab", buffering=0) as file:
-        size = file.seek(0, os.SEEK_END)
-        try:
-            while data:
-                data = data[file.write(data) :]
-        except BaseException:
-            file.truncate(size)
-            raise
-
-
 class Disk:
-    """Writes into one run's folder, and replaces no file there that it did not write itself.
+    """Writes files into one run's folder, and lists each in the folder's manifest.
 
-    Evidence gives way to the verdict: at the first failure no more of it is written, and room that
-    was set aside at the start is freed, so that the result still fits. With no folder, nothing is
-    written at all.
+    It replaces no file that it did not write itself. After the first failure it writes no more
+    evidence, and frees the room that it set aside at the start, so that the result still fits.
+    With no folder, it writes nothing.
     """
 
     def __init__(self, folder: Path | None) -> None:
@@ -50,7 +32,8 @@ class Disk:
         return self._folder is not None and self.failure is None
 
     def write(self, path: Path, data: bytes) -> None:
-        if self.takes_evidence:
+        # A folder that is copied from a worker gets a manifest of the files that really arrive.
+        if self.takes_evidence and (path.parent, path.name) != (self._folder, MANIFEST):
             self._try(replace_file, path, data)
 
     def append(self, path: Path, text: str) -> None:
@@ -84,9 +67,9 @@ class Disk:
 
     def _try(self, write: Callable[[Path, bytes], None], path: Path, data: bytes) -> bool:
         try:
-            if path not in self._written and os.path.lexists(path):
-                raise OSError(errno.EEXIST, f"{path.name} is in the way, and is not the rig's")
-            self._written.add(path)
+            if self._folder is not None and path not in self._written:
+                list_new_file(self._folder, path)
+                self._written.add(path)
             write(path, data)
         except OSError as error:
             self.fail(error)

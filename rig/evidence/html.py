@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from rig.evidence.folder import LogEvent, RunFolder, RunRecord
+from rig.evidence.manifest import list_new_file
 from rig.evidence.pictures import png
 from rig.evidence.result import RunResult, whose_fault
 from rig.userfiles import printable, replacing
@@ -37,6 +38,7 @@ def write_report(
         embedded=lambda name: data_url(folder.path / name),
         **values,
     )
+    list_new_file(folder.path, folder.report)
     # Piece by piece, so that a long run's page is never in memory whole.
     with replacing(folder.report) as file:
         file.writelines(pieces)

@@ -4,16 +4,18 @@ import re
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
 from rig.errors import UsageError
-from rig.evidence.claiming import cannot_write, claim_folder, is_junit
+from rig.evidence.claiming import cannot_write, claim_folder
 from rig.evidence.disk import Disk
 from rig.evidence.folder import INDEX, JUNIT, RESULT, SUMMARY
 from rig.evidence.html import render
+from rig.evidence.manifest import MANIFEST, list_file
 from rig.evidence.suite_result import CaseResult, SuiteResult
 from rig.userfiles import printable, write_file
 from rig.userfiles.words import escape_markdown
@@ -42,7 +44,10 @@ class Index:
         self._started = datetime.now().astimezone()
         if junit:
             _check_junit(junit)
-        self._claim = claim_folder(out, job, [RESULT, INDEX, SUMMARY, *[JUNIT] * self._own_junit])
+        needed = [RESULT, INDEX, SUMMARY]
+        if self._own_junit:
+            needed.append(JUNIT)
+        self._claim = claim_folder(out, job, needed)
         self.folder = self._claim.path
         self._disk = Disk(self.folder)
 
@@ -53,6 +58,10 @@ class Index:
         if self._disk.failure and not (self.folder / RESULT).exists():
             raise cannot_write(self.folder, self._disk.failure)
         if self._junit and not self._junit.is_char_device() and not self._junit.is_fifo():
+            folder, junit = self.folder.resolve(), self._junit.resolve()
+            if folder in junit.parents:
+                with suppress(OSError):  # Writing the file will meet the same trouble.
+                    list_file(folder, junit)
             # An earlier run's verdicts must not pass for this one's.
             write_file(self._junit, junit_xml(result))
 
@@ -117,8 +126,16 @@ class Index:
 def _check_junit(path: Path) -> None:
     if path.is_dir():
         raise UsageError(f"--junit {path} is a folder. Name a file.")
-    if path.name in (RESULT, INDEX, SUMMARY) or (path.is_file() and not is_junit(path)):
+    if path.name in (RESULT, INDEX, SUMMARY, MANIFEST) or (path.is_file() and not _is_junit(path)):
         raise UsageError(f"--junit would overwrite {path}, which is not JUnit. Name another file.")
+
+
+def _is_junit(path: Path) -> bool:
+    """Whether a file is empty or holds test results, so that new results may replace it."""
+    with path.open("rb") as file, suppress(ElementTree.ParseError, LookupError, ValueError):
+        _, root = next(ElementTree.iterparse(file, ["start"]))
+        return root.tag in ("testsuites", "testsuite")
+    return path.stat().st_size == 0
 
 
 def junit_xml(result: SuiteResult) -> bytes:

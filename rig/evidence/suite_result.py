@@ -96,7 +96,9 @@ class SuiteResult(StoredModel):
         """When it ran, and on which commits."""
         commits = list(dict.fromkeys(filter(None, (case.commit for case in self.cases))))
         when = f"Started {self.started:%Y-%m-%d %H:%M %z}" if self.started else "Run"
-        return f"{when}{', at commit ' * bool(commits)}{', '.join(commits[:_MOST_COMMITS])}."
+        if commits:
+            return f"{when}, at commit {', '.join(commits[:_MOST_COMMITS])}."
+        return f"{when}."
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude={"error"} if self.error is None else None)

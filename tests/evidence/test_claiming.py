@@ -1,5 +1,6 @@
 """A run has its folder to itself, and the user's files there stay as they are."""
 
+import json
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -16,9 +17,11 @@ from rig.evidence.result import RunResult
 from rig.evidence.suite_result import CaseResult
 from rig.evidence.terminal import plain_console, print_case
 from rig.programs.program import Program
+from rig.suites.shipments import pack_folder, unpack_folder
 from tests.support.builds import inkwar
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
+STORED_2 = STORED.with_name("format-2")
 
 
 def begun(folder):
@@ -92,3 +95,87 @@ def test_names_are_whole_in_junit_and_harmless_on_the_terminal(tmp_path, capsys,
     assert ElementTree.parse(tmp_path / "junit.xml").find(".//testcase").get("name") == shown
     print_case(plain_console(), CaseResult(name=name, verdict="pass"))
     assert shown in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in STORED_2.glob("*/")))
+def test_a_folder_from_before_manifests_is_moved_aside_whole(tmp_path, name):
+    folder = Path(shutil.copytree(STORED_2 / name, tmp_path / "run"))
+    before = files(folder) if (folder / "result.json").exists() else set()
+    write(folder, "notes.txt", "screens/mine.png")
+    mine = files(folder) - before
+    claim_folder(folder, "name", ["result.json"]).release()
+    assert files(folder) == mine | {f"earlier/{name}" for name in before}
+
+
+def test_a_users_file_with_a_name_that_runs_use_stays_unless_it_is_listed(tmp_path):
+    begun(tmp_path).finish()
+    mine = {"screens/001.png", "last-frame.png", "summary.md"}
+    write(tmp_path, *mine)
+    claim_folder(tmp_path, "name", []).release()
+    assert {name for name in files(tmp_path) if not name.startswith("earlier/")} == mine
+
+
+def test_a_suite_that_was_killed_is_moved_aside_with_its_cases_and_their_first_tries(tmp_path):
+    with closing(Index(tmp_path / "live", "suite", "regress")) as index:
+        index.begin([])
+        begun(index.folder / "001-intro").finish()
+        unfinished = begun(index.folder / "001-intro")
+        folder = Path(shutil.copytree(index.folder, tmp_path / "killed"))
+        unfinished.finish()
+    with (folder / "manifest.jsonl").open("a") as manifest:
+        manifest.write('{"file": "half a li')
+    before = {name for name in files(folder) if not name.endswith(".rig-reserve")}
+    assert "001-intro/earlier/report.html" in before
+    claim_folder(folder, "name", []).release()
+    assert files(folder / "earlier") == before
+
+
+def test_a_folder_from_a_worker_is_moved_aside_with_its_suite(tmp_path):
+    begun(tmp_path / "worker").finish()
+    with closing(Index(tmp_path / "suite", "suite", "regress")) as index:
+        index.begin([])
+        assert unpack_folder(pack_folder(tmp_path / "worker"), index.folder / "001-intro") is None
+    assert files(index.folder / "001-intro") == files(tmp_path / "worker")
+    before = files(index.folder)
+    claim_folder(index.folder, "name", []).release()
+    assert files(index.folder) == {f"earlier/{name}" for name in before}
+
+
+def test_a_separate_run_inside_an_old_folder_stays(tmp_path):
+    begun(tmp_path).finish()
+    begun(tmp_path / "other").finish()
+    begun(tmp_path).finish()
+    assert (tmp_path / "other" / "report.html").exists()
+
+
+def test_a_junit_file_that_was_named_inside_the_folder_is_the_rigs_own(tmp_path):
+    with closing(Index(tmp_path, "suite", "regress", tmp_path / "junit.xml")) as index:
+        index.begin([])
+    run_suite(tmp_path)
+    assert (tmp_path / "earlier" / "junit.xml").exists()
+
+
+def test_a_manifest_cannot_lead_outside_its_folder(tmp_path):
+    folder, outside = tmp_path / "run", tmp_path / "outside"
+    begun(folder).finish()
+    begun(outside).finish()
+    before = files(outside)
+    (folder / "link").symlink_to(outside)
+    places = ["../outside", str(outside), "link", "link/../outside", ".", "", "\0"]
+    with (folder / "manifest.jsonl").open("a") as manifest:
+        for place in places:
+            for entry in ({"run": place}, {"file": place}, {"file": f"{place}/run.json"}):
+                print(json.dumps(entry), file=manifest)
+    begun(folder).finish()
+    assert (files(outside), (folder / "link").is_symlink()) == (before, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("mine", "is in the way"), ('{"format": 2, "written_by": "spectrum-rig"}', "Upgrade")],
+)
+def test_a_manifest_that_is_the_users_or_a_later_releases_stops_the_run(tmp_path, text, message):
+    (tmp_path / "manifest.jsonl").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        begun(tmp_path)
+    assert (tmp_path / "manifest.jsonl").read_text() == text

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import cache
 from pathlib import Path
 
-from rig.evidence.disk import append_whole
+from rig.userfiles.files import append_whole
 
 ROOT = Path(__file__).parents[2]
 _TRIED = ("rig", "asm", "tests/support/mutants", "tests/soak", "docs/examples/starfall")

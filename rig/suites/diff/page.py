@@ -13,6 +13,7 @@ from rig.evidence.claiming import cannot_write, claim_folder
 from rig.evidence.folder import REPORT, RESULT, SUMMARY
 from rig.evidence.html import png_url, render
 from rig.evidence.index import MOST_SUMMARY_ROWS
+from rig.evidence.manifest import list_new_file
 from rig.suites.diff.result import Difference, DiffResult
 from rig.suites.diff.screens import BORDER_PX, ScreenChange, StepScreen
 from rig.userfiles import replacing
@@ -55,6 +56,7 @@ class DiffFolder(AbstractContextManager["DiffFolder"]):
         files = {RESULT: [f"{result.to_json()}\n".encode()], SUMMARY: [_markdown(result).encode()]}
         try:
             for name, pieces in {**files, REPORT: page}.items():
+                list_new_file(self.path, self.path / name)
                 with replacing(self.path / name) as file:
                     file.writelines(pieces)
         except OSError as error:

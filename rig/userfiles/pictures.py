@@ -1,94 +1,54 @@
-"""Reads and writes picture files."""
+"""Reads and writes picture files. As in OpenCV, a pixel is blue, green and red."""
 
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageOps
+from PIL.ImageFile import ImageFile
 
 from rig.errors import UsageError
-from rig.userfiles import read_bytes, write_file
+from rig.userfiles.files import read_bytes, write_file
 
 OPAQUE = 255
-
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_MOST_BYTES = 16 << 20
-_LONGEST_SIDE = 4096
-_GREY, _GREY_KEY = 0, b"\0\0\0\2tRNS"
-
-
-def read_png(path: Path) -> NDArray[np.uint8]:
-    """Height x width x (blue, green, red, opacity), whatever the file's depth and palette."""
-    data = read_bytes(path, _MOST_BYTES)
-    if not data.startswith(_SIGNATURE):
-        raise UsageError(f"{path} is not a PNG file. Save it as one.")
-    width, height = int.from_bytes(data[16:20]), int.from_bytes(data[20:24])
-    if max(width, height) > _LONGEST_SIDE:
-        raise UsageError(f"{path} is {width}x{height}, over the limit of {_LONGEST_SIDE} a side.")
-    try:
-        decoded = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    except cv2.error:
-        decoded = None
-    if decoded is None:
-        raise UsageError(f"{path} is damaged. Save it again.")
-    image: NDArray[np.integer] = np.atleast_3d(decoded).view(decoded.dtype.str)
-    if image.shape[2] < 4:
-        opacity = _opacity_by_key(data, image[..., 0])
-        image = np.dstack([np.broadcast_to(image, (height, width, 3)), opacity])
-    return np.asarray(image >> 8 * (image.itemsize - 1), np.uint8)
-
-
-def _opacity_by_key(data: bytes, first: NDArray[np.integer]) -> NDArray[np.integer]:
-    """The opacity of a PNG with no alpha. OpenCV misses a grey one's transparent level."""
-    full, place = np.iinfo(first.dtype).max, data.find(_GREY_KEY, 0, data.find(b"IDAT"))
-    opacity = np.full_like(first, full)
-    if data[25] == _GREY and place > 0:
-        key = int.from_bytes(data[place + len(_GREY_KEY) :][:2])
-        opacity[first == key * full // (2 ** data[24] - 1)] = 0
-    return opacity
-
-
-MOST_BYTES = 64 << 20
-MOST_PIXELS = 64_000_000
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
+_MOST_BYTES = 64 << 20
+_MOST_PIXELS = 64_000_000
+_LONGEST_PNG_SIDE = 4096
+_FORMATS_READ = ("PNG", "JPEG", "BMP", "WEBP", "TIFF", "GIF", "PPM")
+_SUFFIXES_WRITTEN = (".png", ".jpg", ".jpeg", ".bmp")
+_SCALES = {"L;2": 85, "L;4": 17, "RGB;16B": 1 / 256}
+"""Pillow scales the pixels of these kinds of PNG to 8 bits, but not their transparent colour."""
 
 
 def read_picture(path: Path) -> NDArray[np.uint8]:
-    data = read_bytes(path, MOST_BYTES)
-    _check_size(path, *_promised_size(data))
-    image = _decode(data, cv2.IMREAD_COLOR)
-    if image is None:
-        raise UsageError(f"{path} is not a picture, or is damaged. Give a PNG, JPEG or BMP file.")
-    _check_size(path, *image.shape[1::-1])
-    return image
+    """Read a capture or a photograph, the right way up: height x width x 3."""
+    with _opened(path, _FORMATS_READ, "a picture") as picture:
+        ImageOps.exif_transpose(picture, in_place=True)
+        return np.asarray(cv2.cvtColor(_rgba(picture), cv2.COLOR_RGBA2BGR))
 
 
-def _promised_size(data: bytes) -> tuple[int, int]:
-    """Width and height, learnt cheaply. A small PNG or JPEG file can unpack to gigabytes."""
-    if data[12:16] == b"IHDR":
-        return int.from_bytes(data[16:20]), int.from_bytes(data[20:24])
-    eighth = _decode(data, cv2.IMREAD_REDUCED_GRAYSCALE_8) if data[:2] == b"\xff\xd8" else None
-    return (0, 0) if eighth is None else (8 * eighth.shape[1], 8 * eighth.shape[0])
-
-
-def _check_size(path: Path, width: int, height: int) -> None:
-    if width * height > MOST_PIXELS:
-        raise UsageError(
-            f"{path} is {width}x{height}, over {MOST_PIXELS / 1e6:g} megapixels. Scale it down."
-        )
-
-
-def _decode(data: bytes, how: int) -> NDArray[np.uint8] | None:
-    try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), how)
-    except cv2.error:
-        return None
-    return None if image is None else np.asarray(image)
+def read_png(path: Path) -> NDArray[np.uint8]:
+    """Read a PNG of Spectrum pixels, of any depth: height x width x (blue, green, red, opacity)."""
+    with _opened(path, ("PNG",), "a PNG file") as picture:
+        if max(picture.size) > _LONGEST_PNG_SIDE:
+            raise UsageError(
+                f"{path} is {picture.width}x{picture.height}, "
+                f"over the limit of {_LONGEST_PNG_SIDE} a side."
+            )
+        if "transparency" in picture.info and (scale := _SCALES.get(str(picture.tile[0][3]))):
+            key = np.multiply(picture.info["transparency"], scale).astype(int).tolist()
+            picture.info["transparency"] = tuple(key) if picture.mode == "RGB" else key
+        return np.asarray(cv2.cvtColor(_rgba(picture), cv2.COLOR_RGBA2BGRA))
 
 
 def check_picture_name(path: Path) -> None:
-    """Refuse a bad name before the work whose result it is to hold."""
-    if path.suffix.lower() not in _SUFFIXES:
+    """Refuse a name that gives no format. Call it before any long work on the picture."""
+    if path.suffix.lower() not in _SUFFIXES_WRITTEN:
         raise UsageError(
             f"Cannot tell a picture format from the name {path}. End it in .png, .jpg or .bmp."
         )
@@ -97,3 +57,33 @@ def check_picture_name(path: Path) -> None:
 def write_picture(path: Path, image: NDArray[np.uint8]) -> None:
     check_picture_name(path)
     write_file(path, cv2.imencode(path.suffix, image)[1].tobytes())
+
+
+@contextmanager
+def _opened(path: Path, formats: tuple[str, ...], wanted: str) -> Iterator[ImageFile]:
+    """Open a picture and check its size before decoding: a small file can unpack to gigabytes."""
+    too_large = f"over {_MOST_PIXELS / 1e6:g} megapixels. Scale it down."
+    data = io.BytesIO(read_bytes(path, _MOST_BYTES))
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(data, formats=formats) as picture,
+        ):
+            if picture.width * picture.height > _MOST_PIXELS:
+                raise UsageError(f"{path} is {picture.width}x{picture.height}, {too_large}")
+            yield picture
+    except Image.DecompressionBombError:
+        raise UsageError(f"{path} is {too_large}") from None
+    except (OSError, SyntaxError, ValueError, EOFError, IndexError):
+        raise UsageError(
+            f"{path} is not {wanted}, or is damaged. Save it again, as a PNG."
+        ) from None
+
+
+def _rgba(picture: Image.Image) -> NDArray[np.uint8]:
+    if not picture.mode.startswith("I"):
+        return np.asarray(picture.convert("RGBA"))
+    # Pillow would clip a grey of 16 bits, where it must be scaled.
+    grey = np.asarray(picture)
+    opacity = np.where(grey == picture.info.get("transparency", -1), 0, OPAQUE)
+    return np.dstack([grey >> 8, grey >> 8, grey >> 8, opacity]).astype(np.uint8)

@@ -1,11 +1,14 @@
 """Picture files as other programs save them."""
 
+import struct
+import zlib
+
 import cv2
 import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.userfiles.pictures import read_picture, write_picture
+from rig.userfiles.pictures import read_picture, read_png, write_picture
 from tests.vision.make_captures import CAPTURES
 
 IMAGE = cv2.imread(str(CAPTURES / "inkwar-hdmi.png"))
@@ -42,3 +45,40 @@ def test_a_vast_jpeg_is_refused_with_its_size(tmp_path):
 def test_a_name_that_gives_no_colour_format_is_refused(tmp_path, name):
     with pytest.raises(UsageError, match=r"End it in \.png"):
         write_picture(tmp_path / name, IMAGE)
+
+
+def png_of_one_line(depth, levels, transparent):
+    """A PNG of greys, or of colours if the levels are triples, in which one is transparent."""
+
+    def chunk(name, data):
+        return len(data).to_bytes(4) + name + data + zlib.crc32(name + data).to_bytes(4)
+
+    bits = "".join(f"{level:0{depth}b}" for level in np.ravel(levels))
+    line = np.packbits([int(bit) for bit in bits]).tobytes()
+    header = struct.pack(">IIBB3x", len(levels), 1, depth, 2 if np.ndim(levels) == 2 else 0)
+    return b"\x89PNG\r\n\x1a\n" + b"".join([
+        chunk(b"IHDR", header),
+        chunk(b"tRNS", np.array(transparent, ">u2").tobytes()),
+        chunk(b"IDAT", zlib.compress(b"\0" + line)),
+        chunk(b"IEND", b""),
+    ])  # fmt: skip
+
+
+@pytest.mark.parametrize("depth", [1, 2, 4, 8, 16])
+def test_a_transparent_grey_is_transparent_at_every_depth(tmp_path, depth):
+    white = 2**depth - 1
+    (tmp_path / "a.png").write_bytes(png_of_one_line(depth, [0, white], white))
+    assert read_png(tmp_path / "a.png").tolist() == [[[0, 0, 0, 255], [255, 255, 255, 0]]]
+
+
+@pytest.mark.parametrize(("depth", "level"), [(8, 0xC0), (16, 0xC0C0), (16, 0xC000)])
+def test_a_transparent_colour_is_transparent_at_every_depth(tmp_path, depth, level):
+    red = (level, 0, 0)
+    (tmp_path / "a.png").write_bytes(png_of_one_line(depth, [(0, 0, 0), red], red))
+    assert read_png(tmp_path / "a.png").tolist() == [[[0, 0, 0, 255], [0, 0, 0xC0, 0]]]
+
+
+def test_a_png_that_is_too_wide_for_a_screen_is_refused(tmp_path):
+    (tmp_path / "a.png").write_bytes(png_of_one_line(1, [0] * 5000, 0))
+    with pytest.raises(UsageError, match="5000x1, over the limit of 4096"):
+        read_png(tmp_path / "a.png")

@@ -5,7 +5,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from benchmarks.figure import Figure
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from rig.vision.golden.files import Golden
 from tests.vision import goldens
 from tests.vision.accuracy import screen_sets

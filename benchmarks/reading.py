@@ -12,7 +12,7 @@ from benchmarks.figure import Figure
 from rig.screen.font import CHARACTERS, glyphs
 from rig.screen.screen import Screen
 from rig.spectrum.cells import CELL, rows_of
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from rig.vision.geometry import PAPER, Sampler
 from rig.vision.read.reader import NOTHING, Reader
 from rig.wires.boundary import Image

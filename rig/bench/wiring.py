@@ -20,9 +20,8 @@ from rig.wires.boundary import AudioInput, Camera, Clock, Port
 
 if TYPE_CHECKING:
     from rig.virtual.connectors import AdapterDevice
-    from rig.virtual.machine import Machine
-    from rig.virtual.machine.machine import Firmware
-    from rig.virtual.serve.server import Server
+    from rig.virtual.machine.machine import Firmware, Machine
+    from rig.virtual.server import Server
     from rig.virtual.world import FarEnd
 
 _BIOS_S = {Interface.PS2_NEXT: 3.9, Interface.PS2_UNO: 5.2}
@@ -101,8 +100,8 @@ def far_end(
     """The devices that a virtual bench's settings describe; or with another `adapter`."""
     # Imported here so that a real bench works where the emulator's core will not build.
     from rig.virtual.audio import VirtualAudio
+    from rig.virtual.camera import VirtualCamera
     from rig.virtual.port import VirtualPort
-    from rig.virtual.video import VirtualCamera
     from rig.virtual.world import FarEnd, World
 
     assert settings.virtual is not None
@@ -135,7 +134,7 @@ def far_end(
 
 
 def _machine(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "Machine":
-    from rig.virtual.machine import Machine
+    from rig.virtual.machine.machine import Machine
 
     loader, kind, pitfalls = settings.loader, settings.machine_kind, virtual.pitfalls
     fitted = partial(
@@ -175,7 +174,8 @@ def _firmware(settings: BenchSettings, virtual: VirtualSettings) -> "Firmware":
 
 
 def _adapter(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "AdapterDevice":
-    from rig.virtual.adapter import UNO_KEY_MAPS, Miswiring, make_adapter
+    from rig.virtual.adapter.ps2_port import UNO_KEY_MAPS
+    from rig.virtual.adapter.wiring import Miswiring, make_adapter
 
     pitfalls = virtual.pitfalls
     return make_adapter(
@@ -190,6 +190,6 @@ def _adapter(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "A
 
 def server_for(settings: BenchSettings, seed: int, http_port: int, every_frame: bool) -> "Server":
     """A virtual bench's far end, behind real ports and a real video stream."""
-    from rig.virtual.serve.server import Server
+    from rig.virtual.server import Server
 
     return Server(far_end(settings, seed), http_port, every_frame)

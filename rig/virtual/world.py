@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rig.virtual.audio import VirtualAudio
+from rig.virtual.camera import ChargingCamera, VirtualCamera
 from rig.virtual.connectors import AdapterDevice, MachineDevice
-from rig.virtual.host_time import ChargingCamera
-from rig.virtual.machine import Machine
+from rig.virtual.machine.machine import Machine
 from rig.virtual.port import VirtualPort
-from rig.virtual.video import VirtualCamera
 
 _STEP_S = 0.02
 """Bounds the changes held at once, and how long other threads wait for the Z80 core."""

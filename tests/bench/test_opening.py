@@ -19,7 +19,7 @@ from rig.errors import BenchFault
 from rig.evidence.result import RunResult
 from rig.spectrum.keys import Key
 from rig.virtual.connectors import Signal
-from rig.virtual.serve.pty_line import PtyLine
+from rig.virtual.server import PtyLine
 from tests.support.benches import virtual_bench
 from tests.support.no_signal import NO_SIGNAL, Unplugged
 

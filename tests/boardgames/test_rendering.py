@@ -14,7 +14,7 @@ from rig.boardgames.report.game_folder import pack_pixels, with_pixels
 from rig.screen.font import compose
 from rig.screen.layers import screen_of
 from rig.spectrum.display import display_file
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from tests.boardgames.hexareversi.console import Console
 from tests.support.builds import inkwar
 from tests.support.inkwar import Player

@@ -12,7 +12,7 @@ from rig.drivers.audio import DrainedAudio, open_audio
 from rig.drivers.devices import WallClock
 from rig.errors import BenchFault
 from rig.hearing.sound import Sound, wav_file
-from rig.virtual.serve.mjpeg import MjpegServer
+from rig.virtual.streams import MjpegServer
 from rig.wires.boundary import SAMPLE_HZ
 
 PIECE = SAMPLE_HZ // 100

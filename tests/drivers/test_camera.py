@@ -14,7 +14,7 @@ from rig.drivers.devices import WallClock
 from rig.drivers.settings import VideoSettings
 from rig.drivers.video_sources import Arrivals
 from rig.errors import BenchFault, UsageError
-from rig.virtual.serve.mjpeg import MjpegServer
+from rig.virtual.streams import MjpegServer
 from rig.wires.boundary import Frame
 from tests.drivers.watcher import now_ms, number_in, striped
 from tests.drivers.watching import watching

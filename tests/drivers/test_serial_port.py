@@ -11,7 +11,7 @@ import serial.rfc2217
 
 from rig.drivers.serial_port import SerialPort
 from rig.errors import BenchFault, UsageError
-from rig.virtual.serve.pty_line import PtyLine
+from rig.virtual.server import PtyLine
 
 EVERY_BYTE = bytes(range(256))
 

@@ -4,7 +4,7 @@ import pytest
 
 from rig.drivers.keyboard import Stroke
 from rig.spectrum.keys import Key
-from rig.virtual.adapter import UNO_KEY_MAPS
+from rig.virtual.adapter.ps2_port import UNO_KEY_MAPS
 from rig.virtual.connectors import Signal
 from rig.wires.adapter import Interface
 from tests.support.adapter import connected

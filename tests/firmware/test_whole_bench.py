@@ -7,7 +7,7 @@ import pytest
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
 from rig.spectrum.snapshot import RAM_START, Registers, Snapshot
-from rig.virtual.adapter import make_adapter
+from rig.virtual.adapter.wiring import make_adapter
 from rig.wires.adapter import Interface
 from tests.support.benches import virtual_bench
 

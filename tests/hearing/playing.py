@@ -6,7 +6,7 @@ from rig.hearing.sound import Sound
 from rig.programs.basic import load_basic
 from rig.spectrum.models import ZX48, ZX128
 from rig.virtual.audio import VirtualAudio
-from rig.virtual.machine import Machine
+from rig.virtual.machine.machine import Machine
 
 MIDDLE_C_HZ = 261.6256
 AY_HZ = 1_773_450

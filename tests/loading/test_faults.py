@@ -10,7 +10,7 @@ from rig.errors import BenchFault
 from rig.loading.link import LoadFault
 from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.snapshot import Registers
-from rig.virtual.adapter import Miswiring
+from rig.virtual.adapter.wiring import Miswiring
 from tests.support.loading import BENCHES, LoadingBench, assert_restored, slow
 from tests.support.snapshots import random_snapshot, sparse, with_bytes
 

@@ -8,7 +8,7 @@ import pytest
 from rig.drivers.keyboard import Stroke
 from rig.spectrum.keys import parse_chords
 from rig.spectrum.models import ZX48, ZX128, roms_of
-from rig.virtual.machine import Machine
+from rig.virtual.machine.machine import Machine
 from tests.support.loading import BENCHES, LoadingBench
 from tests.support.snapshots import random_snapshot, sparse, with_bytes
 

@@ -4,7 +4,7 @@ from rig.screen.font import compose
 from rig.screen.likeness import alike
 from rig.spectrum.display import attribute
 from rig.virtual.connectors import RASTER_LINES, Raster
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from tests.vision.filming import calibration
 
 MENU = compose(["START", "OPTIONS"], attribute(0, 7))

@@ -15,7 +15,7 @@ from rig.screen.screen import Colour
 from rig.sources import ASM
 from rig.suites.diff.diffing import diff_runs
 from rig.suites.diff.screens import StepScreen, first_change, steady_in
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from tests.support.browser import dom_of
 from tests.support.command import rig
 from tests.support.docs import ROOT

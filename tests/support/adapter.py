@@ -6,7 +6,7 @@ from rig.drivers.adapter.driver import Adapter
 from rig.drivers.keyboard import Stroke
 from rig.drivers.settings import KeyboardSettings
 from rig.spectrum.keys import Key, chord_name, parse_chords
-from rig.virtual.adapter import make_adapter
+from rig.virtual.adapter.wiring import make_adapter
 from rig.virtual.connectors import Signal
 from rig.virtual.port import USB_LATENCY_S, VirtualPort
 from rig.virtual.world import World

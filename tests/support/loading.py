@@ -12,11 +12,11 @@ from rig.loading.machine_kinds import machine_kind
 from rig.loading.sd_card import card_files
 from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import ZX48, ZX128
-from rig.virtual.adapter import Miswiring, make_adapter
-from rig.virtual.machine import Machine
+from rig.virtual.adapter.wiring import Miswiring, make_adapter
+from rig.virtual.camera import VirtualCamera
+from rig.virtual.machine.machine import Machine
 from rig.virtual.machine.standin import NextStandIn
 from rig.virtual.port import VirtualPort
-from rig.virtual.video import VirtualCamera
 from rig.virtual.world import World
 from rig.wires.adapter import BAUD, Interface
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.keys import Key, parse_key
 from rig.spectrum.models import ZX48, ZX128
-from rig.virtual.machine import Machine
 from rig.virtual.machine.core import shown_bank
+from rig.virtual.machine.machine import Machine
 
 _RETURN_ADDRESS = 0x3FFF
 """The last byte of the ROM's font, which no program runs."""

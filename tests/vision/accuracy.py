@@ -10,7 +10,7 @@ from rig.screen.bitmap import UNREAD
 from rig.screen.layers import screen_of
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.spectrum.display import shades_of
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from tests.vision.filming import attributes_of, calibration, film, random_display
 from tests.vision.scenes import noise
 

@@ -8,7 +8,7 @@ from rig.screen.font import CHARACTERS, compose
 from rig.screen.screen import COLUMNS, ROWS, Colour
 from rig.spectrum.display import FLASH, PIXEL_BYTES
 from rig.virtual.connectors import RASTER_LINES, Raster
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from rig.vision import card
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.calibrate.learning import learn_from_card

@@ -7,7 +7,7 @@ import numpy as np
 from rig.screen.font import glyphs
 from rig.spectrum.cells import CELL, CELLS, COLUMNS, HEIGHT, WIDTH
 from rig.spectrum.display import PIXEL_BYTES, display_file, shades_of
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from rig.vision.golden.comparing import Comparer
 from tests.vision.filming import attributes_of, calibration, film
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from rig.vision import card
 from rig.vision.calibrate.calibration import read_calibration, write_calibration
 from rig.vision.calibrate.learning import learn_from_card

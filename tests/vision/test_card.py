@@ -6,8 +6,7 @@ import pytest
 from rig.bench.video.testcard import card_snapshot
 from rig.screen.layers import screen_of
 from rig.spectrum.keys import Key
-from rig.virtual.video import VIDEO_KINDS
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS, VIDEO_KINDS
 from rig.vision import card
 from rig.vision.read.reader import NOTHING
 from rig.vision.uncalibrated.hues import surrounding_colour

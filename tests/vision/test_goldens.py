@@ -10,7 +10,7 @@ from rig.screen.font import compose
 from rig.screen.screen import Colour
 from rig.spectrum.cells import by_line
 from rig.spectrum.display import BRIGHT, FLASH, PIXEL_BYTES, attribute, shades_of
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from rig.vision.golden.comparing import cells_outside
 from rig.vision.golden.files import Golden, read_golden, write_golden
 from rig.vision.golden.pooling import pool

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.virtual.video import VIDEO_KINDS
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS, VIDEO_KINDS
 from rig.vision.uncalibrated.picture import read_any_picture
 from tests.vision import scenes
 from tests.vision.accuracy import Accuracy

@@ -11,7 +11,7 @@ from rig.screen.font import compose
 from rig.screen.layers import screen_from, screen_of
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
 from rig.spectrum.display import shades_of
-from rig.virtual.video.camera import CHAINS
+from rig.virtual.video import CHAINS
 from rig.vision.geometry import MARGIN
 from rig.vision.planes import Planes
 from rig.vision.read.reader import read_bitmap

@@ -8,9 +8,7 @@ from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute
 from rig.virtual.connectors import RASTER_LINES
-from rig.virtual.video import VIDEO_KINDS
-from rig.virtual.video.camera import CHAINS
-from rig.virtual.video.composite import Composite
+from rig.virtual.video import CHAINS, VIDEO_KINDS, Composite
 from tests.vision.accuracy import accuracy, layer
 from tests.vision.filming import OVEREXPOSED, calibrate, calibration, film, random_display, raster
 

@@ -9,8 +9,7 @@ from rig.screen.font import compose
 from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute, display_file, shades_of
-from rig.virtual.video.camera import CHAINS
-from rig.virtual.video.composite import Composite
+from rig.virtual.video import CHAINS, Composite
 from rig.vision.planes import LIT
 from rig.vision.uncalibrated.picture import read_any_picture
 from tests.vision import scenes

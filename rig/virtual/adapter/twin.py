@@ -1,17 +1,45 @@
-"""The firmware's twin. One suite of tests holds it and the compiled firmware to the same rules."""
+"""The twin of firmware/main.c and streams.c: boots, takes steps from the queue, and times them.
+
+One suite of tests holds the twin and the compiled firmware to the same rules.
+"""
 
 import math
 import random
 from collections import deque
 from collections.abc import Sequence
 
-from rig.virtual.adapter.board import BOOTLOADER_S, Chip, Edge, Output, Task
+from rig.spectrum.keys import CONTROLS
+from rig.virtual.adapter.board import BOOTLOADER_S, Chip, Edge, Output, Task, crosspoint
+from rig.virtual.adapter.keyboard import AnyKey, KeyDriver, Ps2Keyboard
 from rig.virtual.adapter.link import HostLink
-from rig.virtual.adapter.sequencer import Sequencer
 from rig.virtual.connectors import Burst
-from rig.wires.adapter import BAUD, END
+from rig.wires.adapter import (
+    BAUD,
+    CHANGE,
+    CLOCK_BIT,
+    END,
+    GOES_DOWN,
+    HALF_ROWS,
+    KB2_PIN,
+    KEY_SLOT_MS,
+    LONGEST_PULSE_TICKS,
+    MOST_CHORD_KEYS,
+    RUN_FIELDS,
+    SHORTEST_PULSE_TICKS,
+    STEP_FIELDS,
+    TAPE_TAIL_MS,
+    TICKS_PER_S,
+    AdapterState,
+    RunKind,
+    StepKind,
+)
 
 _BAUD_TOLERANCE = 0.03
+
+# What the compiled firmware takes, which the conformance tests hold the twin to.
+_SWITCH_S = 1.5e-6
+_NIBBLE_OVERHEAD_S = 5.3e-6
+_SHORTEST_HOLD_US = 13
 
 
 class Twin:
@@ -93,3 +121,221 @@ class Twin:
         except StopIteration:
             # Ctrl-C landed in the generator and ended it. The host still has keys to release.
             self._main = self._sequencer.run()
+
+
+class _Dropped(Exception):
+    """The current step is abandoned. The firmware does this with longjmp."""
+
+
+class Sequencer:
+    """Carries out the queued steps. `key_faults` stands for a bad contact, not for the firmware."""
+
+    def __init__(
+        self, chip: Chip, link: HostLink, key_faults: float, chance: random.Random
+    ) -> None:
+        self._chip = chip
+        self._link = link
+        self._key_faults = key_faults
+        self._chance = chance
+        self._ps2 = Ps2Keyboard(chip)
+        self._keys = KeyDriver(chip, self._ps2)
+        self._due_s = 0.0
+        """When the current wait ends. The next is timed from here, so errors do not add up."""
+
+    def run(self) -> Task[None]:
+        while True:
+            try:
+                while not self._link.queue and not self._link.dropped:
+                    self._link.rest(holding=bool(self._keys.held))
+                    yield from self._serve_or_sleep(math.inf)
+                yield from self._step()
+            except _Dropped:
+                yield from self._let_go()
+
+    def _let_go(self) -> Task[None]:
+        self._link.dropped = False
+        for output in (Output.EAR, Output.RESET, Output.RELAY):
+            self._chip.set(output, 0)
+        yield from self._keys.use(self._link.interface)
+
+    def _step(self) -> Task[None]:
+        (code,) = yield from self._take(1)
+        self._require(code in STEP_FIELDS)
+        step = StepKind(code)
+        fields = STEP_FIELDS[step].unpack((yield from self._take(STEP_FIELDS[step].size)))
+        self._due_s = self._chip.now_s
+        match step:
+            case StepKind.WAIT:
+                yield from self._wait_ms(*fields)
+            case StepKind.PRESS:
+                yield from self._press(*fields)
+            case StepKind.RESET:
+                yield from self._reset(*fields)
+            case StepKind.POWER_OFF:
+                self._chip.set(Output.RELAY, 1)
+                yield from self._wait_ms(*fields)
+                self._chip.set(Output.RELAY, 0)
+            case StepKind.TAPE:
+                yield from self._tape(fields[0], fields[1:-1], fields[-1])
+            case StepKind.PULSES:
+                yield from self._runs(*fields)
+            case StepKind.NIBBLES:
+                yield from self._nibbles(*fields)
+            case StepKind.CHANGES:
+                yield from self._changes(*fields)
+
+    def _press(self, hold_ms: int, gap_ms: int, count: int) -> Task[None]:
+        self._require(1 <= count <= MOST_CHORD_KEYS)
+        keys = yield from self._take(count)
+        self._require(self._keys.has(max(keys)))
+        self._due_s = self._chip.now_s
+        chord = [CONTROLS[key] for key in keys]
+        if self._has_key_fault():
+            yield from self._lose_or_double(chord, hold_ms, gap_ms)
+        else:
+            yield from self._press_chord(chord, hold_ms)
+            yield from self._wait_ms(gap_ms)
+
+    def _lose_or_double(self, chord: Sequence[AnyKey], hold_ms: int, gap_ms: int) -> Task[None]:
+        """Make no press, or two, in the time of one."""
+        end_s = self._due_s + (2 * (len(chord) - 1) * KEY_SLOT_MS + hold_ms + gap_ms) / 1000
+        if self._chance.random() < 0.5:
+            yield from self._press_chord(chord, hold_ms / 2)
+            yield from self._wait_ms(gap_ms / 2)
+            yield from self._press_chord(chord, hold_ms / 2)
+        self._due_s = end_s
+        yield from self._wait_ms(0)
+
+    def _changes(self, count: int) -> Task[None]:
+        yield from self._await(count * CHANGE.size)
+        self._due_s = self._chip.now_s
+        for _ in range(count):
+            after_ms, change = CHANGE.unpack((yield from self._take(CHANGE.size)))
+            yield from self._wait_ms(after_ms)
+            number, down = change & ~GOES_DOWN, bool(change & GOES_DOWN)
+            self._require(self._keys.has(number))
+            if not (down and self._has_key_fault()):
+                yield from self._keys.set(CONTROLS[number], down)
+
+    def _has_key_fault(self) -> bool:
+        return bool(self._key_faults) and self._chance.random() < self._key_faults
+
+    def _reset(self, hold_ms: int) -> Task[None]:
+        self._chip.set(Output.RESET, 1)
+        yield from self._press_chord(self._keys.reset_chord, hold_ms)
+        self._chip.set(Output.RESET, 0)
+
+    def _press_chord(self, chord: Sequence[AnyKey], hold_ms: float) -> Task[None]:
+        yield from self._stagger(chord, down=True)
+        yield from self._wait_ms(hold_ms)
+        yield from self._stagger(chord[::-1], down=False)
+
+    def _stagger(self, keys: Sequence[AnyKey], down: bool) -> Task[None]:
+        for place, key in enumerate(keys):
+            if place:
+                yield from self._wait_ms(KEY_SLOT_MS)
+            yield from self._keys.set(key, down)
+
+    def _tape(self, leader_pulses: int, ticks: Sequence[int], count: int) -> Task[None]:
+        leader_s, sync1_s, sync2_s, *bit_s = self._widths_s(ticks)
+        self._chip.set(Output.EAR, 1)
+        yield from self._pulses([leader_s] * leader_pulses + [sync1_s, sync2_s])
+        for _ in range(count):
+            (byte,) = yield from self._take(1)
+            self._due_s = self._chip.now_s
+            yield from self._pulses([bit_s[byte >> half // 2 & 1] for half in range(15, -1, -1)])
+        yield from self._wait_ms(TAPE_TAIL_MS)
+        self._chip.set(Output.EAR, 0)
+
+    def _runs(self, level: int) -> Task[None]:
+        self._require(level <= 1)
+        self._chip.set(Output.EAR, level)
+        while (code := self._take_now(1)[0]) != RunKind.END:
+            self._require(code in RUN_FIELDS)
+            fields = RUN_FIELDS[RunKind(code)]
+            *ticks, count = fields.unpack(self._take_now(fields.size))
+            widths_s = self._widths_s(ticks)
+            if code == RunKind.TONE:
+                yield from self._pulses(widths_s * count)
+                continue
+            for left in range(count, 0, -8):
+                (byte,) = self._take_now(1)
+                halves = range(15, 15 - 2 * min(left, 8), -1)
+                yield from self._pulses([widths_s[byte >> half // 2 & 1] for half in halves])
+
+    def _widths_s(self, ticks: Sequence[int]) -> list[float]:
+        self._require(min(ticks) >= SHORTEST_PULSE_TICKS and max(ticks) <= LONGEST_PULSE_TICKS)
+        return [width / TICKS_PER_S for width in ticks]
+
+    def _take_now(self, count: int) -> bytes:
+        self._check()
+        if len(self._link.queue) < count:
+            self._link.give_up(AdapterState.STARVED)
+            raise _Dropped
+        return bytes(self._link.take() for _ in range(count))
+
+    def _pulses(self, widths_s: Sequence[float]) -> Task[None]:
+        chip = self._chip
+        for width_s in widths_s:
+            self._due_s += width_s
+            while chip.now_s < self._due_s:
+                yield self._due_s
+                self._check()
+            chip.set(Output.EAR, 1 - chip.levels[Output.EAR])
+
+    def _nibbles(self, half_row: int, setup_us: int, hold_us: int, count: int) -> Task[None]:
+        self._require(half_row < HALF_ROWS and not self._keys.interface.is_ps2)
+        chip, link = self._chip, self._link
+        switches = [crosspoint(KB2_PIN[half_row] - 1, bit) for bit in range(CLOCK_BIT + 1)]
+        clock = switches.pop()
+        closed = 0
+        for _ in range(count):
+            yield from self._await(1)
+            byte = link.take()
+            # A byte's edges are dated ahead, which saves waking for each of them.
+            time_s = chip.now_s
+            for nibble in (byte >> 4, byte):
+                for bit, switch in enumerate(switches):
+                    if nibble >> bit & 1 == bool(closed & switch):
+                        closed ^= switch
+                        time_s += _SWITCH_S
+                        chip.edges.append(Edge(time_s, Output.SWITCHES, closed))
+                closed ^= clock
+                time_s += setup_us / 1e6 + _SWITCH_S
+                chip.edges.append(Edge(time_s, Output.SWITCHES, closed))
+                time_s += max(hold_us, _SHORTEST_HOLD_US) / 1e6 + _NIBBLE_OVERHEAD_S
+            chip.levels[Output.SWITCHES] = closed
+            yield from chip.spin(time_s - chip.now_s)
+        chip.set(Output.SWITCHES, 0)
+
+    def _take(self, count: int) -> Task[bytes]:
+        yield from self._await(count)
+        return bytes(self._link.take() for _ in range(count))
+
+    def _await(self, count: int) -> Task[None]:
+        self._check()
+        while len(self._link.queue) < count:
+            yield from self._serve_or_sleep(math.inf)
+
+    def _wait_ms(self, ms: float) -> Task[None]:
+        self._due_s += ms / 1000
+        while self._chip.now_s < self._due_s:
+            yield from self._serve_or_sleep(self._due_s)
+
+    def _serve_or_sleep(self, until_s: float) -> Task[None]:
+        """Serve the machine's PS/2 port, or sleep until something happens."""
+        self._check()
+        if self._keys.interface.is_ps2 and self._ps2.has_work:
+            yield from self._ps2.serve()
+        else:
+            yield until_s
+        self._check()
+
+    def _require(self, sensible: bool) -> None:
+        if not sensible:
+            self._link.give_up(AdapterState.REFUSED)
+            raise _Dropped
+
+    def _check(self) -> None:
+        if self._link.dropped:
+            raise _Dropped

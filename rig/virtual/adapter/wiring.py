@@ -1,4 +1,4 @@
-"""The wires from the adapter's board to the Spectrum, as they should be or as they might be."""
+"""The wires from the adapter's board to the Spectrum, with the mistakes that a builder may make."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,15 @@ from functools import cache
 
 from rig.spectrum.keys import KEYS_PER_HALF_ROW, Joy, Key
 from rig.virtual.adapter.board import Board, Edge, Output, switch_of
-from rig.virtual.adapter.key_decoders import KeyDecoder, NextKeys, UnoKeyMap, UnoKeys
-from rig.virtual.adapter.ps2_port import Ps2Port
+from rig.virtual.adapter.ps2_port import (
+    UNO_KEY_MAPS,
+    KeyDecoder,
+    NextKeys,
+    Ps2Port,
+    UnoKeyMap,
+    UnoKeys,
+)
+from rig.virtual.adapter.twin import Twin
 from rig.virtual.connectors import Burst, Change, Signal
 from rig.wires.adapter import Interface
 
@@ -17,9 +24,9 @@ class Miswiring:
     """The mistakes that a builder may have made, for the doctor to find."""
 
     swapped_rows: tuple[int, int] | None = None
-    """As Key.half_row."""
+    """Two half-rows whose wires are exchanged, numbered as in Key.half_row."""
     dead_column: int | None = None
-    """As Key.bit."""
+    """A column whose wire is broken, numbered as in Key.bit."""
     no_ear: bool = False
     no_reset: bool = False
     no_joystick: bool = False
@@ -120,6 +127,29 @@ class VirtualAdapter:
         if value != self._levels[signal]:
             self._levels[signal] = value
             yield Change(time_s, signal, value)
+
+
+_WELL_WIRED = Miswiring()
+
+
+def make_adapter(
+    interface: Interface = Interface.MT8808,
+    *,
+    relay: bool = False,
+    seed: int = 0,
+    key_faults: float = 0.0,
+    miswiring: Miswiring = _WELL_WIRED,
+    board: Board | None = None,
+    uno_key_map: UnoKeyMap = UNO_KEY_MAPS["built-in"],
+) -> VirtualAdapter:
+    """Wire up an adapter: `board`, or else a twin of the firmware.
+
+    `key_faults` is the chance that the twin loses or doubles a press.
+    """
+    if board is not None and key_faults:
+        raise ValueError("Only the twin can lose or double a press.")
+    board = board or Twin(key_faults, seed)
+    return VirtualAdapter(board, interface, relay, miswiring, uno_key_map)
 
 
 def _through(wires: Mapping[int, int], closed: int) -> int:

@@ -1,8 +1,12 @@
-"""Builds each TV frame as the ULA would draw it, so a picture caught in mid-change is torn."""
+"""The ULA's scan of the display: the TV frames that it draws, and the floating bus.
+
+Each row is read as the beam passes it, so a picture that is caught in mid-change is torn.
+"""
 
 from collections import deque
 
 from rig.screen.screen import COLUMNS, ROWS
+from rig.spectrum.cells import CELL, HEIGHT
 from rig.spectrum.display import DISPLAY_BYTES, PIXEL_BYTES
 from rig.spectrum.models import Model
 from rig.virtual.connectors import BORDER_LINES, RASTER_LINES, Raster
@@ -11,6 +15,12 @@ from rig.virtual.machine.ula import Ula
 
 _FRAMES_KEPT = 64
 _FLASH_FRAMES = 16
+
+IDLE = 0xFF
+_CYCLE_T = 8
+"""The ULA fetches pixels and an attribute for each of two cells, and then rests for as long."""
+_FIRST_FETCH_T = {False: 2, True: 0}
+"""The delay from the start of a line of paper to its first fetch, on a 48K and on a 128K."""
 
 
 class Beam:
@@ -75,3 +85,17 @@ def _as_drawn(looks: list[bytes]) -> bytes:
         for start in (*range(first_line, first_line + 2048, 256), PIXEL_BYTES + row * COLUMNS):
             display[start : start + COLUMNS] = look[start : start + COLUMNS]
     return bytes(display)
+
+
+def floating_byte(model: Model, core: Core, now_t: int) -> int:
+    """What a port that nothing answers reads: the byte that the ULA is fetching, if any."""
+    since_t = now_t % model.frame_t - _FIRST_FETCH_T[model.has_paging]
+    line, along_t = divmod(since_t - model.first_paper_line * model.line_t, model.line_t)
+    pair, fetch = divmod(along_t, _CYCLE_T)
+    column = 2 * pair + fetch // 2
+    if not (0 <= line < HEIGHT and fetch < 4 and column < COLUMNS):
+        return IDLE
+    row = line // CELL
+    pixels = row // 8 * 2048 + line % CELL * 256 + row % 8 * COLUMNS
+    start = PIXEL_BYTES + row * COLUMNS if fetch % 2 else pixels
+    return int(core.bank(shown_bank(core.paging))[start + column])

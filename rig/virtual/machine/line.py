@@ -9,7 +9,7 @@ from math import inf
 from rig.virtual.connectors import Burst
 
 _SAME_RATE = 0.03
-"""Within this, a UART reads every byte right, and its samples need not be worked out."""
+"""If two rates differ by less than this share, a UART reads every byte right."""
 
 
 class SerialLine:
@@ -24,9 +24,9 @@ class SerialLine:
         self.set_host_baud(host_baud)
         self._random = random.Random(seed)
         self._bursts: deque[Burst] = deque()
-        self._take_up(None)
+        self._start_burst(None)
         self._edges_t: list[float] = []
-        """Of the outgoing wire, not yet decoded: a fall, a rise, a fall and so on."""
+        """The outgoing wire's edges that are not yet decoded: a fall, a rise, and so on."""
         self._driven = 1
 
     def set_host_baud(self, baud: float) -> None:
@@ -36,7 +36,7 @@ class SerialLine:
         while self._bursts and self._bursts[0].end_s * self._clock_hz < self.now_t:
             self._bursts.popleft()
         self._bursts.append(burst)
-        self._take_up(self._bursts[0])
+        self._start_burst(self._bursts[0])
 
     def take_sent(self) -> Sequence[tuple[float, int]]:
         sent = []
@@ -50,7 +50,7 @@ class SerialLine:
         return sent
 
     @property
-    def has_news(self) -> bool:
+    def has_input(self) -> bool:
         """Whether `take_heard` has anything to give."""
         return bool(self._bursts)
 
@@ -58,7 +58,7 @@ class SerialLine:
         """The incoming wire. Times must not go backwards."""
         while time_t >= self._end_t:
             self._bursts.popleft()
-            self._take_up(self._bursts[0] if self._bursts else None)
+            self._start_burst(self._bursts[0] if self._bursts else None)
         if time_t < self._start_t:
             return 1
         place, bit = divmod(int((time_t - self._start_t) / self._bit_t), self._byte_bits)
@@ -73,7 +73,7 @@ class SerialLine:
                 yield from ((start_t + i * byte_t, byte) for i, byte in enumerate(burst.data))
             else:
                 yield from _misread(burst, self._clock_hz, self._clock_hz / baud)
-        self._take_up(None)
+        self._start_burst(None)
 
     def drive(self, time_t: float, level: int) -> None:
         """Set the outgoing wire."""
@@ -92,7 +92,7 @@ class SerialLine:
                 self.drive(time_t, level)
                 time_t += self._random.uniform(1, 12) * self._host_bit_t
 
-    def _take_up(self, burst: Burst | None) -> None:
+    def _start_burst(self, burst: Burst | None) -> None:
         self._start_t = self._end_t = inf
         if burst is not None:
             self._data = burst.data + b"\xff"  # Rounding may reach one bit past the end.

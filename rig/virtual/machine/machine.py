@@ -10,18 +10,14 @@ from numpy.typing import NDArray
 from rig.spectrum.models import Model
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Snapshot, place_of
 from rig.virtual.connectors import Change, Raster, Signal
-from rig.virtual.machine.ay import Ay
-from rig.virtual.machine.ay_sound import AySound
-from rig.virtual.machine.beam import Beam
+from rig.virtual.machine.ay import Ay, AySound
+from rig.virtual.machine.beam import IDLE, Beam, floating_byte
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.core import Core
 from rig.virtual.machine.divmmc_core import DivMmcCore
-from rig.virtual.machine.floating_bus import IDLE, floating_byte
-from rig.virtual.machine.kempston import Kempston
 from rig.virtual.machine.line import SerialLine
-from rig.virtual.machine.next_core import NextCore
-from rig.virtual.machine.next_registers import NextRegisters
-from rig.virtual.machine.ports import Peripheral, Ports
+from rig.virtual.machine.next_core import NextCore, NextRegisters
+from rig.virtual.machine.ports import Kempston, Peripheral, Ports
 from rig.virtual.machine.sd_card import SdCard
 from rig.virtual.machine.standin import EsxdosStandIn, NextStandIn
 from rig.virtual.machine.uarts import NextUart, UnoUart

@@ -1,23 +1,64 @@
-"""The ZX Spectrum Next's four ROMs, its alternative ROM and its traps, as its core has them."""
+"""The ZX Spectrum Next's registers, ROMs and traps, as its FPGA core has them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rig.spectrum.models import Model
 from rig.spectrum.snapshot import BANK_BYTES
-from rig.virtual.machine import next_registers
 from rig.virtual.machine.divmmc_core import MAP_IN_AT_ONCE, MAP_OUT_AFTER, DivMmcCore, Trap
-from rig.virtual.machine.next_registers import NextRegisters
 from rig.virtual.machine.ports import Ports
+
+JOYSTICK_MODE, VIDEO_TIMING = 0x0B, 0x11
+ALTERNATIVE_ROM = 0x8C
+RESTART_TRAPS, UNCONDITIONAL_TRAPS, INSTANT_TRAPS, OTHER_TRAPS = range(0xB8, 0xBC)
+
+_NUMBER_PORT, _VALUE_PORT = 0x243B, 0x253B
+_AFTER_RESET = {
+    JOYSTICK_MODE: 0x00,
+    RESTART_TRAPS: 0x83,
+    UNCONDITIONAL_TRAPS: 0x01,
+    INSTANT_TRAPS: 0x00,
+    OTHER_TRAPS: 0xCD,
+}
 
 _RESTARTS = range(0, 0x40, 8)
 _TAPE_TRAPS = {0x04C6: 0x04, 0x0562: 0x08, 0x04D7: 0x10, 0x056A: 0x20}
-"""Each with its bit in OTHER_TRAPS, which has two more:"""
+"""The bit of OTHER_TRAPS that enables each tape trap."""
 _MAPS_OUT, _MAPS_IN_AT_ONCE = 0x40, 0x80
 
 _ALTERNATIVE_ON, _ALTERNATIVE_FOR_WRITES = 0x80, 0x40
 _PAGING_LOCK = 0x20
 _PLUS_3_LINES, _PLUS_3_PORT = 0xF003, 0x1001
 _48_BASIC = 3
+
+
+class NextRegisters:
+    """The Next's registers, behind ports 243B and 253B."""
+
+    def __init__(self, video_timing: int) -> None:
+        self.on_change: Callable[[], None] = lambda: None
+        self._values = bytearray(256)
+        self._values[VIDEO_TIMING] = video_timing
+        self.reset()
+
+    def __getitem__(self, number: int) -> int:
+        return self._values[number]
+
+    def reset(self) -> None:
+        self._selected = 0
+        for number, value in _AFTER_RESET.items():
+            self._values[number] = value
+        self._values[ALTERNATIVE_ROM] = (self._values[ALTERNATIVE_ROM] & 0x0F) * 0x11
+        self.on_change()
+
+    def read(self, port: int, _now_t: int) -> int | None:
+        return self._values[self._selected] if port == _VALUE_PORT else None
+
+    def write(self, port: int, value: int, _now_t: int) -> None:
+        if port == _NUMBER_PORT:
+            self._selected = value
+        elif port == _VALUE_PORT and self._selected != VIDEO_TIMING:
+            self._values[self._selected] = value
+            self.on_change()
 
 
 class NextCore(DivMmcCore):
@@ -48,17 +89,17 @@ class NextCore(DivMmcCore):
 
     @property
     def _rom_number(self) -> int:
-        locked = self._next[next_registers.ALTERNATIVE_ROM] >> 4 & 3
+        locked = self._next[ALTERNATIVE_ROM] >> 4 & 3
         return locked or self._port_1ffd >> 1 & 2 | self.paging >> 4 & 1
 
     @property
     def _alternative_number(self) -> int:
-        locked = self._next[next_registers.ALTERNATIVE_ROM] >> 4 & 3
+        locked = self._next[ALTERNATIVE_ROM] >> 4 & 3
         return locked >> 1 if locked else self.paging >> 4 & 1
 
     def _alternative_takes(self, writes: bool) -> bool:
         """Whether it takes the writes, or the reads. It never takes both."""
-        mode = self._next[next_registers.ALTERNATIVE_ROM]
+        mode = self._next[ALTERNATIVE_ROM]
         return bool(mode & _ALTERNATIVE_ON) and bool(mode & _ALTERNATIVE_FOR_WRITES) == writes
 
     def _rom(self) -> bytes | bytearray:
@@ -71,7 +112,7 @@ class NextCore(DivMmcCore):
             self._alternative_roms[self._alternative_number][address] = value
 
     def _trap_at(self, pc: int) -> Trap | None:
-        others = self._next[next_registers.OTHER_TRAPS]
+        others = self._next[OTHER_TRAPS]
         if pc in MAP_OUT_AFTER:
             return Trap.OUT_AFTER if others & _MAPS_OUT else None
         if pc in _RESTARTS:
@@ -81,10 +122,10 @@ class NextCore(DivMmcCore):
         return Trap.IN_AFTER if others & _TAPE_TRAPS.get(pc, 0) and self._has_48_basic else None
 
     def _restart_trap(self, bit: int) -> Trap | None:
-        applies = self._next[next_registers.UNCONDITIONAL_TRAPS] & bit or self._has_48_basic
-        if not (self._next[next_registers.RESTART_TRAPS] & bit and applies):
+        applies = self._next[UNCONDITIONAL_TRAPS] & bit or self._has_48_basic
+        if not (self._next[RESTART_TRAPS] & bit and applies):
             return None
-        return Trap.IN_AT_ONCE if self._next[next_registers.INSTANT_TRAPS] & bit else Trap.IN_AFTER
+        return Trap.IN_AT_ONCE if self._next[INSTANT_TRAPS] & bit else Trap.IN_AFTER
 
     @property
     def _has_48_basic(self) -> bool:

@@ -1,4 +1,4 @@
-"""Decodes the Z80's I/O addresses. Paging is the core's own business."""
+"""The Z80's I/O ports, and the Kempston joystick's among them. Paging is left to the core."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from rig.virtual.machine.ula import Ula
 
 _AY_LINES = 0xC002
 _AY_SELECT, _AY_WRITE = 0xC000, 0x8000
+
+_A5 = 0x20
 
 
 class Peripheral(Protocol):
@@ -25,6 +27,8 @@ class Peripheral(Protocol):
 
 @dataclass(frozen=True)
 class Ports:
+    """Sends each IN and OUT to the device that decodes its address."""
+
     ula: Ula
     ay: Ay | None
     peripherals: tuple[Peripheral, ...]
@@ -56,3 +60,19 @@ class Ports:
         for device in (self.ay, *self.peripherals):
             if device is not None:
                 device.reset()
+
+
+class Kempston:
+    """A joystick interface at port 1F. Like most, it answers whenever address line 5 is low."""
+
+    def __init__(self) -> None:
+        self.closed = 0
+
+    def read(self, port: int, now_t: int) -> int | None:
+        return None if port & _A5 else self.closed
+
+    def write(self, port: int, value: int, now_t: int) -> None:
+        """It has no outputs."""
+
+    def reset(self) -> None:
+        """It has no state of its own."""

@@ -98,7 +98,7 @@ class SdCard:
         return self._commands[number](argument, now_t)
 
     def _status(self, error: int = 0) -> bytes:
-        return bytes([error | _IDLE * self._is_idle])
+        return bytes([error | (_IDLE if self._is_idle else 0)])
 
     def _block(self, data: bytes | bytearray) -> bytes:
         return self._status() + bytes([0xFF, _START_OF_BLOCK]) + data + _UNCHECKED_CRC

@@ -3,7 +3,7 @@
 from collections import deque
 
 from rig.virtual.machine.line import SerialLine
-from rig.virtual.machine.next_registers import JOYSTICK_MODE, VIDEO_TIMING, NextRegisters
+from rig.virtual.machine.next_core import JOYSTICK_MODE, VIDEO_TIMING, NextRegisters
 
 NEXT_CLOCKS_HZ = (
     28_000_000,
@@ -80,7 +80,7 @@ class NextUart:
 
     def _receive(self, now_t: int) -> None:
         coming = self._coming
-        if not coming and self._line.has_news:
+        if not coming and self._line.has_input:
             coming.extend(self._line.take_heard(self._baud))
         if not coming:
             return
@@ -157,7 +157,7 @@ class UnoUart:
 
     def _receive(self, now_t: int) -> None:
         coming = self._coming
-        if self._line.has_news:
+        if self._line.has_input:
             coming.extend(self._line.take_heard(self._BAUD))
         while coming and coming[0][0] < self._listening_since_t:
             coming.extendleft(self._remains_of(*coming.popleft()))

@@ -1,9 +1,13 @@
-"""Port FE: the keyboard matrix and EAR in, the border and the speaker out."""
+"""The ULA's port FE: the keyboard matrix and EAR in, the border and the beeper out."""
 
+from array import array
+from bisect import bisect_left
 from functools import lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rig.spectrum.keys import KEYS_PER_HALF_ROW
-from rig.virtual.machine.beeper import Beeper
 
 _HALF_ROWS = 8
 _COLUMNS = 0x1F
@@ -13,7 +17,7 @@ _EAR = 0x40
 
 
 class Ula:
-    """`hears_mic` is for an issue 2 board, on which MIC alone lifts EAR over its threshold."""
+    """Port FE. `hears_mic` is for an issue 2 board, on which MIC alone makes EAR read high."""
 
     def __init__(self, hears_mic: bool = False) -> None:
         self.readings = bytearray(256)
@@ -25,7 +29,7 @@ class Ula:
         self._speaker = 0
         self._ear = 0
         self._mic = 0
-        self._mic_bit = _MIC * hears_mic
+        self._mic_bit = _MIC if hears_mic else 0
         self._is_driven = False
         self.set_matrix(0)
 
@@ -38,7 +42,7 @@ class Ula:
         self._refresh()
 
     def rest_ear(self) -> None:
-        """The tape has been still for a while. Its lead is AC coupled, so it has no more say."""
+        """The tape has been still for a while. Its lead is AC coupled, so it stops driving EAR."""
         if self._is_driven:
             self._is_driven = False
             self._refresh()
@@ -81,3 +85,27 @@ def _with_ghosts(closed: int) -> list[int]:
                 joined |= columns
         rows = [joined if columns >> column & 1 else columns for columns in rows]
     return rows
+
+
+class Beeper:
+    """Records when the speaker bit changed, and gives the level of sound that results."""
+
+    def __init__(self) -> None:
+        self.edges_t = array("q")
+        """The times of the changes, in order. The speaker is low before the first."""
+
+    def forget(self, before_t: int) -> None:
+        """Drop old edges, in pairs so that the levels stay as they are."""
+        del self.edges_t[: bisect_left(self.edges_t, before_t) // 2 * 2]
+
+    def restart_clock(self) -> None:
+        """Count time from 0 again, with the speaker as it is."""
+        self.edges_t = array("q", [0] * (len(self.edges_t) % 2))
+
+    def levels(self, times_t: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The share of each interval between these times for which the speaker was high."""
+        first, last = (bisect_left(self.edges_t, time_t) for time_t in times_t[[0, -1]])
+        knots_t = np.concatenate([times_t[:1], self.edges_t[first:last], times_t[-1:]])
+        is_high = np.arange(first, last + 1) % 2
+        high_t = np.concatenate([[0], np.cumsum(np.diff(knots_t) * is_high)])
+        return np.asarray(np.diff(np.interp(times_t, knots_t, high_t)) / np.diff(times_t))

@@ -9,7 +9,7 @@ from rig.bench.doctor import examine_wires
 from rig.bench.wiring import far_end, wires_to
 from rig.errors import BenchFault
 from rig.spectrum.keys import Key
-from rig.virtual.adapter import Miswiring, make_adapter
+from rig.virtual.adapter.wiring import Miswiring, make_adapter
 from rig.virtual.port import VirtualPort
 from tests.support.benches import virtual_bench, virtual_settings
 from tests.support.no_signal import NO_SIGNAL, Unplugged

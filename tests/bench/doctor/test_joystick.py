@@ -5,7 +5,7 @@ import pytest
 from rig.bench.doctor import examine_wires, joystick
 from rig.bench.wiring import far_end, wires_to
 from rig.spectrum.keys import Joy
-from rig.virtual.adapter import Miswiring, make_adapter
+from rig.virtual.adapter.wiring import Miswiring, make_adapter
 from rig.wires.adapter import Interface
 from tests.support.benches import virtual_settings
 

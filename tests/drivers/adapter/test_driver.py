@@ -10,7 +10,7 @@ from rig.drivers.settings import KeyboardSettings
 from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Key
 from rig.spectrum.tape import PlainBlock, Pulses
-from rig.virtual.adapter.keys import Keys
+from rig.virtual.adapter.keyboard import Keys
 from rig.virtual.connectors import Signal
 from rig.wires.adapter import SILENCE_S, Interface, Status, framed
 from tests.support.adapter import AdapterBench, strokes

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from rig.spectrum.tape import PlainBlock
-from rig.virtual.adapter import Miswiring
+from rig.virtual.adapter.wiring import Miswiring
 from rig.virtual.connectors import Signal
 from rig.wires.adapter import Interface
 from tests.support.adapter import AdapterBench, strokes

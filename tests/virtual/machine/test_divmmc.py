@@ -8,7 +8,7 @@ from rig.errors import BenchFault
 from rig.spectrum.models import ZX48, ZX128, roms_of
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.virtual.connectors import Change, Signal
-from rig.virtual.machine import Machine
+from rig.virtual.machine.machine import Machine
 from rig.virtual.machine.standin import EsxdosStandIn
 from tests.support.machine import Spectrum
 from tests.support.snapshots import random_snapshot

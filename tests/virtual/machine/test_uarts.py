@@ -6,7 +6,7 @@ import pytest
 
 from rig.virtual.connectors import Burst
 from rig.virtual.machine.line import SerialLine
-from rig.virtual.machine.next_registers import NextRegisters
+from rig.virtual.machine.next_core import NextRegisters
 from rig.virtual.machine.uarts import NextUart, UnoUart
 
 CLOCK_HZ = 3_500_000

@@ -7,9 +7,7 @@ import pytest
 from rig.screen.font import compose
 from rig.screen.screen import COLUMNS, Colour
 from rig.spectrum.display import attribute
-from rig.virtual.video import VIDEO_KINDS
-from rig.virtual.video.camera import CHAINS
-from rig.virtual.video.composite import Composite
+from rig.virtual.video import CHAINS, VIDEO_KINDS, Composite
 from tests.vision.filming import OVEREXPOSED, calibration, film, raster
 
 

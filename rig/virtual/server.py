@@ -1,13 +1,22 @@
-"""Keeps a far end in step with the wall clock, and carries its bytes, pictures and sound out."""
+"""Runs a virtual bench in real time, behind ptys and HTTP streams, for `rig serve`."""
 
+import os
+import select
+import termios
 import time
-from contextlib import ExitStack, closing
+import tty
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
-from rig.virtual.adapter import VirtualAdapter
-from rig.virtual.serve.mjpeg import MjpegServer
-from rig.virtual.serve.pty_line import PtyLine
+from rig.virtual.adapter.wiring import VirtualAdapter
+from rig.virtual.streams import MjpegServer
 from rig.virtual.world import FarEnd
 from rig.wires.boundary import Port
+
+_MOST_AT_ONCE = 4096
+_BAUDS = {getattr(termios, f"B{baud}"): baud for baud in (9600, 19200, 57600, 115200, 230400)}
+"""The rates of the links, by their termios codes. A new pty's 38400 is not among them."""
+_OUTPUT_SPEED = 5
 
 _TICK_S = 0.004
 _IDLE_TICK_S = 0.02
@@ -18,6 +27,52 @@ _QUEUE_S = 0.2
 """When every frame is wanted, they queue for so long before any is dropped."""
 _MOST_BEHIND_S = 10.0
 """After a longer stop, such as a suspend, every client has given up and the time is skipped."""
+
+
+class PtyLine:
+    """A pty that stands where a USB serial port would. The host opens it by `path`."""
+
+    def __init__(self) -> None:
+        self._far, near = os.openpty()
+        tty.setraw(near)
+        self.path = os.ttyname(near)
+        self._anchor: int | None = None
+        # A pty's number is reused at once, so a config that outlives its server would point at
+        # somebody's terminal. This name dies with the process, and does not hold the pty open.
+        if hasattr(os, "O_PATH") and Path("/proc/self/fd").is_dir():
+            self._anchor = os.open(self.path, os.O_PATH)
+            self.path = f"/proc/{os.getpid()}/fd/{self._anchor}"
+        os.close(near)
+        os.set_blocking(self._far, False)
+        self._poll = select.poll()
+        self._poll.register(self._far, select.POLLHUP)
+
+    @property
+    def in_use(self) -> bool:
+        """Whether the host has the port open."""
+        return not self._poll.poll(0)
+
+    @property
+    def baud(self) -> int | None:
+        """The rate that the host has set, if it is one that a link runs at."""
+        return _BAUDS.get(termios.tcgetattr(self._far)[_OUTPUT_SPEED])
+
+    def take(self) -> bytes:
+        try:
+            return os.read(self._far, _MOST_AT_ONCE)
+        except OSError:  # Nothing has come, or nobody has the port open.
+            return b""
+
+    def give(self, data: bytes) -> None:
+        """Send bytes to the host. As on a real port, what nobody reads is lost."""
+        if data and self.in_use:
+            with suppress(OSError):
+                os.write(self._far, data)
+
+    def close(self) -> None:
+        os.close(self._far)
+        if self._anchor is not None:
+            os.close(self._anchor)
 
 
 class Server:
@@ -31,7 +86,7 @@ class Server:
         self._played_s = far.world.now_s()
         with ExitStack() as opened:
             self.video = opened.enter_context(
-                closing(MjpegServer(http_port, _QUEUE_S * every_frame))
+                closing(MjpegServer(http_port, _QUEUE_S if every_frame else 0.0))
             )
             self.adapter_line = opened.enter_context(closing(PtyLine()))
             self.link_line = opened.enter_context(closing(PtyLine())) if far.link_port else None

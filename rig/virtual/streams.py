@@ -1,19 +1,21 @@
-"""Serves pictures on loopback as an MJPEG stream, a page that shows it, and the sound."""
+"""Serves a virtual bench's picture and sound on loopback: MJPEG, a page that shows it, and WAV."""
 
+import queue
 import socket
+import struct
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+import numpy as np
 
 from rig.errors import UsageError
-from rig.virtual.serve.wav_stream import WavStream
-from rig.wires.boundary import Image
+from rig.wires.boundary import SAMPLE_HZ, Image, Samples
 
 _HOST = "127.0.0.1"
 _STREAM = "/video.mjpg"
@@ -28,6 +30,15 @@ _PAGE = f"""<!doctype html>
 <img src="{_STREAM}" alt="The Spectrum's picture"
      style="display:block;width:100vw;height:100vh;object-fit:contain">
 """.encode()
+
+_ENDLESS = 0xFFFFFFFF
+_WAV_HEADER = struct.pack(
+    "<4sI4s4sIHHIIHH4sI",
+    *(b"RIFF", _ENDLESS, b"WAVE"),
+    *(b"fmt ", 16, 1, 1, SAMPLE_HZ, 2 * SAMPLE_HZ, 2, 16),
+    *(b"data", _ENDLESS),
+)
+_MOST_WAITING = 1000
 
 
 class MjpegServer(ThreadingHTTPServer):
@@ -135,3 +146,32 @@ class _Viewer(BaseHTTPRequestHandler):
         for jpeg in self.server.jpegs():
             head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
             self.wfile.write(head.encode() + jpeg + b"\r\n")
+
+
+class WavStream:
+    """Sound as a WAV file without an end, for any number of listeners."""
+
+    def __init__(self) -> None:
+        self.listeners: set[queue.Queue[bytes]] = set()
+
+    def play(self, samples: Samples) -> None:
+        """Offer every listener more sound. One that has fallen far behind is cut off."""
+        data = np.round(samples * 32767).astype("<i2").tobytes()
+        for waiting in list(self.listeners):
+            if waiting.qsize() < _MOST_WAITING:
+                waiting.put(data)
+            else:
+                self.listeners.discard(waiting)
+
+    def listen(self) -> Generator[bytes, None, None]:
+        """The file, piece by piece, from now on."""
+        waiting = queue.Queue[bytes]()
+        self.listeners.add(waiting)
+        try:
+            yield _WAV_HEADER
+            while waiting in self.listeners:
+                yield waiting.get(timeout=_PATIENCE_S)
+        except queue.Empty:
+            return
+        finally:
+            self.listeners.discard(waiting)

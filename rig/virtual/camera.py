@@ -1,33 +1,22 @@
-"""The virtual bench's frame source: it runs at its own rate, late, and now and then stumbles."""
+"""The virtual bench's camera: when its frames arrive or are lost, and what they cost the host."""
 
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rig.errors import BenchFault
 from rig.screen.screen import COLUMNS, ROWS
 from rig.spectrum.display import PIXEL_BYTES
 from rig.virtual.connectors import RASTER_LINES, MachineDevice, Raster
-from rig.virtual.video.chain import Chain
-from rig.virtual.video.composite import Composite
-from rig.virtual.video.digital import Clean, Hdmi
-from rig.virtual.video.webcam import Webcam
-from rig.wires.boundary import Clock, Frame, Image
-
-CHAINS: Mapping[str, Callable[[int], Chain]] = {
-    "clean": lambda seed: Clean(),
-    "hdmi": lambda seed: Hdmi(),
-    "composite": Composite,
-    "camera": Webcam,
-}
-VIDEO_KINDS = tuple(CHAINS)
+from rig.virtual.video import CHAINS
+from rig.wires.boundary import Camera, Clock, Frame, Image
 
 _NO_SIGNAL = Raster(bytes(PIXEL_BYTES + ROWS * COLUMNS), False, bytes(RASTER_LINES))
 _FIELD_S = 0.02
 _DEADLINE_S = 5.0
 _HISTORY_S = 0.5
-"""How far back a lost frame is made up for from the machine's memory of its pictures."""
+"""How far back to look for a picture to repeat in place of a lost frame."""
 
 
 class VirtualCamera:
@@ -126,3 +115,31 @@ class VirtualCamera:
         if raster.flash_swapped and raster.display[PIXEL_BYTES:].isascii():
             return replace(raster, flash_swapped=False)
         return raster
+
+
+class ChargingCamera:
+    """A Camera that charges the host `frame_s` of bench time for each new frame that it reads."""
+
+    def __init__(self, camera: Camera, clock: Clock, frame_s: float) -> None:
+        self._camera = camera
+        self._clock = clock
+        self._frame_s = frame_s
+        self._charged_s: float | None = None
+
+    def frame(self, after_s: float) -> Frame:
+        frame = self._camera.frame(after_s)
+        if frame.arrived_s != self._charged_s:
+            self._charged_s = frame.arrived_s
+            self._clock.sleep(self._frame_s)
+        return frame
+
+    def frames(self, after_s: float, until_s: float) -> Iterator[Frame]:
+        # Frames queue for a slow host, so it loses none, but finishes late.
+        free_s = self._clock.now_s()
+        for frame in self._camera.frames(after_s, until_s):
+            free_s = max(free_s, frame.arrived_s) + self._frame_s
+            yield frame
+        self._clock.sleep(max(free_s - self._clock.now_s(), 0))
+
+    def close(self) -> None:
+        self._camera.close()

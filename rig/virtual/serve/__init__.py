@@ -1,1 +1,0 @@
-"""A virtual bench in real time, behind ptys and an MJPEG stream."""

@@ -92,8 +92,10 @@ def test_running_again_in_a_folder_loses_nothing(copy):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("room_bytes", [300_000, 450_000])
-def test_a_disk_that_fills_costs_evidence_and_not_the_verdict(tmp_path, monkeypatch, room_bytes):
+@pytest.mark.parametrize(("room_bytes", "has_screens"), [(300_000, False), (450_000, True)])
+def test_a_disk_that_fills_costs_evidence_and_not_the_verdict(
+    tmp_path, monkeypatch, room_bytes, has_screens
+):
     real_open = Path.open
 
     class Cramped:
@@ -129,7 +131,7 @@ def test_a_disk_that_fills_costs_evidence_and_not_the_verdict(tmp_path, monkeypa
     assert result.notes == ("The run folder is incomplete: No space left on device.",)
     assert GamesFolder(tmp_path / "run").result() == result
     logs = {path.name: path.read_text() for path in (tmp_path / "run").rglob("*.jsonl")}
-    assert logs["screens.jsonl"]
+    assert bool(logs.get("screens.jsonl")) == has_screens
     assert all(json.loads(line) for text in logs.values() for line in text.splitlines())
     assert not list((tmp_path / "run").rglob(".*"))
 

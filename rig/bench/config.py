@@ -18,7 +18,7 @@ FORMAT: Final = 1
 USUAL_PATH = Path("config.yaml")
 
 _BENCH_NAME = re.compile(r"\w[\w-]{0,63}")
-"""A name goes into file names and command lines."""
+"""A bench's name must be safe in file names and on command lines."""
 
 
 def check_bench_name(name: str) -> None:

@@ -34,7 +34,7 @@ def lock_devices(bench: str, devices: Iterable[str], wait_s: float = 0.0) -> Ite
             lock = FileLock(path, mode=_ANYONE, thread_local=False)
             _acquire(lock, bench, deadline_s)
             held.callback(lock.release)
-            _sign(path)
+            _note_holder(path)
         yield
 
 
@@ -74,7 +74,7 @@ def _acquire(lock: FileLock, bench: str, deadline_s: float) -> None:
         ) from None
 
 
-def _sign(path: Path) -> None:
+def _note_holder(path: Path) -> None:
     try:
         user = getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.

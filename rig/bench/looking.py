@@ -14,7 +14,7 @@ from rig.vision.no_signal import no_signal
 from rig.vision.uncalibrated.picture import PictureReading, read_any_picture
 from rig.wires.boundary import Image
 
-_SETTLING_S = 2.0
+_WARM_UP_S = 2.0
 """A grabber's first frames are often blank, and a machine just switched on is still starting."""
 
 
@@ -32,16 +32,16 @@ def look_at_bench(
     with lock_devices(name, settings.devices, choice.wait_s):
         wires = wires_of(settings, choice.seed)
         with closing(wires.open_camera()) as camera:
-            settled_s = wires.clock.now_s() + _SETTLING_S
+            ready_s = wires.clock.now_s() + _WARM_UP_S
             if calibration and corners is None:
-                sighting = CalibratedCamera(camera, calibration).settled_look(settled_s)
+                sighting = CalibratedCamera(camera, calibration).settled_look(ready_s)
                 image = sighting.frame.image
                 if sighting.fault:
                     raise sighting.fault
                 if not no_signal(image):
                     return image, PictureReading(sighting.screen, calibration.geometry)
             else:
-                image = camera.frame(settled_s).image
+                image = camera.frame(ready_s).image
     refuse_no_signal(image)
     try:
         return image, read_any_picture(image, corners, calibration)

@@ -17,7 +17,7 @@ from rig.userfiles import read_text, write_file
 
 SERVED = "served"
 _SOUND_DELAY_MS = 150
-"""The virtual input's own, and what the ports and the stream add on a busy host."""
+"""The virtual input's own delay, with what the ports and the stream add on a busy host."""
 _HEADING = "# Written by `rig serve`, and good only while that process runs.\n"
 
 
@@ -43,7 +43,7 @@ def serve(
     """Serve until interrupted. The config is written only once the bench can be reached."""
     name, settings = _virtual_bench(choice)
     if config_path:
-        _clear_the_way(config_path)
+        _remove_old_config(config_path)
     with closing(server_for(settings, choice.seed, http_port, every_frame)) as server:
         bench: dict[str, Any] = settings.model_dump(
             mode="json", exclude={"virtual"}, exclude_defaults=True
@@ -76,7 +76,7 @@ def _virtual_bench(choice: BenchChoice) -> tuple[str, BenchSettings]:
     return chosen_settings(replace(choice, name=name if settings.virtual else DEFAULT_BENCH))
 
 
-def _clear_the_way(path: Path) -> None:
+def _remove_old_config(path: Path) -> None:
     """Remove an earlier server's config, which a script would take to mean "ready"."""
     if not path.exists():
         return

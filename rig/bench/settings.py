@@ -1,12 +1,12 @@
 """One bench's settings, as config.yaml gives them, and those of the built-in benches."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
-from rig.bench.pitfalls import NEEDS, Pitfall
 from rig.drivers.devices import identity, is_physical, is_served, public_name
 from rig.drivers.settings import AudioSettings, KeyboardSettings, VideoSettings
 from rig.errors import UsageError
@@ -15,6 +15,7 @@ from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import Model
 from rig.userfiles import StrictModel, choose, mistake_at
 from rig.userfiles.words import matching, quoted
+from rig.wires.adapter import Interface
 
 Sections = Mapping[str, str | Mapping[str, str]]
 """A bench as the config would spell it."""
@@ -27,7 +28,7 @@ _USUAL_WITH: Mapping[str, Sections] = {
     for name, kind in MACHINES.items()
     if kind.interface.is_ps2
 }
-"""What naming an FPGA machine implies."""
+"""The settings that naming an FPGA machine implies."""
 BUILT_IN: Mapping[str, Sections] = {
     "virtual": {"machine": "128k"},
     "virtual-48k": {"machine": "48k", "loader": {"link": "keys"}},
@@ -40,6 +41,47 @@ DEFAULT_BENCH = "virtual"
 VideoKind = Literal["clean", "hdmi", "composite", "camera"]
 _BuiltIn = Annotated[str, AfterValidator(lambda name: choose("built-in bench", name, BUILT_IN))]
 _Chance = Annotated[float, Field(ge=0, le=1)]
+
+
+class Pitfall(StrEnum):
+    """A way in which a real bench is often set up wrongly, which a virtual one can imitate."""
+
+    PS2_MOUSE = "ps2-mouse"
+    WELCOME_SCREEN = "welcome-screen"
+    MENU_ROM = "menu-rom"
+    ROM_OF_48K = "48k-rom"
+    AV_KEY_MAP = "av-key-map"
+    HALF_STARTED = "half-started"
+    ONE_STOP_BIT = "one-stop-bit"
+    DEAD_AUDIO_LEAD = "dead-audio-lead"
+
+
+class _Need(NamedTuple):
+    """What a bench must have, to have a pitfall."""
+
+    words: str
+    is_met: Callable[[MachineKind, LoaderSettings], bool]
+
+
+def _fpga(words: str, interface: Interface) -> _Need:
+    return _Need(
+        f"{words} with the `dot` boot",
+        lambda machine, loader: machine.interface is interface and loader.boot_kind.from_card,
+    )
+
+
+_NEXT, _UNO = _fpga("a Next", Interface.PS2_NEXT), _fpga("a ZX-Uno", Interface.PS2_UNO)
+_PITFALL_NEEDS: Mapping[Pitfall, _Need] = {
+    Pitfall.PS2_MOUSE: _NEXT,
+    Pitfall.WELCOME_SCREEN: _NEXT,
+    Pitfall.MENU_ROM: _UNO,
+    Pitfall.ROM_OF_48K: _UNO,
+    Pitfall.AV_KEY_MAP: _UNO,
+    Pitfall.HALF_STARTED: _Need(
+        "esxDOS", lambda machine, loader: machine.startups[loader.boot].runs_esxdos
+    ),
+    Pitfall.ONE_STOP_BIT: _Need("a serial link", lambda _, loader: loader.is_serial),
+}
 
 
 class Faults(StrictModel):
@@ -210,7 +252,7 @@ class BenchSettings(StrictModel):
                     f"virtual.{key}",
                     "This bench does not run esxDOS. Make it like virtual-divmmc or virtual-uno.",
                 )
-        for pitfall, need in NEEDS.items():
+        for pitfall, need in _PITFALL_NEEDS.items():
             if pitfall in virtual.pitfalls and not need.is_met(self.machine_kind, self.loader):
                 raise mistake_at("virtual.pitfalls", f"`{pitfall}` needs {need.words}.")
 

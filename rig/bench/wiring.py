@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rig.bench.pitfalls import Pitfall
-from rig.bench.settings import BenchSettings, VirtualSettings
+from rig.bench.settings import BenchSettings, Pitfall, VirtualSettings
 from rig.drivers.audio import open_audio
 from rig.drivers.camera import open_camera
 from rig.drivers.devices import WallClock

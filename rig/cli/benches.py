@@ -15,7 +15,7 @@ from rig.cli.options import BenchName, ConfigFile, FaultsOption, Json, LockWait,
 from rig.errors import BenchFault, UsageError
 
 if TYPE_CHECKING:
-    from rig.bench.doctor import Check
+    from rig.bench.doctor.examination import Check
     from rig.bench.serving import Served
     from rig.drivers.discovery import FoundDevice
 
@@ -50,7 +50,7 @@ def doctor(
 ) -> None:
     """Check a bench, wire by wire. It resets the Spectrum."""
     from rig.bench.config import load_config
-    from rig.bench.doctor import examine
+    from rig.bench.doctor.examination import examine
     from rig.bench.opening import BenchChoice, chosen_settings
     from rig.drivers.discovery import find_devices
 
@@ -87,7 +87,7 @@ def doctor(
 def _write_config(
     path: Path, name: str, ports: list[str], videos: list[str], wait_s: float, quietly: bool
 ) -> None:
-    from rig.bench.doctor.config_writing import write_config
+    from rig.bench.doctor.detection import write_config
 
     def tell(text: str) -> None:
         if not quietly:

@@ -55,9 +55,9 @@ def look(
     from rig.screen.layers import in_fonts
     from rig.userfiles.pictures import check_picture_name, read_picture, write_picture
     from rig.vision.calibrate.calibration import read_calibration
+    from rig.vision.drawing import overlay as draw_overlay
     from rig.vision.golden.files import check_screen_name, write_golden
     from rig.vision.golden.pooling import golden_of
-    from rig.vision.overlay import overlay as draw_overlay
     from rig.vision.uncalibrated.picture import read_any_picture
 
     fonts = tuple(map(parse_font, font or ()))

@@ -18,7 +18,7 @@ from rig.screen.bitmap import COLOURS, Bitmap
 from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import HEIGHT, WIDTH, Flags, by_line
 from rig.userfiles import read_bytes
-from rig.vision.display_colours import paper_rgb
+from rig.vision.drawing import paper_rgb
 from rig.wires.boundary import Image
 
 _ANY = 0xFFFF

@@ -21,7 +21,7 @@ from rig.screen.font import Font
 from rig.screen.screen import COLUMNS, ROWS, Screen
 from rig.spectrum.cells import CELL
 from rig.userfiles import printable
-from rig.vision.display_colours import ink_rgb, paper_rgb
+from rig.vision.drawing import ink_rgb, paper_rgb
 
 _SIDE = "  "
 _GLYPHS_ACROSS = 8

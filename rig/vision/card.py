@@ -25,14 +25,14 @@ _BYTES_ROW = 17
 _JOYSTICK_LAMPS = {
     joy: (_BYTES_ROW, column) for joy, column in zip(Joy, (1, 0, 29, 30, 31), strict=True)
 }
-"""They are white until they are used."""
+"""The joystick's lamps, which are white until they are used."""
 _BYTES = [(_BYTES_ROW, slice(first, first + 8)) for first in (3, 12, 21)] + [(20, slice(12, 20))]
 _BITS = {str(Colour.BLACK.value): "0", str(Colour.WHITE.value): "1"}
 
 
 @dataclass(frozen=True)
 class Counters:
-    """Each wraps round at COUNTER_WRAP."""
+    """The card's counters. Each wraps round at COUNTER_WRAP."""
 
     frame: int
     pressed_in: int
@@ -92,9 +92,9 @@ class Legibility:
 
     papers: float
     characters: float
-    """Of the black ones on white."""
+    """The share of the black characters on white that were read rightly."""
     wrong: float
-    """Not unknown, but another paper or another character."""
+    """The share that were read as another paper or another character."""
 
 
 def legibility(screen: Screen) -> Legibility:
@@ -119,12 +119,12 @@ def keys_down(screen: Screen) -> frozenset[Control] | None:
 
 
 def keys_seen(screen: Screen) -> frozenset[Control] | None:
-    """Those that have been low at any time since the card started."""
+    """The keys that have been down at any time since the card started."""
     return _lamps_showing(screen, _DOWN, _USED)
 
 
 def counters(screen: Screen) -> Counters | None:
-    """None unless this is the card, and they can be read."""
+    """Read the counters. None unless this is the card, and they can be read."""
     frame, *others = (
         "".join(_BITS.get(paper, UNKNOWN) for paper in screen.paper[row][columns])
         for row, columns in _BYTES

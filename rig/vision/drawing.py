@@ -1,12 +1,41 @@
-"""Draws a Screen's pixels for a person to see."""
+"""Draws a Screen for a person to see. What is unknown is grey, which no Spectrum can show."""
 
+from typing import TypeAlias
+
+import cv2
 import numpy as np
 
 from rig.screen.bitmap import COLOURS, SURE, UNREAD
-from rig.screen.screen import Colour, Screen
-from rig.spectrum.cells import CELL_PIXELS, by_line
-from rig.vision.display_colours import paper_rgb
+from rig.screen.screen import Cell, Colour, Screen
+from rig.spectrum.cells import CELL, CELL_PIXELS, HEIGHT, WIDTH, by_line
+from rig.vision.geometry import Geometry, grid
 from rig.wires.boundary import Image
+
+Rgb: TypeAlias = tuple[int, int, int]
+
+_UNKNOWN_PAPER = (96, 96, 96)
+_UNKNOWN_ON_LIGHT, _UNKNOWN_ON_DARK = (72, 72, 72), (160, 160, 160)
+
+_GRID = (0, 150, 255)
+"""Orange, which a Spectrum cannot show."""
+_HEIGHT = 864
+_BORDER = 48
+_FRACTION_BITS = 4
+
+
+def paper_rgb(colour: Colour | None, bright: bool | None = False) -> Rgb:
+    if colour is None:
+        return _UNKNOWN_PAPER
+    red, green, blue = ((255 if bright else 200) * bool(colour & bit) for bit in (2, 4, 1))
+    return red, green, blue
+
+
+def ink_rgb(cell: Cell) -> Rgb:
+    if cell.ink is not None:
+        return paper_rgb(cell.ink, cell.bright)
+    light = cell.paper is not None and cell.paper >= Colour.GREEN
+    return _UNKNOWN_ON_LIGHT if light else _UNKNOWN_ON_DARK
+
 
 _UNNAMED_DARK, _UNNAMED_LIGHT = (64, 64, 64), (144, 144, 144)
 _UNNAMED = [2 * COLOURS, 2 * COLOURS + 1]
@@ -33,3 +62,17 @@ def draw_screen(screen: Screen, border_px: int = 0) -> Image:
     border = UNREAD if screen.border is None else screen.border
     picture: Image = _BGR.take(np.pad(shades, border_px, constant_values=border), axis=0)
     return picture
+
+
+def overlay(image: Image, geometry: Geometry, screen: Screen) -> Image:
+    """Draw the frame with the grid of cells on it, beside what was read, to check by eye."""
+    zoom = _HEIGHT / len(image)
+    seen = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    crossings = grid(np.arange(0, WIDTH + 1, CELL), np.arange(0, HEIGHT + 1, CELL))
+    points = ((geometry.to_picture(crossings) * zoom - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
+    lines = [np.ascontiguousarray(line) for line in (*points, *points.transpose(1, 0, 2))]
+    ruled = cv2.polylines(seen.copy(), lines, False, _GRID, 1, cv2.LINE_AA, _FRACTION_BITS)
+    read = draw_screen(screen, _BORDER)
+    zoom = _HEIGHT / len(read)
+    large = cv2.resize(read, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
+    return np.hstack([cv2.addWeighted(ruled, 0.6, seen, 0.4, 0), large])

@@ -60,7 +60,7 @@ def could_be_no_signal(screen: Screen) -> bool:
         return False
     if screen.border is None:
         return True
-    bare, marks, unread = _share_out(screen)
+    bare, marks, unread = _count_marks(screen)
     is_on_the_grid = marks >= _FEWEST_MARKS and unread <= _UNREAD_IN_GRAPHICS * marks
     return bare >= _MOSTLY * ROWS * COLUMNS and not is_on_the_grid
 
@@ -69,12 +69,12 @@ def shows_grabbers_words(screen: Screen) -> bool:
     """Whether white marks on a bare ground miss the Spectrum's pixels. For noiseless video only."""
     if screen.border not in (Colour.BLACK, Colour.BLUE) or not could_be_no_signal(screen):
         return False
-    _, marks, unread = _share_out(screen)
+    _, marks, unread = _count_marks(screen)
     white = np.count_nonzero(screen.pixels == Colour.WHITE)
     return bool(white == marks) and unread >= max(_FEWEST_MARKS, _UNREAD_IN_WORDS * marks)
 
 
-def _share_out(screen: Screen) -> tuple[int, int, int]:
+def _count_marks(screen: Screen) -> tuple[int, int, int]:
     """Count the cells that are all the border's colour, other pixels, and unknown ones."""
     ground = screen.pixels == screen.border
     unread = int(np.count_nonzero(screen.pixels < 0))

@@ -17,11 +17,11 @@ SHARPEN_SHAPE = (5, 7)
 SMEAR_TAPS = 13
 
 
-class Doubt(NamedTuple):
-    """How far a pixel's brightness strays, as standard deviations that add in squares."""
+class NoiseModel(NamedTuple):
+    """The errors in a pixel's brightness, as standard deviations that add in squares."""
 
     noise: float
-    """Everywhere, in levels."""
+    """The error that every pixel has, in levels."""
     leak_across: float
     """At a cell's left and right edges, as a share of the step to the next cell."""
     leak_down: float
@@ -32,11 +32,11 @@ class Doubt(NamedTuple):
 
 
 class PapersSeen(NamedTuple):
-    """What a palette that was estimated from one picture rests on. The rest of it is nominal."""
+    """The colours on which a palette from one picture is based. Its other shades are nominal."""
 
     colours: frozenset[Colour]
     in_both_shades: frozenset[Colour]
-    """Those whose two shades are known to be plain and BRIGHT."""
+    """The colours whose two shades are known to be plain and BRIGHT."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +52,12 @@ class Response:
     smear_across: Floats
     """The filter that does to a line of colours what the video does."""
     smear_down: Floats
-    doubt: Doubt
+    noise_model: NoiseModel
     luma_tolerance: float
     """How far a cell's colour strays from the palette's, as standard deviations in levels."""
     chroma_tolerance: float
     contrast_tolerance: float
-    """The same for the step from paper to ink, as a share of it: thin strokes fall short."""
+    """How far the step from paper to ink may be off, as a share: thin strokes fall short."""
     papers_seen: PapersSeen | None = None
     """None if the palette is from the test card, which shows every shade."""
 
@@ -81,7 +81,9 @@ class Response:
     def least_contrast(self) -> float:
         """The least step in brightness that is taken for ink, and not for a blemish."""
         closest = np.diff(np.sort(self.palette[:, 0].reshape(2, 8))).min()
-        return float(max(0.7 * closest, 4 * self.doubt.noise, 0.08 * np.ptp(self.palette[:, 0])))
+        return float(
+            max(0.7 * closest, 4 * self.noise_model.noise, 0.08 * np.ptp(self.palette[:, 0]))
+        )
 
     @cached_property
     def luma_levels(self) -> Floats:
@@ -151,9 +153,9 @@ IDEAL = Response(
     sharpen=np.ones((1, 1), np.float32),
     smear_across=smear_of(0.3),
     smear_down=smear_of(0.3),
-    doubt=Doubt(noise=1.0, leak_across=0.05, leak_down=0.03, crawl=0.03, ripple=0.005),
+    noise_model=NoiseModel(noise=1.0, leak_across=0.05, leak_down=0.03, crawl=0.03, ripple=0.005),
     luma_tolerance=5.0,
     chroma_tolerance=6.0,
     contrast_tolerance=0.04,
 )
-"""Video that does no harm. Its doubts are the least that any is given, since benches drift."""
+"""Video that does no harm. Its noise is the least that any is given, since benches drift."""

@@ -1,18 +1,21 @@
-"""Works out a bench's settings by trying the devices that the user has named, and no others."""
+"""Works out a bench's config by trying the devices that the user has named, and no others."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rig.bench.doctor.motion import Motion
-from rig.bench.doctor.start_screen import KeyProbe, StartScreen
-from rig.bench.doctor.trial_snapshot import trial_snapshot
-from rig.bench.wiring import Devices
+import yaml
+
+from rig.bench.config import FORMAT, check_bench_name
+from rig.bench.doctor.probes import KeyProbe, Motion, StartScreen, trial_snapshot
+from rig.bench.lock import lock_devices
+from rig.bench.wiring import Devices, real_devices
 from rig.drivers.adapter.driver import Adapter
 from rig.drivers.adapter.line import AdapterLine, WrongFirmware
-from rig.drivers.devices import is_url, public_name
+from rig.drivers.devices import identity, is_url, public_name
 from rig.drivers.journal import Journal
 from rig.drivers.settings import KeyboardSettings, VideoSettings
 from rig.errors import BenchFault, UsageError
@@ -20,14 +23,51 @@ from rig.loading.link import LoadFault
 from rig.loading.loader import SnapshotLoader
 from rig.loading.machine_kinds import MACHINES, MachineName
 from rig.loading.settings import BOOTS, LINKS, BootName, LinkName, LoaderSettings
+from rig.userfiles import write_file
 from rig.wires.adapter import BAUD, Interface
 from rig.wires.boundary import Camera, Port
+
+_HEADING = "# Written by `rig doctor --write-config`. See docs/reference/configuration.md.\n"
 
 _STARTUPS = [startup for kind in MACHINES.values() for startup in kind.startups.values()]
 _LONGEST_WARM_S = max(startup.warm_s for startup in _STARTUPS)
 _FPGAS = {kind.interface: name for name, kind in MACHINES.items() if kind.interface.is_ps2}
 _TRIES = 2
 _Opened = TypeVar("_Opened")
+
+
+def write_config(
+    path: Path,
+    name: str,
+    ports: Sequence[str],
+    videos: Sequence[str],
+    wait_s: float,
+    tell: Callable[[str], None],
+) -> None:
+    """Try the named devices, and write a new file that describes them as the bench `name`."""
+    if not ports or not videos:
+        raise UsageError(
+            "--write-config needs the devices to try: --port for each serial port, and "
+            "--video-device. `rig doctor --list` shows them."
+        )
+    if os.path.lexists(path):
+        raise UsageError(f"{path} exists. Name a new file, or remove it.")
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise UsageError(f"Cannot write in {path.absolute().parent}. Name another folder.")
+    check_bench_name(name)
+    ports = _distinct(ports)
+    videos = _distinct([VideoSettings(device=video).device or "" for video in videos])
+    with lock_devices(name, _distinct([*ports, *videos]), wait_s):
+        bench = detect_bench(real_devices(), ports, videos, tell)
+    config = {"format": FORMAT, "benches": {name: bench}}
+    text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+    write_file(path, (_HEADING + text).encode())
+
+
+def _distinct(devices: Sequence[str]) -> list[str]:
+    """Each device once, by a name that means the same from any folder."""
+    names = (device if is_url(device) else str(Path(device).absolute()) for device in devices)
+    return list({identity(name): name for name in names}.values())
 
 
 @dataclass(frozen=True)

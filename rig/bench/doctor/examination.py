@@ -1,29 +1,46 @@
-"""The checks, in the order in which a bench is brought up."""
+"""The doctor's checks, in the order in which a bench is brought up."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from statistics import median
+from typing import Generic, TypeVar
 
-from rig.bench.doctor import joystick, matrix
 from rig.bench.doctor.failed_load import FailedLoad
-from rig.bench.doctor.key_test import KeyAnswer, KeyTest
-from rig.bench.doctor.motion import Motion
-from rig.bench.doctor.start_screen import KeyProbe
-from rig.bench.doctor.trial_snapshot import trial_snapshot
+from rig.bench.doctor.miswiring import (
+    explain_joystick,
+    explain_keys,
+    explain_stuck_joystick,
+    explain_stuck_keys,
+    no_key_works,
+)
+from rig.bench.doctor.probes import KeyProbe, Motion, trial_snapshot
 from rig.bench.lock import lock_devices
 from rig.bench.opening import BenchChoice, audio_of, chosen_settings, connect, loader_and_video
 from rig.bench.settings import BenchSettings
-from rig.bench.video import KeysDead
+from rig.bench.video import KeysDead, Video
+from rig.bench.video.camera import Sighting
 from rig.bench.wiring import Wires, wires_of
 from rig.drivers.devices import public_name
 from rig.drivers.journal import Journal
+from rig.drivers.keyboard import Keyboard, Stroke
 from rig.errors import BenchFault
 from rig.loading.boot import usual_start_s
 from rig.loading.link import LoadFault
 from rig.spectrum.keys import Joy, Joystick, Key
+from rig.vision.card import keys_down
 from rig.vision.no_signal import no_signal
+from rig.wires.boundary import Clock
+
+_HOLDS_MS = (120, 300, 600)
+"""A slow grabber or a busy host can miss a short press, so a key that fails is held for longer."""
+_PROMPT_S = 0.1
+_RELEASE_S = 0.06
+_GRACE_S = 0.5
+"""Extra time for a key to show, in case the video has become slower since the calibration."""
+_LONGEST_UNREADABLE_S = 3.0
+_K = TypeVar("_K", Key, Joy)
 
 
 class CheckStatus(StrEnum):
@@ -211,7 +228,7 @@ class _Examination:
             probe = KeyProbe(self._adapter, self._motion, self._clock)
             raise BenchFault(FailedLoad(probe, settings).explain(fault)) from None
         except KeysDead:
-            raise BenchFault(matrix.no_key_works(self._interface)) from None
+            raise BenchFault(no_key_works(self._interface)) from None
         way = f"{settings.loader.boot} and {settings.loader.link}"
         found = f"The test card went in by {way}, and reads well."
         return " ".join([found, *dict.fromkeys(workarounds)])
@@ -219,10 +236,10 @@ class _Examination:
     def keys(self) -> str:
         test = KeyTest(self._adapter, self._video, self._clock, Key)
         if stuck := test.down_at_rest():
-            raise BenchFault(matrix.explain_stuck(stuck, self._interface))
+            raise BenchFault(explain_stuck_keys(stuck, self._interface))
         self._answers = {key: test.answer_to(key) for key in Key}
         seen = {key: answer.seen for key, answer in self._answers.items()}
-        if cause := matrix.explain(seen, self._interface):
+        if cause := explain_keys(seen, self._interface):
             raise BenchFault(cause)
         found = f"All {len(Key)} work."
         if again := [str(key) for key, answer in self._answers.items() if answer.tries > 1]:
@@ -236,9 +253,9 @@ class _Examination:
             return f"It is the keys {keys} (right, left, down, up and fire), which work."
         test = KeyTest(self._adapter, self._video, self._clock, Joy)
         if stuck := test.down_at_rest():
-            raise BenchFault(joystick.explain_stuck(stuck, self._interface))
+            raise BenchFault(explain_stuck_joystick(stuck, self._interface))
         seen = {switch: test.answer_to(switch).seen for switch in Joy}
-        if cause := joystick.explain(seen, self._interface):
+        if cause := explain_joystick(seen, self._interface):
             raise BenchFault(cause)
         return f"All {len(Joy)} switches work, at port 1F."
 
@@ -274,3 +291,61 @@ class _Examination:
 
 def _ms(seconds: float) -> str:
     return f"{1000 * seconds:.0f} ms"
+
+
+@dataclass(frozen=True)
+class KeyAnswer(Generic[_K]):
+    seen: frozenset[_K]
+    latency_s: float | None
+    """From asking for the key to the arrival of the first frame that showed any."""
+    tries: int
+
+
+class KeyTest(Generic[_K]):
+    """Tests the keys or the joystick, and ignores the other. The test card must be running."""
+
+    def __init__(self, keyboard: Keyboard, video: Video, clock: Clock, kind: type[_K]) -> None:
+        self._kind: type[_K] = kind
+        self._keyboard = keyboard
+        self._video = video
+        self._clock = clock
+
+    def down_at_rest(self) -> frozenset[_K]:
+        return self._look(self._clock.now_s())[1]
+
+    def answer_to(self, key: _K) -> KeyAnswer[_K]:
+        for tries, hold_ms in enumerate(_HOLDS_MS, start=1):
+            answer = KeyAnswer(*self._press(key, hold_ms), tries)
+            if answer.seen == {key}:
+                break
+        return answer
+
+    def _press(self, key: _K, hold_ms: int) -> tuple[frozenset[_K], float | None]:
+        asked_s = self._clock.now_s()
+        over_s = self._keyboard.press([Stroke((key,), hold_ms, gap_ms=20)]) + _RELEASE_S
+        sighting, down = self._look()
+        while not down and sighting.shown_s < over_s + _GRACE_S:
+            # Once it is overdue its latency need not be exact, so frames can be skipped.
+            overdue = sighting.shown_s > asked_s + _PROMPT_S
+            sighting, down = self._look(sighting.shown_s + hold_ms / 2000 if overdue else None)
+        if not down:
+            return down, None
+        # The frame may have caught only one key of a pair that are shorted together.
+        down |= self._look()[1]
+        # A key that is slow to come up would be taken for the next one's answer.
+        last, still_down = self._look(over_s)
+        while still_down and last.shown_s < over_s + _GRACE_S:
+            last, still_down = self._look()
+        return down, sighting.frame.arrived_s - asked_s
+
+    def _look(self, after_s: float | None = None) -> tuple[Sighting, frozenset[_K]]:
+        deadline_s = self._clock.now_s() + _LONGEST_UNREADABLE_S
+        while True:
+            sighting = self._video.look(after_s)
+            if (down := keys_down(sighting.screen)) is not None:
+                return sighting, frozenset(key for key in down if isinstance(key, self._kind))
+            if sighting.shown_s > deadline_s:
+                raise BenchFault(
+                    "The test card vanished while keys were pressed. Check the video cable, "
+                    "and that no keyboard wire touches reset or a supply."
+                )

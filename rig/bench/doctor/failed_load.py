@@ -3,8 +3,8 @@
 A boot is typed blind, so a wrong key wire and a missing EAR wire look alike to the loader.
 """
 
-from rig.bench.doctor import matrix
-from rig.bench.doctor.start_screen import KeyProbe, StartScreen
+from rig.bench.doctor.miswiring import explain_keys, no_key_works, pins_of
+from rig.bench.doctor.probes import KeyProbe, StartScreen
 from rig.bench.settings import BenchSettings
 from rig.loading.boot import boot_steps, usual_start_s
 from rig.loading.link import LoadFault, Refused
@@ -60,7 +60,7 @@ class FailedLoad:
         if screen is StartScreen.SHIFTLESS_EDITOR and machine.shifts_cause:
             return f"Letters type, but the shifts do not. {machine.shifts_cause}"
         if screen is StartScreen.DEAF and self._interface.is_ps2:
-            return f"{matrix.no_key_works(self._interface)} {machine.deaf_cause}".strip()
+            return f"{no_key_works(self._interface)} {machine.deaf_cause}".strip()
         return None
 
     def _is_waiting_for_tape(self) -> bool:
@@ -76,7 +76,7 @@ class FailedLoad:
             key: frozenset([key] if self._probe.ever_shows(str(key)) else [])
             for key in map(parse_key, _PRINTING_KEYS.split())
         }
-        cause = matrix.explain(answers, self._interface)
+        cause = explain_keys(answers, self._interface)
         return cause and f"The test card did not load, and some keys type nothing in BASIC. {cause}"
 
     def _boot_went_astray(self) -> str:
@@ -88,7 +88,7 @@ class FailedLoad:
         if self._interface.is_ps2:
             suspects.append("keyboard.interface")
         elif keys:
-            suspects.append(f"for loose or swapped wires at {matrix.pins_of(keys)}")
+            suspects.append(f"for loose or swapped wires at {pins_of(keys)}")
         suspects.append("that `machine`, loader.startup_s and loader.steps suit this Spectrum")
         typed = " ".join(map(chord_name, chords)) or "nothing"
         goal = loader.boot_kind.goal

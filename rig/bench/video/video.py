@@ -21,9 +21,9 @@ from rig.spectrum.snapshot import Snapshot
 from rig.userfiles.pictures import write_picture
 from rig.vision.calibrate.calibration import Calibration, read_calibration, write_calibration
 from rig.vision.card import is_card
+from rig.vision.drawing import overlay
 from rig.vision.locate.paper import locate
 from rig.vision.no_signal import BARS, no_signal
-from rig.vision.overlay import overlay
 from rig.wires.boundary import Camera, Clock, Image
 
 _CARD_DEADLINE_S = 3.0

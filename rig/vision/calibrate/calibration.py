@@ -12,7 +12,7 @@ from rig.errors import UsageError
 from rig.userfiles import read_text, write_file
 from rig.vision.geometry import DEGREES, Floats, Geometry, Sampler
 from rig.vision.read.reader import Reader
-from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, Doubt, Response
+from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, NoiseModel, Response
 
 FORMAT = 2
 _SHARPEN_TAPS = SHARPEN_SHAPE[0] * SHARPEN_SHAPE[1]
@@ -99,7 +99,7 @@ def read_calibration(path: Path) -> Calibration:
         sharpen=np.array(file.sharpen, np.float32).reshape(SHARPEN_SHAPE),
         smear_across=np.array(file.smear_across),
         smear_down=np.array(file.smear_down),
-        doubt=Doubt(*file.doubt),
+        noise_model=NoiseModel(*file.doubt),
         luma_tolerance=file.luma_tolerance,
         chroma_tolerance=file.chroma_tolerance,
         contrast_tolerance=file.contrast_tolerance,
@@ -141,7 +141,7 @@ def calibration_file(calibration: Calibration) -> bytes:
         "sharpen": response.sharpen.ravel(),
         "smear_across": response.smear_across,
         "smear_down": response.smear_down,
-        "doubt": response.doubt,
+        "doubt": response.noise_model,
         "luma_tolerance": response.luma_tolerance,
         "chroma_tolerance": response.chroma_tolerance,
         "contrast_tolerance": response.contrast_tolerance,

@@ -14,14 +14,14 @@ from rig.vision.geometry import CELL_CENTRES, DEGREES, MARGIN, Floats, Geometry,
 from rig.vision.locate.alignment import polish
 from rig.vision.planes import Planes, blocks
 from rig.vision.read.noise import disturbances
-from rig.vision.response import IDEAL, SHARPEN_SHAPE, SMEAR_TAPS, Doubt, Response
+from rig.vision.response import IDEAL, SHARPEN_SHAPE, SMEAR_TAPS, NoiseModel, Response
 from rig.wires.boundary import Image
 
 _LEAST_LUMA_TOLERANCE = 0.015
 _LEAST_CHROMA_TOLERANCE = 0.02
 _EVEN_SHADING = 0.015
 _BAR_MIDDLE = (slice(3, 13), slice(7, 13))
-"""Of a patch of 16 x 16: where the colour from its left has died away."""
+"""The part of a 16 x 16 colour patch that the colour to its left does not reach."""
 
 
 def learn_from_card(
@@ -37,7 +37,7 @@ def learn_from_card(
 
     patches = _bar_colours(even)
     palette = patches.mean(axis=0)
-    strays, full = np.abs(patches - palette), np.ptp(palette[:, 0])
+    deviations, full = np.abs(patches - palette), np.ptp(palette[:, 0])
     shades = np.pad(shades_of(card.display()), MARGIN, constant_values=card.BORDER)
     ideal = Planes(*palette.T.astype(np.float32)[:, shades])
     # The sharpening reaches into the next cell, so the lamps' neighbours are no use either.
@@ -50,13 +50,16 @@ def learn_from_card(
         sharpen=fit_sharpen(even.luma, blocks(ideal.luma, calm), calm),
         smear_across=across,
         smear_down=down,
-        luma_tolerance=float(max(_LEAST_LUMA_TOLERANCE * full, 2 * strays[..., 0].mean())),
-        chroma_tolerance=float(max(_LEAST_CHROMA_TOLERANCE * full, 2 * strays[..., 1:].mean())),
+        luma_tolerance=float(max(_LEAST_LUMA_TOLERANCE * full, 2 * deviations[..., 0].mean())),
+        chroma_tolerance=float(max(_LEAST_CHROMA_TOLERANCE * full, 2 * deviations[..., 1:].mean())),
     )
 
     sharp = response.restore(samples)
     response = replace(
-        response, doubt=fit_doubt(sharp, steady, glyphs()[glyph[steady]].reshape(len(steady), -1))
+        response,
+        noise_model=fit_noise_model(
+            sharp, steady, glyphs()[glyph[steady]].reshape(len(steady), -1)
+        ),
     )
     tolerance = _contrast_tolerance(sharp, ideal)
     return geometry, replace(response, contrast_tolerance=tolerance)
@@ -83,7 +86,7 @@ def _fit_smear(ideal: Planes, seen: Planes, cells: Cells) -> tuple[Floats, Float
     return across, _unit_filter(columns.reshape(-1, SMEAR_TAPS), wanted)
 
 
-def fit_doubt(planes: Planes, cells: Cells, ink: Floats) -> Doubt:
+def fit_noise_model(planes: Planes, cells: Cells, ink: Floats) -> NoiseModel:
     """Explain the squared errors that are left once the cells' known shapes have been fitted."""
     luma = blocks(planes.luma, cells).reshape(len(cells), -1)
     seen, shape = (values - values.mean(axis=1, keepdims=True) for values in (luma, ink))
@@ -96,12 +99,12 @@ def fit_doubt(planes: Planes, cells: Cells, ink: Floats) -> Doubt:
     ones = np.ones_like(luma)
     around = (disturbances(planes, cells).weighed(alone).T for alone in np.eye(4).tolist())
     causes = np.stack([ones, *around, ones * contrast**2]).reshape(6, -1).T
-    least = np.square([*IDEAL.doubt, 0.01])
+    least = np.square([*IDEAL.noise_model, 0.01])
     shares = least + np.array([np.median(errors), 0, 0, 0, 0, 0])
     for _ in range(3):
         weighted = causes / np.square(causes @ shares)[:, None]
         shares = np.maximum(np.linalg.lstsq(weighted.T @ causes, weighted.T @ errors)[0], least)
-    return Doubt(*np.sqrt(shares[:-1]).tolist())
+    return NoiseModel(*np.sqrt(shares[:-1]).tolist())
 
 
 def _unit_filter(inputs: Floats, wanted: Floats) -> Floats:
@@ -117,7 +120,7 @@ def _unit_filter(inputs: Floats, wanted: Floats) -> Floats:
 
 
 def _shading(luma: Floats, cells: Cells, glyph: Cells) -> Floats:
-    """From the black characters on white: blur moves light about a cell, but keeps its mean."""
+    """Fit the shading to the black-on-white text, whose cells keep their mean under blur."""
     means = blocks(luma, cells)[:, 1:-1, 1:-1].mean(axis=(1, 2))
     ink = glyphs()[glyph][:, 1:-1, 1:-1].mean(axis=(1, 2))
     level = np.polyval(np.polyfit(ink, means, 1), ink)
@@ -131,7 +134,7 @@ def _shading(luma: Floats, cells: Cells, glyph: Cells) -> Floats:
 
 
 def _contrast_tolerance(sharp: Planes, ideal: Planes) -> float:
-    """From the coloured text, where a colour that clips takes some brightness with it."""
+    """Measure the tolerance on the coloured text, where clipping changes the brightness too."""
     cells = np.flatnonzero(card.steady_cells() & ~card.plain_cells())
     luma, wanted = (blocks(p.luma, cells).reshape(len(cells), -1) for p in (sharp, ideal))
     right = np.ptp(wanted, axis=1)

@@ -127,7 +127,7 @@ class Comparer:
         colours = _filled_in(golden.flashed if flashed else golden.colours, given, bitmap)
         bright = np.where(bitmap.bright == UNREAD, golden.bright, bitmap.bright) == 1
         dissent = measure_dissent(response.restore(samples), colours, bright, given, response)
-        noisiness = max(response.doubt.noise / _USUAL_NOISE, 1)
+        noisiness = max(response.noise_model.noise / _USUAL_NOISE, 1)
         reshaped = dissent.pixel.sum(axis=0) >= _PIXELS * proof * noisiness**_SUM_STEEPNESS
         # Letters that differ by a pixel or two are told apart better by reading them.
         reshaped |= self._reads_otherwise(screen) & (dissent.pixel.sum(axis=0) >= _PIXEL * proof)

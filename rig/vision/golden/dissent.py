@@ -46,7 +46,7 @@ def measure_dissent(
     light = (colours > dark).astype(np.float32)
     pair = Pair(dark + COLOURS * bright, lighter + COLOURS * bright)
     values = planes.by_cell(ALL_CELLS)
-    doubts = variances(planes, ALL_CELLS, response.doubt)
+    doubts = variances(planes, ALL_CELLS, response.noise_model)
     low, high = (response.palette.T.astype(np.float32).take(shade, axis=1) for shade in pair)
     if response.keeps_colour_sharp:
         dark_levels, window, used = response.luma_levels, response.colour_window, 3

@@ -13,7 +13,7 @@ from rig.spectrum.cells import CELL_PIXELS, CELLS, COLUMNS, HEIGHT, WIDTH, Flags
 from rig.spectrum.display import BRIGHT, FLASH, PIXEL_BYTES, display_file, shades_of
 from rig.userfiles import read_bytes, write_file
 from rig.userfiles.pictures import OPAQUE, read_png
-from rig.vision.locate.screenshot import locate_in_screenshot
+from rig.vision.locate.paper import locate_in_screenshot
 from rig.vision.planes import LIT
 from rig.wires.boundary import Image
 

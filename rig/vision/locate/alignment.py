@@ -1,15 +1,20 @@
-"""Brings a rough geometry to a fraction of a pixel, by the ROM characters in the picture."""
+"""Aligns a rough geometry with the picture, to a fraction of a pixel.
+
+The ROM characters in the picture give the correction. Where each of the Spectrum's lines is exactly
+two of the picture's, the geometry is also put on whole lines, so that the fields can be told apart.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rig.screen.font import glyphs
-from rig.spectrum.cells import CELLS, COLUMNS, ROWS, Cells
+from rig.spectrum.cells import CELLS, COLUMNS, HEIGHT, ROWS, Cells
 from rig.vision.geometry import (
     CELL_CENTRES,
     DEGREES,
@@ -21,12 +26,11 @@ from rig.vision.geometry import (
     terms,
 )
 from rig.vision.locate.characters import FEWEST_CHARACTERS, Matches, find_characters
-from rig.vision.locate.fields import snapped_to_lines
 from rig.vision.planes import Planes, blocks
 from rig.wires.boundary import Image
 
 _LIKELY_PX = np.array([3.0, 3.0, 0.5, 0.2])[DEGREES]
-"""How large each term of a correction is expected to be. It keeps a few words from bending all."""
+"""The expected size of each term of a correction, so that a few words cannot bend the grid."""
 _LIKELY_IF_LEVEL_PX = 0.02
 _FEWEST_KINDS = 3
 _FEWEST_FOR_WOBBLE = 8
@@ -36,8 +40,13 @@ _EDGE_PX = 0.6
 _GUESS_PX = 5.0
 
 
-_Restraint: TypeAlias = list[tuple[Floats, Floats]]
+_Prior: TypeAlias = list[tuple[Floats, Floats]]
 """For x and for y: what is known of a correction beforehand, as weighted equations."""
+
+_NEARLY_DOUBLED_PX = 0.9
+_PAIRED = 0.6
+"""Two lines of a pair differ by less than this share of what two pairs do."""
+_COMB_LEVELS, _COMB_PIXELS = 16, 40
 
 
 class _Edges(NamedTuple):
@@ -56,8 +65,8 @@ class _Edges(NamedTuple):
         level = any(shown) and all(np.ptp(points, axis=0).min() < 0.01 for points in sides)
         return cls(dict(enumerate(sides)), shown, level)
 
-    def restraint(self, geometry: Geometry) -> _Restraint:
-        equations: _Restraint = []
+    def prior(self, geometry: Geometry) -> _Prior:
+        equations: _Prior = []
         for axis in (0, 1):
             likely = _LIKELY_PX.copy()
             if self.level:
@@ -65,9 +74,9 @@ class _Edges(NamedTuple):
             rows, values = [np.diag(1 / likely)], [np.zeros(len(likely))]
             for side in self.points.keys() & {1 - axis, 3 - axis}:
                 places = geometry.to_paper(self.points[side])
-                doubt_px = _EDGE_PX if self.shown[side] else _GUESS_PX
-                rows.append(terms(places) / doubt_px)
-                values.append((places[:, axis] - PAPER_CORNERS[side, axis]) / doubt_px)
+                error_px = _EDGE_PX if self.shown[side] else _GUESS_PX
+                rows.append(terms(places) / error_px)
+                values.append((places[:, axis] - PAPER_CORNERS[side, axis]) / error_px)
             equations.append((np.concatenate(rows), np.concatenate(values)))
         return equations
 
@@ -78,9 +87,9 @@ _NO_EDGES = _Edges({}, (), level=False)
 def align(
     image: Image, geometry: Geometry, shown: Sequence[bool] = (False,) * 4
 ) -> tuple[Geometry, int]:
-    """The better geometry, and how many characters vouch for it. It must start within half a cell.
+    """Refine a geometry that is right to half a cell, and count the characters that confirm it.
 
-    Sides that are `shown` (top, right, bottom, left) were seen as edges, and are held to.
+    Sides that are `shown` (top, right, bottom, left) were seen as edges, and are kept in place.
     """
     edges = _Edges.of(geometry, shown)
     start, agreed = geometry, 0
@@ -88,7 +97,7 @@ def align(
         matches = find_characters(Planes.of(Sampler(geometry, density=2).sample(image)).luma, 2)
         if len(matches.cells) < FEWEST_CHARACTERS:
             return start, 0
-        shift, agreeing = _consensus(matches, edges.restraint(geometry))
+        shift, agreeing = _consensus(matches, edges.prior(geometry))
         agreed = int(agreeing.sum())
         # A pattern that repeats is as like one character in every cell as it is in the first.
         if agreed < FEWEST_CHARACTERS or len(set(matches.glyph[agreeing])) < _FEWEST_KINDS:
@@ -110,7 +119,7 @@ def polish(
     """Given which characters some cells hold, move the geometry until their blur is even."""
     for _ in range(5):
         offset = _offsets(image, geometry, cells, glyph)
-        shift = _fit(CELL_CENTRES[cells], offset, edges.restraint(geometry))
+        shift = _fit(CELL_CENTRES[cells], offset, edges.prior(geometry))
         geometry = geometry.shifted(shift)
         if np.abs(terms(PAPER_CORNERS) @ shift).max() < 0.05:
             break
@@ -153,24 +162,60 @@ def _offsets(image: Image, geometry: Geometry, cells: Cells, glyph: NDArray[np.i
     return offsets
 
 
-def _consensus(matches: Matches, restraint: _Restraint) -> tuple[Floats, NDArray[np.bool_]]:
+def _consensus(matches: Matches, prior: _Prior) -> tuple[Floats, NDArray[np.bool_]]:
     """Start from the commonest offset, and take in the matches that the fit then explains."""
     points, offset = CELL_CENTRES[matches.cells], matches.offset
     alike = np.abs(offset[:, None] - offset).max(axis=2) <= 1
     agreeing = alike[alike.sum(axis=1).argmax()]
     for tolerance in np.geomspace(1.6, 0.8, 8):
-        shift = _fit(points[agreeing], offset[agreeing], restraint)
+        shift = _fit(points[agreeing], offset[agreeing], prior)
         agreeing = np.abs(terms(points) @ shift - offset).max(axis=1) <= tolerance
     return shift, agreeing
 
 
-def _fit(points: Floats, offset: Floats, restraint: _Restraint) -> Floats:
+def _fit(points: Floats, offset: Floats, prior: _Prior) -> Floats:
     """The likeliest cubic through the offsets."""
     shift = [
         np.linalg.lstsq(
             np.concatenate([terms(points) / _MATCH_PX, rows]),
             np.concatenate([offset[:, axis] / _MATCH_PX, values]),
         )[0]
-        for axis, (rows, values) in enumerate(restraint)
+        for axis, (rows, values) in enumerate(prior)
     ]
     return np.column_stack(shift)
+
+
+def snapped_to_lines(image: Image, geometry: Geometry) -> Geometry:
+    """Put the paper's top and bottom on whole lines, if the picture's lines come in pairs.
+
+    Anywhere between two like lines looks the same, so the text fixes them only to half a line.
+    That is not enough to tell the two fields apart.
+    """
+    tops = geometry.corners[:, 1] - 2 * PAPER_CORNERS[:, 1]
+    if np.abs(tops - tops.mean()).max() > _NEARLY_DOUBLED_PX:
+        return geometry
+    first = int(np.floor(tops.mean()))
+    luma = _paper_luma(image, geometry, first)
+    if min(luma.shape) < HEIGHT:
+        return geometry
+    steps = np.square(np.diff(luma, axis=0)).mean(axis=1)
+    within = np.array([steps[0::2].mean(), steps[1::2].mean()])
+    if within.min() >= _PAIRED**2 * within.max():
+        return geometry
+    lines = max(first, 0) + within.argmin() + 2 * PAPER_CORNERS[:, 1]
+    return Geometry(np.column_stack([geometry.corners[:, 0], lines]), geometry.bend * (1, 0))
+
+
+def is_combed(image: Image, geometry: Geometry) -> bool:
+    """Whether two fields differ. Within one frame every line is doubled, so none stands alone."""
+    if not geometry.has_whole_fields:
+        return False
+    luma = _paper_luma(image, geometry, round(geometry.corners[0, 1]))
+    alone = (luma[1:-1] - luma[:-2]) * (luma[1:-1] - luma[2:]) > _COMB_LEVELS**2
+    return bool((alone[:-2] & alone[1:-1] & alone[2:]).sum() > _COMB_PIXELS)
+
+
+def _paper_luma(image: Image, geometry: Geometry, top: int) -> NDArray[np.int32]:
+    left, right = geometry.corners[:2, 0].clip(0).astype(int)
+    luma = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[max(top, 0) : top + 2 * HEIGHT, left:right]
+    return np.asarray(luma, np.int32)

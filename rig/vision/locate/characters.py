@@ -66,8 +66,8 @@ def find_characters(
     # A narrower font's letters may match too, but each at another offset than its neighbour.
     apart = np.abs(cells[:, None] - cells)
     in_step = (apart > 0) & (apart <= 2) & (np.abs(offset[:, None] - offset).max(axis=2) <= 0.5)
-    vouched = in_step.any(axis=1)
-    return Matches(cells[vouched], choices[which[vouched]], offset[vouched])
+    confirmed = in_step.any(axis=1)
+    return Matches(cells[confirmed], choices[which[confirmed]], offset[confirmed])
 
 
 @cache

@@ -1,30 +1,36 @@
-"""Finds what may be the paper: the outline of whatever a border surrounds."""
+"""Finds what may be the paper: the outline of whatever a plain or striped border surrounds."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rig.vision.geometry import Floats
-from rig.vision.locate.surround import Mask, surrounded
 from rig.vision.planes import LUMA_OF_BGR
 from rig.wires.boundary import Image
 
 _WORKING_WIDTH = 1100
 _CLEAR_LUMA_STEP = 3.0
 _LONG_SHARE = 0.4
-"""Of a side: enough of it to give its slope."""
+"""The share of a side that must show to give its slope."""
 _SHORTEST_EDGE = 1 / 15
-"""Of a side. An edge one cell long may be no more than the end of some inverse text."""
+"""The least share of a side that is an edge. One cell's length may be only inverse text."""
 _LEVEL_PX, _LEVEL_SLOPE = 4.0, 0.008
-"""An edge seems to lie further out where it has more contrast, so this much slope is none."""
+"""Slopes up to these count as level, since more contrast makes an edge seem further out."""
 _ASPECTS = (1.0, 2.9)
-"""From a squeezed picture to a single field."""
+"""The range of the paper's width over its height, from a squeezed picture to a single field."""
 _NARROWEST_PX = 200
 _LEAST_SHARE = 0.3
-"""Of the width of what surrounds it."""
+"""The least width of the paper, as a share of the width of what surrounds it."""
+
+_Mask: TypeAlias = NDArray[np.uint8]
+
+_CLEAR_DIFFERENCE = 26
+_FEWEST_LIT_COLUMNS = 100
+_STRIPE_INSETS = (0.055, 0.02)
+"""How far into the picture a line's colour is taken: clear of ragged ends, or in a thin border."""
 
 
 class Outline(NamedTuple):
@@ -34,7 +40,7 @@ class Outline(NamedTuple):
     """Top, right, bottom, left: how much of the side is an edge. 0 is only the end of some ink."""
 
 
-class _Line(NamedTuple):
+class _Side(NamedTuple):
     """For a top or bottom side y = offset + slope * x, and for the others with x and y swapped."""
 
     offset: float
@@ -53,7 +59,7 @@ def outlines(image: Image) -> Iterator[Outline]:
         )
     smooth = np.asarray(cv2.GaussianBlur(image, (5, 5), 1.0), np.uint8)
     found: list[Floats] = []
-    for content, surround_width, striped in surrounded(smooth):
+    for content, surround_width, striped in _surrounded(smooth):
         outline = _outline_of(content, smooth)
         # Stripes hide no side, so there a side that does not show is only uneven light.
         if outline is None or (striped and min(outline.shown) == 0):
@@ -66,7 +72,7 @@ def outlines(image: Image) -> Iterator[Outline]:
             yield outline._replace(corners=outline.corners * shrink)
 
 
-def _outline_of(content: Mask, image: Image) -> Outline | None:
+def _outline_of(content: _Mask, image: Image) -> Outline | None:
     if np.count_nonzero(content) < 100:
         return None
     sideways, turned = np.ascontiguousarray(content.T), image.transpose(1, 0, 2)
@@ -79,7 +85,7 @@ def _outline_of(content: Mask, image: Image) -> Outline | None:
     return Outline(np.array(corners), (top.shown, right.shown, bottom.shown, left.shown))
 
 
-def _opposite_sides(content: Mask, image: Image) -> tuple[_Line, _Line]:
+def _opposite_sides(content: _Mask, image: Image) -> tuple[_Side, _Side]:
     """The top and the bottom. The bottom is found as the top of the picture turned over."""
     views = [(_rim(content), image), (_rim(content[::-1]), image[::-1])]
     slopes = [_long_slope(rim) for rim, _ in views]
@@ -87,10 +93,10 @@ def _opposite_sides(content: Mask, image: Image) -> tuple[_Line, _Line]:
         _side(rim, view, own if own is not None else -(opposite or 0.0))
         for (rim, view), own, opposite in zip(views, slopes, slopes[::-1], strict=True)
     )
-    return top, _Line(len(content) - turned.offset, -turned.slope, turned.shown)
+    return top, _Side(len(content) - turned.offset, -turned.slope, turned.shown)
 
 
-def _rim(content: Mask) -> NDArray[np.intp]:
+def _rim(content: _Mask) -> NDArray[np.intp]:
     """The first pixel of each column that has any, as (x, y)."""
     columns = np.flatnonzero(content.any(axis=0))
     return np.column_stack([columns, content.argmax(axis=0)[columns]])
@@ -115,17 +121,17 @@ def _long_slope(rim: NDArray[np.intp]) -> float | None:
     return slope if abs(slope) > max(_LEVEL_PX / span, _LEVEL_SLOPE) else 0.0
 
 
-def _side(rim: NDArray[np.intp], image: Image, slope: float) -> _Line:
+def _side(rim: NDArray[np.intp], image: Image, slope: float) -> _Side:
     x, y = rim.T
     span = np.ptp(x) + 1
     depth = y - slope * x
     outermost = depth < depth.min() + _slack(span)
     straight = _in_long_runs(x, outermost)
     if not straight.any():
-        return _Line(float(depth.min()) + 1, slope, 0.0)
+        return _Side(float(depth.min()) + 1, slope, 0.0)
     rough = np.median(depth[straight])
     below = _steepest(image, x[straight], rough + slope * (x[straight] + 0.5))
-    return _Line(float(rough + np.median(below)), slope, float(straight.sum() / span))
+    return _Side(float(rough + np.median(below)), slope, float(straight.sum() / span))
 
 
 def _slack(span: int) -> float:
@@ -164,3 +170,77 @@ def _could_be_paper(corners: Floats, surround_width: int) -> bool:
     width, height = (top + bottom) / 2, (left + right) / 2
     wide_enough = width >= max(_NARROWEST_PX, _LEAST_SHARE * surround_width)
     return bool(wide_enough and _ASPECTS[0] * height <= width <= _ASPECTS[1] * height)
+
+
+def _surrounded(image: Image) -> Iterator[tuple[_Mask, int, bool]]:
+    """Yield each possible border: what lies within it, its width, and whether it is striped."""
+    roughness = _largest(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+    flat = roughness <= np.clip(3 * np.percentile(roughness[::4, ::4], 30), 8, 24)
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(flat.view(np.uint8), connectivity=4)
+    spans = boxes[1:, cv2.CC_STAT_WIDTH] * boxes[1:, cv2.CC_STAT_HEIGHT]
+    for label in np.argsort(-spans)[:3]:
+        if spans[label] > 0.1 * flat.size:
+            region = (labels == label + 1).view(np.uint8)
+            yield _within_plain(image, region), int(boxes[label + 1, cv2.CC_STAT_WIDTH]), False
+    for inset in _STRIPE_INSETS:
+        yield _within_stripes(image, inset), image.shape[1], True
+
+
+def _within_plain(image: Image, region: _Mask) -> _Mask:
+    """Mark what lies within a plain border, whose uneven colour is fitted as a smooth surface."""
+    height, width = region.shape
+    y, x = np.meshgrid(
+        np.linspace(-1, 1, height // 8), np.linspace(-1, 1, width // 8), indexing="ij"
+    )
+    powers = np.stack([x**i * y**j for i in range(3) for j in range(3 - i)], axis=-1)
+    small, known = (
+        cv2.resize(a, x.shape[::-1], interpolation=cv2.INTER_NEAREST) for a in (image, region)
+    )
+    fit = np.linalg.lstsq(powers[known > 0], small[known > 0])[0]
+    surface = cv2.resize((powers @ fit).clip(0, 255).astype(np.uint8), (width, height))
+    contours, _ = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    hull = np.zeros_like(region)
+    cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(contours)), 1)
+    differs = _largest(cv2.absdiff(image, surface)) > _CLEAR_DIFFERENCE
+    return _without_fringe(differs.view(np.uint8) & hull & ~region, hull)
+
+
+def _within_stripes(image: Image, inset: float) -> _Mask:
+    """Mark what lies within loading stripes. Each line's own ends give its border's colour."""
+    height, width = image.shape[:2]
+    differs = np.ones((height, width), np.uint8)
+    lit = np.flatnonzero(_largest(image)[::4].max(axis=0) > 2 * _CLEAR_DIFFERENCE)
+    if len(lit) < _FEWEST_LIT_COLUMNS:
+        return differs * 0
+    # Black bars may stand either side of the border.
+    first, last = lit[0] + int(inset * len(lit)), lit[-1] - int(inset * len(lit))
+    for column in (first, last):
+        ends = cv2.resize(
+            image[:, column - 2 : column + 2], (1, height), interpolation=cv2.INTER_AREA
+        )
+        differs &= _largest(cv2.absdiff(image, cv2.repeat(ends, 1, width))) > _CLEAR_DIFFERENCE
+    within = np.zeros_like(differs)
+    within[:, first:last] = 1
+    tall = cv2.morphologyEx(differs & within, cv2.MORPH_OPEN, np.ones((7, 1), np.uint8))
+    return _without_fringe(np.asarray(tall), within)
+
+
+def _without_fringe(content: _Mask, within: _Mask) -> _Mask:
+    """Drop specks, and the scraps of bezel and blanking that cling to the outside."""
+    _, found, boxes, _ = cv2.connectedComponentsWithStats(content)
+    labels = np.asarray(found, np.int32)
+    inner = cv2.erode(
+        within, np.ones((7, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0
+    )
+    areas = boxes[:, cv2.CC_STAT_AREA]
+    wanted = areas >= 8
+    outer = np.unique(labels[(content > inner)])
+    wanted[outer] = areas[outer] > 0.2 * np.count_nonzero(within)
+    wanted[0] = False
+    kept: _Mask = wanted.view(np.uint8)[labels]
+    return kept
+
+
+def _largest(image: cv2.typing.MatLike) -> _Mask:
+    blue, green, red = cv2.split(image)
+    return np.asarray(cv2.max(cv2.max(blue, green), red))

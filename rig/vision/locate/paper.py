@@ -1,17 +1,18 @@
-"""Decides where the paper is from one picture, or that the picture does not say."""
+"""Decides where the paper is in one picture: by its size if a screenshot, or else by its edges."""
 
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from rig.screen.font import glyphs
 from rig.screen.screen import COLUMNS, ROWS
-from rig.spectrum.cells import CELL, CELLS, HEIGHT, WIDTH
+from rig.spectrum.cells import CELL, CELLS, HEIGHT, WIDTH, by_cell
 from rig.vision.geometry import MARGIN, PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
 from rig.vision.locate.alignment import align
 from rig.vision.locate.characters import find_characters
 from rig.vision.locate.outline import Outline, outlines
-from rig.vision.locate.screenshot import locate_in_screenshot
 from rig.vision.planes import Planes, blocks
 from rig.vision.read.border import has_a_border
 from rig.wires.boundary import Image
@@ -19,30 +20,44 @@ from rig.wires.boundary import Image
 _TELLING_CHARACTERS, _CONCLUSIVE_CHARACTERS = 12, 40
 _CLEAR_RHYTHM = 0.3
 _PLAIN_EDGE, _SLANTED_EDGE = 0.25, 0.45
-"""With no text to vouch for it, this much of every side must show; more, to give a slope."""
+"""The share of each side that must show if no text confirms it: if level, and if slanted."""
 _DARK, _BUSY = 50, 10
 _FEWEST_BUSY, _FINE = 24, 0.22
 _OTHER_COLOUR = 70
 _MOST_ASTRAY = 0.15
 _EDGE_SLACK_PX = 2.5
 _FEWER_COLUMNS, _FEWER_ROWS = (32, 30, 28, 26, 24, 22, 20), (24, 22, 20, 18, 16, 14, 12)
-"""Near enough to every count, since a character is still found when its size is a little out."""
+"""The sizes of box to try. Those between are not needed, as a character matches a near size."""
 _BOX_PROBES = 48
 
+_CENTRED = (
+    *((256, 192), (272, 208), (288, 224), (304, 240), (320, 240), (320, 256), (336, 272)),
+    *((352, 272), (352, 288), (352, 304), (360, 288), (384, 288), (384, 304)),
+)
+_PAPER_PLACES = {
+    **{(w, h): ((w - WIDTH) // 2, (h - HEIGHT) // 2) for w, h in _CENTRED},
+    (352, 296): (48, 48),  # All that a 48K shows.
+    (352, 312): (48, 64),  # The same with its blanked lines.
+}
+"""The paper's left and top in pictures of the usual sizes, before any zoom."""
+_MOST_COLOURS = 16
+_LETTERS = slice(ord("0") - ord(" "), None)
+_TELLING = 4
 
-class _Candidate(NamedTuple):
+
+class _PossiblePaper(NamedTuple):
     characters: int
     rhythm: float
     """How much of the detail repeats with the cells, if clearly any does."""
     geometry: Geometry
     on_black: bool
 
-    def rank(self, others: "list[_Candidate]") -> tuple[int, float, bool, float]:
+    def rank(self, others: "list[_PossiblePaper]") -> tuple[int, float, bool, float]:
         """Its rank. With nothing else to go by the largest wins, unless it is a television."""
         television = self.on_black and any(self._frames(other) for other in others)
         return self.characters, self.rhythm, not television, self.geometry.scale
 
-    def _frames(self, other: "_Candidate") -> bool:
+    def _frames(self, other: "_PossiblePaper") -> bool:
         return bool((_depths(self.geometry, other.geometry.corners) > CELL).all())
 
 
@@ -66,7 +81,7 @@ def locate_by_edges(image: Image) -> Geometry | None:
 
 
 def _bare_paper(image: Image) -> Geometry | None:
-    """Know a picture of the paper alone, as emulators can save one, by its size."""
+    """Recognise by its size a picture of the paper alone, such as emulators can save."""
     height, width = image.shape[:2]
     zoom = width // WIDTH
     if not zoom or (width, height) != (WIDTH * zoom, HEIGHT * zoom):
@@ -77,7 +92,7 @@ def _bare_paper(image: Image) -> Geometry | None:
     return whole if zoom == 1 or in_place else None
 
 
-def _examine(image: Image, outline: Outline) -> _Candidate | None:
+def _examine(image: Image, outline: Outline) -> _PossiblePaper | None:
     edges = [share > 0 for share in outline.shown]
     if sum(edges) < 3:
         return None
@@ -90,10 +105,10 @@ def _examine(image: Image, outline: Outline) -> _Candidate | None:
     if _runs_on(samples) or (characters and _has_text_off_the_grid(luma)):
         return None
     if characters >= _CONCLUSIVE_CHARACTERS:
-        return _Candidate(characters, 0.0, geometry, on_black=False)
+        return _PossiblePaper(characters, 0.0, geometry, on_black=False)
     # A few characters can bend a photograph's grid to suit themselves.
-    vouched = characters >= (1 if geometry.is_square_on else _TELLING_CHARACTERS)
-    too_fine = not vouched and _is_finer_than_pixels(image, geometry)
+    confirmed = characters >= (1 if geometry.is_square_on else _TELLING_CHARACTERS)
+    too_fine = not confirmed and _is_finer_than_pixels(image, geometry)
     if too_fine or not (characters or has_a_border(luma)):
         return None
     rhythms = []
@@ -111,7 +126,7 @@ def _examine(image: Image, outline: Outline) -> _Candidate | None:
         return None
     if _is_a_box(image, geometry):
         return None
-    return _Candidate(characters, sum(rhythms), geometry, on_black)
+    return _PossiblePaper(characters, sum(rhythms), geometry, on_black)
 
 
 def _runs_on(samples: Image) -> bool:
@@ -188,3 +203,53 @@ def _rhythm(detail: Floats, cells: int) -> float:
     ).astype(int)
     folded = np.bincount(phase, inner) / np.bincount(phase)
     return float(folded[phase].var() / (inner.var() + 1))
+
+
+def locate_in_screenshot(image: Image) -> Geometry | None:
+    """Find the paper in a clean picture of a usual size, if it is in its usual place there."""
+    height, width = image.shape[:2]
+    for (usual_width, usual_height), (left, top) in _PAPER_PLACES.items():
+        zoom = width // usual_width
+        if (width, height) != (usual_width * zoom, usual_height * zoom):
+            continue
+        small = image[::zoom, ::zoom]
+        colours = small.astype(np.int32) @ np.array([1, 1 << 8, 1 << 16], np.int32)
+        if (
+            colours.any()
+            and len(np.unique(colours)) <= _MOST_COLOURS
+            and np.array_equal(small.repeat(zoom, axis=0).repeat(zoom, axis=1), image)
+            and _has_paper_at(colours, left, top)
+        ):
+            return Geometry((PAPER_CORNERS + np.array([left, top])) * zoom)
+    return None
+
+
+def _has_paper_at(colours: NDArray[np.int32], left: int, top: int) -> bool:
+    """Whether all outside is border, no cell has three colours, and no text is off the grid."""
+    outside = np.ones(colours.shape, np.bool_)
+    outside[top : top + HEIGHT, left : left + WIDTH] = False
+    # Loading stripes change colour within a line too, but only once or twice.
+    changes = ((colours[:, 1:] != colours[:, :-1]) & outside[:, 1:] & outside[:, :-1]).sum(axis=1)
+    beside = colours[top : top + HEIGHT]
+    if changes.max() > 2 or (
+        left and (beside[:, left - 1] != beside[:, left + WIDTH]).mean() > 0.5
+    ):
+        return False
+    if (changes > 0).any() and len(np.unique(colours[:, 0])) == 1:
+        return False
+    cells = by_cell(beside[:, left : left + WIDTH])
+    if ((cells != cells.min(axis=0)) & (cells != cells.max(axis=0))).any():
+        return False
+    if not left:
+        return True
+    counts = [
+        _letters(colours[top + y :, left + x :][:HEIGHT, :WIDTH]) for y, x in np.ndindex(8, 8)
+    ]
+    return counts[0] >= _TELLING or max(counts) < _TELLING
+
+
+def _letters(paper: NDArray[np.int32]) -> int:
+    """How many different letters and digits of the ROM's stand exactly in the cells."""
+    cells = by_cell(paper)
+    shapes = {shape.tobytes() for shape in (cells != cells[0]).T}
+    return sum(glyph.tobytes() in shapes for glyph in glyphs()[_LETTERS] if glyph.sum() > 8)

@@ -8,12 +8,12 @@ from rig.vision.geometry import MARGIN, PAPER, Floats
 from rig.vision.planes import Planes
 
 _LEFT, _RIGHT = slice(MARGIN - 9, MARGIN - 5), slice(MARGIN + WIDTH + 6, MARGIN + WIDTH + 10)
-"""Clear of the paper's colour, which smears further to the right."""
+"""Where the border is sampled: clear of the paper's colour, which smears more to the right."""
 _LINES = slice(MARGIN - 8, MARGIN + HEIGHT + 8)
 _NEARER = 0.6
 _FEWEST_KNOWN = 0.9
 _CLEAR_STEP = 0.08
-"""Of the range from black to white."""
+"""The least step that counts as an edge, as a share of the range from black to white."""
 _INTRUSION = 0.4
 _FEWEST_INTRUDING = 24
 

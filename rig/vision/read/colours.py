@@ -19,17 +19,17 @@ from rig.vision.response import Response
 _USUAL_COST = 8.0
 _NO_WEIGHT = 1e-4
 _NEVER = np.float32(1e6)
-_MIX_STRAY, _STEP_STRAY = 0.03, 0.12
+_MIX_DEVIATION, _STEP_DEVIATION = 0.03, 0.12
 """How far the model of smeared colour may be off, as shares of the range, if all of it smears."""
 _DARK_SHORTFALL, _LIGHT_SHORTFALL = 0.6, 0.25
-"""The usual shortfall of a thin stroke, as a share of how far it may stray. Black's is clipped."""
+"""How far thin strokes usually fall short of their colour, as shares of their deviation."""
 _PATCHES = 4
 """A cell has about this many patches of colour that are independent of each other."""
 _MOST_EXCUSED = 1.5
-"""Times the tolerance: how much doubt colour that is uneven may add."""
-_UNSEEN_STRAY = 6.0
+"""The most variance that uneven colour may add, as a multiple of the tolerance's."""
+_UNSEEN_DEVIATION = 6.0
 _ALIKE_PIXELS = 3
-"""Neighbours share their noise, so this many pixels are worth one."""
+"""Neighbours share their noise, so this many pixels count as one measurement."""
 
 
 class Tint(NamedTuple):
@@ -51,14 +51,14 @@ class Levels(NamedTuple):
     """The brightness of each cell's dark pixels and of its light ones, with their variances."""
 
     low: Floats
-    low_doubt: Floats
+    low_variance: Floats
     high: Floats
-    high_doubt: Floats
+    high_variance: Floats
 
     @property
     def apart(self) -> Floats:
         """The chi-squared of their being one level."""
-        return np.square(self.high - self.low) / (self.low_doubt + self.high_doubt)
+        return np.square(self.high - self.low) / (self.low_variance + self.high_variance)
 
 
 class Pair(NamedTuple):
@@ -97,7 +97,7 @@ class PairCosts(NamedTuple):
         """A Bitmap's costs of colours and of BRIGHT. A cell that nothing fits rules nothing out."""
         by_dark = self.costs.min(axis=2)
         best = by_dark.min(axis=(0, 1))
-        # A poor fit shows that the doubts were too small.
+        # A poor fit shows that the variances were too small.
         scale = (best < most_cost) / np.maximum(best / _USUAL_COST, 1)
         colours = np.array([by_dark.min(axis=0), self.costs.min(axis=(0, 1))])
         return (colours - best) * scale, (by_dark.min(axis=1) - best) * scale
@@ -123,7 +123,7 @@ def mean_tint(chroma: Floats, light: Floats, response: Response) -> Tint:
         response.cell_smear @ response.colour_window @ light,
     )
     nothing = np.zeros_like(share)
-    return Tint(mean, share, np.zeros_like(mean), nothing, nothing + _UNSEEN_STRAY**2)
+    return Tint(mean, share, np.zeros_like(mean), nothing, nothing + _UNSEEN_DEVIATION**2)
 
 
 def read_levels(luma: Floats, weights: Floats, light: Floats, response: Response) -> Levels:
@@ -135,23 +135,27 @@ def read_levels(luma: Floats, weights: Floats, light: Floats, response: Response
     low, high = mean - excess / dark_weight, mean + excess / light_weight
     share = light.sum(axis=0) / CELL_PIXELS
     # Thin strokes fall short of their colour, and the lesser colour has the thinner.
-    stray = response.contrast_tolerance * (high - low)
-    low_stray, high_stray = stray * share, stray * (1 - share)
-    low, high = low - _DARK_SHORTFALL * low_stray, high + _LIGHT_SHORTFALL * high_stray
-    doubt = response.luma_tolerance**2
-    low_doubt = doubt + low_stray**2 + _ALIKE_PIXELS / dark_weight
-    high_doubt = doubt + high_stray**2 + _ALIKE_PIXELS / light_weight
-    return Levels(low, low_doubt, high, high_doubt)
+    deviation = response.contrast_tolerance * (high - low)
+    low_deviation, high_deviation = deviation * share, deviation * (1 - share)
+    low, high = low - _DARK_SHORTFALL * low_deviation, high + _LIGHT_SHORTFALL * high_deviation
+    variance = response.luma_tolerance**2
+    low_variance = variance + low_deviation**2 + _ALIKE_PIXELS / dark_weight
+    high_variance = variance + high_deviation**2 + _ALIKE_PIXELS / light_weight
+    return Levels(low, low_variance, high, high_variance)
 
 
 def _tint_weights(tint: Tint, response: Response) -> tuple[Floats, Floats]:
     """How far each cell's mean colour is to be trusted, and the step between its two."""
     tolerance = response.chroma_tolerance**2
-    doubt = tolerance + np.minimum(tint.unexplained / 2, _MOST_EXCUSED * tolerance)
+    variance = tolerance + np.minimum(tint.unexplained / 2, _MOST_EXCUSED * tolerance)
     full = float(np.ptp(response.palette[:, 1:]) * (1 - 0.8 * response.cell_smear[0, 0]))
     share = tint.light_share
-    mean_weight = 1 / (doubt + np.square(_MIX_STRAY * full) * 4 * np.abs(share * (1 - share)))
-    step_weight = 1 / (doubt / (_PATCHES * tint.step_weight + 1e-9) + (_STEP_STRAY * full) ** 2)
+    mean_weight = 1 / (
+        variance + np.square(_MIX_DEVIATION * full) * 4 * np.abs(share * (1 - share))
+    )
+    step_weight = 1 / (
+        variance / (_PATCHES * tint.step_weight + 1e-9) + (_STEP_DEVIATION * full) ** 2
+    )
     return mean_weight, step_weight
 
 
@@ -172,8 +176,8 @@ def pair_costs(
         of_light * mean + step_weight * step,
         [of_dark * (1 - share) + step_weight, of_dark * share - step_weight],
         [of_light * share + step_weight],
-        np.square(levels.low - dark_levels) / levels.low_doubt,
-        np.square(levels.high - response.luma_levels) / levels.high_doubt,
+        np.square(levels.low - dark_levels) / levels.low_variance,
+        np.square(levels.high - response.luma_levels) / levels.high_variance,
         [np.maximum(merit, 0) - levels.apart, np.maximum(-merit, 0), np.ones_like(share)],
     ]
     costs = _of_pairs(response) @ np.concatenate(of_cells, dtype=np.float32)

@@ -8,10 +8,10 @@ import numpy as np
 from rig.spectrum.cells import CELL, CELL_PIXELS, Cells
 from rig.vision.geometry import Floats
 from rig.vision.planes import Planes, cell_values
-from rig.vision.response import Doubt
+from rig.vision.response import NoiseModel
 
 _NO_STEP, _NO_CHANGE = 12.0, 6.0
-"""Levels. Less than these may be noise, which must not be allowed to excuse itself."""
+"""Steps in brightness and colour below these levels may be noise, and so are not counted."""
 _RINGING = 0.25
 _AROUND = 0.6
 _BUSY, _BUSY_NOISE = 70.0, 0.45
@@ -19,7 +19,7 @@ _BUSY, _BUSY_NOISE = 70.0, 0.45
 
 
 class Disturbances(NamedTuple):
-    """The squares of what each share of a Doubt is a share of."""
+    """The squared sizes of the things near a pixel that a NoiseModel's shares apply to."""
 
     across: Floats
     """8 x cells, for each of the left and right edges."""
@@ -42,12 +42,12 @@ class Disturbances(NamedTuple):
         return total.reshape(CELL_PIXELS, -1)
 
 
-def variances(planes: Planes, cells: Cells, doubt: Doubt) -> Floats:
+def variances(planes: Planes, cells: Cells, noise_model: NoiseModel) -> Floats:
     """The variance of each pixel's brightness: 64 x cells, in squared levels."""
     causes = disturbances(planes, cells)
     busy = np.minimum(causes.detail / _BUSY, 1)
-    total = causes.weighed(doubt[1:])
-    total += np.square(doubt.noise * (1 + _BUSY_NOISE * busy * busy))
+    total = causes.weighed(noise_model[1:])
+    total += np.square(noise_model.noise * (1 + _BUSY_NOISE * busy * busy))
     return total
 
 

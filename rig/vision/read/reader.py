@@ -1,25 +1,41 @@
-"""Turns frames into Screens, once the picture's geometry and response are known."""
+"""Turns frames into Screens, once the picture's geometry and response are known.
+
+Each cell's shape is found first, and then its two colours.
+"""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import CERTAIN, UNSEEN, Bitmap
+from rig.screen.bitmap import CERTAIN, SURE, UNSEEN, Bitmap
 from rig.screen.layers import screen_from
-from rig.screen.screen import Screen
-from rig.spectrum.cells import CELL, ROWS, Cells
+from rig.screen.screen import Colour, Screen
+from rig.spectrum.cells import CELL, CELL_PIXELS, ROWS, Cells, Flags
 from rig.vision.geometry import PAPER, Floats, Sampler
-from rig.vision.planes import ALL_CELLS, Planes
+from rig.vision.planes import ALL_CELLS, Planes, weighted_sum
 from rig.vision.read.border import read_border
-from rig.vision.read.pixels import read_pixels
-from rig.vision.response import SHARPEN_SHAPE, Response
+from rig.vision.read.colours import PairCosts, mean_tint, pair_costs, read_levels, read_tint
+from rig.vision.read.noise import variances
+from rig.vision.read.shapes import Shapes, character_merit, read_shapes, split_levels
+from rig.vision.read.smear import Unsmeared, clipped_levels, unsmear
+from rig.vision.response import SHARPEN_SHAPE, PapersSeen, Response
 from rig.wires.boundary import Image
 
 NOTHING = screen_from(UNSEEN, None)
 """The Screen of a picture from which nothing can be read."""
 
 _REACH = np.ones([size + 4 for size in SHARPEN_SHAPE], np.uint8)
-"""The pixels that have a say in reading one pixel, where colour is sharp."""
+"""The pixels that affect the reading of one pixel, in video that keeps colour sharp."""
+
+_MOST_COST = 50.0
+"""The chi-squared beyond which a cell is of no two shades at all, such as a blend of two frames."""
+_MOST_OVERRULED = 40.0
+"""If a shape's merit is above this, its colour cannot show that the cell is flat."""
+_UNSEEN_COST = 8.0
+_FAINT = 2.0
+"""A shape is faint if its step is less than this many times the least step."""
+_OWN_DEVIATION = 0.5
+"""How far any pixel may be off, as a share of how far a thin stroke may."""
 
 
 class Reader:
@@ -31,7 +47,7 @@ class Reader:
         self._samples: Image | None = None
         self._screen = NOTHING
         self.planes: Planes
-        """Those of the last picture read."""
+        """The planes of the last picture that was read."""
 
     def read(self, image: Image) -> Screen:
         samples, response = self._sampler.sample(image), self._response
@@ -54,7 +70,7 @@ def read_bitmap(
 ) -> Bitmap:
     """Read some cells, and take the others from `rest`."""
     kept = (rest.lightness, rest.colour_costs, rest.bright_costs)
-    parts = zip(kept, read_pixels(planes, cells, response), strict=True)
+    parts = zip(kept, _read_pixels(planes, cells, response), strict=True)
     return Bitmap(*(_updated(old, new, cells) for old, new in parts))
 
 
@@ -72,3 +88,97 @@ def _touched(before: Image, after: Image) -> Cells:
     changed = cv2.dilate(blue | green | red, _REACH)[PAPER]
     lines = changed.reshape(ROWS, CELL, -1).max(axis=1)
     return np.flatnonzero(lines.view(np.uint64))
+
+
+def _read_pixels(planes: Planes, cells: Cells, response: Response) -> tuple[Floats, Floats, Floats]:
+    """Work out a Bitmap's three parts. Unless colour is sharp, `cells` must be all the cells."""
+    values = planes.by_cell(cells)
+    pixel_variances = variances(planes, cells, response.noise_model)
+    deviation = _OWN_DEVIATION * response.contrast_tolerance
+    if response.keeps_colour_sharp:
+        least_step, dark_levels = response.least_colour_step, response.luma_levels
+        shapes = read_shapes(_along_colours(values), pixel_variances, least_step, deviation)
+    else:
+        values, stretch, dark_levels = _without_smear(values, 1 / pixel_variances, planes, response)
+        least_step = response.least_contrast
+        shapes = read_shapes(
+            values[0], pixel_variances * np.square(stretch, out=stretch), least_step, deviation
+        )
+    light, _, step, merit = shapes.split
+    faint = step < _FAINT * least_step
+    levels = read_levels(values[0], shapes.weights, light, response)
+    # An echo or interference can be as strong as faint ink. Then only the colour tells.
+    believed = np.where(faint, np.minimum(merit, levels.apart), merit)
+    window = response.colour_window if response.keeps_colour_sharp else response.wide_window
+    tint = read_tint(values[1:], light, window, response)
+    costs = pair_costs(levels, dark_levels, tint, believed, response)
+    flatness = _flatness(costs, values[0], shapes, response)
+    # A faint shape lets two colours be mixed to suit almost any cell.
+    most_cost = np.where(faint & (flatness <= 0), _MOST_COST / 3, _MOST_COST) * shapes.has_levels
+    colours, bright = costs.leads(most_cost)
+
+    mostly_light = light.sum(axis=0) > CELL_PIXELS / 2
+    paper, ink = np.where(mostly_light, colours[::-1], colours)
+    fits = paper.max(axis=0) > 0
+    if response.papers_seen is not None:
+        paper, bright = _given_papers(paper, bright, response.papers_seen)
+    flatness = np.where(fits, flatness, -believed) * shapes.legible
+    flat = flatness > 0
+    colours = np.where(mostly_light & ~flat, (ink, paper), (paper, ink * ~flat))
+    return _given_flatness(shapes.lightness, mostly_light, flatness), colours, bright
+
+
+def _flatness(costs: PairCosts, luma: Floats, shapes: Shapes, response: Response) -> Floats:
+    """How sure it is that each cell has one colour. If negative, that it has two."""
+    flatness: Floats = np.minimum(costs.flatness(), _MOST_OVERRULED - shapes.split.merit)
+    if not response.keeps_colour_sharp:
+        weak = np.flatnonzero(flatness > -SURE)
+        luma, weights = (each.take(weak, axis=1) for each in (luma, shapes.weights))
+        merit = character_merit(luma, weights, response.least_contrast)
+        flatness[weak] = np.minimum(flatness[weak], -merit)
+    return flatness
+
+
+def _given_papers(paper: Floats, bright: Floats, seen: PapersSeen) -> tuple[Floats, Floats]:
+    """Make the colours that an estimated palette's picture did not show less likely."""
+    unseen = np.array([colour not in seen.colours for colour in Colour])
+    paper = paper + _UNSEEN_COST * np.outer(unseen, paper.max(axis=0) > 0)
+    return paper - paper.min(axis=0), bright * np.isin(paper.argmin(axis=0), [*seen.in_both_shades])
+
+
+def _given_flatness(lightness: Floats, mostly_light: Flags, flatness: Floats) -> Floats:
+    """Make a flat cell all dark, and a shape's pixels no surer than that there is a shape."""
+    lesser = np.where(mostly_light, -1, 1).astype(np.float32)
+    marks = lightness * lesser
+    np.minimum(marks, np.maximum(-flatness, 0), out=marks)
+    marks -= np.maximum(flatness, 0)
+    marks *= np.where(flatness > 0, 1, lesser)
+    return marks
+
+
+def _without_smear(
+    values: Floats, weights: Floats, planes: Planes, response: Response
+) -> Unsmeared:
+    """Guess the picture quickly, and take out what that guess says the smear has done."""
+    light, _, _, merit = split_levels(values[0], weights, response.least_contrast)
+    levels = read_levels(values[0], weights, light, response)
+    tint = mean_tint(values[1:], light, response)
+    guess = pair_costs(
+        levels, clipped_levels(tint.mean, response), tint, merit, response
+    ).likeliest()
+    return unsmear(values, planes, light * (guess.dark != guess.light), guess, response)
+
+
+def _along_colours(values: Floats) -> Floats:
+    """Each pixel's place on the line from its cell's dark colour to its light one.
+
+    Black and blue are hardly apart in brightness, but far apart in colour.
+    """
+    offsets = values - values.mean(axis=1, keepdims=True)
+    farthest = (offsets * offsets).sum(axis=0).argmax(axis=0)
+    rough = (offsets * offsets[:, None, farthest, np.arange(len(farthest))]).sum(axis=0)
+    line = np.array([weighted_sum(plane, rough) for plane in offsets])
+    line[0] += 1e-3
+    line *= np.sign(line[0]) / np.linalg.norm(line, axis=0)
+    places: Floats = (offsets * line[:, None]).sum(axis=0)
+    return places

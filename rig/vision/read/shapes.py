@@ -11,17 +11,19 @@ from rig.vision.geometry import Floats
 from rig.vision.planes import weighted_sum
 
 _FLAT_FAVOUR = 15.0
-"""Cells of one colour are a thousand times commoner than faint shapes."""
+"""The cost of any shape. Flat cells are a thousand times commoner than faint shapes."""
 _CHOICE_SHARE = 0.8
 _CHOICE_COSTS = _CHOICE_SHARE * np.log(
     [float(comb(CELL_PIXELS, n)) for n in range(CELL_PIXELS + 1)], dtype="f4"
 )
-"""By the number of light pixels. The more ways there are to choose them, the better noise fits.
+"""The cost of a shape, by its number of light pixels.
+
+The more ways there are to choose those pixels, the better noise fits.
 
 Real shapes are far from random, so they pay only a share of the whole cost.
 """
 _MOST_MISFIT, _ROUGH_MISFIT = 0.25, 0.33
-"""Of the step between the two levels: the most that a cell's pixels may stray, on the whole."""
+"""The most RMS error that a cell's pixels may have, as a share of its step."""
 _ROUNDS = 2
 _LONE = 0.8
 _TAIL = 8.0
@@ -89,9 +91,9 @@ def character_merit(values: Floats, weights: Floats, least_step: float) -> Float
     return merit
 
 
-def read_shapes(values: Floats, variances: Floats, least_step: float, stray: float) -> Shapes:
-    """Say how sure each pixel is. `stray` is the share of a cell's step by which all may be off."""
-    weights = 1 / (variances + np.square(stray * _OF_RANGE * np.ptp(values, axis=0)))
+def read_shapes(values: Floats, variances: Floats, least_step: float, deviation: float) -> Shapes:
+    """Rate each pixel. `deviation` is the share of a cell's step by which all may be off."""
+    weights = 1 / (variances + np.square(deviation * _OF_RANGE * np.ptp(values, axis=0)))
     light, low, step, merit = split_levels(values, weights, least_step)
     leaning = values - (low + step / 2)
     leaning /= step
@@ -101,7 +103,7 @@ def read_shapes(values: Floats, variances: Floats, least_step: float, stray: flo
     misfit = np.maximum(surprises.sum(axis=0) / CELL_PIXELS, 1)
     error = np.sqrt(errors.sum(axis=0) / CELL_PIXELS) * (misfit > 2)
     legible = error < _MOST_MISFIT
-    # Errors have longer tails than noise has, so a pixel between the levels doubts itself.
+    # Errors have longer tails than noise has, so a pixel between the levels is less sure.
     surprises *= np.abs(leaning) < 0.5
     surprises += _TAIL * misfit
     lightness = leaning * weights_in_steps / surprises * np.float32(2 * _TAIL)

@@ -10,10 +10,10 @@ from rig.vision.geometry import Floats
 from rig.wires.boundary import Image
 
 DIMMEST_WHITE = 120
-"""The darkest grabbers give about this."""
+"""The level of white on the darkest grabbers."""
 
 _BITS = np.array([1, 4, 2])
-"""Of blue, green and red in a colour's number."""
+"""The bits of blue, green and red in a colour's number."""
 _BLACK_BELOW, _LIT_ABOVE = 0.33, 0.42
 _OFF_BELOW, _ON_ABOVE = 0.52, 0.64
 _SIZE = (96, 72)

@@ -21,17 +21,17 @@ from rig.vision.uncalibrated.hues import DIMMEST_WHITE, name_hues
 
 _USUAL_BLACK = 12.0
 _USUAL_PLAIN = 0.8
-"""Of the BRIGHT level."""
+"""The usual plain level, as a share of the BRIGHT one."""
 _FULL_COLOUR, _GREY = 0.36, 0.7
 """The weakest of red, green and blue, as a share of the strongest."""
 _PURE = 5
 _CLIPPED = 205
 """With plain white above this, BRIGHT may be off the top of even a limited range."""
 _MOST_STAIN = 0.28
-"""Of the range. No two colours are nearer than half of it."""
-_SHADE_STRAY = 0.2
+"""How far ink may shift a paper's colour, as a share of the range. Colours are 0.5 apart."""
+_SHADE_DEVIATION = 0.2
 _MOST_BRIGHT = 1.6
-"""Times the plain level."""
+"""The highest BRIGHT level, as a multiple of the plain one."""
 _LIKE_THE_BORDER = 0.9
 _LEAST_GAP = 5
 _BLANK_GAP, _INKED_GAP = 0.08, 0.2
@@ -47,9 +47,9 @@ class Swatches(NamedTuple):
     """Swatches x 2, on the paper."""
     on_border: Flags
     flat: Flags
-    """Those that hold no ink to confuse the measurement."""
+    """The swatches that hold no ink to confuse the measurement."""
     understood: Flags
-    """Those that are flat, or hold a character that could be read."""
+    """The swatches that are flat, or hold a character that could be read."""
     lightest_ink: float
     noise: float
 
@@ -113,8 +113,8 @@ def estimate_palette(swatches: Swatches, evenly_lit: bool) -> PaletteEstimate:
         palette[[colour, colour + 8]] = _extremes(colours[own]) if shades is None else shades
 
     named, full = flat & (hues != UNREAD), level - black
-    strays = np.abs(colours[named] - palette.reshape(2, 8, 3)[:, hues[named]]).min(axis=0)
-    luma, *chroma = np.percentile(strays, 98, axis=0) / 3 if named.any() else np.zeros(3)
+    deviations = np.abs(colours[named] - palette.reshape(2, 8, 3)[:, hues[named]]).min(axis=0)
+    luma, *chroma = np.percentile(deviations, 98, axis=0) / 3 if named.any() else np.zeros(3)
     seen = PapersSeen(frozenset(map(Colour, hues[hues != UNREAD])), frozenset(told))
     return PaletteEstimate(palette, max(0.018 * full, luma), max(0.06 * full, *chroma), 0.22, seen)
 
@@ -156,7 +156,7 @@ def _shades_of(usual: Floats, colours: Floats, black: float) -> Flags:
     astray = np.linalg.norm(seen - gain[:, None] * own, axis=1)
     gains = np.array([gain, (colours[:, 0] - black + 1e-3) / (usual[0] - black + 1e-3)])
     near = ((gains < _MOST_BRIGHT) & (gains > 1 / _MOST_BRIGHT)).all(axis=0)
-    shades: Flags = near & (astray <= _SHADE_STRAY * np.linalg.norm(own))
+    shades: Flags = near & (astray <= _SHADE_DEVIATION * np.linalg.norm(own))
     return shades
 
 

@@ -12,9 +12,8 @@ from rig.screen.screen import Screen
 from rig.spectrum.cells import HEIGHT, WIDTH
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats, Geometry, Sampler
-from rig.vision.locate.alignment import align, follow_wobble
+from rig.vision.locate.alignment import align, follow_wobble, is_combed
 from rig.vision.locate.characters import FEWEST_CHARACTERS
-from rig.vision.locate.fields import is_combed
 from rig.vision.locate.movement import has_moved
 from rig.vision.locate.paper import locate, locate_by_edges
 from rig.vision.read.reader import Reader
@@ -47,7 +46,7 @@ def read_any_picture(
     response = None if calibration is None else calibration.response
     if corners is not None:
         return _read_by_corners(image, _checked(image, np.array(corners, float)), response)
-    # Two fields that differ can hide all that would vouch for the paper.
+    # Two fields that differ can hide the text and edges that show where the paper is.
     geometry = locate(image) or locate_by_edges(image[np.arange(len(image) // 2 * 2) | 1])
     if geometry is None:
         raise UsageError(

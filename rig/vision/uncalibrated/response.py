@@ -1,4 +1,4 @@
-"""Works out a Response from one picture alone, where there is no calibration."""
+"""Estimates a Response from one picture alone: its blur, smear, noise, shading and palette."""
 
 from dataclasses import replace
 from itertools import product
@@ -7,40 +7,47 @@ import cv2
 import numpy as np
 
 from rig.screen.font import glyphs
+from rig.screen.screen import Colour
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Cells, Flags
-from rig.vision.calibrate.learning import fit_doubt, fit_sharpen
-from rig.vision.geometry import CELL_CENTRES, MARGIN, Floats, grid
+from rig.vision.calibrate.learning import fit_noise_model, fit_sharpen
+from rig.vision.geometry import CELL_CENTRES, DEGREES, MARGIN, Floats, grid, terms
 from rig.vision.locate.characters import FEWEST_CHARACTERS, find_characters
-from rig.vision.planes import ALL_CELLS, Planes, blocks, cell_values, nominal_palette
+from rig.vision.planes import ALL_CELLS, Planes, blocks, cell_values, nominal_palette, to_bgr
 from rig.vision.read.colours import read_tint
 from rig.vision.read.noise import variances
 from rig.vision.read.shapes import read_shapes
-from rig.vision.response import IDEAL, Doubt, Response, smear_of
+from rig.vision.response import IDEAL, NoiseModel, Response, smear_of
 from rig.vision.uncalibrated.hues import DIMMEST_WHITE
 from rig.vision.uncalibrated.palette import Swatches, estimate_palette, exact_palette
-from rig.vision.uncalibrated.shading import border_is_even, estimate_shading
 from rig.wires.boundary import Image
 
 _SHARPENINGS = (-0.1, 0.0, 0.1, 0.2, 0.35, 0.55, 0.8)
 _ENOUGH_TO_FIT = 60
-"""Characters. With fewer, a filter would be fitted to their shapes and not to the video."""
-_ROUGH_DOUBT = Doubt(3.0, leak_across=0.2, leak_down=0.15, crawl=0.1, ripple=0.04)
+"""The fewest characters to fit a filter to. With fewer it would fit them, and not the video."""
+_ROUGH_NOISE_MODEL = NoiseModel(3.0, leak_across=0.2, leak_down=0.15, crawl=0.1, ripple=0.04)
 _BORDER_PLACES = grid((-7, WIDTH + 8), np.arange(2, HEIGHT, 4)).transpose(1, 0, 2).reshape(-1, 2)
 _SHADES = 16
 """A picture with no more colours than these is an exact one."""
 _MOST_RIM = 0.06
 _MOST_NOISE = 0.06
-"""Of the range. With more allowed for, dim graphics would pass for blank cells."""
+"""The most noise, as a share of the range. More would make dim graphics pass for blank."""
 _SAFETY = 1.5
-_ROUGH_STRAY = 0.08
+_ROUGH_DEVIATION = 0.08
 _LEAST_SHARES = (0.18, 0.18, 0.0, 0.0)
 """One picture places the grid to a quarter of a pixel at best, so the next cell always leaks."""
 _COMPOSITE_SMEAR = 0.4
 """A pixel that keeps less of its own colour than this has come through composite video."""
 _LEAST_CRAWL = 0.22
-"""Composite video's dots crawl. Cells with much of that never seem blank, so none teach it."""
+"""The least dot crawl of composite video. Blank cells show too little of it to measure."""
 _MOST_SHARE = 0.33
-"""With more allowed for a leak, the edge of a character would pass for one."""
+"""The largest leak that is allowed for. With more, a character's edge would pass for one."""
+
+_EVEN_BORDER = 0.06
+_FEWEST_SWATCHES = 48
+_USUAL_DEVIATION = 0.03
+"""A swatch much further than this from the fit is BRIGHT, or misnamed."""
+_RESTRAINT = 0.3
+_MOST_CHANGE = 0.7
 
 
 def estimate_response(samples: Image, square_on: bool) -> Response:
@@ -65,15 +72,15 @@ def estimate_response(samples: Image, square_on: bool) -> Response:
     planes = response.restore(samples)
     across, down = _best_smear(planes)
     response = replace(response, smear_across=across, smear_down=down)
-    doubt = _estimate_doubt(planes, _border_noise(planes))
+    noise_model = _estimate_noise_model(planes, _border_noise(planes))
     if across.max() < _COMPOSITE_SMEAR:
-        doubt = doubt._replace(crawl=max(doubt.crawl, _LEAST_CRAWL))
-    response = replace(response, doubt=doubt)
+        noise_model = noise_model._replace(crawl=max(noise_model.crawl, _LEAST_CRAWL))
+    response = replace(response, noise_model=noise_model)
 
     swatches = _swatches(planes, response)
-    evenly_lit = square_on and border_is_even(swatches)
+    evenly_lit = square_on and _border_is_even(swatches)
     if not evenly_lit:
-        response = replace(response, shading=estimate_shading(swatches))
+        response = replace(response, shading=_estimate_shading(swatches))
         planes = response.restore(samples)
         swatches = _swatches(planes, response)
 
@@ -84,10 +91,11 @@ def _swatches(planes: Planes, response: Response) -> Swatches:
     luma, *chroma = (cell_values(plane, ALL_CELLS).reshape(CELL * CELL, -1) for plane in planes)
     # A faint shape that passed for flat would stain the palette, so no safety is wanted here.
     response = replace(
-        response, doubt=response.doubt._replace(noise=response.doubt.noise / _SAFETY)
+        response,
+        noise_model=response.noise_model._replace(noise=response.noise_model.noise / _SAFETY),
     )
-    doubts = variances(planes, ALL_CELLS, response.doubt)
-    shapes = read_shapes(luma, doubts, response.least_contrast, _ROUGH_STRAY)
+    pixel_variances = variances(planes, ALL_CELLS, response.noise_model)
+    shapes = read_shapes(luma, pixel_variances, response.least_contrast, _ROUGH_DEVIATION)
     light, flat = shapes.split.light, shapes.split.merit < 0
     ink = np.abs(light - (light.mean(axis=0) > 0.5)) * ~flat
     tint = read_tint(np.array(chroma), ink, response.colour_window, response)
@@ -108,8 +116,8 @@ def _swatches(planes: Planes, response: Response) -> Swatches:
     )
 
 
-def _estimate_doubt(planes: Planes, border_noise: float) -> Doubt:
-    """From the cells that seem blank: much flatter than text, and not like any character."""
+def _estimate_noise_model(planes: Planes, border_noise: float) -> NoiseModel:
+    """Measure the noise in the cells that seem blank: flat, and not like any character."""
     spread = blocks(planes.luma)[:, 1:-1, 1:-1].std(axis=(1, 2))
     full = max(float(np.ptp(np.percentile(planes.luma, (1, 99)))), 100.0)
     faint = find_characters(planes.luma, among=np.flatnonzero(spread > border_noise + 2), most=768)
@@ -119,13 +127,13 @@ def _estimate_doubt(planes: Planes, border_noise: float) -> Doubt:
     flat &= blocks(planes.luma).std(axis=(1, 2)) < spread + _MOST_RIM * full
     blank = np.setdiff1d(np.flatnonzero(flat), faint.cells)
     if len(blank) < 24:
-        return _ROUGH_DOUBT
-    doubt = fit_doubt(planes, blank, np.zeros((len(blank), CELL * CELL)))
+        return _ROUGH_NOISE_MODEL
+    noise_model = fit_noise_model(planes, blank, np.zeros((len(blank), CELL * CELL)))
     # Some colours are much noisier than the rest.
-    noise = max(_SAFETY * doubt.noise, float(np.percentile(spread[blank], 85)))
-    noise = min(noise, max(_MOST_NOISE * full, IDEAL.doubt.noise))
-    shares = np.clip(_SAFETY * np.array(doubt[1:]), _LEAST_SHARES, _MOST_SHARE)
-    return Doubt(noise, *shares.tolist())
+    noise = max(_SAFETY * noise_model.noise, float(np.percentile(spread[blank], 85)))
+    noise = min(noise, max(_MOST_NOISE * full, IDEAL.noise_model.noise))
+    shares = np.clip(_SAFETY * np.array(noise_model[1:]), _LEAST_SHARES, _MOST_SHARE)
+    return NoiseModel(noise, *shares.tolist())
 
 
 def _best_sharpening(luma: Floats, cells: Cells, shapes: Flags) -> Floats:
@@ -172,3 +180,33 @@ def _border_patches(planes: Planes) -> Floats:
     strips = np.array(planes)[:, MARGIN : MARGIN + HEIGHT]
     sides = np.concatenate([strips[..., MARGIN - 9 : MARGIN - 5], strips[..., -6:-2]], axis=1)
     return sides.reshape(3, -1, 16)
+
+
+def _border_is_even(swatches: Swatches) -> bool:
+    hues = swatches.hues()[swatches.on_border]
+    values, counts = np.unique(hues, return_counts=True)
+    commonest = swatches.colours[swatches.on_border][hues == values[counts.argmax()]]
+    low, high = np.percentile(to_bgr(commonest).max(axis=1), (5, 95))
+    return bool(high - low < _EVEN_BORDER * max(high, 100))
+
+
+def _estimate_shading(swatches: Swatches) -> Floats:
+    """As Response.shading: the smooth gain that leaves each colour most nearly at one level."""
+    hues = swatches.hues()
+    used = swatches.understood & (hues > Colour.BLACK)
+    shading: Floats = (DEGREES == 0).astype(float)
+    if used.sum() < _FEWEST_SWATCHES:
+        return shading
+    smooth = (DEGREES == 1) | (DEGREES == 2)
+    surface = terms(swatches.places)[:, smooth]
+    causes = np.column_stack([surface, hues[:, None] == np.arange(1, 8)])[used]
+    levels = np.log(to_bgr(swatches.colours[used]).max(axis=1))
+    restraint = np.diag(np.where(np.arange(causes.shape[1]) < smooth.sum(), _RESTRAINT, 1e-9))
+    weights = np.ones(len(levels))
+    for _ in range(6):
+        weighted = causes.T * weights
+        fit = np.linalg.solve(weighted @ causes + restraint, weighted @ levels)
+        weights = 1 / (1 + np.square((causes @ fit - levels) / _USUAL_DEVIATION))
+    gain = np.exp((surface @ fit[: smooth.sum()]).clip(-_MOST_CHANGE, _MOST_CHANGE))
+    shading[:] = np.linalg.lstsq(terms(swatches.places), gain)[0]
+    return shading

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from rig.bench.doctor import examine_wires
+from rig.bench.doctor.examination import examine_wires
 from rig.bench.wiring import far_end, wires_to
 from rig.errors import BenchFault
 from rig.spectrum.keys import Key

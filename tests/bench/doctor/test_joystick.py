@@ -2,7 +2,10 @@
 
 import pytest
 
-from rig.bench.doctor import examine_wires, joystick
+from rig.bench.doctor.examination import examine_wires
+from rig.bench.doctor.miswiring import (
+    explain_joystick,
+)
 from rig.bench.wiring import far_end, wires_to
 from rig.spectrum.keys import Joy
 from rig.virtual.adapter.wiring import Miswiring, make_adapter
@@ -40,9 +43,9 @@ def test_a_missing_interface_is_told_from_a_missing_lead():
 
 def test_swapped_wires_are_named():
     answers = {switch: frozenset([switch]) for switch in Joy}
-    assert joystick.explain(answers, Interface.MT8816) is None
+    assert explain_joystick(answers, Interface.MT8816) is None
     answers[Joy.UP], answers[Joy.DOWN] = answers[Joy.DOWN], answers[Joy.UP]
-    assert joystick.explain(answers, Interface.MT8816) == (
+    assert explain_joystick(answers, Interface.MT8816) == (
         "JOY_DOWN presses JOY_UP, JOY_UP presses JOY_DOWN. "
         "Check the wires from the chip to the plug: X10 to pin 2, X11 to pin 1."
     )

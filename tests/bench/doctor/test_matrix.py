@@ -2,7 +2,7 @@ from itertools import combinations
 
 import pytest
 
-from rig.bench.doctor.matrix import explain, explain_stuck
+from rig.bench.doctor.miswiring import explain_keys, explain_stuck_keys
 from rig.spectrum.keys import Key
 from rig.wires.adapter import Interface
 
@@ -23,7 +23,7 @@ def answers(rows=None, columns=None):
 
 
 def said(seen, interface=Interface.MT8808):
-    return explain(seen, interface)
+    return explain_keys(seen, interface)
 
 
 def test_good_wiring_needs_no_explaining():
@@ -70,4 +70,4 @@ def test_ps2_has_no_rows_or_columns_to_blame():
 
 
 def test_a_stuck_key_is_traced_to_its_pins():
-    assert "KB2 pin 8 and KB1 pin 3" in explain_stuck(frozenset([Key.M]), Interface.MT8816)
+    assert "KB2 pin 8 and KB1 pin 3" in explain_stuck_keys(frozenset([Key.M]), Interface.MT8816)

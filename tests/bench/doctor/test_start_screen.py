@@ -2,8 +2,7 @@
 
 import pytest
 
-from rig.bench.doctor.motion import Motion
-from rig.bench.doctor.start_screen import KeyProbe, StartScreen
+from rig.bench.doctor.probes import KeyProbe, Motion, StartScreen
 from tests.support.benches import virtual_bench
 
 

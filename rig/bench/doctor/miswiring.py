@@ -1,20 +1,29 @@
-"""Works out which wires are wrong from what each key did. No devices."""
+"""Works out which wires are wrong from what each key or joystick switch did. It uses no device."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TypeAlias
 
-from rig.spectrum.keys import Key
-from rig.wires.adapter import KB2_PIN, Interface
+from rig.spectrum.keys import Joy, Key, chord_name
+from rig.wires.adapter import JOYSTICK_X, JOYSTICK_Y, KB2_PIN, Interface
 
-Answers: TypeAlias = Mapping[Key, frozenset[Key]]
+_KeysSeen: TypeAlias = Mapping[Key, frozenset[Key]]
 """For each key that was pressed, the keys that the Spectrum saw."""
 
 _MOST_NAMED = 4
 _SHIFTS = {Key.CAPS, Key.SYMBOL}
 _MOVED_ON_MT8816 = {key for key in Key if KB2_PIN[key.half_row] > 6}
 """The MT8816 gives the addresses of the MT8808's X6 and X7 to other pins."""
+
+_PLUG_PIN = {Joy.UP: 1, Joy.DOWN: 2, Joy.LEFT: 3, Joy.RIGHT: 4, Joy.FIRE: 6}
+_COMMON = f"the common wire, from Y{JOYSTICK_Y} to the plug's pin 8"
+_IF_NOTHING_ANSWERS = {
+    Interface.MT8816: f"Check that a Kempston interface is fitted, and {_COMMON}.",
+    Interface.PS2_NEXT: "Set `joystick1=1` in the card's config.ini. Check that the plug is in "
+    f"the left port, and {_COMMON}.",
+    Interface.PS2_UNO: "Set the keypad's joystick to Kempston in the BIOS.",
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ def pins_of(keys: Iterable[Key]) -> str:
     return " and ".join(parts)
 
 
-def explain(answers: Answers, interface: Interface) -> str | None:
+def explain_keys(answers: _KeysSeen, interface: Interface) -> str | None:
     """The likely causes, or None if every key did as it should."""
     wrong = {key for key, seen in answers.items() if seen != {key}}
     if not wrong:
@@ -86,12 +95,12 @@ def no_key_works(interface: Interface) -> str:
     return f"No key reaches the Spectrum. Check {wires}, and keyboard.interface."
 
 
-def explain_stuck(keys: frozenset[Key], interface: Interface) -> str:
+def explain_stuck_keys(keys: frozenset[Key], interface: Interface) -> str:
     cure = "Reset the machine." if interface.is_ps2 else f"Look for a short at {pins_of(keys)}."
     return f"The Spectrum sees {_names(keys)} down while nothing is pressed. {cure}"
 
 
-def _wire_faults(answers: Answers, wire_of: _WireOf) -> Iterator[tuple[str, tuple[Key, ...]]]:
+def _wire_faults(answers: _KeysSeen, wire_of: _WireOf) -> Iterator[tuple[str, tuple[Key, ...]]]:
     """Each fault of a row (or a column), with the keys that it accounts for."""
     reached: dict[_Wire, set[_Wire]] = {}
     for key, seen in answers.items():
@@ -111,7 +120,7 @@ def _wire_faults(answers: Answers, wire_of: _WireOf) -> Iterator[tuple[str, tupl
             yield f"{wire} is dead. Check that wire.", wire.keys
 
 
-def _one_by_one(wrong: set[Key], answers: Answers) -> str:
+def _one_by_one(wrong: set[Key], answers: _KeysSeen) -> str:
     keys = [key for key in Key if key in wrong]
     said = [
         f"{key} presses {_names(answers[key])}" if answers[key] else f"{key} does nothing"
@@ -123,3 +132,37 @@ def _one_by_one(wrong: set[Key], answers: Answers) -> str:
 
 def _names(keys: Iterable[Key]) -> str:
     return " ".join(str(key) for key in sorted(keys, key=lambda key: key.value))
+
+
+def explain_stuck_joystick(switches: Collection[Joy], interface: Interface) -> str:
+    if len(switches) == len(Joy):
+        return (
+            "Port 1F shows every switch closed, as it does when nothing answers it. "
+            f"{_IF_NOTHING_ANSWERS[interface]}"
+        )
+    names = " ".join(str(switch) for switch in Joy if switch in switches)
+    return (
+        f"The Spectrum sees {names} closed while nothing is pressed. "
+        f"{_joystick_cure(switches, interface)}"
+    )
+
+
+def explain_joystick(answers: Mapping[Joy, frozenset[Joy]], interface: Interface) -> str | None:
+    """The likely cause, or None if every switch did as it should."""
+    wrong = {switch: seen for switch, seen in answers.items() if seen != {switch}}
+    if not wrong:
+        return None
+    if not any(answers.values()):
+        return f"No switch of the joystick reaches the Spectrum. {_IF_NOTHING_ANSWERS[interface]}"
+    said = (
+        f"{switch} presses {chord_name(tuple(sorted(seen, key=str))) or 'nothing'}"
+        for switch, seen in wrong.items()
+    )
+    return f"{', '.join(said)}. {_joystick_cure(wrong, interface)}"
+
+
+def _joystick_cure(switches: Collection[Joy], interface: Interface) -> str:
+    if interface is Interface.PS2_UNO:
+        return _IF_NOTHING_ANSWERS[interface]
+    wires = (f"X{JOYSTICK_X + joy.bit} to pin {_PLUG_PIN[joy]}" for joy in Joy if joy in switches)
+    return f"Check the wires from the chip to the plug: {', '.join(wires)}."

@@ -289,7 +289,7 @@ def serve(
     def announce(served: "Served") -> None:
         print(_as_json(served) if as_json else _as_text(served, write_config), flush=True)
 
-    # Being stopped is how a server ends, so neither signal is a failure.
+    # A server normally ends by being stopped, so neither signal is a failure.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):

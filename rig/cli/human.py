@@ -14,7 +14,7 @@ from rig.errors import UsageError
 from rig.userfiles.files import decode_text
 
 _PATIENCE_S = 15 * 60
-"""The bench is locked all the while, and someone else may be waiting for it."""
+"""How long to wait for a move. The bench stays locked, and someone else may need it."""
 _STDIN = 0
 
 

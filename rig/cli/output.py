@@ -1,4 +1,4 @@
-"""Standard output and error that cannot fail, so that a closed pipe never costs a verdict."""
+"""Guards standard output and error, so that a closed pipe cannot change a run's verdict."""
 
 import io
 import sys
@@ -42,7 +42,7 @@ def _guarded(stream: TextIO, encoding: str | None) -> tuple[TextIO, Outlet | Non
         outlet = Outlet(stream.fileno(), "w", closefd=False)
     except (AttributeError, OSError):  # It was closed before we began, or is no file at all.
         return stream, None
-    # A terminal that lacks a character must not cost the verdict either.
+    # Characters that the terminal cannot show are replaced, so that printing never raises.
     text = io.TextIOWrapper(
         io.BufferedWriter(outlet), encoding or stream.encoding, "replace", line_buffering=True
     )

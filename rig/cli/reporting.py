@@ -15,7 +15,7 @@ from rig.evidence.terminal import plain_console
 def stop_like_ctrl_c() -> None:
     """Have a cancelled CI job or a closed terminal end the run as tidily as Ctrl-C does."""
     for name in ("SIGTERM", "SIGHUP"):
-        # A signal that nohup has set aside stays so.
+        # Leave alone a signal that is being ignored, as under nohup.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
 

@@ -62,13 +62,13 @@ class Index:
             if folder in junit.parents:
                 with suppress(OSError):  # Writing the file will meet the same trouble.
                     list_file(folder, junit)
-            # An earlier run's verdicts must not pass for this one's.
+            # Overwrite it now, so that an earlier run's verdicts are not taken for this one's.
             write_file(self._junit, junit_xml(result))
 
     def publish(
         self, cases: Sequence[CaseResult], notes: Sequence[str] = (), last: bool = False
     ) -> SuiteResult:
-        """Write the results so far. On a full disk the last that fitted stand."""
+        """Write the results so far. On a full disk, the last results that fitted are kept."""
         result = self._result(cases, notes)
         lost = self._write(result, last)
         return result.model_copy(update={"notes": (*result.notes, *lost)})

@@ -27,13 +27,13 @@ class CaseResult(StoredModel):
     """The bench fault that ended the first try."""
     wall_seconds: float = 0.0
     commit: str | None = None
-    """Of the git work tree that its program came from."""
+    """The commit of the git work tree that its program came from."""
     run: SerializeAsAny[RunResult] | None = None
     """None if the case never began."""
 
     @classmethod
     def of(cls, name: str, run: RunResult, commit: str | None = None) -> Self:
-        """The case of a run. A fault that was found stands, though the bench went on to fail."""
+        """Make a case's result from its run. A failure still counts if the bench failed later."""
         verdict = "fail" if run.has_failed else run.verdict
         known = {"cause": run.cause, "error": run.error, "bench": run.bench, "commit": commit}
         return cls.model_validate({"name": name, "verdict": verdict, "run": run, **known})
@@ -51,7 +51,7 @@ class CaseResult(StoredModel):
 
     @property
     def link(self) -> str | None:
-        """The way from the index to its report, if it has one."""
+        """The relative link from the index to its report, if it has one."""
         if self.run and self.run.folder and Path(self.run.folder, REPORT).exists():
             return f"{Path(self.run.folder).name}/{REPORT}"
         return None

@@ -28,14 +28,14 @@ class Hooks:
         self.report = report
         self.pyz80: dict[str, Any] = {}
         self.plain: dict[str, Any] = {}
-        """The same namespace, as it was before."""
+        """A copy of that namespace from before the hooks went in."""
         self.origins: list[tuple[int, int]] = []
         """For each ORG of the last pass: how far into pyz80's memory it stands, and its address."""
         self.words: set[str] = set()
         self.macro_uses: list[str] = []
 
     def await_first_pass(self, frame: FrameType, _event: str, _argument: object) -> None:
-        # The only moment at which pyz80's functions exist and have not yet been used.
+        # Only now are pyz80's functions all defined, and none of them called yet.
         if frame.f_code.co_name == "assembler_pass":
             sys.setprofile(None)
             self.pyz80, self.plain = frame.f_globals, dict(frame.f_globals)
@@ -81,7 +81,7 @@ class Hooks:
         return str([*self.macro_uses, *includes, ""][0])
 
     def complain(self, message: str) -> NoReturn:
-        # pyz80 says this of any exception at all, with a line of its own Python.
+        # pyz80 gives this message for any exception at all.
         if message.startswith("Opcode not recognised"):
             word = self.pyz80["inst"]
             if isinstance(sys.exception(), RecursionError):

@@ -148,7 +148,7 @@ def _explain(place: str, message: str, line: str) -> str:
 
 
 def snapshot_of(assembly: Assembly) -> Snapshot:
-    """A 48K as BASIC would leave it for RANDOMIZE USR, so that the code may call the ROM."""
+    """Put code into a 48K, set up as for RANDOMIZE USR, so that it may call the ROM."""
     segments = sorted(assembly.segments, key=lambda segment: segment.address)
     _check_places(segments)
     basic, sp = system_variables.after_start_up(_stack_top(segments))
@@ -181,7 +181,7 @@ def _check_places(segments: Sequence[Segment]) -> None:
 
 
 def _stack_top(segments: Sequence[Segment]) -> int:
-    """Choose the stack's place: under some code, since unlisted variables tend to follow it."""
+    """Choose where the stack goes. Just below code is safest, as variables often follow code."""
     for top in (_USUAL_STACK_TOP, *(segment.address for segment in segments), RAM_END):
         bottom = top - _STACK_BYTES
         clear = all(_end(segment) <= bottom or segment.address >= top for segment in segments)

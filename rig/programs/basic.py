@@ -31,7 +31,7 @@ class SyntaxChecker:
         self._emulator = Emulator(ZX48, self._basic)
 
     def takes(self, tokens: Sequence[Token]) -> bool:
-        """Whether the editor would take the line. One for a 128 or a disk system always passes."""
+        """Whether the ROM accepts the line. Lines for a 128 or a disk system are not checked."""
         outside_strings = b"".join(token.typed for token in tokens if len(token.typed) == 1)
         if _OF_OTHER_ROMS.search(outside_strings) or {PLAY, SPECTRUM} & set(outside_strings):
             return True
@@ -95,7 +95,7 @@ def read_listing(path: Path) -> Listing:
 
 
 def _written_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Each line that is no comment, with those that continue it, and its place in the file."""
+    """Join continued lines and drop comments. Give each line with its place in the file."""
     lines = enumerate(text.translate(_TYPOGRAPHY).split("\n"), 1)
     for place, line in lines:
         if not line.strip() or line.lstrip().startswith("#"):
@@ -170,7 +170,7 @@ _NO_FIRST_LINE = 0x8000
 
 
 def load_basic(path: Path, model: Model | None, real_tape: bool) -> TapeLoad:
-    """A program runs in 48 BASIC, which is what a test can type at, unless it needs the 128's."""
+    """Make a .bas file ready to run: in 48 BASIC, unless it uses the 128's keywords."""
     data, basic = read_file(path), ZX48
     if data.startswith(b"PLUS3DOS"):
         tape = _saved_program(path, data)

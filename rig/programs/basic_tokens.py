@@ -35,9 +35,9 @@ class BadLine(Exception):
 
 class Token(NamedTuple):
     typed: bytes
-    """As it stands in the editor."""
+    """Its bytes in the ROM's editor."""
     stored: bytes
-    """As it stands in the program."""
+    """Its bytes in the stored program."""
     keyword: int | None = None
 
 

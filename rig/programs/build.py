@@ -1,4 +1,4 @@
-"""A Build is a snapshot with its symbols. This makes one from a source, and pokes bytes into it."""
+"""Makes a Build (a snapshot with its symbols) from a source, and pokes bytes into one."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -67,7 +67,7 @@ def build_program(
     source: Path, defines: Mapping[str, int] | None = None, assembler: Sequence[str] | None = None
 ) -> Build:
     """Assemble a source. `assembler` is the config's, for users' sources only."""
-    # The assembler would call any trouble with the path a mistake in the source.
+    # Check the path first, or the assembler would report it as a mistake in the source.
     with suppress(FileNotFoundError):
         source.stat()
     is_own = source.resolve().is_relative_to(ASM)

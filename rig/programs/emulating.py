@@ -1,4 +1,4 @@
-"""An emulator of the host's own, as a tool. It says nothing about any bench."""
+"""An emulator that the host uses to prepare programs. It plays no part in a test's verdict."""
 
 from array import array
 from collections.abc import Callable, Iterator, MutableSequence, Sequence
@@ -40,7 +40,7 @@ _NO_JOYSTICK, _NO_DEVICE = 0x00, 0xFF
 _AY_REGISTERS = 16
 _FAR_OFF_T = 1 << 62
 _LOADERS_LOOPS = {Accelerator(*loop) for loop in ACCELERATORS.values()}
-"""The loops in which known loaders wait for an edge, whose turns need not each be run."""
+"""The loops in which known loaders wait for an edge. SkoolKit can skip their iterations."""
 _BOTH_DELAY_LOOPS = 3
 _ROM_48, _LOCKED, _SHADOW_SCREEN = 0x10, 0x20, 0x08
 
@@ -76,7 +76,7 @@ class Emulator:
     def __init__(self, model: Model, snapshot: Snapshot, now_t: int = 0) -> None:
         self.model = model
         self.on_paging: Callable[[int], None] = lambda _: None
-        """Told of each write to port 7FFD, even on a 48K, which has no such port."""
+        """Called for each write to port 7FFD, even on a 48K, which has no such port."""
         self._paging, self._border = snapshot.port_7ffd, snapshot.border
         self._ay = bytearray(snapshot.ay_registers or _AY_REGISTERS)
         self._ay_selected = snapshot.ay_selected
@@ -125,7 +125,8 @@ class Emulator:
 
         EAR is at `level` until the first of the edges. No key is down, and other ports give FF.
         """
-        # Its level is the parity of the edges passed. A far last edge stops it printing progress.
+        # SkoolKit takes EAR's level from the number of edges passed. A last edge far in the future
+        # stops it from printing its progress.
         edges = array("Q", [0] * (1 + level) + [edge_t - 1 for edge_t in edges_t] + [_FAR_OFF_T])
         next_t, last, is_playing = edges[1 + level], len(edges) - 1, 1
         player = SimpleNamespace(

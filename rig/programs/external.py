@@ -41,7 +41,7 @@ def assemble_externally(
         raise UsageError(f"There is no file {source}. Check the path.")
     with tempfile.TemporaryDirectory() as folder:
         _run(assembler, source, Path(folder, "program.sna"), deadline_s)
-        # Any name will do, as sjasmplus takes only a prefix for the names in the source.
+        # Accept any file name: sjasmplus treats ours as a prefix to the name in the source.
         written = sorted(Path(folder).iterdir(), key=lambda path: (path.suffix != ".sna", path))
         if not written or not (data := read_bytes(written[0], _OUTPUT_LIMIT_BYTES)):
             raise UsageError(
@@ -66,7 +66,7 @@ def _run(assembler: Sequence[str], source: Path, output: Path, deadline_s: float
         raise UsageError(f"Cannot find the assembler {name}. Install it, or give its whole path.")
     paths = {"{source}": str(source.absolute()), "{output}": str(output)}
     arguments = [re.sub(r"\{source}|\{output}", lambda m: paths[m[0]], a) for a in assembler[1:]]
-    # A file, not a pipe: what a killed script had started could hold a pipe open.
+    # Output goes to a file, because a killed script's children could hold a pipe open.
     with tempfile.TemporaryFile() as log:
         try:
             status = subprocess.run(

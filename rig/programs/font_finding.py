@@ -18,7 +18,7 @@ _CHARS = 23606
 """The system variable that holds the address of the ROM's font, or its stand-in, less 256."""
 _CHARS_OFFSET = 256
 _CHANS, _USUAL_CHANS = 23631, range(23734, 23900)
-"""Another, whose value shows that the system variables are still what they were."""
+"""A system variable whose usual value shows that the program has not overwritten them all."""
 _SECONDS = 5
 _LETTERS = np.array([n for n, c in enumerate(CHARACTERS) if c.isupper() or c.isdigit()])
 _LEAST_LIKENESS = 0.25
@@ -96,7 +96,11 @@ def _candidates(state: Snapshot) -> Iterator[_FontCandidate]:
 
 
 def _rank(data: bytes, address: int) -> float:
-    """Score a font, less for each cut character: one taken a line out is just as like a font."""
+    """Score a font.
+
+    Characters that are cut off count against it, because a font that is read one line out of place
+    looks just as much like a font.
+    """
     shapes = np.frombuffer(data, np.uint8).reshape(-1, CELL)
     cuts = np.count_nonzero(shapes[:-1, -1] & shapes[1:, 0])
     return _likeness(data) - _CUT_COST * (cuts + (address % CELL != 0) / 2)
@@ -131,7 +135,10 @@ def _traits(shapes: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _sized(data: bytes) -> Font:
-    """The font at the least width that holds its capitals and a gap, or one of its two copies."""
+    """Give a font the least width that fits its capitals and a gap.
+
+    If each byte holds the character twice, that is the width of one copy.
+    """
     letters = np.frombuffer(data, np.uint8).reshape(-1, CELL)[_LETTERS]
     if np.array_equal(letters >> 4, letters & 15):
         return Font(data, 4)

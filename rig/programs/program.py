@@ -33,9 +33,9 @@ class Program:
     """What is left on the tape once the program has started."""
     notes: tuple[str, ...] = ()
     symbols: Mapping[str, int] = field(default_factory=dict, compare=False)
-    """Those of a source that the rig built."""
+    """The symbols, if the rig built the program from a source."""
     commit: str | None = field(default=None, compare=False)
-    """Of the git work tree that it came from."""
+    """The commit of the git work tree that it came from."""
 
     @classmethod
     def of(cls, name: str, snapshot: Snapshot) -> Self:

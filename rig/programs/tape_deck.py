@@ -30,14 +30,14 @@ from rig.spectrum.tape import SETTLING_T, T_STATES_PER_S, Block
 
 EAR = 0x40
 _KEYS_DOWN = NO_KEY & ~0x1E
-"""All of a half-row but the key that many loaders take for BREAK."""
+"""A port value with a half-row's keys down, except the one that many loaders treat as BREAK."""
 _LONGEST_LOOP = 20
-"""In instructions."""
+"""The most instructions that a loader's loop may have."""
 _COUNTERS = (index.B, index.C, index.D, index.E, index.H, index.L, *range(index.IXh, index.SP + 1))
 
 
-class Heeds(IntEnum):
-    """What an IN makes of EAR."""
+class EarUse(IntEnum):
+    """How the code after an IN instruction uses the EAR bit."""
 
     NOTHING = 0
     LEVEL = 1
@@ -46,12 +46,12 @@ class Heeds(IntEnum):
 
 
 class EarRead(NamedTuple):
-    """An IN from the ULA. If its loop does nothing but count, the rest describes one turn."""
+    """An IN from the ULA. If its loop only counts, the other fields describe one iteration."""
 
-    heeds: Heeds
+    ear_use: EarUse
     turn_t: int = 0
     counter: int = 0
-    """Its place in the CpuState."""
+    """The index in the CpuState of the register that counts."""
     step: int = 0
     fetches: int = 0
 
@@ -72,20 +72,22 @@ class Prober:
         )
         # A wait for a key may compare the whole byte, EAR and all.
         if low[0] == high[0] or low[0] != keys[0]:
-            return EarRead(Heeds.NOTHING)
+            return EarRead(EarUse.NOTHING)
         loops = [after for path, after in (low, high) if path[-1] == before[index.PC]]
         if not loops:
-            return EarRead(Heeds.LEVEL)
+            return EarRead(EarUse.LEVEL)
         after = min(loops, key=lambda state: state[index.T])
         changes = [(at, after[at] - before[at]) for at in _COUNTERS if after[at] != before[at]]
         match changes:
             case [(counter, 1 | -1 as step)] if counter != index.SP:
                 fetches = (after[index.R] - before[index.R]) & 0x7F
-                return EarRead(Heeds.EDGE, after[index.T] - before[index.T], counter, step, fetches)
-        return EarRead(Heeds.EDGE)
+                return EarRead(
+                    EarUse.EDGE, after[index.T] - before[index.T], counter, step, fetches
+                )
+        return EarRead(EarUse.EDGE)
 
     def _follow(self, memory: bytes, before: CpuState, answer: int) -> tuple[list[int], CpuState]:
-        """The addresses that it passes until it is back at the IN, and its state by then."""
+        """Run until the IN is reached again. Give the addresses passed, and the final state."""
         spare, state, path = self._spare, self._spare.registers, []
         self._answer, spare.memory[:], state[:] = answer, memory, array("Q", before)
         for _ in range(_LONGEST_LOOP):
@@ -123,7 +125,7 @@ class Deck:
         self._blocks = blocks
         self._prober = Prober()
         self._edges_t = [emulator.now_t]
-        """Those of the block in hand, and last the end of its pause."""
+        """The times of the current block's edges, followed by the end of its pause."""
         self._passed = self._read_t = 0
         self._next_t = emulator.now_t
         self._first_reading = self._reading = NO_KEY
@@ -150,7 +152,9 @@ class Deck:
             return
         now_t, nearly_over_t = emulator.now_t, self._ended_t - _SAMPLE_T
         is_plain = self._ports == {_ULA_PORT}
-        is_polling = self._reads > _MANY_READS and not any(r.heeds for r in self._readers.values())
+        is_polling = self._reads > _MANY_READS and not any(
+            r.ear_use for r in self._readers.values()
+        )
         if is_plain and self.heard_t != heard_t and now_t < nearly_over_t:
             self._hurry(min(now_t + _HURRY_T, nearly_over_t), None)
             self.heard_t = emulator.now_t
@@ -160,7 +164,10 @@ class Deck:
             emulator.run(end_t, stop_at)
 
     def load_at_once(self) -> bool:
-        """Do the work of the ROM's loader, which is at LD_START. False unless the case is plain."""
+        """Load a block directly, in place of the ROM's loader at LD_START.
+
+        Return False, having loaded nothing, unless it is an ordinary block.
+        """
         emulator, number = self._emulator, len(self.gaps_t)
         if number == len(self._blocks) or emulator.now_t < self._ended_t:
             return False
@@ -204,7 +211,7 @@ class Deck:
         last = min(bisect_right(self._edges_t, until_t + _SAMPLE_T), len(self._edges_t) - 1)
         edges_t, level = self._edges_t[self._passed : last], int(bool(self._reading & EAR))
         self._emulator.run_by_ear(edges_t, level, until_t, stop_at)
-        self._catch_up(self._emulator.now_t, Heeds.NOTHING)
+        self._catch_up(self._emulator.now_t, EarUse.NOTHING)
 
     def _read_port(self, state: CpuState, port: int) -> int:
         """Answer an IN. This may run for each edge of a tape, so it is written for speed."""
@@ -213,7 +220,7 @@ class Deck:
         if port & 1:
             return self._emulator.read_odd_port(port)
         try:
-            heeds, turn_t, counter, step, fetches = self._readers[state[PC]]
+            ear_use, turn_t, counter, step, fetches = self._readers[state[PC]]
         except KeyError:
             self._readers[state[PC]] = self._prober.reader_at(self._emulator)
             return self._read_port(state, port)
@@ -234,19 +241,19 @@ class Deck:
             if passed < len(self._edges_t) and now_t < (next_t := self._edges_t[passed]):
                 self._passed, self._next_t = passed, next_t
                 self._reading ^= EAR
-                if heeds:
+                if ear_use:
                     self.heard_t = now_t
             else:
-                self._catch_up(now_t, heeds)
-        elif heeds is Heeds.EDGE:
+                self._catch_up(now_t, ear_use)
+        elif ear_use is EarUse.EDGE:
             self.asked_t = now_t
         return self._reading
 
-    def _catch_up(self, now_t: int, heeds: Heeds) -> None:
+    def _catch_up(self, now_t: int, ear_use: EarUse) -> None:
         """Pass several edges at once, or go on to the next block."""
         due_t, number = self._edges_t[-1], len(self.gaps_t)
         passed = min(bisect_right(self._edges_t, now_t), len(self._edges_t) - 1)
-        if heeds and passed > self._passed and now_t < self._ended_t + SETTLING_T:
+        if ear_use and passed > self._passed and now_t < self._ended_t + SETTLING_T:
             self.heard_t = now_t
         self._passed, self._next_t = passed, self._edges_t[passed]
         self._reading = self._first_reading ^ EAR * (passed & 1)
@@ -254,7 +261,7 @@ class Deck:
             return
         if number == len(self._blocks):
             self._next_t = _NEVER
-        elif heeds is Heeds.EDGE:
+        elif ear_use is EarUse.EDGE:
             self._begin(self._blocks[number], due_t if now_t - due_t < SETTLING_T else now_t)
 
     def _begin(self, block: Block, start_t: int) -> None:

@@ -30,7 +30,10 @@ _HOLD_FRAMES, _GAP_FRAMES = 3, 7
 
 
 def waiting_for(tape: Tape, model: Model) -> Snapshot:
-    """After `LOAD ""`, or the 128's Tape Loader; or `LOAD ""CODE`, if the tape has no program."""
+    """A machine that is waiting for the tape, after `LOAD ""` or the 128's Tape Loader.
+
+    If the tape has no BASIC program, the command is `LOAD ""CODE`.
+    """
     kinds = {file.kind for file in files_on(tape)}
     if FileKind.CODE in kinds and FileKind.PROGRAM not in kinds:
         return after_typing('LOAD ""CODE\n', ZX48)
@@ -72,7 +75,7 @@ def after_typing(command: str, model: Model) -> Snapshot:
 
 
 _A_TEST_BYTES = 32
-"""A program that only asks which machine it is on changes no more than this."""
+"""The most bytes that a program changes if it is only testing whether it is on a 128K."""
 _SHADOW_BANK, _SHADOW_SCREEN, _LOCK = 7, 0x08, 0x20
 
 
@@ -117,7 +120,7 @@ def _many(flags: NDArray[np.bool_]) -> bool:
 
 
 PATIENCE_S = 20
-"""A program that asks for no more of the tape for so long has started."""
+"""A program counts as started once it has not read the tape for this long."""
 LOOK_AHEAD_S = 5
 """How long the emulator runs on when there is no more to play."""
 MOST_CPU_S = 20
@@ -146,18 +149,18 @@ class TapeLoad:
 
 @dataclass(frozen=True)
 class _Trial:
-    """What came of loading a tape on one model."""
+    """The result of loading a tape on one model."""
 
     snapshot: Snapshot
     gaps_t: tuple[int, ...]
-    """Before each block that was loaded."""
+    """The gap before each block that was loaded."""
     failure: str | None
     """Why the load did not finish."""
     crash: str | None
     """What BASIC was saying at the end, if it was an error or a fresh start."""
     lacked_memory: bool
     is_stuck: bool = False
-    """With blocks left, it came to a stop that no key could end."""
+    """Whether it hung, with blocks still to load, in a loop that no key could end."""
 
 
 class _Moment(NamedTuple):
@@ -167,7 +170,10 @@ class _Moment(NamedTuple):
 
 
 def load_by_host(tape: Tape, model: Model | None) -> TapeLoad:
-    """Load it as that model would; or, with none, as the least that can. Raises Unusable."""
+    """Load a tape in the host's emulator, as `model` would.
+
+    With no model, try the 48K first. Raises Unusable.
+    """
     trial, note = _try(tape, model or ZX48), None
     if model is None or not model.has_paging:
         if why := _why_a_128(tape, trial):
@@ -186,7 +192,7 @@ def load_by_host(tape: Tape, model: Model | None) -> TapeLoad:
 
 
 def load_by_ear(tape: Tape, model: Model) -> TapeLoad:
-    """Plan to play it to the machine itself, as far as its loader will listen. Raises Unusable."""
+    """Plan to play a tape to the bench, as far as its loader reads. Raises Unusable."""
     trial, blocks = _try(tape, model), up_to_a_stop(tape.blocks, model)
     if not model.has_paging and (why := _why_a_128(tape, trial)):
         raise Unusable(_NEEDS_A_128.format(why))
@@ -271,7 +277,7 @@ def _is_stuck(emulator: Emulator) -> bool:
 
 
 def _play(emulator: Emulator, deck: Deck, blocks: int) -> _Moment | None:
-    """Run until the tape has long gone unheard. Gives the moment of the last edge heard."""
+    """Run until the program stops reading the tape. Return the moment of the last edge read."""
 
     def now() -> _Moment:
         return _Moment(emulator.snapshot(), emulator.now_t, deck.copy())
@@ -287,7 +293,7 @@ def _play(emulator: Emulator, deck: Deck, blocks: int) -> _Moment | None:
         if in_rom and deck.load_at_once():
             last_heard, in_rom = now(), False
         before = now()
-        # The ROM passes LD_START at every pulse of a block that it makes nothing of.
+        # The ROM passes LD_START at every pulse of a block that it cannot read.
         deck.run(None if in_rom else LD_START)
         if deck.heard_t != before.deck.heard_t:
             last_heard = before

@@ -35,11 +35,11 @@ class Bitmap:
     colour_costs: NDArray[np.int8]
     """DARK and LIGHT x 8 colours x cells: how sure it is that it is not that colour."""
     bright_costs: NDArray[np.int8]
-    """Plain and BRIGHT x cells: the same."""
+    """Plain and BRIGHT x cells: how sure it is that the cell does not have that brightness."""
 
     @classmethod
     def of_shades(cls, shades: NDArray[np.uint8]) -> "Bitmap":
-        """The Bitmap of 192 x 256 shades that are beyond doubt, and have two colours to a cell."""
+        """Make a Bitmap from 192 x 256 shades that are certain, with two colours in each cell."""
         cells = by_cell(shades)
         colours = cells % COLOURS
         pair = np.array([colours.min(axis=0), colours.max(axis=0)])

@@ -59,7 +59,7 @@ def glyphs() -> Flags:
 
 
 def read_font(path: Path, width: int = CELL) -> Font:
-    """Read a .ch8 file. Of 256 characters only codes 32 to 127 are kept: no others are agreed."""
+    """Read a .ch8 file. Only codes 32 to 127 are kept, as the rest have no standard meaning."""
     if not isinstance(width, int) or width not in WIDTHS:
         raise UsageError(f"A font is 4, 5, 6 or 8 pixels wide, not {width!r:.20}.")
     data = read_bytes(path, _MOST_BYTES)

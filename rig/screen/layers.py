@@ -109,9 +109,9 @@ def alphabet_of(fonts: tuple[Font, ...]) -> Alphabet:
 
 
 _FEATURELESS = frozenset(" .,:;'\"-_|=/\\!~()<>[]LTIil1")
-"""Edges, corners and scraps of other characters look like these."""
+"""Characters that edges, corners and fragments of other characters are easily taken for."""
 _CONVINCING = 3
-"""This many different characters that are not featureless do not stand in a row by chance."""
+"""A run with this many different characters, not counting featureless ones, is really text."""
 _PAPER_STEP = 0.1
 
 
@@ -133,7 +133,7 @@ class _TextRun(NamedTuple):
 
     @property
     def step(self) -> tuple[int, int]:
-        """The same for runs that lie on one grid."""
+        """A value that is equal for all runs whose characters lie on the same grid."""
         return self.width, self.left % self.width
 
 
@@ -218,7 +218,10 @@ def _cell_runs(cells: Sequence[str], inked: Flags) -> Iterator[_TextRun]:
 
 
 def _steps_in_use(runs: Sequence[_TextRun]) -> set[tuple[int, int]]:
-    """The grids of the runs that convince. With none, that of the most letters that stand alone."""
+    """The grids of the runs that are surely text.
+
+    If there are none, the grid on which most single letters stand.
+    """
     if steps := {run.step for run in runs if run.features >= _CONVINCING}:
         return steps
     letters: Counter[tuple[int, int]] = Counter()
@@ -238,7 +241,7 @@ def _choose(runs: Sequence[_TextRun], steps: set[tuple[int, int]]) -> list[_Text
 
 
 def _write(runs: Sequence[_TextRun], inked: Flags) -> list[str]:
-    """Lay runs out on the grid of the narrowest. What ink they leave over is unknown shapes."""
+    """Lay runs out on the grid of the narrowest. Any other ink becomes unknown shapes."""
     width, phase = min(runs, key=lambda run: (run.width, -len(run.meanings))).step
     count = WIDTH // width
     start = phase - width * (phase > WIDTH % width and 2 * phase >= width)
@@ -278,7 +281,7 @@ def screen_from(bitmap: Bitmap, border: Colour | None, fonts: Sequence[Font] = (
     busy = np.flatnonzero(bitmap.lightness.max(axis=0) > -SURE)
     lightness = bitmap.lightness.take(busy, axis=1)
     glyph[busy], light_ink = alphabet.match(lightness)
-    # A mark that is too faint to be sure of still leaves its cell no blank.
+    # A cell with a faint mark is not blank, even if the mark is too faint to read.
     blank = busy[glyph[busy] == SPACE]
     marks = bitmap.lightness.take(blank, axis=1).clip(min=-_CLEAR_PAPER).sum(axis=0)
     glyph[blank[marks + _CLEAR_PAPER * CELL_PIXELS >= _MARK]] = UNREAD
@@ -294,7 +297,7 @@ def screen_from(bitmap: Bitmap, border: Colour | None, fonts: Sequence[Font] = (
     ink[(paper_side == UNREAD) | (glyph == SPACE) | (rivals > 1) | (ink == paper)] = UNREAD
     # A shape that may be only noise has no ink.
     ink[unread[np.minimum(shapes.max(axis=0), -shapes.min(axis=0)) < _SURE_OF_SHAPE]] = UNREAD
-    # Flat, but of no colour at all: perhaps a flashing character, blended with its inverse.
+    # The cell is flat but fits no colour: perhaps FLASH blended it with its inverse.
     glyph[(glyph == SPACE) & ~bitmap.colour_costs[DARK].any(axis=0)] = UNREAD
 
     glyph[_flukes(glyph, np.abs(bitmap.lightness).min(axis=0) < CERTAIN // 2)] = UNREAD
@@ -312,7 +315,7 @@ def in_fonts(screen: Screen, fonts: tuple[Font, ...]) -> Screen:
 
 
 _read_again = lru_cache(maxsize=4)(screen_from)
-"""Narrow text is slow to read, and a wait sees one picture many times."""
+"""Read a bitmap in more fonts. It is cached, as a wait sees one picture many times."""
 
 
 def _flukes(glyph: NDArray[np.intp], doubtful: Flags) -> Flags:

@@ -5,13 +5,13 @@ import re
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
 
 _LOWER_SCREEN = re.compile(r". 1982 Sinclair Research.*|[0-9A-R] [A-Za-z].*, \d+:\d+|K")
-"""After a reset, after a report such as `0 OK, 0:1`, and in the empty editor."""
+"""What the bottom lines show after a reset, a report such as `0 OK, 0:1`, or in the editor."""
 _MENU = re.compile(r"(?s)(Loader|Browser).*BASIC.*Calculator")
-"""The 128's, and those of the machines that came after it."""
+"""The start-up menu of the 128 and of later machines."""
 
 
 def basic_message(screen: Screen) -> str | None:
-    """What BASIC is saying, if it has the machine."""
+    """The message that BASIC shows, or None if this is not one of BASIC's screens."""
     lower = "".join(screen.text[-2:]).strip()
     if _LOWER_SCREEN.fullmatch(lower) and (":" in lower or lower == str(screen).strip()):
         return lower

@@ -43,7 +43,7 @@ def find_sprite(bitmap: Bitmap, path: Path) -> list[tuple[int, int]]:
 
 
 def _shape_of(image: NDArray[np.uint8]) -> _Shape:
-    """A picture's paper is the colour that runs round it, or else black. It may have none."""
+    """Split a picture into ink and paper. Paper is the colour round its edge, or else black."""
     opaque = image[..., 3] > OPAQUE // 2
     colours = (image[..., :3] > image[opaque][:, :3].max() // 2) @ np.array([1, 4, 2])
     inner = cv2.erode(opaque.astype(np.uint8), np.ones((3, 3)), borderValue=0) > 0
@@ -76,7 +76,7 @@ def _fits(bitmap: Bitmap, shape: _Shape) -> Flags:
         placed[down:, across:][: shape.shape[0], : shape.shape[1]] = shape
         parts = placed.reshape(rows, CELL, columns, CELL).swapaxes(1, 2).reshape(-1, CELL * CELL)
         dissent = (np.abs(parts) @ np.abs(lightness) - np.abs(parts @ lightness)) / 2
-        # Ink that fills only some of a cell cannot leave it blank.
+        # A cell that the sprite's ink partly fills cannot be blank.
         partial = (parts > 0).any(axis=1) & (parts <= 0).any(axis=1) & (shape >= 0).all()
         wrong = (dissent >= _MOST_DISSENT) | np.outer(partial, blank)
         wrong = np.pad(wrong.reshape(-1, ROWS, COLUMNS), ((0, 0), (0, rows), (0, columns)))
@@ -90,7 +90,7 @@ def _fits(bitmap: Bitmap, shape: _Shape) -> Flags:
 
 def _outline_shown(bitmap: Bitmap, shape: _Shape) -> NDArray[np.float32]:
     """By line: the share of the shape's edges at which the screen has an edge too."""
-    # A sprite that has paper of its own carries its outline with it.
+    # If the sprite has its own paper, only the edges between that and its ink count.
     ink = np.pad(shape > 0, 1)
     counts = np.pad(shape != 0, 1) if (shape < 0).any() else np.ones_like(ink)
     colours = np.pad(bitmap.pixels, 1, constant_values=UNREAD)

@@ -27,7 +27,7 @@ _STATEMENTS = _legends(
     "NEW BORDER CONTINUE DIM REM FOR GO_TO GO_SUB INPUT LOAD LIST LET PAUSE NEXT POKE PRINT PLOT "
     "RUN SAVE RANDOMIZE IF CLS DRAW CLEAR RETURN COPY",
 )
-"""One key each, but only where a statement may begin."""
+"""Keywords that take one key each, but only where a statement may begin."""
 _SYMBOLS = _legends(
     _LETTERS + _DIGITS,
     "STOP * ? STEP >= TO THEN ^ AT - + = . , ; \" <= < NOT > OR / <> £ AND : ! @ # $ % & ' ( ) _",
@@ -68,7 +68,7 @@ _PIECE = re.compile(rf' *(?P<keyword>{_ANY_KEYWORD}) *|"[^"\n]*"?|.', re.DOTALL)
 
 
 def plain_chords(text: str) -> list[Chord]:
-    """Letter by letter: for 128 BASIC, for an answer to INPUT, or for any other program."""
+    """The keys that type text letter by letter, as 128 BASIC, INPUT and other programs need."""
     for character in text:
         if character not in _ANYWHERE:
             raise UsageError(f"A Spectrum's keyboard cannot type {character!r}, in {text!r}.")

@@ -53,7 +53,7 @@ Chord: TypeAlias = tuple[Control, ...]
 """Keys that are down together, in the order they go down: shifts first, and the joystick last."""
 
 CONTROLS: tuple[Control, ...] = (*Key, *Joy)
-"""By their values."""
+"""Every key and joystick switch, indexed by its value."""
 _BY_NAME = {str(control): control for control in CONTROLS}
 _SHIFTS = (Key.CAPS, Key.SYMBOL)
 
@@ -92,7 +92,7 @@ def parse_chords(text: str) -> tuple[Chord, ...]:
 
 
 def keys_among(controls: Iterable[Control]) -> list[Key]:
-    """Those that are on the keyboard."""
+    """The controls that are keys, leaving out the joystick's switches."""
     return [key for key in controls if isinstance(key, Key)]
 
 

@@ -12,7 +12,7 @@ PAGED_START = 0xC000
 BANKS_48K = (5, 2, 0)
 """The banks of a 128K that stand where a 48K's RAM does, from 4000 up."""
 FIXED_BANKS = {5: 0x4000, 2: 0x8000}
-"""Where each always is. Either can be paged in at the top as well."""
+"""The banks that are always at one address. Either can be paged in at the top as well."""
 _LOCKED_AS_48K = 0x30
 
 
@@ -68,10 +68,10 @@ class Snapshot:
     paging: int | None = None
     """The last value written to port 7FFD, or None for a 48K snapshot."""
     ay_registers: bytes | None = None
-    """All 16, or None where the format holds none."""
+    """The sound chip's 16 registers, or None if the format does not hold them."""
     ay_selected: int = 0
     joystick: Joystick | None = field(default=None, compare=False)
-    """The one that it was saved with, where the file says. It is no part of the state."""
+    """The joystick that the file names, if any. It is not part of the machine's state."""
 
     @classmethod
     def of_48k(cls, registers: Registers, ram: bytes, border: int = 7) -> "Snapshot":
@@ -84,7 +84,7 @@ class Snapshot:
 
     @property
     def port_7ffd(self) -> int:
-        """What a 128K needs there to run it. Some 48K programs crash unless paging is locked."""
+        """The value for port 7FFD on a 128K. Some 48K programs crash unless paging is locked."""
         return _LOCKED_AS_48K if self.paging is None else self.paging
 
     @property

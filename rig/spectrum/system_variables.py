@@ -50,7 +50,7 @@ _FIXED = (
 
 
 def after_start_up(stack_top: int) -> tuple[tuple[Segment, ...], int]:
-    """The bytes, and SP. The stack is such that a last RET gives BASIC's `0 OK`."""
+    """BASIC's memory and SP after start-up. A final RET returns to BASIC with `0 OK`."""
     sp = stack_top - 4
     stack = _words(sp, _REPORT_ROUTINE, 0x3E00)  # The second marks the end of the GO SUB stack.
     err_sp, ramtop = _words(0x5C3D, sp), _words(0x5CB2, stack_top - 1)

@@ -144,7 +144,7 @@ class Block:
     runs: tuple[PulseRun, ...]
     pause_t: int = 0
     level: int = 0
-    """That of the first pulse."""
+    """The level of the first pulse."""
     stop: Stop = Stop.NEVER
 
     @classmethod

@@ -86,7 +86,7 @@ def mistake_at(key: str | Sequence[str | int], message: str) -> PydanticCustomEr
 
 
 def _unknown_key(written: str, value: object, keys: Collection[str]) -> str:
-    """Word the mistake. YAML reads `{device: hw:1,0}` as having a key `0` with no value."""
+    """Describe an unknown key. YAML reads `{device: hw:1,0}` as having a key `0`."""
     may_be_cut_off = value is None and nearest(written, keys) is None
     hint = " If it is the end of a value that holds a comma, put quotes round the value."
     return unknown("key", written, keys) + (hint if may_be_cut_off else "")

@@ -112,9 +112,9 @@ _MERGE = "<<"
 _SPACING = re.compile(r"(?:^|(?<=[:,-]))[ \t\xa0]+", re.MULTILINE)
 """Text pasted from a web page is often laid out with no-break spaces."""
 _HARMLESS_TABS = re.compile(r"^(?:[ \t]++(?=[#,\]}])| *+(?:-[ \t]++)++)", re.MULTILINE)
-"""Before a comment or the end of a list, and after a dash. YAML allows them; libyaml does not."""
+"""Tabs before a comment or a list's end, or after a dash. YAML allows them; libyaml does not."""
 _NO_VALUE = re.compile(r"([{,]\s*+[\w-]++:)(?=[,}])")
-"""As in `{relay:}`, where libyaml wants a space."""
+"""A key with no value, as in `{relay:}`, where libyaml needs a space after the colon."""
 
 
 class YamlTree:

@@ -1,16 +1,16 @@
-"""Has SkoolKit decode a file that has passed our checks. It lets too much through unchecked."""
+"""Decodes a snapshot with SkoolKit. Check the file first: SkoolKit accepts many damaged ones."""
 
 from dataclasses import replace
 
 from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
 
 LIMIT_BYTES = 4 * 1024 * 1024
-"""For a file, and for what its compressed parts unpack to."""
+"""The largest size of a file, and of what its compressed parts unpack to."""
 _PLUS3_ALL_RAM = 0x01
 
 
 class Unusable(Exception):
-    """The message completes a sentence that begins with the file's name."""
+    """A file cannot be loaded. The message completes a sentence that begins with its name."""
 
 
 def decode(data: bytes, kind: str, *, paged: bool, has_ay: bool) -> Snapshot:

@@ -20,7 +20,7 @@ from rig.userfiles import read_bytes
 
 ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b\x08"
 _SUFFIXES = (".tzx", ".pzx", ".tap", ".szx", ".z80", ".sna")
-"""Of one program in several formats, the first is taken."""
+"""If an archive holds one program in several formats, the earliest in this list is taken."""
 _NAMES_SHOWN = 6
 
 
@@ -169,7 +169,7 @@ def _unrecognised(data: bytes, suffix: str) -> Unusable:
 
 
 def _misfit(data: bytes) -> str:
-    """What is wrong with a .sna of no usual size. One that is a little over a size is that one."""
+    """Say whether a .sna of the wrong size is too long or truncated."""
     if len(data) > sna.SIZES[0] and (
         len(data) > sna.size_by_paging(data) or len(data) <= sna.SIZES[0] + sna.MOST_PADDING_BYTES
     ):

@@ -1,4 +1,4 @@
-"""The .sna format. It has no signature, so only its size tells it."""
+"""Reads and writes .sna files. They have no signature, so they are recognised by their size."""
 
 import struct
 from dataclasses import replace

@@ -122,7 +122,7 @@ def _check_complete(chunks: dict[bytes, bytes], missing_banks: list[int]) -> Non
 
 
 def _joystick(chunks: dict[bytes, bytes]) -> Joystick | None:
-    """The first player's. KEYB names one too, but SkoolKit always leaves that at Kempston."""
+    """The first player's joystick. The KEYB chunk is ignored: SkoolKit always writes Kempston."""
     chunk = chunks.get(b"JOY\0", b"")
     return _JOYSTICKS.get(chunk[_FIRST_PLAYER]) if len(chunk) > _FIRST_PLAYER else None
 

@@ -20,20 +20,20 @@ from rig.spectrum.tape import (
 
 LONGEST_MINUTES = 60
 MOST_PARTS = 20_000
-"""The file's own blocks, with its loops written out."""
+"""The most blocks that a file may have, once its loops are unrolled."""
 MOST_RUNS = 1_000_000
 _SIGNATURES = {b"ZXTape!\x1a": "tzx", b"PZXT": "pzx"}
 _PAUSE, _JUMP, _LOOP, _LOOP_END, _CALL, _STOP_48K, _LEVEL = 0x20, 0x23, 0x24, 0x25, 0x26, 0x2A, 0x2B
 _DIRECT, _HARDWARE = 0x15, 0x33
 _NOT_ON_A_48K = "Name: ZX Spectrum 48K Plus\n  Info: Does not run on this machine"
 _GUARD = b"\x22\0\0\0\0\0\0\0"
-"""Put after a file, since SkoolKit does not notice that a last block is cut short."""
+"""A block that is appended to each file, since SkoolKit does not notice a truncated last block."""
 _tone = lru_cache(PureTone)
 """A direct recording has a few widths, each of them thousands of times."""
 
 
 def tape_format(data: bytes, suffix: str = "") -> str | None:
-    """`tap`, `tzx` or `pzx`. A .tap has no signature, so its name or its whole shape must tell."""
+    """Name the format: `tap`, `tzx` or `pzx`. A .tap is known by its name or its structure."""
     from skoolkit.tape import parse_tap
 
     for signature, name in _SIGNATURES.items():
@@ -149,7 +149,7 @@ class _BlockBuilder:
         self._count = 0
         self._first_level = self._level = 0
         self._carried_t = 0
-        """What the next pulse is longer by, since the edge before it was taken back."""
+        """T-states to add to the next pulse, because the edge before it was removed."""
 
     def tone(self, pulses: int, width_t: int) -> None:
         if not width_t:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rig.virtual.world import FarEnd
 
 _BIOS_S = {Interface.PS2_NEXT: 3.9, Interface.PS2_UNO: 5.2}
-"""From power-on until an FPGA machine is a Spectrum, by the machine's own interface."""
+"""The time from power-on until an FPGA machine is a Spectrum, by its keyboard interface."""
 _SWITCHED_ON_S = 6.0
 """How long a machine with firmware has run when its bench is opened, besides waking its card."""
 _HALF_STARTED_S = 1.0

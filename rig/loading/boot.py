@@ -32,7 +32,7 @@ def boot_steps(settings: LoaderSettings, startup: Startup) -> tuple[BootStep, ..
 
 
 def usual_start_s(settings: LoaderSettings, startup: Startup, cold: bool) -> float:
-    """From a restart until the machine takes keys, by the config if that says."""
+    """The time from a restart until the machine takes keys. The config's figure comes first."""
     if settings.startup_s is not None:
         return settings.startup_s + ROM_STARTUP_S
     return startup.cold_s if cold else startup.warm_s

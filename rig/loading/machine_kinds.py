@@ -19,12 +19,12 @@ class Startup:
     """How a machine gets from a restart to the receiver, under one boot."""
 
     warm_s: float
-    """From the end of a reset until it takes keys."""
+    """The time from the end of a reset until the machine takes keys."""
     cold_s: float
-    """The same from power-on, with a card that answers at once."""
+    """The time from power-on until it takes keys, with a card that answers at once."""
     steps: tuple[BootStep, ...]
     starts_in_menu: bool = False
-    """If not, it starts in 48 BASIC's editor."""
+    """Whether it starts in a menu, and not in 48 BASIC's editor."""
     runs_esxdos: bool = False
 
 

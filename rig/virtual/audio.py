@@ -12,7 +12,7 @@ DELAY_S = 0.07
 
 _Floats = NDArray[np.float64]
 _GAIN = 1.2
-"""So the beeper clips until the coupling capacitor has charged."""
+"""High enough that the beeper clips until the coupling capacitor has charged."""
 _COUPLING_HZ = 20
 _HUM = {50: 0.008, 100: 0.001, 150: 0.001}
 _NOISE = 0.001
@@ -22,7 +22,7 @@ _MARGIN = 6
 _TAPS = np.arange(-_MARGIN * _OVERSAMPLING, _MARGIN * _OVERSAMPLING + 1)
 _ANTI_ALIAS = np.sinc(0.75 * _TAPS / _OVERSAMPLING) * np.blackman(len(_TAPS))
 _AT_ONCE = SAMPLE_HZ // 10
-"""Also long enough for the capacitor to forget all that went before."""
+"""The samples converted at once: enough for the capacitor to forget all earlier ones."""
 
 
 class VirtualAudio:
@@ -52,7 +52,8 @@ class VirtualAudio:
 
     def _convert(self, first: int, end: int) -> Samples:
         times_s = np.arange(first, end) / SAMPLE_HZ
-        wave = self._coupled(_GAIN * self.connected * self._filtered(first, end))
+        gain = _GAIN if self.connected else 0.0
+        wave = self._coupled(gain * self._filtered(first, end))
         wave += sum(size * np.sin(math.tau * hz * times_s) for hz, size in _HUM.items())
         wave += self._random.normal(0, _NOISE, len(wave))
         return wave.clip(-1, 1).astype(np.float32)

@@ -22,7 +22,7 @@ _TICK_S = 0.004
 _IDLE_TICK_S = 0.02
 _SOUND_S = 0.02
 _FRAME_S = 0.039
-"""Unless every frame is wanted: about 25 a second, as most grabbers give."""
+"""The usual time between served frames: about 25 a second, as most grabbers give."""
 _QUEUE_S = 0.2
 """When every frame is wanted, they queue for so long before any is dropped."""
 _MOST_BEHIND_S = 10.0

@@ -42,8 +42,9 @@ _MOST_WAITING = 1000
 
 
 class MjpegServer(ThreadingHTTPServer):
-    """Each viewer gets the newest picture when it is ready for one, so none holds up another.
+    """An HTTP server of the picture and the sound.
 
+    Each viewer gets the newest picture when it is ready for one, so none holds up another.
     With `queue_s`, a viewer that is no further behind than that misses none.
     """
 

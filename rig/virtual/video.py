@@ -249,4 +249,3 @@ CHAINS: Mapping[str, Callable[[int], Chain]] = {
     "composite": Composite,
     "camera": Webcam,
 }
-VIDEO_KINDS = tuple(CHAINS)

@@ -26,7 +26,8 @@ _FRACTION_BITS = 4
 def paper_rgb(colour: Colour | None, bright: bool | None = False) -> Rgb:
     if colour is None:
         return _UNKNOWN_PAPER
-    red, green, blue = ((255 if bright else 200) * bool(colour & bit) for bit in (2, 4, 1))
+    level = 255 if bright else 200
+    red, green, blue = (level if colour & bit else 0 for bit in (2, 4, 1))
     return red, green, blue
 
 
@@ -51,7 +52,7 @@ _BGR = np.array(
 
 
 def draw_screen(screen: Screen, border_px: int = 0) -> Image:
-    """One pixel for each. Unknown is grey, but a shape shows even where its colours are unknown."""
+    """Draw a Screen pixel for pixel. A shape shows, in greys, even if its colours are unknown."""
     bitmap = screen.bitmap
     bright = by_line(np.tile(bitmap.bright == 1, (CELL_PIXELS, 1)))
     lightness = by_line(bitmap.lightness)

@@ -27,7 +27,7 @@ DEGREES = np.array([0, 1, 1, 2, 2, 2, 3, 3, 3, 3])
 
 _STRAIGHT_PX = 0.15
 _FINE_SCALE = 3.0
-"""With this many picture pixels to one of the Spectrum's, one sample would waste most of them."""
+"""From this many picture pixels to a Spectrum pixel, four samples of each are averaged."""
 
 
 def grid(columns: ArrayLike, rows: ArrayLike) -> Floats:

@@ -23,12 +23,12 @@ class NoiseModel(NamedTuple):
     noise: float
     """The error that every pixel has, in levels."""
     leak_across: float
-    """At a cell's left and right edges, as a share of the step to the next cell."""
+    """The error at a cell's left and right edges, as a share of the step to the next cell."""
     leak_down: float
     crawl: float
-    """Where the colour changes along a line, as a share of that change."""
+    """The error where the colour changes along a line, as a share of that change."""
     ripple: float
-    """Beside stronger detail than the cell's own, as a share of it: echoes, and JPEG's ripples."""
+    """The error from echoes and JPEG beside stronger detail, as a share of that detail."""
 
 
 class PapersSeen(NamedTuple):

@@ -10,7 +10,7 @@ from rig.bench.config import load_config
 from rig.bench.opening import BenchChoice, chosen_settings
 from rig.bench.settings import BUILT_IN, BenchSettings, Faults, VideoKind
 from rig.errors import UsageError
-from rig.virtual.video import VIDEO_KINDS
+from rig.virtual.video import CHAINS
 
 ROOT = Path(__file__).parents[2]
 LAB = """\
@@ -164,7 +164,7 @@ def test_options_change_a_virtual_bench_and_its_calibration():
     assert settings.virtual.video == "camera"
     assert settings.virtual.faults == Faults(keys=0.5, frames=0.01)
     assert settings.calibration.name == "virtual-camera.calibration.json"
-    assert get_args(VideoKind) == VIDEO_KINDS
+    assert get_args(VideoKind) == tuple(CHAINS)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from rig.bench.video.testcard import card_snapshot
 from rig.drivers.keyboard import Stroke
 from rig.screen.screen import UNKNOWN_SHAPE, Colour
 from rig.spectrum.keys import Key
-from rig.virtual.video import VIDEO_KINDS
+from rig.virtual.video import CHAINS
 from rig.vision import card
 from rig.vision.read.reader import NOTHING
 from tests.support.benches import virtual_bench
@@ -35,7 +35,7 @@ def shifted(image):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("video", VIDEO_KINDS)
+@pytest.mark.parametrize("video", CHAINS)
 def test_a_bench_calibrates_itself_on_first_use(video):
     with virtual_bench(video=video) as rigged:
         bench, camera = rigged.bench, rigged.far.camera
@@ -86,7 +86,7 @@ def test_no_signal_is_a_fault_or_in_doubt_and_fails_a_load(picture):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("video", VIDEO_KINDS)
+@pytest.mark.parametrize("video", CHAINS)
 def test_lost_colour_is_a_fault_and_a_black_and_white_screen_is_not(video):
     with tampered_bench(video, name="virtual-next") as (bench, tampered):
         bench.load(program("key-border.asm"))
@@ -100,7 +100,7 @@ def test_lost_colour_is_a_fault_and_a_black_and_white_screen_is_not(video):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("video", VIDEO_KINDS)
+@pytest.mark.parametrize("video", CHAINS)
 def test_graphics_on_black_are_read_like_any_other(video):
     with tampered_bench(video, name="virtual-next") as (bench, _):
         bench.load(program("graphics-on-black.asm"))

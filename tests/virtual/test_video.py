@@ -7,7 +7,7 @@ import pytest
 from rig.screen.font import compose
 from rig.screen.screen import COLUMNS, Colour
 from rig.spectrum.display import attribute
-from rig.virtual.video import CHAINS, VIDEO_KINDS, Composite
+from rig.virtual.video import CHAINS, Composite
 from tests.vision.filming import OVEREXPOSED, calibration, film, raster
 
 
@@ -95,7 +95,7 @@ def test_hdmi_is_scaled_by_fractions_off_centre_in_limited_range_and_late():
     assert CHAINS["hdmi"](0).latency_s == 0.1
 
 
-@pytest.mark.parametrize("kind", VIDEO_KINDS)
+@pytest.mark.parametrize("kind", CHAINS)
 def test_the_seed_decides_the_noise(kind):
     one, same, other = (film(CHAINS[kind](seed), halves(1, 6)) for seed in (1, 1, 2))
     assert np.array_equal(one, same)

@@ -6,7 +6,7 @@ import pytest
 from rig.bench.video.testcard import card_snapshot
 from rig.screen.layers import screen_of
 from rig.spectrum.keys import Key
-from rig.virtual.video import CHAINS, VIDEO_KINDS
+from rig.virtual.video import CHAINS
 from rig.vision import card
 from rig.vision.read.reader import NOTHING
 from rig.vision.uncalibrated.hues import surrounding_colour
@@ -62,7 +62,7 @@ def test_another_screen_is_not_the_card():
         assert (card.counters(screen), card.keys_down(screen)) == (None, None)
 
 
-@pytest.mark.parametrize("kind", VIDEO_KINDS)
+@pytest.mark.parametrize("kind", CHAINS)
 def test_each_border_colour_is_named_with_no_calibration(kind):
     chain = CHAINS[kind](0)
     named = [surrounding_colour(film(chain, card.display(), border)) for border in range(8)]

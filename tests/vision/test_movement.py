@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.virtual.video import CHAINS, VIDEO_KINDS
+from rig.virtual.video import CHAINS
 from rig.vision.uncalibrated.picture import read_any_picture
 from tests.vision import scenes
 from tests.vision.accuracy import Accuracy
@@ -26,7 +26,7 @@ def moved(image, matrix):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", VIDEO_KINDS)
+@pytest.mark.parametrize("kind", CHAINS)
 @pytest.mark.parametrize("move", MOVES)
 def test_a_picture_that_has_moved_is_refused(kind, move):
     random, chain = np.random.default_rng(4), CHAINS[kind](1)
@@ -36,7 +36,7 @@ def test_a_picture_that_has_moved_is_refused(kind, move):
             read_any_picture(image, calibration=calibration(kind))
 
 
-@pytest.mark.parametrize("kind", VIDEO_KINDS)
+@pytest.mark.parametrize("kind", CHAINS)
 def test_where_the_paper_has_no_edge_the_text_shows_the_move(kind):
     image = film(CHAINS[kind](1), *scenes.borderless(np.random.default_rng(0)))
     with pytest.raises(UsageError, match="has moved"):
@@ -44,7 +44,7 @@ def test_where_the_paper_has_no_edge_the_text_shows_the_move(kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", VIDEO_KINDS)
+@pytest.mark.parametrize("kind", CHAINS)
 def test_no_screen_that_stays_put_is_taken_to_have_moved(kind):
     random, chain, found = np.random.default_rng(1), CHAINS[kind](1), Accuracy()
     for scene in [*scenes.SCENES.values()] * 3:
@@ -54,7 +54,7 @@ def test_no_screen_that_stays_put_is_taken_to_have_moved(kind):
     assert found.paper.right > 0.98 * found.paper.cells
 
 
-@pytest.mark.parametrize("kind", VIDEO_KINDS)
+@pytest.mark.parametrize("kind", CHAINS)
 @pytest.mark.parametrize("step_px", [(0.5, 0), (1, 1), (-1.5, 0), (0, -2), (2.5, 0)])
 def test_a_slight_move_is_noticed_or_does_no_harm(kind, step_px):
     display, border = scenes.panels(np.random.default_rng(6))

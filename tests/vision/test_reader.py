@@ -8,11 +8,11 @@ from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute
 from rig.virtual.connectors import RASTER_LINES
-from rig.virtual.video import CHAINS, VIDEO_KINDS, Composite
+from rig.virtual.video import CHAINS, Composite
 from tests.vision.accuracy import accuracy, layer
 from tests.vision.filming import OVEREXPOSED, calibrate, calibration, film, random_display, raster
 
-every_kind = pytest.mark.parametrize("kind", VIDEO_KINDS)
+every_kind = pytest.mark.parametrize("kind", CHAINS)
 PLAIN = attribute(Colour.BLACK, Colour.WHITE)
 TEXT = ["", " The quick brown fox: 0123456789"]
 

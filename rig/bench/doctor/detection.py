@@ -65,7 +65,7 @@ def write_config(
 
 
 def _distinct(devices: Sequence[str]) -> list[str]:
-    """Each device once, by a name that means the same from any folder."""
+    """List each device once, by a name that means the same from any folder."""
     names = (device if is_url(device) else str(Path(device).absolute()) for device in devices)
     return list({identity(name): name for name in names}.values())
 

@@ -71,9 +71,9 @@ class NibbleTiming:
 
     half_row: int = 3
     setup_us: int = 8
-    """From a nibble's last data switch to its clock edge."""
+    """The time from a nibble's last data switch to its clock edge."""
     hold_us: int = 22
-    """From a clock edge to the next change."""
+    """The time from a clock edge to the next change."""
 
 
 def joined(pieces: Iterable[TimedSteps]) -> TimedSteps:

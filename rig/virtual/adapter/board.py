@@ -68,7 +68,7 @@ class Chip:
     def __init__(self) -> None:
         self.now_s = 0.0
         self.edges: deque[Edge] = deque()
-        """In order. Some may lie a little ahead of now."""
+        """The changes of the pins, in order. Some may be dated a little ahead of now."""
         self.levels = dict.fromkeys(Output, 0)
         self.machine_pulls_clock = False
         self.machine_pulls_data = False

@@ -153,7 +153,7 @@ class KeyDriver:
     def __init__(self, chip: Chip, ps2: Ps2Keyboard) -> None:
         self.interface = Interface.MT8808
         self.held: list[AnyKey] = []
-        """In the order in which they went down."""
+        """The keys that are down, in the order in which they went down."""
         self._chip = chip
         self._ps2 = ps2
 

@@ -110,7 +110,7 @@ class KeyDecoder(Protocol):
 
     @property
     def joystick(self) -> int | None:
-        """None on a machine that has no keys for it."""
+        """The joystick's closed switches, or None on a machine that has no keys for it."""
         ...
 
     @property
@@ -201,7 +201,7 @@ UNO_KEY_MAPS: Mapping[str, UnoKeyMap] = {
     "es": _pc_layout(_BUILT_IN_SHIFTS | {_LEFT_WIN: Key.CAPS, _RIGHT_WIN: Key.SYMBOL}),
     "av": _on_every_page(_SHIFT_AND_CTRL),
 }
-"""As far as the 40 keys and the modifiers go. The US map is as ES, but for its shifted digits."""
+"""The maps' entries for the 40 keys and the modifiers. US is as ES, but for shifted digits."""
 
 
 class UnoKeys:

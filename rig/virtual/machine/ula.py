@@ -100,7 +100,7 @@ class Beeper:
 
     def restart_clock(self) -> None:
         """Count time from 0 again, with the speaker as it is."""
-        self.edges_t = array("q", [0] * (len(self.edges_t) % 2))
+        self.edges_t = array("q", [0] if len(self.edges_t) % 2 else [])
 
     def levels(self, times_t: NDArray[np.float64]) -> NDArray[np.float64]:
         """The share of each interval between these times for which the speaker was high."""

@@ -11,10 +11,7 @@ from numpy.typing import NDArray
 from rig.screen.font import CHARACTERS, glyphs
 from rig.screen.screen import COLUMNS
 from rig.spectrum.cells import CELL, Cells
-from rig.vision.geometry import (
-    MARGIN,
-    Floats,
-)
+from rig.vision.geometry import MARGIN, Floats
 from rig.vision.planes import blocks
 
 FEWEST_CHARACTERS = 4

@@ -140,7 +140,7 @@ def _slack(span: int) -> float:
 
 
 def _in_long_runs(x: NDArray[np.intp], chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Those chosen that are in an unbroken run too long to be part of a line of text."""
+    """Keep the chosen points that are in an unbroken run too long to be part of some text."""
     breaks = np.diff(x, prepend=-2) > 1
     runs = np.cumsum(breaks | ~chosen)
     long: NDArray[np.bool_] = np.bincount(runs, chosen)[runs] > _SHORTEST_EDGE * np.ptp(x)

@@ -29,7 +29,7 @@ class Disturbances(NamedTuple):
     ripple: Floats
     """One for each cell."""
     detail: Floats
-    """For each cell, the range of brightness in it, and in part that round it."""
+    """The range of brightness in each cell, plus a share of any greater range around it."""
 
     def weighed(self, shares: Sequence[float]) -> Floats:
         """64 x cells: the variance that they add, given the four shares."""

@@ -78,7 +78,7 @@ def split_levels(values: Floats, weights: Floats, least_step: float) -> Split:
 
 
 def character_merit(values: Floats, weights: Floats, least_step: float) -> Floats:
-    """As a Split's merit, for the ROM character that best suits each cell, however it would split.
+    """Find the merit, as in a Split, of the ROM character that best fits each cell.
 
     Noise can hide every pixel of a faint character, and still leave the whole of it plain to see.
     """

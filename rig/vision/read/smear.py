@@ -10,14 +10,7 @@ import numpy as np
 
 from rig.spectrum.cells import CELL, CELLS, COLUMNS, ROWS
 from rig.vision.geometry import MARGIN, PAPER, Floats
-from rig.vision.planes import (
-    ALL_CELLS,
-    LUMA_OF_BGR,
-    Planes,
-    to_bgr,
-    to_planes,
-    weighted_sum,
-)
+from rig.vision.planes import ALL_CELLS, LUMA_OF_BGR, Planes, to_bgr, to_planes, weighted_sum
 from rig.vision.read.colours import Pair
 from rig.vision.response import SMEAR_TAPS, Response
 

@@ -10,7 +10,7 @@ from rig.drivers.settings import KeyboardSettings
 from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Key
 from rig.spectrum.tape import PlainBlock, Pulses
-from rig.virtual.adapter.keyboard import Keys
+from rig.virtual.adapter.keyboard import KeyDriver
 from rig.virtual.connectors import Signal
 from rig.wires.adapter import SILENCE_S, Interface, Status, framed
 from tests.support.adapter import AdapterBench, strokes
@@ -216,7 +216,7 @@ def test_closing_lets_go_even_after_ctrl_c_inside_the_twin(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Keys, "set", interrupted)
+        patch.setattr(KeyDriver, "set", interrupted)
         bench.clock.sleep(1)
     assert bench.analyser.matrix
     adapter.close()

@@ -9,7 +9,7 @@ import numpy as np
 
 import rig
 from benchmarks.figure import Figure
-from rig.testing.key_sequences import timed
+from rig.testing.steps.keys import PressTimed
 from rig.virtual.connectors import Signal
 from tests.firmware.simavr import Simulator
 from tests.hearing.playing import MIDDLE_C_HZ, ay_tune, beeped, errors
@@ -27,7 +27,7 @@ def _holds(folder: Path) -> Figure:
         presses.append(("P", at_ms, at_ms + hold_ms))
         at_ms += hold_ms + chance.randint(1, 50)
     bench, adapter = connected(Simulator(folder).board)
-    adapter.change(timed(presses))
+    adapter.change(PressTimed(presses=presses).changes())
     adapter.wait_idle()
     holds_ms = 1000 * np.array(bench.analyser.widths_s(Signal.MATRIX)[::2])
     worst_ms = np.abs(holds_ms - [up_ms - down_ms for _, down_ms, up_ms in presses]).max()

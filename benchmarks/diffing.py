@@ -16,7 +16,7 @@ from rig.bench.opening import BenchChoice, SharedBench
 from rig.suites.cases import read_cases
 from rig.suites.diff.diffing import diff_runs
 from rig.suites.running import run_suite
-from rig.suites.worker import run_case
+from rig.suites.worker import CaseRunner
 from tests.support.scripted import COUNTER
 
 PAIRS = 50
@@ -43,7 +43,7 @@ def _noisy_run(folder: Path, letter: str, seed: int) -> Path:
     with closing(
         SharedBench(BenchChoice("virtual", None, "composite", "frames=0.2", 0, seed))
     ) as bench:
-        run_case(case, bench, out := folder / f"run-{letter}-{seed}")
+        CaseRunner(bench).run(case, out := folder / f"run-{letter}-{seed}")
     return out
 
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rig.boardgames.cases import GameFailed
     from rig.boardgames.diagnosis.diagnose import Diagnosis
     from rig.boardgames.game import Game
     from rig.boardgames.judge import Finding
@@ -46,9 +47,9 @@ if TYPE_CHECKING:
     from rig.loading.loader import LoadReport
     from rig.screen.screen import Cell, Colour, Screen
     from rig.spectrum.keys import Chord, Joy, Key
-    from rig.testing.failures import ScreenMismatch, WaitTimeout
-    from rig.testing.recording import Recording
-    from rig.workbench import GameFailed, Workbench, open_bench
+    from rig.testing.outcome import ScreenMismatch, WaitTimeout
+    from rig.testing.steps.recording import Recording
+    from rig.workbench import Workbench, open_bench
 
 __all__ = [
     "EMPTY",
@@ -109,7 +110,6 @@ _HOMES = (
     "errors",
     "spectrum.keys",
     "screen.screen",
-    "testing.failures",
     "hearing.notes",
     "hearing.sound",
     "boardgames.rules",
@@ -120,7 +120,9 @@ _HOMES = (
     "boardgames.diagnosis.diagnose",
     "loading.loader",
     "boardgames.result",
-    "testing.recording",
+    "testing.outcome",
+    "testing.steps.recording",
+    "boardgames.cases",
     "workbench",
 )
 """The modules that define the public names, those that are quickest to import first."""

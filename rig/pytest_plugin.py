@@ -6,10 +6,12 @@ pytest loads this for every project in the environment, so the rig is imported o
 from __future__ import annotations
 
 import argparse
+import copy
 import os
 import re
+import sys
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,11 +23,12 @@ if TYPE_CHECKING:
     from rig.bench.opening import SharedBench
     from rig.suites.pytest_runs import BenchTest, PytestIndex
     from rig.suites.stations import Station
-    from rig.testing.golden_updates import GoldenUpdates
+    from rig.testing.run import RunOptions
     from rig.workbench import Workbench
 
 _TEST: pytest.StashKey[BenchTest] = pytest.StashKey()
 _EVIDENCE: pytest.StashKey[_Evidence] = pytest.StashKey()
+_SHARED: pytest.StashKey[tuple[SharedBench, RunOptions]] = pytest.StashKey()
 _OUTCOMES_OF_PYTEST = (pytest.skip.Exception, pytest.xfail.Exception, pytest.exit.Exception)
 
 
@@ -141,76 +144,85 @@ def pytest_configure_node(node: Any) -> None:
         node.workerinput["rig_bench"] = station.bench
 
 
-@pytest.fixture(scope="session")
-def _rig_bench(pytestconfig: pytest.Config) -> Iterator[SharedBench]:
-    from rig.bench.opening import BenchChoice, SharedBench
-
-    option, start = pytestconfig.option, pytestconfig.invocation_params.dir
-    name = next((station.bench for station in _stations(pytestconfig)), None)
-    name = getattr(pytestconfig, "workerinput", {}).get("rig_bench", name)
-    # A test may have changed the working directory by the time that the bench is opened.
-    path = start / (option.rig_config or "config.yaml")
-    config = path if option.rig_config or path.exists() else None
-    shared = SharedBench(BenchChoice(name, config, option.rig_video, option.rig_faults))
-    yield shared
-    shared.close()
-
-
-@pytest.fixture(scope="session")
-def _rig_updates(pytestconfig: pytest.Config) -> GoldenUpdates | None:
-    from rig.testing.golden_updates import GoldenUpdates
-
-    return GoldenUpdates() if pytestconfig.option.rig_update else None
-
-
 @pytest.fixture
-def bench(
-    request: pytest.FixtureRequest, _rig_bench: SharedBench, _rig_updates: GoldenUpdates | None
-) -> Iterator[Workbench]:
+def bench(request: pytest.FixtureRequest) -> Workbench:
     """A ZX Spectrum to load, press and watch: a `rig.Workbench`."""
     from rig.suites.pytest_runs import BenchTest
     from rig.workbench import Workbench
 
-    item, config = request.node, request.config
-    item.stash[_TEST] = test = BenchTest(item.nodeid, _rig_bench, config.stash[_EVIDENCE].folder())
-    if test.log.result.folder:
-        item.user_properties += [("folder", test.log.result.folder)]
-        item.user_properties += [("report", str(test.log.folder.report))]
-    tester = test.start(blaming=not config.option.rig_no_blame)
-    tester.updates, tester.name = _rig_updates, item.nodeid
-    yield Workbench(tester, _rig_bench.choice)
-    if _rig_updates:
-        _rig_updates.drop_drafts()
-    test.leave_bench()
+    item, (shared, options) = request.node, _shared_bench(request.config)
+    out = request.config.stash[_EVIDENCE].folder()
+    item.stash[_TEST] = test = BenchTest(item.nodeid, shared, out, options)
+    if folder := test.run.log.result.folder:
+        item.user_properties += [("folder", folder), ("report", str(test.run.log.folder.report))]
+    return Workbench(test.start())
+
+
+def _shared_bench(config: pytest.Config) -> tuple[SharedBench, RunOptions]:
+    """The bench that all of this process's tests use. It outlives their fixtures."""
+    from rig.bench.opening import BenchChoice, SharedBench
+    from rig.testing.golden_updates import GoldenUpdates
+    from rig.testing.run import RunOptions
+
+    if _SHARED not in config.stash:
+        option = config.option
+        name = next((station.bench for station in _stations(config)), None)
+        name = getattr(config, "workerinput", {}).get("rig_bench", name)
+        # A test may have changed the working directory by the time that the bench is opened.
+        path = config.invocation_params.dir / (option.rig_config or "config.yaml")
+        file = path if option.rig_config or path.exists() else None
+        choice = BenchChoice(name, file, option.rig_video, option.rig_faults)
+        updates = GoldenUpdates() if option.rig_update else None
+        options = RunOptions(choice, not option.rig_no_blame, updates, require_folder=False)
+        config.stash[_SHARED] = SharedBench(choice), options
+    return config.stash[_SHARED]
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if _SHARED in session.config.stash:
+        session.config.stash[_SHARED][0].close()
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
-    """Let no failure in a fixture stand until the bench is known not to have caused it."""
     __tracebackhide__ = True
-    try:
-        yield
-    except ProgramFault as failure:
-        if _TEST in item.stash and (tester := item.stash[_TEST].tester):
-            tester.settle(failure)
-        raise
+    yield from _with_blame(item, "setup")
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    __tracebackhide__ = True
+    yield from _with_blame(item, "call")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
+    __tracebackhide__ = True
+    yield from _with_blame(item, "teardown")
+
+
+def _with_blame(item: pytest.Item, phase: str) -> Generator[None, None, None]:
     """Let no failure or pass stand until the bench is known not to have caused it."""
     __tracebackhide__ = True
-    tester = item.stash[_TEST].tester if _TEST in item.stash else None
     try:
         yield
-    except _OUTCOMES_OF_PYTEST:
+    except (Exception, pytest.fail.Exception) as error:
+        test = item.stash.get(_TEST, None)
+        if test and test.session and _is_failure(error, phase):
+            test.session.assign_blame(error)
         raise
-    except (Exception, pytest.fail.Exception) as failure:
-        if tester:
-            tester.settle(failure)
-        raise
-    if tester:
-        tester.confirm()
+    test = item.stash.get(_TEST, None)
+    if test and test.session and phase != "setup" and not test.has_gone_wrong:
+        test.session.assign_blame()
+
+
+def _is_failure(error: BaseException, phase: str) -> bool:
+    """Whether an error is held against the program. In a fixture, only a failed check is."""
+    if isinstance(error, _OUTCOMES_OF_PYTEST):
+        return False
+    return phase == "call" or isinstance(
+        error, ProgramFault | AssertionError | pytest.fail.Exception
+    )
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -221,18 +233,41 @@ def pytest_runtest_makereport(
     error = call.excinfo and call.excinfo.value
     if isinstance(error, BenchFault | MissingAbility):
         _count_as_error(report)
-    if test := item.stash.get(_TEST, None):
-        if error:
-            is_failure = call.when == "call" and not isinstance(error, _OUTCOMES_OF_PYTEST)
-            test.went_wrong(error, is_failure, report.skipped)
-        if report.failed and test.log.result.folder:
-            report.sections.append(("Evidence", _evidence_of(test)))
-        if call.when == "teardown":
-            del item.stash[_TEST]
-            if test.tester and test.tester.updates:
-                vars(report)["rig_updated"] = [*map(str, test.tester.updates.written)]
-            vars(report)["rig_case"] = test.finish().model_dump_json()
+    if (test := item.stash.get(_TEST, None)) is None:
+        return report
+    if report.failed and test.run.log.result.folder:
+        report.sections.append(("Evidence", _evidence_of(test)))
+    if error:
+        is_failure = _is_failure(error, call.when)
+        test.went_wrong(error, is_failure, report.skipped)
+        if is_failure and report.failed and call.when != "call":
+            _count_as_failure(report, item)
+    if call.when == "teardown":
+        del item.stash[_TEST]
+        vars(report)["rig_case"] = test.finish().model_dump_json()
+        if updates := item.config.stash[_SHARED][1].updates:
+            vars(report)["rig_updated"] = [*map(str, updates.written)]
     return report
+
+
+def pytest_assertrepr_compare(op: str, left: object, right: object) -> list[str] | None:
+    """Explain a failed `"text" in screen` with the screen's text."""
+    screens = sys.modules.get("rig.screen.screen")
+    if op not in ("in", "not in") or not (screens and isinstance(right, screens.Screen)):
+        return None
+    return [f"{left!r} {op} the screen, which read:", *screens.numbered_rows(right).splitlines()]
+
+
+def _count_as_failure(report: pytest.TestReport, item: pytest.Item) -> None:
+    """Make a fixture's report a failure, which to pytest is one in the test's own call."""
+    if report.when == "setup":
+        report.when = "call"
+        return
+    # Other plugins need each test to end with a report of its teardown, so this is one more.
+    failure = copy.copy(report)
+    failure.when = "call"
+    item.ihook.pytest_runtest_logreport(report=failure)
+    report.outcome, report.longrepr = "passed", None
 
 
 def _count_as_error(report: pytest.TestReport) -> None:
@@ -245,8 +280,9 @@ def _count_as_error(report: pytest.TestReport) -> None:
 
 
 def _evidence_of(test: BenchTest) -> str:
-    frames = [test.log.folder.last_frame()] if test.log.has_frames else []
-    return "\n".join(map(str, [test.log.folder.report, *frames]))
+    log = test.run.log
+    frames = [log.folder.last_frame()] if log.has_frames else []
+    return "\n".join(map(str, [log.folder.report, *frames]))
 
 
 def _stations(config: pytest.Config) -> list[Station]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -81,7 +82,7 @@ import pytest, rig
 def unplug(bench):
     def look(*_):
         raise rig.BenchFault("The video has stopped.")
-    bench._bench.video.look = look
+    bench._session.bench.video.look = look
 
 def test_timeout(bench):
     bench.load("inkwar.sna")
@@ -105,7 +106,7 @@ def test_the_next_gets_a_fresh_bench(bench):
     assert "INK WAR" in bench.wait_for("4 - AI HARD")
 
 def test_beyond_the_bench(bench):
-    object.__setattr__(bench._bench, "audio", None)
+    object.__setattr__(bench._session.bench, "sound_input", None)
     bench.listen(0.1)
 """
 
@@ -237,3 +238,37 @@ def test_the_api_leaves_the_users_process_alone(tmp_path):
         [sys.executable, "-c", UNTOUCHED], cwd=tmp_path, env=bare, capture_output=True, timeout=300
     )
     assert done.returncode == 0, done.stderr.decode()
+
+
+FIXTURES = """
+import pytest
+
+@pytest.fixture
+def started(bench):
+    bench.load("inkwar.sna")
+    bench.wait_for("NO SUCH TITLE", timeout_s=0.1)
+
+@pytest.fixture
+def checked_after(bench):
+    bench.load("inkwar.sna")
+    yield
+    assert "LOAD" in bench.wait_for("4 - AI HARD")
+
+@pytest.fixture
+def broken(bench):
+    raise KeyError("a slip in the fixture")
+
+def test_setup(started): pass
+def test_teardown(checked_after): pass
+def test_slip(broken): pass
+"""
+
+
+@pytest.mark.slow
+def test_a_programs_failure_in_a_fixture_is_a_failure(tmp_path):
+    run, outcomes = run_pytest(tmp_path, FIXTURES, "--rig-bench=virtual-next", "--rig-out=out")
+    assert list(outcomes.values()) == [["failure"], ["failure"], ["error"]], run.stdout
+    assert re.search(r"assert 'LOAD' in the screen, which read:\nE +\d+ \| +INK WAR", run.stdout)
+    assert run.stdout.count("The bench then passed a strict check") >= 2
+    cases = json.loads((tmp_path / "out/result.json").read_text())["cases"]
+    assert [case["verdict"] for case in cases] == ["fail", "fail", "error"]

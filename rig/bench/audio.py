@@ -26,7 +26,7 @@ class AudioFault(BenchFault):
     """The sound is dead, noisy, faint or late."""
 
 
-class Audio:
+class WiredAudio:
     """The sound input. Sound reaches it up to `delay_s` after the Spectrum made it."""
 
     def __init__(

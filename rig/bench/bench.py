@@ -1,51 +1,206 @@
-"""A Spectrum that the host can load, press, watch and perhaps hear."""
+"""A bench as a test sees it: a Spectrum to load, press, watch and perhaps hear.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Nothing here says how that is done, so a bench may have wires to a machine, or none. Benches differ
+only in their abilities.
+"""
 
-from rig.bench.audio import Audio
-from rig.bench.video import Video
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Protocol
+
+from rig.bench.health import BenchUse, Health
 from rig.drivers.journal import Journal
-from rig.drivers.keyboard import Keyboard, KeyChange, Stroke
+from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress, no_progress
-from rig.loading.loader import Loader, LoadReport
-from rig.spectrum.keys import Joystick, chord_name
-from rig.spectrum.models import ZX48, Model
+from rig.errors import BenchFault, MissingAbility
+from rig.hearing.sound import Sound
+from rig.loading.loader import LoadReport
+from rig.screen.screen import Colour, Screen
+from rig.spectrum.keys import Control, Joystick
+from rig.spectrum.models import Model
 from rig.spectrum.snapshot import Snapshot
-from rig.wires.boundary import Clock
+from rig.spectrum.tape import Block
+from rig.vision.calibrate.calibration import Calibration
+from rig.vision.geometry import Floats
+from rig.vision.golden.comparing import Comparison, Region
+from rig.vision.golden.files import Golden
+from rig.wires.boundary import Clock, Frame, Image
+
+_GRABBERS_COLOURS = (None, Colour.BLACK, Colour.BLUE)
+
+
+class Ability(Enum):
+    """Something that only some benches can do. Its value says how to get it."""
+
+    SOUND = "This bench cannot hear. Give it an audio.device in its config."
+    JOYSTICK = (
+        "This bench has no joystick for {}. Set keyboard.joystick in its config to one of "
+        f"{', '.join(Joystick)}."
+    )
+
+
+def abilities_of(*, hears: bool, joystick: Joystick | None) -> frozenset[Ability]:
+    has = {Ability.SOUND: hears, Ability.JOYSTICK: joystick is not None}
+    return frozenset(ability for ability in Ability if has[ability])
+
+
+def require(needed: Mapping[Ability, str], abilities: Collection[Ability]) -> None:
+    """Raise MissingAbility unless a bench has each ability. `needed` says what each is for."""
+    for ability, purpose in needed.items():
+        if ability not in abilities:
+            raise MissingAbility(ability.value.format(purpose))
 
 
 @dataclass(frozen=True)
-class Bench:
-    """An open bench: the host's end of each of its wires, and what is known of the machine."""
+class Sighting:
+    """A frame and what was read from it."""
 
-    name: str
-    hardware: bool
-    """Whether every device is a chip on this computer. For reports only: nothing acts on it."""
-    clock: Clock
-    loader: Loader
-    keyboard: Keyboard
-    video: Video
-    journal: Journal
-    settings: dict[str, object]
-    """The bench's config as JSON values, for the record."""
+    frame: Frame
+    screen: Screen
+    shown_s: float
+    """The earliest that the Spectrum can have drawn it: its arrival, less the worst latency."""
+    fault: BenchFault | None = field(default=None, kw_only=True)
+    """Why the picture is no Spectrum's, or cannot be trusted. The screen is then all unknown."""
+    doubtful: bool = field(default=False, kw_only=True)
+    """Whether a grabber with no signal could have made the picture, as well as a Spectrum."""
+
+    @property
+    def dark(self) -> bool:
+        """Whether it shows nothing, or only the black or blue of a grabber with no signal."""
+        return bool(self.fault) or (self.doubtful and self.screen.border in _GRABBERS_COLOURS)
+
+
+class GoldenComparer(Protocol):
+    def offer(self, image: Image, screen: Screen) -> Comparison | None:
+        """Compare one more frame with a golden screen. None if it will take more to tell."""
+        ...
+
+
+class Video(Protocol):
+    """A bench's picture."""
+
+    @property
+    def noisy(self) -> bool:
+        """Whether two frames of a still screen may read differently."""
+        ...
+
+    @property
+    def corners(self) -> Floats:
+        """Where the paper's corners are in a frame."""
+        ...
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """What `rig look` needs to read a frame again, if anything."""
+        ...
+
+    def prepare(self, progress: Progress = no_progress) -> object:
+        """Get ready to look, which may replace the program. A load does this too."""
+        ...
+
+    def look(self, after_s: float | None = None) -> Sighting:
+        """Read a frame not read before; with `after_s`, one that was drawn later than that."""
+        ...
+
+    def film(self, seconds: float) -> Iterator[Sighting]:
+        """Read every frame that is drawn from now on, for so long."""
+        ...
+
+    def comparer(self, golden: Golden, ignore: Sequence[Region]) -> GoldenComparer: ...
+
+    def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
+        """The first of these screens, made as sure as the others allow, and with their FLASH."""
+        ...
+
+
+class Audio(Protocol):
+    """A bench's sound. Each call waits for it if need be."""
+
+    def made_after(self, start_s: float, seconds: float) -> Sound:
+        """So much sound, none of which was made before a time."""
+        ...
+
+    def arriving(self, start_s: float, seconds: float) -> Sound:
+        """So much sound, in which nothing that was made after a time is missed."""
+        ...
+
+    def around(self, start_s: float, end_s: float) -> Sound:
+        """All that was made between two times, and perhaps a little on either side."""
+        ...
+
+
+@dataclass(frozen=True)
+class BenchDescription:
+    """What reports say of a bench. Nothing acts on it."""
+
+    hardware: bool = False
+    """Whether every device is a chip on this computer."""
     simulated: bool = False
-    """Whether the far end is known to be simulated. For reports only."""
-    model: Model = ZX48
+    """Whether the far end is known to be simulated."""
     joystick: Joystick | None = None
-    audio: Audio | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """Its config, as JSON values."""
 
-    def load(self, snapshot: Snapshot, progress: Progress = no_progress) -> LoadReport:
-        self.loader.check(snapshot)
-        return self.video.load(snapshot, progress)
+
+class Bench(Protocol):
+    """An open bench. Any call raises BenchFault if the bench fails."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def description(self) -> BenchDescription: ...
+
+    @property
+    def model(self) -> Model: ...
+
+    @property
+    def abilities(self) -> frozenset[Ability]: ...
+
+    @property
+    def clock(self) -> Clock: ...
+
+    @property
+    def journal(self) -> Journal: ...
+
+    @property
+    def video(self) -> Video: ...
+
+    @property
+    def audio(self) -> Audio:
+        """Only for a bench that has Ability.SOUND."""
+        ...
+
+    def load(
+        self, snapshot: Snapshot, progress: Progress = no_progress, tape: Sequence[Block] = ()
+    ) -> LoadReport:
+        """Start a snapshot. It refuses at once if it could not go on to play `tape`."""
+        ...
+
+    def play_tape(self, blocks: Sequence[Block], progress: Progress = no_progress) -> None: ...
 
     def press(self, strokes: Sequence[Stroke]) -> float:
-        """Start pressing, note it in the journal, and return when the last key will be up."""
-        self.journal.note("keys", " ".join(chord_name(stroke.chord) for stroke in strokes))
-        return self.keyboard.press(strokes)
+        """Start pressing, and return the time by which the last key will be up."""
+        ...
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
-        """Start moving keys, note it in the journal, and return when the last will have moved."""
-        words = (f"{key} {'down' if down else 'up'} at {at_ms}" for at_ms, key, down in changes)
-        self.journal.note("keys", ", ".join(words))
-        return self.keyboard.change(changes, gap_ms)
+        """Start moving keys, and return the time by which the last will have moved."""
+        ...
+
+    def release_keys(self) -> None: ...
+
+    def wired(self, key: Control) -> Control:
+        """What the Spectrum sees when this is pressed: most joysticks are keys to it."""
+        ...
+
+    def require_program(self, to_look: bool = False) -> None:
+        """Raise UsageError if a check has ended the program, or looking would end it."""
+        ...
+
+    def check(self, use: BenchUse = BenchUse()) -> Health:
+        """Measure all that a test relied on, which may end the program.
+
+        Raises BenchFault for what is plainly broken. What fails only now and then is in the Health.
+        """
+        ...

@@ -5,8 +5,7 @@ from contextlib import closing
 
 from rig.bench.lock import lock_devices
 from rig.bench.opening import BenchChoice, acquire_bench, chosen_settings
-from rig.bench.video.camera import CalibratedCamera
-from rig.bench.video.faults import refuse_no_signal
+from rig.bench.video.camera import CalibratedCamera, refuse_no_signal
 from rig.bench.wiring import wires_of
 from rig.errors import UsageError
 from rig.vision.calibrate.calibration import Calibration, read_calibration

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from rig.bench.bench import Bench
-from rig.bench.opening import BenchChoice
 from rig.boardgames.hunter import Hunter
 from rig.boardgames.judge import Judge
 from rig.boardgames.referee import players
@@ -19,33 +18,28 @@ from rig.boardgames.repeating import clear_bench_of_game, view_of_title
 from rig.boardgames.report.terminal import Audience
 from rig.boardgames.request import Match, PlayRequest, prepare
 from rig.boardgames.result import Result
-from rig.boardgames.run import GamesOrder, GamesRun, choice_and_model, run_games
+from rig.boardgames.run import GamesOrder, GamesRun, run_games
 from rig.boardgames.view import View
 from rig.errors import UsageError
+from rig.testing.run import RunOptions
 
 _MOST_RESTARTS = 3
 """After the open loop has forced this many restarts, the run uses only the closed loop."""
 
 
 def play(
-    bench: Bench | BenchChoice,
+    bench: Bench | None,
     request: PlayRequest | Match,
     out: Path | None = None,
     audience: Audience | None = None,
     human: Player | None = None,
-    opened_as: BenchChoice | None = None,
-    insist: bool = True,
-    blaming: bool = True,
+    options: RunOptions = RunOptions(),
 ) -> Result:
-    """Load a game and referee it, and keep a run folder.
+    """Load a game and referee it, on the bench or else the one that the options choose.
 
     A mistake in the request is raised before the bench is touched; the rest is in the Result.
-    `opened_as` is how an open bench was chosen, for the command that repeats the run. Without
-    `insist` it goes on though the folder cannot be written, and without `blaming` no finding waits
-    for the bench to be cleared.
     """
-    choice, model = choice_and_model(bench, opened_as)
-    match = request if isinstance(request, Match) else prepare(request, choice.config, model=model)
+    match = request if isinstance(request, Match) else prepare(request, options.files(bench))
     if match.player == "human" and human is None:
         raise UsageError("The player `human` needs a terminal: use `rig play`.")
     asked = match.request
@@ -56,13 +50,11 @@ def play(
         game=match.game.name,
         seed=asked.seed,
         program=match.program,
-        choice=choice,
-        out=out,
         strict=asked.strict,
-        insist=insist,
         sounds=match.sounds,
     )
-    return run_games(order, lambda run: _play_games(run, match, human, blaming), bench, audience)
+    work = partial(_play_games, match=match, human=human, blaming=options.blame)
+    return run_games(order, work, bench, out, audience, options)
 
 
 def _play_games(run: GamesRun, match: Match, human: Player | None, blaming: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from rig.bench.bench import Bench
+from rig.bench.health import BenchUse
 from rig.boardgames.judge import Finding, Judge, faults_the_picture
 from rig.boardgames.referee.loop import Listener
 from rig.boardgames.referee.players import Turn
@@ -92,4 +93,4 @@ def clear_bench_of_game(bench: Bench, match: Match, judge: Judge, suspects: Susp
     if suspects.dropout and not recurs(try_again, _REPEATS_AFTER_A_DROPOUT):
         suspects.refuse_dropout()
     # The referee confirms each key from the picture, so only those at the finding can mislead it.
-    return clear_bench(bench, dict.fromkeys(suspects.keys, 1), 0, try_again)
+    return clear_bench(bench, BenchUse(dict.fromkeys(suspects.keys, 1)), try_again)

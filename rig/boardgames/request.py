@@ -5,16 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rig.bench.config import load_config
 from rig.boardgames.game import TWO_PLAYER, Game, find_game, game_names
 from rig.boardgames.referee.probes import PROBES, Probe
 from rig.boardgames.rules import EMPTY, PASS, Move, Opening, Position, Rules
 from rig.boardgames.sounds import GameSounds
 from rig.boardgames.view import Seats, View
 from rig.errors import UsageError
-from rig.programs.program import Program, open_program
-from rig.spectrum.models import Model
-from rig.testing.run import options
+from rig.programs.program import Program
+from rig.testing.files import Files, ProgramRequest
+from rig.testing.run import option_words
 from rig.userfiles import choose
 
 PLAYERS = ("random", "nearest", "hunter", "human", "stop")
@@ -54,10 +53,11 @@ class PlayRequest:
             "probes": ",".join(self.probes),
             "games": None if self.games == 1 else self.games,
             "seed": self.seed,
+            "strict": self.strict,
+            "careful": self.careful,
         }
         defines = [word for item in self.defines.items() for word in ("-D", "{}={}".format(*item))]
-        flags = [*["--strict"] * self.strict, *["--careful"] * self.careful]
-        return [*options(named), *defines, *flags]
+        return [*option_words(named), *defines]
 
 
 @dataclass(frozen=True)
@@ -94,17 +94,15 @@ class Match:
         )
 
 
-def prepare(
-    request: PlayRequest,
-    config: Path | None = None,
-    program: Program | None = None,
-    model: Model | None = None,
-) -> Match:
-    """Check a request and open its program, unless `program` has it ready. Raises UsageError."""
+def prepare(request: PlayRequest, files: Files | None = None) -> Match:
+    """Check a request and open its program. Raises UsageError."""
     game = find_game(request.game)
     level = choose("level", request.difficulty or game.default_level, [*game.levels, TWO_PLAYER])
     seats: Seats = (None, game.levels.get(level))
-    views = game.views(request.profile)
+    files, profile = files or Files(), request.profile
+    if profile and is_profile_file(profile):
+        profile = str(files.path(Path(profile)))
+    views = game.views(profile)
     rules = views[0].rules
     start = rules.start if request.position is None else rules.from_text(request.position)
     strategies = {**game.levels, **{name: name for name in rules.strategies}}
@@ -115,12 +113,9 @@ def prepare(
     wanted = [choose("probe", probe, PROBES) for probe in request.probes]
     if not 1 <= request.games <= MOST_GAMES:
         raise UsageError(f"--games must be from 1 to {MOST_GAMES}, not {request.games}.")
-    if program is None:
-        own = {} if request.snapshot else game.defines(level, request.profile)
-        patches = None if request.position is None else game.preset(start)
-        program = open_build(
-            game, request.snapshot, {**own, **request.defines}, patches, config, model
-        )
+    own = {} if request.snapshot else game.defines(level, profile)
+    patches = None if request.position is None else game.preset(start)
+    program = open_build(game, request.snapshot, {**own, **request.defines}, patches, files)
     player = player if player in PLAYERS else strategies[player]
     probes = tuple(probe for probe in PROBES if probe in wanted)
     return Match(request, game, level, seats, views, start, player, moves, probes, program, opening)
@@ -151,6 +146,10 @@ def _opening(game: Game, rules: Rules, request: PlayRequest) -> Opening | None:
 
 def _fixed_opening(rules: Rules) -> Opening | None:
     return next((opening for opening in rules.named_openings if not opening.tossed), None)
+
+
+def is_profile_file(profile: str) -> bool:
+    return Path(profile).name != profile or Path(profile).suffix.lower() in (".yaml", ".yml")
 
 
 def split_list(items: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -185,11 +184,9 @@ def open_build(
     game: Game,
     path: Path | None,
     defines: Mapping[str, int],
-    patches: Mapping[str, bytes] | None = None,
-    config: Path | None = None,
-    model: Model | None = None,
+    patches: Mapping[str, bytes] | None,
+    files: Files,
 ) -> Program:
-    """Open a snapshot, a source, or else the game's own build. `config` names the assembler."""
-    if path is None:
-        return replace(open_program(game.source, defines, None, patches), name=game.name)
-    return open_program(path, defines, load_config(config).assembler, patches, model=model)
+    """Open a snapshot, a source, or else the game's own build."""
+    own_source = game.source if path is None else None
+    return files.program(ProgramRequest(path or game.name, defines, patches, False, own_source))

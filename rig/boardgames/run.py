@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rig.bench.bench import Bench
-from rig.bench.opening import BenchChoice, chosen_settings
-from rig.bench.video.camera import Sighting
+from rig.bench.bench import Bench, Sighting
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.referee.loop import Listener
 from rig.boardgames.report.game_evidence import GameEvidence
@@ -17,15 +15,15 @@ from rig.boardgames.result import GameResult, Result, analysed, game_line, pairi
 from rig.boardgames.sound_check import SoundCheck
 from rig.boardgames.sounds import GameSounds
 from rig.boardgames.view import View
-from rig.evidence.log import EvidenceLog, describe_run
+from rig.evidence.log import EvidenceLog
 from rig.programs.program import Program
-from rig.spectrum.models import Model
-from rig.testing.run import command_line, run_logged
+from rig.testing.run import Run, RunOptions, command_line
+from rig.testing.session import Session
 
 
 @dataclass(frozen=True)
 class GamesOrder:
-    """What is to be run, on what, and where its evidence goes."""
+    """What is to be run."""
 
     job: str
     """The command, such as `play`."""
@@ -36,11 +34,7 @@ class GamesOrder:
     game: str
     seed: int
     program: Program
-    choice: BenchChoice
-    out: Path | None
     strict: bool = False
-    insist: bool = True
-    """Whether a folder that cannot be written is a reason not to begin."""
     sounds: GameSounds | None = None
 
 
@@ -69,7 +63,7 @@ class GamesRun(Listener):
     def note(self, text: str) -> None:
         """Tell the user something, in the log and with the result."""
         self.log.note("game", text)
-        self.log.update(notes=(*self.log.result.notes, text))
+        self.log.add_note(text)
 
     def begin_game(self, judge: Judge) -> None:
         """Begin the next game. One that has not ended is forgotten, and this takes its place."""
@@ -136,42 +130,38 @@ class GamesRun(Listener):
         return GameResult.of(judge, watched_s if seconds is None else seconds)
 
 
-def choice_and_model(
-    bench: Bench | BenchChoice, opened_as: BenchChoice | None
-) -> tuple[BenchChoice, Model]:
-    """The options that choose a bench, open or not, and the machine that it has."""
-    if isinstance(bench, BenchChoice):
-        return bench, chosen_settings(bench)[1].model
-    return opened_as or BenchChoice(bench.name), bench.model
-
-
 def run_games(
     order: GamesOrder,
     work: Callable[[GamesRun], None],
-    bench: Bench | BenchChoice,
+    bench: Bench | None,
+    out: Path | None,
     audience: Audience | None,
+    options: RunOptions,
 ) -> Result:
-    """Do the work on a bench, which is opened if need be, and keep a run folder.
-
-    A mistake in the order is raised. Whatever goes wrong after that is in the Result.
-    """
+    """Do the work on a bench, and keep a run folder. Whatever goes wrong is in the Result."""
     result = Result(
-        bench=chosen_settings(bench)[0] if isinstance(bench, BenchChoice) else bench.name,
+        bench=options.bench_name(bench),
         seed=order.seed,
         game=order.game,
         strict=order.strict,
-        command=command_line(order.job, order.arguments, order.choice),
+        command=command_line(order.job, order.arguments, options.choice),
     )
-    run = describe_run(order.job, order.request, order.choice)
-    log = EvidenceLog(result, run, write_games_report)
-    log.keep_in(order.out, order.game, order.insist)
-    log.keep_program(order.program)
+    run = Run(
+        order.job,
+        order.request,
+        result,
+        out,
+        options,
+        folder_name=order.game,
+        report=write_games_report,
+    )
+    run.log.keep_program(order.program)
 
-    def on_bench(opened: Bench) -> None:
-        games = GamesRun(opened, log, order, audience or Audience())
+    def on_bench(session: Session) -> None:
+        games = GamesRun(session.bench, run.log, order, audience or Audience())
         try:
             work(games)
         finally:
             games.finish()
 
-    return run_logged(log, bench, on_bench)
+    return run.perform(on_bench, bench)

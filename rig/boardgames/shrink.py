@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from pydantic import TypeAdapter, ValidationError
-
 from rig.bench.bench import Bench
-from rig.bench.opening import BenchChoice, acquire_bench, chosen_settings
+from rig.bench.opening import BenchChoice, acquire_bench
 from rig.boardgames.choices import start_of
 from rig.boardgames.judge import Finding, Judge
 from rig.boardgames.referee.stalls import Suspects
@@ -18,10 +16,9 @@ from rig.boardgames.request import Match, PlayRequest, from_fixed_start, prepare
 from rig.boardgames.rules import Move
 from rig.boardgames.view import Kind, View
 from rig.errors import UsageError
-from rig.evidence.folder import RUN, RunRecord
+from rig.evidence.folder import RunRecord
 from rig.evidence.result import StoredModel
-from rig.programs.program import open_program
-from rig.testing.run import command_line, same_bench
+from rig.testing.run import RunOptions, command_line, read_options, same_bench
 from rig.testing.shortening import shorten
 
 Moves: TypeAlias = tuple[Move, ...]
@@ -61,12 +58,7 @@ def find_target(path: Path, choice: BenchChoice) -> ShrinkTarget:
         raise UsageError(f"{path} has no finding, so there is nothing to shrink.")
     if not (found := [pair for pair in found if pair[1].kind != "sound"]):
         raise UsageError(f"{path} found only sounds that were never made, whatever the moves.")
-    try:
-        request = TypeAdapter(PlayRequest).validate_python(run.request)
-        earlier = TypeAdapter(BenchChoice).validate_python(run.choice)
-    except ValidationError:
-        raise UsageError(f"{folder.path / RUN} is damaged: its options cannot be read.") from None
-    choice = same_bench(choice, earlier)
+    request, choice = read_options(PlayRequest, run.request), same_bench(choice, run)
     number, finding = found[0]
     game, (_, judge) = result.games[number - 1], next(folder.game(number).judgements())
     match = _same_program(_one_game(request, number, judge.view), choice, folder, run)
@@ -121,9 +113,9 @@ def _same_program(
     request: PlayRequest, choice: BenchChoice, folder: GamesFolder, run: RunRecord
 ) -> Match:
     """The file that the run named if it is unchanged, and otherwise the run's own copy."""
-    model = chosen_settings(choice)[1].model
+    files = RunOptions(choice).files(None)
     try:
-        if (match := prepare(request, choice.config, model=model)).program.sha256 == run.sha256:
+        if (match := prepare(request, files)).program.sha256 == run.sha256:
             return match
     except UsageError:
         pass
@@ -133,8 +125,7 @@ def _same_program(
             f"The program has changed since {folder.path} was run, and a preset position needs "
             "its source. Run it again, and shrink that."
         )
-    program = open_program(copy, model=model)
-    return prepare(replace(request, snapshot=copy, defines={}), program=program)
+    return prepare(replace(request, snapshot=copy, defines={}), files)
 
 
 def _try(

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rig.bench.bench import Bench
+from rig.bench.bench import Ability, Bench
+from rig.bench.health import BenchUse
 from rig.boardgames.judge import Judge, Observation, faults_the_picture
 from rig.boardgames.result import Result
 from rig.boardgames.rules import PASS
@@ -97,7 +98,8 @@ class SoundCheck:
         self._bench = bench
         self._log = log
         speed = bench.model.clock_hz / ZX48.clock_hz
-        self._sounds = sounds.sped_up(speed) if sounds and bench.audio else None
+        self._hears = Ability.SOUND in bench.abilities
+        self._sounds = sounds.sped_up(speed) if sounds and self._hears else None
         self._since_s = 0.0
         self._waiting: list[Cue] = []
         self._heard: list[str] = []
@@ -120,20 +122,20 @@ class SoundCheck:
 
         With any, the test card has been loaded to clear the bench, or BenchFault is raised.
         """
-        if self._bench.audio is None or any(map(faults_the_picture, judge.findings)):
+        if not self._hears or any(map(faults_the_picture, judge.findings)):
             return []
         self._close_cues()
         self._listen(until_s=math.inf)
         if not self._missed:
             return []
         flaws = [self._flaw(*missed) for missed in self._missed.values()]
-        self._bench.video.show_card()
-        self._log.note("check", f"On the test card, {self._bench.audio.check()}.")
+        [found] = self._bench.check(BenchUse(listened=True)).also_found
+        self._log.note("check", f"On the test card, {found}.")
         self._reported += self._missed
         return flaws
 
     def summary(self) -> str:
-        if self._bench.audio is None:
+        if not self._hears:
             return "Sound was not checked: the bench has no sound input."
         if self._sounds is None:
             return "Sound was not checked: the rig knows of none that this run should make."
@@ -153,7 +155,7 @@ class SoundCheck:
         for cue in due:
             is_decided = cue.event in self._heard or cue.event in self._reported
             is_forgotten = cue.start_s < self._bench.clock.now_s() - _OLDEST_S
-            if self._bench.audio and not (is_decided or is_forgotten):
+            if not (is_decided or is_forgotten):
                 self._judge(cue, self._bench.audio.around(cue.start_s, cue.end_s))
 
     def _judge(self, cue: Cue, sound: Sound) -> None:
@@ -165,5 +167,5 @@ class SoundCheck:
 
     def _flaw(self, cue: Cue, sound: Sound) -> Flaw:
         message = f"For {cue.event} the game should play {_tune_words(cue.tune)}. It gave {sound}."
-        self._log.heard(message, sound)
+        self._log.note("sound", message, sound=sound)
         return Flaw("sound", f"sound of {cue.event}", message)

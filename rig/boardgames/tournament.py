@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig.bench.bench import Bench
-from rig.bench.opening import BenchChoice
+from rig.bench.filming import frame_period_s
+from rig.bench.health import BenchUse
 from rig.boardgames.hexareversi.game import HexaReversi
 from rig.boardgames.hexareversi.menu import (
     LARGEST_NUMBER,
@@ -20,14 +21,14 @@ from rig.boardgames.report.terminal import Audience
 from rig.boardgames.request import named_opening, open_build
 from rig.boardgames.result import Result
 from rig.boardgames.rules import Opening
-from rig.boardgames.run import GamesOrder, GamesRun, choice_and_model, run_games
+from rig.boardgames.run import GamesOrder, GamesRun, run_games
 from rig.boardgames.view import Flaw, Seats
 from rig.errors import UsageError
 from rig.programs.program import Program
 from rig.screen.screen import Screen
-from rig.spectrum.models import Model
 from rig.testing.blame import clear_bench
-from rig.testing.run import options
+from rig.testing.files import Files
+from rig.testing.run import RunOptions, option_words
 from rig.userfiles import choose
 
 
@@ -51,7 +52,7 @@ class TournamentRequest:
             self.x,
             "-y",
             self.y,
-            *options(named | {"opening": self.opening, "seed": self.seed}),
+            *option_words(named | {"opening": self.opening, "seed": self.seed}),
         ]
 
 
@@ -67,12 +68,9 @@ class PreparedTournament:
 
 
 def prepare_tournament(
-    request: TournamentRequest,
-    config: Path | None = None,
-    program: Program | None = None,
-    model: Model | None = None,
+    request: TournamentRequest, files: Files | None = None
 ) -> PreparedTournament:
-    """Check a request and open its program, unless `program` has it ready. Raises UsageError."""
+    """Check a request and open its program. Raises UsageError."""
     game = HexaReversi()
     x, y = (game.levels[choose("strategy", name, game.levels)] for name in (request.x, request.y))
     if not 1 <= request.rounds <= LARGEST_NUMBER:
@@ -81,27 +79,22 @@ def prepare_tournament(
         raise UsageError(f"--delay is in ms, from 0 to {LARGEST_NUMBER}, not {request.delay_ms}.")
     name = request.opening
     opening = None if name is None else named_opening(game, HexaView.rules, name)
-    program = program or open_build(game, request.snapshot, {}, config=config, model=model)
+    program = open_build(game, request.snapshot, {}, None, files or Files())
     return PreparedTournament(request, (x, y), opening, program)
 
 
 def tournament(
-    bench: Bench | BenchChoice,
+    bench: Bench | None,
     request: TournamentRequest | PreparedTournament,
     out: Path | None = None,
     audience: Audience | None = None,
-    opened_as: BenchChoice | None = None,
-    insist: bool = True,
+    options: RunOptions = RunOptions(),
 ) -> Result:
-    """Referee a tournament, and keep a run folder. The arguments are as for `play`.
-
-    A mistake in the request is raised before the bench is touched; the rest is in the Result.
-    """
-    choice, model = choice_and_model(bench, opened_as)
+    """Referee a tournament, as `play` does a game."""
     prepared = (
         request
         if isinstance(request, PreparedTournament)
-        else prepare_tournament(request, choice.config, model=model)
+        else prepare_tournament(request, options.files(bench))
     )
     asked = prepared.request
     order = GamesOrder(
@@ -111,11 +104,10 @@ def tournament(
         game=HexaReversi.name,
         seed=asked.seed,
         program=prepared.program,
-        choice=choice,
-        out=out,
-        insist=insist,
     )
-    return run_games(order, lambda run: _watch_all_rounds(run, prepared), bench, audience)
+    return run_games(
+        order, lambda run: _watch_all_rounds(run, prepared), bench, out, audience, options
+    )
 
 
 def _watch_all_rounds(run: GamesRun, prepared: PreparedTournament) -> None:
@@ -130,7 +122,7 @@ def _watch_all_rounds(run: GamesRun, prepared: PreparedTournament) -> None:
 
 def _delay_ms(run: GamesRun, asked_ms: int | None) -> int:
     run.bench.video.prepare(run.audience.progress)
-    shortest_ms = shortest_hold_ms(run.bench.video.frame_period_s())
+    shortest_ms = shortest_hold_ms(frame_period_s(run.bench.video))
     if asked_ms is None:
         return min(2 * shortest_ms, LARGEST_NUMBER)
     if asked_ms < shortest_ms:
@@ -161,7 +153,7 @@ def _watch_rounds(
         suspects.refuse_dropout()
         # Once the game plays itself, no key can have spoilt it.
         pressed = {} if judge.moves else dict.fromkeys(suspects.keys, 1)
-        run.log.note("check", clear_bench(run.bench, pressed, 0, None))
+        run.log.note("check", clear_bench(run.bench, BenchUse(pressed), None))
 
     for _ in range(settings.rounds):
         judge = Judge.at_start(view, prepared.seats)

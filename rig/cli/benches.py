@@ -136,14 +136,14 @@ def calibrate(
         if not as_json:
             print(f"Loading the test card on bench {opened.name}...", flush=True)
         found = opened.video.calibrate()
-        sound = opened.audio.check() if opened.audio else None
+        sound = opened.sound_input.check() if opened.sound_input else None
     saved, overlay = opened.video.calibration_path, opened.video.overlay_path
     corners = found.corners.round(2).tolist()
     if as_json:
         report = {
             "format": 1,
             "bench": opened.name,
-            "hardware": opened.hardware,
+            "hardware": opened.description.hardware,
             "calibration": str(saved),
             "overlay": str(overlay),
             "size": found.size,

@@ -109,7 +109,7 @@ def play(
     _bisect: Bisect = False,
 ) -> None:
     """Play a game on the Spectrum, and referee every move."""
-    from rig.bench.opening import BenchChoice, chosen_settings
+    from rig.bench.opening import BenchChoice
     from rig.boardgames import play as job
     from rig.boardgames.report.terminal import PlainLines
     from rig.boardgames.request import PlayRequest, prepare, split_list
@@ -117,6 +117,7 @@ def play(
     from rig.cli.reporting import stop_like_ctrl_c
     from rig.evidence.terminal import plain_console
     from rig.programs.assemble import parse_defines
+    from rig.testing.run import RunOptions
 
     request = PlayRequest(
         game=game,
@@ -134,16 +135,16 @@ def play(
         strict=strict,
         careful=careful,
     )
-    choice = BenchChoice(bench, config, video, faults, wait_s, request.seed)
-    match = prepare(request, config, model=chosen_settings(choice)[1].model)
+    options = RunOptions(BenchChoice(bench, config, video, faults, wait_s, request.seed))
+    match = prepare(request, options.files(None))
     if match.player == "human":
         # A live board would draw over the prompt.
         stop_like_ctrl_c()
         console = plain_console(stderr=as_json)
-        result = job.play(choice, match, out, PlainLines(console), Human(console))
+        result = job.play(None, match, out, PlainLines(console), Human(console), options)
     else:
         with _following(as_json) as audience:
-            result = job.play(choice, match, out, audience)
+            result = job.play(None, match, out, audience, options=options)
     _conclude(result, as_json)
 
 
@@ -180,12 +181,13 @@ def tournament(
     """Let HexaReversi play itself, and referee every move by watching."""
     from rig.bench.opening import BenchChoice
     from rig.boardgames import tournament as job
+    from rig.testing.run import RunOptions
 
     seed = random.randrange(10_000) if seed is None else seed
     request = job.TournamentRequest(x, y, rounds, delay, seed, snapshot, opening)
     choice = BenchChoice(bench, config, video, faults, wait_s, seed)
     with _following(as_json) as audience:
-        result = job.tournament(choice, request, out, audience)
+        result = job.tournament(None, request, out, audience, RunOptions(choice))
     _conclude(result, as_json)
 
 

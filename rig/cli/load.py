@@ -53,7 +53,7 @@ def load(
     from rig.bench.opening import BenchChoice
     from rig.cli.reporting import begin_run, conclude
     from rig.evidence import terminal
-    from rig.testing.load import LoadRequest, prepare_load, run_load
+    from rig.testing.load import LoadRequest, PreparedLoad
     from rig.userfiles.pictures import check_picture_name, write_picture
 
     if shot:
@@ -63,7 +63,7 @@ def load(
     choice = BenchChoice(bench, config, video, faults, wait_s)
     with terminal.live_display(console) as live:
         progress = terminal.progress_bar(live)
-        result, seen = run_load(prepare_load(request, choice), out, console.print, progress)
+        result, seen = PreparedLoad(request, choice).run(out, console.print, progress)
     if seen and result.load:
         if shot:
             write_picture(shot, seen.frame.image)

@@ -54,6 +54,7 @@ def regress(
 ) -> None:
     """Run a suite of scripts and refereed games, and write JUnit XML and an index page."""
     from rig.bench.opening import BenchChoice
+    from rig.boardgames.cases import SHIPPED
     from rig.cli.reporting import begin_run, conclude
     from rig.evidence.terminal import print_case, print_suite_summary
     from rig.suites.cases import Selection
@@ -62,6 +63,6 @@ def regress(
     console = begin_run(as_json)
     choice = BenchChoice(None, config, video, faults, wait_s)
     tell, selection = partial(print_case, console), Selection(text, program, update)
-    result = run_suite(suite, benches or [], choice, out, junit, tell, selection)
+    result = run_suite(suite or SHIPPED, benches or [], choice, out, junit, tell, selection)
     print_suite_summary(console, result)
     conclude(result, as_json)

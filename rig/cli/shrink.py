@@ -36,7 +36,7 @@ def shrink(
     from rig.cli.reporting import begin_run
     from rig.evidence.folder import RunFolder
     from rig.suites.adding import check_suite
-    from rig.testing.scripts.running import JOB
+    from rig.suites.scripts import JOB
 
     console = begin_run(as_json)
     job = _shrink_script if RunFolder.open(run).run().job == JOB else _shrink_game
@@ -51,6 +51,7 @@ def _shrink_game(
     run: Path, choice: "BenchChoice", tries: int, add_to: Path | None, console: "Console"
 ) -> str:
     from rig.boardgames import shrink as job
+    from rig.boardgames.cases import GameEntry
     from rig.suites.adding import add_case
     from rig.wording import count
 
@@ -70,15 +71,18 @@ def _shrink_game(
     console.print(shrunk.command, style="bold")
     if add_to and shrunk.finding:
         name = f"{shrunk.kind} after {' '.join(shrunk.moves) or 'no move'}"[:200]
-        _tell_added(console, add_to, add_case(add_to, name, shrunk.request))
+        _tell_added(
+            console, add_to, add_case(add_to, GameEntry.of(name, shrunk.request, add_to.parent))
+        )
     return shrunk.model_dump_json(exclude={"request"})
 
 
 def _shrink_script(
     run: Path, choice: "BenchChoice", tries: int, add_to: Path | None, console: "Console"
 ) -> str:
-    from rig.suites.adding import add_script, case_block
+    from rig.suites.adding import add_case, case_block, named_from
     from rig.suites.shrinking import find_failure, shrink_script
+    from rig.userfiles import portable_path
     from rig.wording import count
 
     def tell(numbers: tuple[int, ...], fails: bool) -> None:
@@ -93,10 +97,13 @@ def _shrink_script(
     else:
         before, after = count(shrunk.original_steps, "step"), len(shrunk.kept)
         console.print(f"\nFrom {before} to {after}, in {count(shrunk.tries, 'run')}.")
-        console.print(case_block(shrunk.case.written(), 2), style="bold", end="")
+        console.print(case_block(shrunk.case, 2), style="bold", end="")
     if add_to and shrunk.verdict == "fail":
         name = f"{shrunk.case.name or shrunk.case.program}"[:190] + " (shrunk)"
-        _tell_added(console, add_to, add_script(add_to, name, shrunk.case, shrunk.folder))
+        moved = shrunk.case.with_files(
+            lambda file: named_from(add_to.parent, portable_path(shrunk.folder, file))
+        )
+        _tell_added(console, add_to, add_case(add_to, moved.model_copy(update={"name": name})))
     return shrunk.model_dump_json()
 
 

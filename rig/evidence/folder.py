@@ -50,6 +50,9 @@ class StepMark(StoredModel):
     """Counted from 1. It is 0 for what no step led to."""
     said: str
 
+    def __str__(self) -> str:
+        return f"Step {self.number}, {self.said}"
+
 
 class Rate(StoredModel):
     updates_per_s: float
@@ -128,4 +131,4 @@ def parse_record(record: type[_R], text: str | bytes, where: object) -> _R:
             ) from None
         key = ".".join(map(str, mistake["loc"]))
         reason = mistake["msg"].removeprefix("Value error, ")
-        raise UsageError(f"{where} is damaged: {key}{': ' * bool(key)}{reason}.") from None
+        raise UsageError(f"{where} is damaged: {f'{key}: ' if key else ''}{reason}.") from None

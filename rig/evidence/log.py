@@ -13,9 +13,8 @@ from typing import Generic, TypeAlias, TypeVar
 
 from pydantic_core import to_jsonable_python
 
-from rig.bench.bench import Bench
+from rig.bench.bench import Bench, Sighting
 from rig.bench.opening import BenchChoice
-from rig.bench.video.camera import Sighting
 from rig.errors import BenchFault, UsageError
 from rig.evidence.claiming import FolderClaim, cannot_write, claim_folder, slug
 from rig.evidence.disk import Disk
@@ -40,7 +39,7 @@ from rig.hearing.sound import Sound, wav_file
 from rig.hearing.spectrogram import spectrogram
 from rig.loading.loader import LoadReport
 from rig.programs.program import Program
-from rig.screen.screen import Screen
+from rig.screen.screen import Screen, numbered_rows
 from rig.spectrum.keys import Joystick, lacking_joystick
 from rig.vision.calibrate.calibration import Calibration, calibration_file
 from rig.vision.drawing import draw_screen
@@ -95,26 +94,27 @@ class EvidenceLog(Generic[_R]):
         self._screens: deque[tuple[float, Screen]] = deque(maxlen=_LAST_SCREENS)
         self._calibration: Callable[[], Calibration | None] = lambda: None
 
-    def keep_in(self, out: Path | None, name: str, insist: bool = True) -> None:
+    def keep_in(self, out: Path | None, name: str, require_folder: bool = True) -> None:
         """Claim `out`, or else a new folder for that name.
 
-        If it cannot be written, UsageError is raised; or without `insist`, the run goes on with
-        no evidence and a note that says so.
+        If it cannot be written, UsageError is raised; or without `require_folder`, the run goes on
+        with no evidence and a note that says so.
         """
         try:
             self._open(claim_folder(out, name, (RESULT, RUN, REPORT, EVENTS, JOURNAL)))
         except UsageError as error:
-            if insist:
+            if require_folder:
                 raise
-            self.update(notes=(*self.result.notes, f"No evidence was kept. {error}"))
+            self.add_note(f"No evidence was kept. {error}")
 
     @contextmanager
     def following(self, bench: Bench) -> Iterator[None]:
         """Record which bench it is, and all that passes on its wires meanwhile."""
-        self._now_s, self._joystick = bench.clock.now_s, bench.joystick
+        described = bench.description
+        self._now_s, self._joystick = bench.clock.now_s, described.joystick
         self._calibration = lambda: bench.video.calibration
-        self.update(hardware=bench.hardware, simulated=bench.simulated or None)
-        self._describe(config=to_jsonable_python(bench.settings))
+        self.update(hardware=described.hardware, simulated=described.simulated or None)
+        self._describe(config=to_jsonable_python(described.settings))
         with bench.journal.listening(self._note_on_wires):
             yield
 
@@ -123,12 +123,21 @@ class EvidenceLog(Generic[_R]):
         self.result = self.result.model_copy(update=fields)
         self._save(self.result.concluded("crash", _UNFINISHED))
 
+    def add_note(self, note: str) -> None:
+        """Tell the result's reader something that is no fault of the program, once."""
+        if note not in self.result.notes:
+            self.update(notes=(*self.result.notes, note))
+
+    def unkept(self) -> "EvidenceLog[_R]":
+        """A log that keeps nothing, for steps that are only being repeated."""
+        return EvidenceLog(self.result, self._run)
+
     def keep_program(self, program: Program) -> None:
         """Keep a copy of a program that is about to be loaded."""
         if program.sha256 not in self._programs:
             self._programs.add(program.sha256)
             number = len(self._programs)
-            name = f"loaded{f'-{number}' * (number > 1)}{program.suffix}"
+            name = f"loaded-{number}{program.suffix}" if number > 1 else f"loaded{program.suffix}"
             self.disk.write(self.folder.path / name, program.file)
             if number == 1:
                 known = {"sha256": program.sha256, "commit": program.commit}
@@ -139,8 +148,8 @@ class EvidenceLog(Generic[_R]):
             self.update(load=report)
         self.note("load", load_line(program.name, self.result.bench, report))
         notes = (*program.notes, lacking_joystick(program.snapshot.joystick, self._joystick))
-        if new := [note for note in notes if note and note not in self.result.notes]:
-            self.update(notes=(*self.result.notes, *new))
+        for note in filter(None, notes):
+            self.add_note(note)
 
     def sighted(self, sighting: Sighting) -> None:
         """Hold on to a frame, in case it turns out to be among the last."""
@@ -159,6 +168,10 @@ class EvidenceLog(Generic[_R]):
         return self._run.commit
 
     @property
+    def last_said(self) -> str | None:
+        return self._events[-1].text if self._events else None
+
+    @property
     def has_frames(self) -> bool:
         return bool(self._last)
 
@@ -170,8 +183,18 @@ class EvidenceLog(Generic[_R]):
         pictures: Mapping[str, Image] = {},
         link: str | None = None,
         sound: Sound | None = None,
+        step: StepMark | None = None,
+        rate: Rate | None = None,
     ) -> None:
-        """Add an event, with the frame that it concerns and any exact pictures, by caption."""
+        """Add an event, with the frame that it concerns and any exact pictures, by caption.
+
+        A sound gets a player and a spectrogram, while there is room for them.
+        """
+        self._sound_s += sound.seconds if sound else 0
+        if sound and self.disk.takes_evidence and self._sound_s <= _MOST_SOUND_S:
+            pictures = {"Spectrogram": spectrogram(sound)}
+        else:
+            sound = None
         files = {caption: f"-{slug(caption)}.png" for caption in pictures}
         if sighting and (self._pictured < _MOST_PICTURED or kind == "failure"):
             # A comparison brings its own picture of what was seen.
@@ -183,12 +206,14 @@ class EvidenceLog(Generic[_R]):
             time_s=round(self._now_s(), 3),
             kind=kind,
             text=text,
-            screen=str(sighting.screen) if sighting else None,
+            screen=numbered_rows(sighting.screen) if sighting else None,
             pictures={
                 caption: f"screens/{self._pictured:03}{end}" for caption, end in files.items()
             },
             sound=f"sounds/{self._pictured:03}.wav" if sound else None,
             link=link,
+            step=step,
+            rate=rate,
         )
         if sound and event.sound:
             self.disk.write(self.folder.path / event.sound, wav_file(sound))
@@ -212,45 +237,21 @@ class EvidenceLog(Generic[_R]):
         event = LogEvent(time_s=round(self._now_s(), 3), kind="screen", text=said, step=step)
         self._add(event.model_copy(update={"settled": f"{name}-settled.png", "pictures": pictures}))
 
-    def note_rate(self, step: StepMark, updates_per_s: float, seconds: float) -> None:
-        rate = Rate(updates_per_s=round(updates_per_s, 2), seconds=seconds)
-        said = f"That is {updates_per_s:.1f} updates a second."
-        self._add(
-            LogEvent(time_s=round(self._now_s(), 3), kind="screen", text=said, step=step, rate=rate)
-        )
-
-    def heard(self, text: str, sound: Sound) -> None:
-        """Add an event with a player and a spectrogram, while there is room for them."""
-        self._sound_s += sound.seconds
-        if self.disk.takes_evidence and self._sound_s <= _MOST_SOUND_S:
-            self.note("sound", text, pictures={"Spectrogram": spectrogram(sound)}, sound=sound)
-        else:
-            self.note("sound", text)
-
     def flush_journal(self) -> None:
         lines, self._journal = self._journal, []
         if lines:
             self.disk.append(self.folder.path / JOURNAL, "".join(lines))
 
-    def abandon(self, error: BaseException) -> _R:
-        """Finish a run that an error has kept from its verdict."""
-        cause, message = cause_of(error)
-        if cause == "crash" and self.disk.takes_evidence:
-            details = self.folder.path / "crash.txt"
-            self.disk.write(details, "".join(traceback.format_exception(error)).encode())
-            message += f" The details are in {details}."
-        return self.finish(cause, message)
+    def finish(self, error: BaseException | None = None) -> _R:
+        """Give the verdict, write the report, and release the folder. `error` ended the run.
 
-    def finish_after(self, error: BaseException) -> _R:
-        """Finish a test that its own code ended with an error, for which the bench was cleared."""
+        Any error that is not the rig's, the bench's or an interruption is a test's failure.
+        """
         if isinstance(error, BenchFault | UsageError | KeyboardInterrupt | SystemExit):
-            return self.abandon(error)
-        self.update(failure=failure_line(error))
-        return self.finish()
-
-    def finish(self, cause: Cause | None = None, error: str | None = None) -> _R:
-        """Give the verdict, write the report, and release the folder."""
-        result = self.result.concluded(cause, error)
+            result = self.result.concluded(*self._cause_of(error))
+        else:
+            failure = failure_line(error) if error else self.result.failure
+            result = self.result.model_copy(update={"failure": failure}).concluded()
         try:
             # The verdict goes first: the rest is long, and may be what fills the disk.
             self._save(result)
@@ -260,8 +261,8 @@ class EvidenceLog(Generic[_R]):
             self.pictures.finish()
             if self.disk.takes_evidence:
                 self._write_report(self.folder, result, self._run, self._events)
-        except OSError as failure:
-            self.disk.fail(failure)
+        except OSError as trouble:
+            self.disk.fail(trouble)
         finally:
             self.disk.release()
             self.result = self._with_notes(result)
@@ -270,6 +271,14 @@ class EvidenceLog(Generic[_R]):
             if self._claim:
                 self._claim.release()
         return self.result
+
+    def _cause_of(self, error: BaseException) -> tuple[Cause, str]:
+        cause, message = cause_of(error)
+        if cause == "crash" and self.disk.takes_evidence:
+            details = self.folder.path / "crash.txt"
+            self.disk.write(details, "".join(traceback.format_exception(error)).encode())
+            message += f" The details are in {details}."
+        return cause, message
 
     def _add(self, event: LogEvent) -> None:
         self._events.append(event)

@@ -113,7 +113,7 @@ class RunResult(StoredModel):
 
 def whose_fault(cause: Cause | None, error: str | None) -> str:
     """Word the error of a run that came to no verdict."""
-    return f"{'Bench fault: ' * (cause == 'bench')}{error}"
+    return f"Bench fault: {error}" if cause == "bench" else str(error)
 
 
 def load_line(program: str, bench: str, load: LoadReport) -> str:

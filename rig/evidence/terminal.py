@@ -136,7 +136,8 @@ def print_report_path(console: Console, result: RunResult) -> None:
 
 def print_case(console: Console, case: CaseResult) -> None:
     line = badge(case.verdict).append(f" {case.name}", "bold")
-    console.print(line.append(f" on {case.bench}" * bool(case.bench) + f": {case.gist()}"))
+    where = f" on {case.bench}" if case.bench else ""
+    console.print(line.append(f"{where}: {case.gist()}"))
     if case.retried_after:
         console.print(f"     Tried again after a bench fault: {case.retried_after}", style="yellow")
     if case.run and case.verdict != "pass":

@@ -74,12 +74,12 @@ def read_font(path: Path, width: int = CELL) -> Font:
     return font
 
 
-def parse_font(option: str) -> Font:
-    """Read the font that `FILE[:WIDTH]` names."""
+def parse_font_option(option: str) -> tuple[Path, int]:
+    """The file and the width in `FILE[:WIDTH]`."""
     name, _, width = option.rpartition(":")
     if name and width.isdecimal() and len(width) < 10:
-        return read_font(Path(name), int(width))
-    return read_font(Path(option))
+        return Path(name), int(width)
+    return Path(option), CELL
 
 
 def compose(text: Sequence[str], attributes: ArrayLike) -> bytes:

@@ -33,7 +33,7 @@ _COLOURS = {str(colour.value): colour for colour in Colour}
 _BRIGHTS = {"0": False, "1": True}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Screen:
     """What was read from one picture: its text, colours, border and pixels.
 
@@ -126,6 +126,10 @@ class Screen:
     def __str__(self) -> str:
         return "\n".join(line.rstrip() for line in self.text).strip("\n")
 
+    def __repr__(self) -> str:
+        rows = (" ".join(line.split()) for line in self.text)
+        return f"<Screen {' / '.join(filter(None, rows))!r}, border {self.to_json()['border']}>"
+
     def to_json(self) -> dict[str, object]:
         return {
             "border": UNKNOWN if self.border is None else str(self.border),
@@ -134,6 +138,12 @@ class Screen:
             "ink": list(self.ink),
             "bright": list(self.bright),
         }
+
+
+def numbered_rows(screen: Screen) -> str:
+    """The rows that have any text, each after its number, as messages and reports show them."""
+    rows = (f"{row:2} | {line.rstrip()}" for row, line in enumerate(screen.text) if line.strip())
+    return "\n".join(rows) or "(no text)"
 
 
 @cache

@@ -1,1 +1,1 @@
-"""Many tests on one bench or many: `rig regress`, and the runs of the pytest plugin."""
+"""Many tests on one bench or many: `rig regress`, `rig diff`, and the runs of the pytest plugin."""

@@ -2,18 +2,18 @@
 
 import shlex
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from rig.bench.opening import SharedBench, chosen_settings
-from rig.errors import BenchFault, RigError, UsageError
+from rig.bench.opening import SharedBench
+from rig.errors import RigError, UsageError
 from rig.evidence.claiming import new_folder, slug
 from rig.evidence.index import Index
-from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult, failure_line
 from rig.evidence.suite_result import CaseResult, SuiteResult
-from rig.testing.run import bench_options
-from rig.testing.tester import Tester
+from rig.testing.run import Run, RunOptions, bench_options
+from rig.testing.session import Session
 
 _PUBLISH_EVERY_S = 5
 
@@ -21,44 +21,34 @@ _PUBLISH_EVERY_S = 5
 class BenchTest:
     """One test's use of the bench, from its fixture to its last report."""
 
-    def __init__(self, test_id: str, shared: SharedBench, out: Path) -> None:
-        choice = shared.choice
-        words = bench_options(choice, "rig-")
-        result = RunResult(
-            bench=chosen_settings(choice)[0], command=shlex.join(["pytest", test_id, *words])
-        )
-        self.log = EvidenceLog(result, describe_run("pytest", {"test": test_id}, choice))
-        self.tester: Tester | None = None
+    def __init__(self, test_id: str, shared: SharedBench, out: Path, options: RunOptions) -> None:
+        command = shlex.join(["pytest", test_id, *bench_options(options.choice, "rig-")])
+        result = RunResult(bench=options.bench_name(None), command=command)
+        name = slug(test_id.partition("::")[2])
+        folder = out / name
+        with suppress(OSError):  # The run will meet the same trouble, and make a note of it.
+            folder = new_folder(out, name)
+        options = replace(options, test_name=test_id)
+        self.run = Run("pytest", {"test": test_id}, result, folder, options)
+        self.session: Session | None = None
         self._id = test_id
         self._shared = shared
-        self._following = ExitStack()
         self._began_s = time.monotonic()
         self._error: BaseException | None = None
         self._skipped = False
-        name = slug(test_id.partition("::")[2])
-        folder = out / name
-        with suppress(OSError):  # The log will meet the same trouble, and make a note of it.
-            folder = new_folder(out, name)
-        self.log.keep_in(folder, name, insist=False)
 
-    def start(self, blaming: bool) -> Tester:
-        bench = self._shared.bench()
-        self._following.enter_context(self.log.following(bench))
-        self.tester = Tester(bench, self.log, blaming)
-        return self.tester
+    def start(self) -> Session:
+        self.session = self.run.start(self._shared.bench())
+        return self.session
 
-    def leave_bench(self) -> None:
-        """Let go of every key. After a fault the bench is closed, to be opened afresh."""
-        with self._following, ExitStack() as unhealthy:
-            unhealthy.callback(self._shared.close)
-            if self.tester and not isinstance(self._error, BenchFault):
-                self.tester.bench.keyboard.release_all()
-                unhealthy.pop_all()
+    @property
+    def has_gone_wrong(self) -> bool:
+        return self._error is not None
 
     def went_wrong(self, error: BaseException, is_failure: bool, skipped: bool) -> None:
         """Note what ended a phase of the test. Only the first counts.
 
-        Unless it `is_failure` of the test itself, it says nothing about the program.
+        Unless it `is_failure`, it says nothing about the program.
         """
         if self._error is None:
             as_it_is = is_failure or isinstance(error, RigError | KeyboardInterrupt)
@@ -66,10 +56,13 @@ class BenchTest:
             self._skipped = skipped
 
     def finish(self) -> CaseResult:
-        run = self.log.finish() if self._error is None else self.log.finish_after(self._error)
+        """Write the run up. After a fault the bench is closed, to be opened afresh."""
+        result = self.run.finish(self._error)
+        if result.cause in ("bench", "crash"):
+            self._shared.close()
         changes: dict[str, object] = {"wall_seconds": round(time.monotonic() - self._began_s, 1)}
         changes |= {"verdict": "skip"} if self._skipped else {}
-        return CaseResult.of(self._id, run, self.log.commit).model_copy(update=changes)
+        return CaseResult.of(self._id, result, self.run.log.commit).model_copy(update=changes)
 
 
 class PytestIndex:

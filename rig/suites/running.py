@@ -15,29 +15,27 @@ from rig.evidence.result import Cause, cause_of
 from rig.evidence.suite_result import CaseResult, SuiteResult
 from rig.suites.cases import Case, Selection, read_cases
 from rig.suites.stations import Station, need_workers
-from rig.suites.suite import SHIPPED
-from rig.suites.worker import run_case
+from rig.suites.worker import CaseRunner
 from rig.suites.worker_pool import WorkerPool
-from rig.testing.golden_updates import GoldenUpdates
 
 _RUNNING = "The suite is still running, or the rig was killed."
 
 
 def run_suite(
-    suite: Path | None,
+    suite: Path,
     benches: Sequence[str],
     choice: BenchChoice,
     out: Path | None = None,
     junit: Path | None = None,
     on_case: Callable[[CaseResult], None] = lambda _: None,
-    selection: Selection | None = None,
+    selection: Selection = Selection(),
 ) -> SuiteResult:
     """Run every case. Mistakes in the suite or the options are raised before a bench is touched."""
     stations = _stations(benches, choice)
-    if selection and selection.updating:
+    if selection.updating:
         # One bench makes them all, in order, so that no two cases can write one file unawares.
         stations = stations[:1]
-    cases = read_cases(suite or SHIPPED, choice.config, _settings_here(stations, choice), selection)
+    cases = read_cases(suite, choice.config, _settings_here(stations, choice), selection)
     results: dict[str, CaseResult] = {}
     notes: list[str] = []
 
@@ -48,13 +46,14 @@ def run_suite(
             for case in cases
         ]
 
-    with closing(Index(out, suite.stem if suite else "shipped", "regress", junit)) as index:
+    with closing(Index(out, suite.stem, "regress", junit)) as index:
         index.begin(listed("crash", _RUNNING))
         folders = [index.folder / f"{n:03}-{slug(case.name)}" for n, case in enumerate(cases, 1)]
         if need_workers(stations):
-            coming = WorkerPool(stations, choice, cases, folders, notes.append).results()
+            pool = WorkerPool(stations, choice, cases, folders, selection.updating, notes.append)
+            coming = pool.results()
         else:
-            coming = _run_here(cases, folders, replace(choice, name=stations[0].bench))
+            coming = _run_here(cases, folders, replace(choice, name=stations[0].bench), selection)
         try:
             with closing(coming):
                 for result in coming:
@@ -70,12 +69,10 @@ def run_suite(
 
 
 def _run_here(
-    cases: Sequence[Case], folders: Sequence[Path], choice: BenchChoice
+    cases: Sequence[Case], folders: Sequence[Path], choice: BenchChoice, selection: Selection
 ) -> Generator[CaseResult, None, None]:
-    updates = GoldenUpdates()
     with closing(SharedBench(choice)) as shared:
-        for case, folder in zip(cases, folders, strict=True):
-            yield run_case(case, shared, folder, updates)
+        yield from map(CaseRunner(shared, selection.updating).run, cases, folders)
 
 
 def _settings_here(stations: Sequence[Station], choice: BenchChoice) -> list[BenchSettings]:
@@ -90,7 +87,8 @@ def _stations(benches: Sequence[str], choice: BenchChoice) -> list[Station]:
         if station.gateway is None:
             name, settings = chosen_settings(replace(choice, name=station.bench))
             station = Station(name)
-            with_devices += [name] * bool(settings.devices)
+            if settings.devices:
+                with_devices.append(name)
         stations.append(station)
     if twice := [name for name, uses in Counter(with_devices).items() if uses > 1]:
         raise UsageError(f"--bench names {twice[0]} twice, but a bench runs one case at a time.")

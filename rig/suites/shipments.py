@@ -8,111 +8,74 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pydantic import TypeAdapter
-from pydantic_core import to_jsonable_python
-
-from rig.boardgames.request import Match, PlayRequest, prepare
-from rig.boardgames.result import Result
-from rig.boardgames.tournament import PreparedTournament, TournamentRequest, prepare_tournament
 from rig.evidence.disk import Disk
 from rig.evidence.suite_result import CaseResult
-from rig.programs.program import Program, open_program, program_of
+from rig.programs.program import Program, program_of
 from rig.spectrum.models import Model
 from rig.suites.cases import Case
-from rig.suites.suite import is_profile_file
-from rig.testing.scripts.running import ScriptResult
-from rig.testing.scripts.script import Script, ScriptRequest
+from rig.suites.suite import entry_kinds
+from rig.testing.files import CachedFiles, FileName, ProgramRequest
+from rig.testing.step import Preflight
 from rig.userfiles import write_file
 
 Shipment: TypeAlias = dict[str, Any]
 """A message to or from a worker. It holds only the plain values that execnet can send."""
-_LISTING = ""
-"""The name under which a BASIC listing travels. No file of a script has it."""
 
 
-def pack_cases(cases: Sequence[Case]) -> Shipment:
-    """Pack the cases with their files. A file that many share is sent once."""
-    subjects = {case.job.program.sha256: case.job.program for case in cases}
-    paths = {path for case in cases for path in _files_of(case.job).values()}
+def pack_cases(cases: Sequence[Case], updating: bool = False) -> Shipment:
+    """Pack a suite's cases with all that they opened. A file that many share is sent once."""
+    files, kinds = cases[0].files, {kind: name for name, kind in entry_kinds().items()}
+    paths = {name: str(path.resolve()) for name, path in files.paths.items()}
     return {
-        "programs": {sha256: program.file for sha256, program in subjects.items()},
-        "symbols": {sha256: dict(program.symbols) for sha256, program in subjects.items()},
-        "files": {str(path.resolve()): path.read_bytes() for path in paths if path.exists()},
-        "cases": [_pack_case(case) for case in cases],
+        "cases": [
+            (case.name, kinds[type(case.entry)], case.entry.written(), case.command)
+            for case in cases
+        ],
+        "folder": str(files.absolute_folder),
+        "updating": updating,
+        "paths": paths,
+        "data": {path: _bytes_of(Path(path)) for path in paths.values()},
+        "programs": {
+            key: (each.sha256, each.name, each.suffix, each.commit, dict(each.symbols))
+            for key, each in files.programs.items()
+        },
+        "program_files": {each.sha256: each.file for each in files.programs.values()},
     }
 
 
-def unpack_case(shipment: Shipment, number: int, scratch: Path, model: Model) -> Case:
-    """The case, with a tape loaded as `model` would load it. Raises UsageError."""
-    packed = shipment["cases"][number]
-    files = {name: _copy_of(path, scratch) for name, path in packed["files"].items()}
-    program = _program(shipment, packed, files, model)
-    if packed["kind"] == Script.__name__:
-        return Case(packed["name"], _script(packed, program, files))
-    if packed["kind"] == Match.__name__:
-        return Case(packed["name"], _match(packed, program, files))
-    request = TypeAdapter(TournamentRequest).validate_python(packed["request"])
-    return Case(packed["name"], prepare_tournament(request, program=program))
+class ShippedFiles(CachedFiles):
+    """A worker's copies of a suite's files, in a scratch folder. `model` is to load its tapes."""
 
+    def __init__(self, shipment: Shipment, scratch: Path, model: Model) -> None:
+        super().__init__(None, model, Path(shipment["folder"]))
+        self._shipment = shipment
+        self._scratch = scratch
+        for path, data in shipment["data"].items():
+            if data is not None:
+                write_file(self._copy_of(path), data)
 
-def _files_of(job: Match | PreparedTournament | Script) -> dict[str, Path]:
-    """What it reads besides its Program, by the names that it has for them."""
-    if isinstance(job, Script):
-        return {**job.files, **({_LISTING: job.listing} if job.listing else {})}
-    profile = job.request.profile if isinstance(job, Match) else None
-    return {profile: Path(profile)} if profile and is_profile_file(profile) else {}
+    def case(self, number: int) -> Case:
+        """Open one of the shipment's cases. Raises UsageError."""
+        name, kind, written, command = self._shipment["cases"][number]
+        entry = entry_kinds()[kind].model_validate(written)
+        self.outputs.clear()
+        job = entry.open(Preflight(self, updating=self._shipment["updating"]), command)
+        return Case(name, entry, job, self, command)
 
+    def path(self, name: FileName) -> Path:
+        return self._copy_of(self._shipment["paths"][self.key_of(name)])
 
-def _pack_case(case: Case) -> Shipment:
-    job, program = case.job, case.job.program
-    packed = {
-        "name": case.name,
-        "kind": type(job).__name__,
-        "program": (program.name, program.suffix, program.commit, bool(program.to_play)),
-        "sha256": program.sha256,
-        "files": {name: str(path.resolve()) for name, path in _files_of(job).items()},
-    }
-    if isinstance(job, Script):
-        how = (str(job.folder), job.command, job.updating)
-        return packed | {"request": job.request.written(), "how": how}
-    return packed | {"request": to_jsonable_python(job.request)}
+    def _open(self, request: ProgramRequest) -> Program:
+        sha256, name, suffix, commit, symbols = self._shipment["programs"][request.key]
+        if request.is_listing:
+            program = super()._open(request)
+        else:
+            data = self._shipment["program_files"][sha256]
+            program = program_of(Path(f"program{suffix}"), data, self._model, request.real_tape)
+        return replace(program, name=name, symbols=symbols, commit=commit)
 
-
-def unpack_files(shipment: Shipment, scratch: Path) -> None:
-    """Write the shipped files. A golden screen that has yet to be made is not among them."""
-    for path, data in shipment["files"].items():
-        write_file(_copy_of(path, scratch), data)
-
-
-def _copy_of(path: str, scratch: Path) -> Path:
-    return scratch / hashlib.sha256(path.encode()).hexdigest() / Path(path).name
-
-
-def _program(shipment: Shipment, packed: Shipment, files: dict[str, Path], model: Model) -> Program:
-    (name, suffix, commit, real_tape), sha256 = packed["program"], packed["sha256"]
-    if listing := files.pop(_LISTING, None):
-        program = open_program(listing, model=model, real_tape=real_tape)
-    else:
-        program = program_of(
-            Path(f"program{suffix}"), shipment["programs"][sha256], model, real_tape
-        )
-    return replace(program, name=name, symbols=shipment["symbols"][sha256], commit=commit)
-
-
-def _match(packed: Shipment, program: Program, files: dict[str, Path]) -> Match:
-    request = TypeAdapter(PlayRequest).validate_python(packed["request"])
-    here = (
-        replace(request, profile=str(files[request.profile]))
-        if request.profile in files
-        else request
-    )
-    return replace(prepare(here, program=program), request=request)
-
-
-def _script(packed: Shipment, program: Program, files: dict[str, Path]) -> Script:
-    folder, command, updating = packed["how"]
-    request = ScriptRequest.model_validate(packed["request"])
-    return Script(request, program, files, Path(folder), command, updating)
+    def _copy_of(self, path: str) -> Path:
+        return self._scratch / hashlib.sha256(path.encode()).hexdigest() / Path(path).name
 
 
 def pack_folder(folder: Path) -> bytes:
@@ -134,34 +97,31 @@ def unpack_folder(data: bytes, folder: Path) -> str | None:
     return f"The run folder is incomplete: {disk.failure.strerror}." if disk.failure else None
 
 
-def pack_result(result: CaseResult, case: Case | None) -> Shipment:
-    """Pack a result, with any golden screens that its run wrote."""
-    run, files = result.run, _files_of(case.job) if case else {}
-    updating = case is not None and isinstance(case.job, Script) and case.job.updating
+def pack_result(result: CaseResult, files: CachedFiles) -> Shipment:
+    """Pack a result, with the files that its case may have written, such as golden screens."""
     return {
         "case": result.model_dump_json(exclude={"run"}),
-        "run": run and run.to_json(),
-        "updated": {name: _bytes_of(path) for name, path in files.items() if updating},
+        "run": result.run and result.run.to_json(),
+        "outputs": {key: _bytes_of(path) for key, path in files.outputs.items()},
     }
-
-
-def _bytes_of(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
 
 
 def unpack_result(packed: Shipment, case: Case, folder: Path, note: str | None) -> CaseResult:
     """A worker's result, as that of a run that is kept in `folder` on this host."""
-    job, run = case.job, None
-    if isinstance(job, Script) and job.updating:
-        for name in packed["updated"].keys() & job.files.keys():
-            if (data := packed["updated"][name]) is None:
-                job.files[name].unlink(missing_ok=True)
-            elif data != _bytes_of(job.files[name]):
-                write_file(job.files[name], data)
+    for key in packed["outputs"].keys() & case.files.outputs.keys():
+        path, data = case.files.outputs[key], packed["outputs"][key]
+        if data is None:
+            path.unlink(missing_ok=True)
+        elif data != _bytes_of(path):
+            write_file(path, data)
+    run = None
     if packed["run"]:
-        run = (ScriptResult if isinstance(job, Script) else Result).model_validate_json(
-            packed["run"]
-        )
+        run = case.entry.result_type.model_validate_json(packed["run"])
         notes = (*run.notes, note) if note else run.notes
         run = run.model_copy(update={"folder": run.folder and str(folder), "notes": notes})
     return CaseResult.model_validate_json(packed["case"]).model_copy(update={"run": run})
+
+
+def _bytes_of(path: Path) -> bytes | None:
+    """A file's bytes. A golden screen that has yet to be made has none."""
+    return path.read_bytes() if path.exists() else None

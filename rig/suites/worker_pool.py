@@ -40,6 +40,7 @@ class WorkerPool:
         choice: BenchChoice,
         cases: Sequence[Case],
         folders: Sequence[Path],
+        updating: bool,
         tell: Callable[[str], None],
     ) -> None:
         self._stations = stations
@@ -47,7 +48,7 @@ class WorkerPool:
         self._cases = cases
         self._folders = folders
         self._tell = tell
-        self._shipment = pack_cases(cases)
+        self._shipment = pack_cases(cases, updating)
         self._to_do = list(reversed(range(len(cases))))
         self._results: queue.Queue[CaseResult | None] = queue.Queue()
         self._group = execnet.Group()
@@ -56,7 +57,7 @@ class WorkerPool:
     def results(self) -> Generator[CaseResult, None, None]:
         """Each case's result as it comes. Cases that no worker was left to run give none."""
         for station in self._stations:
-            threading.Thread(target=self._staff, args=[station], daemon=True).start()
+            threading.Thread(target=self._run_worker, args=[station], daemon=True).start()
         try:
             for _ in self._stations:
                 yield from iter(self._results.get, None)
@@ -64,7 +65,7 @@ class WorkerPool:
             self._stopping.set()
             self._group.terminate(_LEAVING_S)
 
-    def _staff(self, station: Station) -> None:
+    def _run_worker(self, station: Station) -> None:
         """Keep a worker at a bench for as long as there are cases. None marks the end."""
         try:
             for _ in range(_STARTS):
@@ -99,7 +100,7 @@ class WorkerPool:
         while (number := self._next_case()) is not None:
             name, folder = self._cases[number].name, self._folders[number]
             try:
-                channel.send((number, None if station.gateway else str(folder)))
+                channel.send((number, name, None if station.gateway else str(folder)))
                 packed, evidence = _answer(channel)
             except (OSError, EOFError, channel.RemoteError) as error:
                 lost = f"The worker for {station} was lost: {_last_line(error)}."

@@ -1,1 +1,1 @@
-"""What any test does with a bench, and whose fault it is when that goes wrong. Knows no game."""
+"""A test's steps, the session that runs and repeats them, blame, and setting up a run."""

@@ -1,20 +1,20 @@
 """Finds whose fault a failure is.
 
 A lost key looks like a bug in the program, and so does a late or a blank picture. So a failure is
-the program's only if the bench then passes a strict check, or if the same actions from a new load
+the program's only if the bench then passes a strict check, or if the same steps from a new load
 go wrong in the same way, more often than the bench's measured faults could explain.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from rig.bench.bench import Bench
+from rig.bench.health import BenchUse
 from rig.errors import BenchFault
-from rig.spectrum.keys import Control
-from rig.testing.history import ActionResult, History, repeat
-from rig.testing.recording import check_keeps_up
+from rig.testing.history import History
+from rig.testing.outcome import Given, Outcome
 from rig.wording import count
 
 _DOUBT = 0.001
@@ -25,7 +25,7 @@ _TRIES_FOR_A_PICTURE = 3
 
 
 class Repeat(Enum):
-    """How it went when a failure's actions were done again."""
+    """How it went when a failure's steps were done again."""
 
     SAME = auto()
     OTHERWISE = auto()
@@ -37,81 +37,32 @@ class Repeat(Enum):
 TryAgain: TypeAlias = Callable[[], Repeat]
 
 
-def clear_bench(
-    bench: Bench,
-    presses: Mapping[Control, int],
-    looks: int,
-    try_again: TryAgain | None,
-    further_checks: Sequence[Callable[[], str]] = (),
-) -> str:
+def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
     """Show that the bench did not cause a failure, and say how. The program is gone afterwards.
 
-    Raises BenchFault, with what was measured, if the bench may have. So do `further_checks`, which
-    are made while the test card runs, and say what they found.
+    Raises BenchFault, with what was measured, if the bench may have.
     """
-    health = bench.video.check(list(presses))
-    found = "; ".join([str(health), *(check() for check in further_checks)])
-    chance = health.chance_of_trouble(presses, looks)
+    health = bench.check(use)
+    found = "; ".join([str(health), *health.also_found])
+    chance = health.chance_of_trouble(use)
     if chance == 0:
         return f"The bench then passed a strict check: {found}."
     needed = max(2, math.ceil(math.log(_DOUBT, chance))) if chance < 1 else math.inf
     if try_again is None:
-        why = "The actions do not begin with a load, so they cannot be tried again."
+        why = "The steps do not begin with a load, so they cannot be tried again."
     elif needed > _MOST_REPEATS:
         why = "That is too many for trying again to prove anything."
     elif recurs(try_again, int(needed)):
         return (
-            f"The bench is not sound ({health}), but the same actions went wrong in the same way "
+            f"The bench is not sound ({health}), but the same steps went wrong in the same way "
             f"from {count(int(needed), 'new load')}."
         )
     else:
-        why = "From a new load, the same actions did not go wrong in the same way."
+        why = "From a new load, the same steps did not go wrong in the same way."
     raise BenchFault(
         f"The bench may have caused this failure. The test card shows {health}. {why} "
         "Check the bench's leads; `rig doctor` tests each."
     )
-
-
-def clear_bench_of(bench: Bench, history: History, only_waits: bool) -> str:
-    """Show that the bench did not cause the failure that ends a history, as `clear_bench` does."""
-    try_again = _trying_again(bench, history, only_waits) if history.can_be_repeated else None
-    checks: list[Callable[[], str]] = (
-        [bench.audio.check] if bench.audio and history.listened else []
-    )
-    if history.recorded:
-        checks.append(lambda: check_keeps_up(bench, history.recorded))
-    said = clear_bench(bench, history.presses, history.looks, try_again, checks)
-    history.doubtful_sound = False
-    if history.doubtful and try_again:
-        prove_pictures(bench, history)
-    return said
-
-
-def prove_pictures(bench: Bench, history: History) -> str:
-    """Show that the blank pictures in a history were the Spectrum's, or raise BenchFault.
-
-    A load proves that the video is live, and a signal does not drop out twice at the same place.
-    So the actions are done again, which also leaves the program as the test left it.
-    """
-    if not history.can_be_repeated:
-        bench.video.check()
-        return "The picture was blank, and the test card then showed that the video is live."
-    for _ in range(_TRIES_FOR_A_PICTURE):
-        if _blanks_recur(bench, history):
-            return "The picture was blank, and was so again from a new load, on live video."
-    raise BenchFault(
-        "The video showed a blank picture that the same actions do not give again, so it must "
-        "have lost its signal for a while. Check the video's cable, and the grabber."
-    )
-
-
-def prove_sound(bench: Bench, history: History) -> str:
-    """Show that a silence was the Spectrum's, or raise BenchFault. The program is then gone."""
-    assert bench.audio is not None
-    history.doubtful_sound = False
-    history.interrupt()
-    bench.video.show_card()
-    return f"No note was heard, so the test card was loaded: {bench.audio.check()}."
 
 
 def recurs(try_again: TryAgain, needed: int) -> bool:
@@ -125,45 +76,79 @@ def recurs(try_again: TryAgain, needed: int) -> bool:
     return same == needed
 
 
-def _trying_again(bench: Bench, history: History, only_waits: bool) -> TryAgain:
-    """Repeat a history, and compare the screens with those that the test was given.
+def clear_bench_of(history: History, only_failed_steps: bool) -> str:
+    """Show that the bench did not cause what a test's steps gave it, as `clear_bench` does.
 
-    With `only_waits`, the verdict rests on the waits that ran out, and no other screen matters.
+    With `only_failed_steps`, the verdict rests on those that were not met, and on no other screen.
     """
-    first = [step.seen for step in history.steps if step.seen]
-    others: list[list[ActionResult]] = []
+    try_again = _trying_again(history, only_failed_steps) if history.is_whole else None
+    return clear_bench(history.bench, history.use, try_again)
 
-    def judged(results: Sequence[ActionResult]) -> list[ActionResult]:
-        return [seen for seen in results if not (only_waits and seen.met)]
+
+def prove_blank_pictures(history: History) -> str:
+    """Show that the blank pictures in a history were the Spectrum's, or raise BenchFault.
+
+    A load proves that the video is live, and a signal does not drop out twice at the same place.
+    So the steps are done again, which also leaves the program as the test left it.
+    """
+    if not history.is_whole:
+        history.bench.check()
+        return "The picture was blank, and the test card then showed that the video is live."
+    for _ in range(_TRIES_FOR_A_PICTURE):
+        if _blanks_recur(history):
+            return "The picture was blank, and was so again from a new load, on live video."
+    raise BenchFault(
+        "The video showed a blank picture that the same steps do not give again, so it must "
+        "have lost its signal for a while. Check the video's cable, and the grabber."
+    )
+
+
+def prove_silence(bench: Bench) -> str:
+    """Show that a sound with no notes was the Spectrum's, or raise BenchFault."""
+    [sound] = bench.check(BenchUse(listened=True)).also_found
+    return f"No note was heard, so the test card was loaded: {sound}."
+
+
+def _trying_again(history: History, only_failed_steps: bool) -> TryAgain:
+    """Repeat a history, and compare what its steps give with what the test was given."""
+    others: list[list[Given]] = []
+
+    def judged(outcomes: Sequence[Outcome[Any]]) -> list[Given]:
+        relied_on = (each for each in outcomes if not (only_failed_steps and each.met))
+        return [each.given or Given() for each in relied_on]
 
     def try_again() -> Repeat:
-        now = [seen for _, seen in repeat(bench, history.steps)]
-        for then, again in zip(first, now, strict=False):
-            if then.met != again.met:
-                return Repeat.OTHERWISE if again.met else Repeat.SPOILT
-        if _agree(judged(now), judged(first)):
+        first, again = zip(*history.repeat(), strict=True)
+        if again[-1].answer is not first[-1].answer:
+            return Repeat.OTHERWISE if again[-1].met else Repeat.SPOILT
+        if _agree(judged(again), judged(first)):
             return Repeat.SAME
-        if any(_agree(judged(now), other) for other in others):
-            # This is what the program really shows, and the first run was the spoilt one. A wait
+        if any(_agree(judged(again), other) for other in others):
+            # This is what the program really shows, and the first run was the spoilt one. A step
             # is known to fail on it too, but not an assertion.
-            return Repeat.SAME if only_waits else Repeat.OTHERWISE
-        others.append(judged(now))
+            return Repeat.SAME if only_failed_steps else Repeat.OTHERWISE
+        others.append(judged(again))
         return Repeat.SPOILT
 
     return try_again
 
 
-def _agree(given: Sequence[ActionResult], others: Sequence[ActionResult]) -> bool:
-    return all(map(ActionResult.is_like, given, others))
+def _agree(given: Sequence[Given], others: Sequence[Given]) -> bool:
+    return all(map(Given.is_like, given, others))
 
 
-def _blanks_recur(bench: Bench, history: History) -> bool:
-    was_blank, recurred = False, True
-    for then, now in repeat(bench, history.steps):
-        # A test that polls sees one blank picture many times, and need not do so as often again.
-        if then.doubtful and not (was_blank and then.met):
-            the_same = now.doubtful and now.screen.border == then.screen.border
-            recurred &= the_same or not then.met
-        recurred &= now.met == then.met
-        was_blank = then.doubtful
-    return recurred
+def _blanks_recur(history: History) -> bool:
+    was_blank = False
+    for then, now in history.repeat():
+        if now.answer is not then.answer:
+            return False
+        if then.given and now.given:
+            is_blank = then.given.may_be_no_signal
+            is_blank_again = (
+                now.given.may_be_no_signal and now.given.screen.border == then.given.screen.border
+            )
+            # A test that polls sees one blank picture many times, and a repeat need not.
+            if then.met and is_blank and not (was_blank or is_blank_again):
+                return False
+            was_blank = is_blank
+    return True

@@ -15,7 +15,7 @@ class GoldenUpdates:
 
     def __init__(self) -> None:
         self._first_users: dict[Path, str] = {}
-        self._drafts: dict[Path, Golden] = {}
+        self._drafts: dict[Path, tuple[str, Golden]] = {}
         self._originals: dict[Path, bytes | None] = {}
         self._refusals: dict[Path, str] = {}
 
@@ -32,7 +32,9 @@ class GoldenUpdates:
         """The screen that a file stands for, or None if it has yet to be made."""
         if refusal := self._refusals.get(path.resolve()):
             raise UsageError(refusal)
-        return self._drafts.get(path.resolve()) or (read_golden(path) if path.exists() else None)
+        if draft := self._drafts.get(path.resolve()):
+            return draft[1]
+        return read_golden(path) if path.exists() else None
 
     def matched(self, path: Path, test: str) -> None:
         """Note that a test relies on a file as it is."""
@@ -49,16 +51,16 @@ class GoldenUpdates:
                 "as it was before this run."
             )
             raise UsageError(self._refusals[path])
-        self._first_users[path], self._drafts[path] = test, golden
+        self._first_users[path], self._drafts[path] = test, (name, golden)
 
-    def write_drafts(self) -> list[Path]:
-        """Write the drafts of the test that has just ended, and return their paths."""
+    def write_drafts(self) -> list[str]:
+        """Write the drafts of the test that has just ended, and return their names in the test."""
         drafts, self._drafts = self._drafts, {}
-        for path, golden in drafts.items():
+        for path, (_, golden) in drafts.items():
             original = path.read_bytes() if path.exists() else None
             write_golden(path, golden)
             self._originals[path] = original
-        return list(drafts)
+        return [name for name, _ in drafts.values()]
 
     def drop_drafts(self) -> None:
         """Forget the drafts of a test that came to no verdict."""

@@ -1,36 +1,35 @@
 """`rig load`: load any program, press some keys, and read the screen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import JsonValue
 
-from rig.bench.bench import Bench
-from rig.bench.config import load_config
+from rig.bench.bench import Sighting
 from rig.bench.opening import BenchChoice, chosen_settings
-from rig.bench.video.camera import Sighting
-from rig.drivers.keyboard import Stroke
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
 from rig.evidence.folder import StepMark
-from rig.evidence.log import EvidenceLog, describe_run
 from rig.evidence.result import RunResult, load_line
 from rig.evidence.terminal import screen_json
-from rig.loading.loader import check_snapshot
 from rig.programs.build import parse_pokes
-from rig.programs.program import Program, open_program
-from rig.screen.font import Font, parse_font
-from rig.spectrum.keys import Chord, chord_name, parse_chords
-from rig.testing.goldens import shoot
-from rig.testing.limits import LONGEST_WAIT_S
-from rig.testing.run import command_line, options, run_logged
-from rig.testing.settling import keep_settled
-from rig.testing.tester import Tester
-from rig.vision.golden.files import check_screen_name
+from rig.screen.font import parse_font_option
+from rig.spectrum.keys import chord_name, parse_chords
+from rig.testing.files import CachedFiles
+from rig.testing.outcome import State
+from rig.testing.run import Run, RunOptions, command_line, option_words
+from rig.testing.session import Session
+from rig.testing.step import LONGEST_WAIT_S, Preflight, Step
+from rig.testing.steps import step_of_call
+from rig.testing.steps.goldens import Shot
+from rig.testing.steps.keys import Press
+from rig.testing.steps.loading import Load
+from rig.testing.steps.settling import PATIENCE_S, Settle
+from rig.testing.steps.watching import Look, UseFont, Wait
 
 _START_UP_S = 3.0
-_AFTER_A_KEY_S = 1.2
 
 
 @dataclass(frozen=True)
@@ -50,8 +49,31 @@ class LoadRequest:
         wait = None if self.wait_s == LoadRequest.wait_s else f"{self.wait_s:g}"
         fonts = [word for font in self.fonts for word in ("--font", font)]
         pokes = [word for poke in self.pokes for word in ("--poke", poke)]
-        flags = [*fonts, *pokes, *["--real-tape"] * self.real_tape]
-        return [str(self.file), *options({"keys": self.keys, "wait": wait}), *flags]
+        flags = option_words({"keys": self.keys, "wait": wait, "real-tape": self.real_tape})
+        return [str(self.file), *flags, *fonts, *pokes]
+
+    def steps(self, keep_each: bool = False, delay_s: float = 0) -> Iterator[Step[Any]]:
+        """The steps that it stands for. Raises UsageError.
+
+        With `keep_each`, the screen before each key is kept too. `delay_s` follows the load.
+        """
+        if not 0 <= self.wait_s <= LONGEST_WAIT_S:
+            raise UsageError(f"--wait takes 0 to {LONGEST_WAIT_S} seconds, not {self.wait_s:g}.")
+        for font in self.fonts:
+            yield step_of_call(UseFont, *parse_font_option(font))
+        yield step_of_call(Load, self.file, pokes=parse_pokes(self.pokes), real_tape=self.real_tape)
+        if delay_s:
+            yield Wait(seconds=delay_s)
+        mark, patience_s = StepMark(number=0, said="starting"), _START_UP_S
+        for number, chord in enumerate(parse_chords(self.keys), 1):
+            # A program that is still drawing is seldom reading keys.
+            yield Settle(patience_s=patience_s, mark=mark if keep_each else None)
+            yield (press := Press(keys=chord_name(chord)))
+            mark, patience_s = StepMark(number=number, said=str(press)), PATIENCE_S
+        yield from (Wait(seconds=self.wait_s), Look())
+        if self.scr:
+            yield step_of_call(Shot, self.scr)
+        yield Settle(mark=StepMark(number=0, said="the last look"))
 
 
 class LoadResult(RunResult):
@@ -61,82 +83,51 @@ class LoadResult(RunResult):
         return ("screen",)
 
 
-@dataclass(frozen=True)
 class PreparedLoad:
     """A request that has been checked against its bench, with its program opened."""
 
-    request: LoadRequest
-    choice: BenchChoice
-    bench: str
-    program: Program
-    chords: tuple[Chord, ...]
-    fonts: tuple[Font, ...]
-    every_step: bool = False
-    """Whether the screen is kept as it settles before each key, and not only at the end."""
-    delay_s: float = 0.0
-    """From the load to all else."""
+    def __init__(self, request: LoadRequest, choice: BenchChoice) -> None:
+        """Check a request, and touch no bench. Raises UsageError."""
+        self.bench_name, settings = chosen_settings(choice)
+        self._request = request
+        self._choice = choice
+        self._files = CachedFiles(choice.config, settings.model)
+        preflight, state = Preflight(self._files, [settings]), State()
+        for step in request.steps():
+            state = preflight.check(step, state)
 
+    def run(
+        self,
+        out: Path | None,
+        tell: Callable[[str], None],
+        progress: Progress = no_progress,
+        *,
+        keep_each: bool = False,
+        delay_s: float = 0,
+    ) -> tuple[LoadResult, Sighting | None]:
+        """Load, press and look, and keep a run folder. Also returns the last look, if any."""
+        request, seen = self._request, None
 
-def prepare_load(request: LoadRequest, choice: BenchChoice) -> PreparedLoad:
-    """Check a request, and touch no bench. Raises UsageError."""
-    if not 0 <= request.wait_s <= LONGEST_WAIT_S:
-        raise UsageError(f"--wait takes 0 to {LONGEST_WAIT_S} seconds, not {request.wait_s:g}.")
-    chords, fonts = parse_chords(request.keys), tuple(map(parse_font, request.fonts))
-    if request.scr:
-        check_screen_name(request.scr)
-    name, settings = chosen_settings(choice)
-    program = open_program(
-        request.file,
-        assembler=load_config(choice.config).assembler,
-        model=settings.model,
-        pokes=parse_pokes(request.pokes),
-        real_tape=request.real_tape,
-    )
-    for key in (key for chord in chords for key in chord):
-        settings.keyboard.wired(key)
-    check_snapshot(program.snapshot, settings.loader, settings.model)
-    return PreparedLoad(request, choice, name, program, tuple(chords), fonts)
+        def work(session: Session) -> None:
+            nonlocal seen
+            for step in request.steps(keep_each, delay_s):
+                outcome = session.do(step)
+                if isinstance(step, Load) and outcome.value:
+                    tell(load_line(str(request.file), self.bench_name, outcome.value))
+                elif isinstance(step, Look):
+                    seen = outcome.sighting
+            assert seen is not None
+            session.assign_blame()
+            session.log.update(screen=screen_json(seen.screen, session.bench.video.corners))
 
-
-def run_load(
-    loading: PreparedLoad,
-    out: Path | None,
-    tell: Callable[[str], None],
-    progress: Progress = no_progress,
-) -> tuple[LoadResult, Sighting | None]:
-    """Load, press and look, and keep a run folder. Gives the last look too, if it got so far."""
-    request, choice, name = loading.request, loading.choice, loading.bench
-    result = LoadResult(bench=name, command=command_line("load", request.arguments(), choice))
-    log = EvidenceLog(result, describe_run("load", request, choice))
-    log.keep_in(out, f"load {request.file.stem}", insist=out is not None)
-    seen = None
-
-    def work(bench: Bench) -> None:
-        nonlocal seen
-        tester = Tester(bench, log)
-        tester.fonts = loading.fonts
-        tell(load_line(str(request.file), name, tester.load(loading.program, progress)))
-        _press_keys(tester, loading)
-        tester.wait(request.wait_s)
-        sighting = tester.look()
-        if request.scr and (caution := shoot(tester, request.scr)[1]):
-            log.update(notes=(*log.result.notes, caution))
-        keep_settled(tester, StepMark(number=0, said="the last look"))
-        tester.confirm()
-        log.update(screen=screen_json(sighting.screen, bench.video.prepare().corners))
-        seen = sighting
-
-    return run_logged(log, choice, work), seen
-
-
-def _press_keys(tester: Tester, loading: PreparedLoad) -> None:
-    if loading.delay_s:
-        tester.wait(loading.delay_s)
-    step = StepMark(number=0, said="starting")
-    for number, chord in enumerate(loading.chords):
-        # A program that is still drawing is seldom reading keys.
-        tester.await_stillness(_AFTER_A_KEY_S if number else _START_UP_S)
-        if loading.every_step:
-            keep_settled(tester, step)
-        tester.press([Stroke(chord)], chord_name(chord))
-        step = StepMark(number=number + 1, said=f"press {chord_name(chord)}")
+        command = command_line("load", request.arguments(), self._choice)
+        run = Run(
+            "load",
+            request,
+            LoadResult(bench=self.bench_name, command=command),
+            out,
+            RunOptions(self._choice, require_folder=out is not None),
+            folder_name=f"load {request.file.stem}",
+        )
+        result = run.perform(work, None, self._files, progress)
+        return result, seen if result.screen else None

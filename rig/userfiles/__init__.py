@@ -10,12 +10,13 @@ from rig.userfiles.files import (
 )
 from rig.userfiles.model import StrictModel, VersionedModel, mistake_at
 from rig.userfiles.words import choose, nearest, printable, unknown
-from rig.userfiles.yaml_file import line_of, parse_yaml, read_yaml
+from rig.userfiles.yaml_file import from_arguments, line_of, parse_yaml, read_yaml
 
 __all__ = [
     "StrictModel",
     "VersionedModel",
     "choose",
+    "from_arguments",
     "line_of",
     "mistake_at",
     "nearest",

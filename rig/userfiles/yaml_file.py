@@ -5,7 +5,7 @@ which `no` is false, `010` is eight and `1:30` is ninety.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,11 +34,14 @@ _WANTED = {
     "frozen_set_type": _LIST,
     "greater_than": "more than {gt:g}",
     "greater_than_equal": "{ge:g} or more",
+    "int_from_float": "a whole number",
     "int_parsing": "a whole number",
     "int_type": "a whole number",
     "less_than": "less than {lt:g}",
     "less_than_equal": "{le:g} or less",
+    "is_instance_of": _LIST,
     "list_type": _LIST,
+    "sequence_str": _LIST,
     "model_type": _MAPPING,
     "path_type": "a path",
     "string_type": "text (in quotes, if it starts with a bracket or holds a colon)",
@@ -64,6 +67,16 @@ def parse_yaml(text: str, model: type[_M], source: str) -> _M:
         raise UsageError(f"{source}:{_explain(failure.errors()[0], tree)}") from None
     except UsageError as error:
         raise UsageError(f"{source}: {error}") from None
+
+
+def from_arguments(model: type[_M], arguments: Mapping[str, object]) -> _M:
+    """Fill a model from a call's arguments, with a file's checks and its words for a mistake."""
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        name = f"{error['loc'][0]}: " if error["loc"] else ""
+        raise UsageError(name + _message(error)) from None
 
 
 def _explain(error: ErrorDetails, tree: "YamlTree") -> str:

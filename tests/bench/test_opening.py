@@ -36,8 +36,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def test_a_virtual_bench_takes_no_lock_and_saves_only_a_calibration_that_is_asked_for(tmp_path):
     choice = BenchChoice("virtual-uno", video="clean")
     with acquire_bench(choice) as bench, acquire_bench(choice) as twin:
-        assert (bench.name, bench.hardware) == ("virtual-uno", False)
-        assert bench.settings["loader"]["link"] == "uno"
+        assert (bench.name, bench.description.hardware) == ("virtual-uno", False)
+        assert bench.description.settings["loader"]["link"] == "uno"
         bench.video.prepare()
         assert list(tmp_path.iterdir()) == []
         saved = twin.video.calibrate()

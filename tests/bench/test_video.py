@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from rig.bench.video import PictureMoved, VideoFault
+from rig.bench.video.camera import PictureMoved, VideoFault
 from rig.bench.video.testcard import card_snapshot
 from rig.drivers.keyboard import Stroke
 from rig.screen.screen import UNKNOWN_SHAPE, Colour

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from rig.bench.opening import BenchChoice
 from rig.boardgames.replay import replay
 from rig.boardgames.tournament import TournamentRequest, tournament
 from rig.errors import UsageError
@@ -124,5 +123,5 @@ def test_composite_video_needs_a_longer_delay_and_that_one_works(tmp_path):
 )
 def test_a_bad_option_is_refused_before_a_folder_is_made(tmp_path, options, words):
     with pytest.raises(UsageError, match=words):
-        tournament(BenchChoice(), TournamentRequest(**options), tmp_path / "run")
+        tournament(None, TournamentRequest(**options), tmp_path / "run")
     assert not (tmp_path / "run").exists()

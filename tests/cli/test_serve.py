@@ -46,7 +46,7 @@ def test_a_browser_can_watch_on_loopback_and_a_signal_ends_it_quietly(tmp_path):
 
 def test_a_served_bench_is_locked_and_is_not_called_hardware(tmp_path):
     with serving(tmp_path) as server, acquire_bench(BenchChoice(config=server.config)) as bench:
-        assert bench.hardware is False
+        assert bench.description.hardware is False
         second = rig("doctor", "--config", server.config, cwd=tmp_path)
     assert second.returncode == 3
     assert "Bench served is in use by" in second.stderr

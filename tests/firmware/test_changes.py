@@ -7,12 +7,24 @@ import pytest
 from rig.drivers.keyboard import KeyChange
 from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Joy, Joystick, Key
-from rig.testing.key_sequences import coming_up, going_down, timed
+from rig.testing.steps.keys import PressTimed
 from rig.virtual.connectors import Signal
-from rig.wires.adapter import SILENCE_S, Interface
+from rig.wires.adapter import KEY_SLOT_MS, SILENCE_S, Interface
 from tests.support.adapter import AdapterBench, connected, strokes
 
 WITH_A_JOYSTICK = [Interface.MT8816, Interface.PS2_NEXT, Interface.PS2_UNO]
+
+
+def timed(presses):
+    return PressTimed(presses=presses).changes()
+
+
+def going_down(chord):
+    return [KeyChange(n * KEY_SLOT_MS, key, True) for n, key in enumerate(chord)]
+
+
+def coming_up(chord):
+    return [KeyChange(n * KEY_SLOT_MS, key, False) for n, key in enumerate(chord[::-1])]
 
 
 def bits(*keys):

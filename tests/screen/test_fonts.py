@@ -5,7 +5,7 @@ import pytest
 
 from rig.errors import UsageError
 from rig.programs.font_finding import find_font, font_at
-from rig.screen.font import CHARACTERS, Font, compose, glyphs, parse_font, read_font
+from rig.screen.font import CHARACTERS, Font, compose, glyphs, parse_font_option, read_font
 from rig.screen.layers import in_fonts, screen_of
 from rig.screen.screen import UNKNOWN_SHAPE
 from rig.spectrum.display import PIXEL_BYTES, attribute, display_file
@@ -81,7 +81,7 @@ def test_characters_that_a_font_draws_alike_are_unknown_but_found():
 def test_a_font_reads_the_same_however_it_is_stored(tmp_path, stored):
     (tmp_path / "a:b.ch8").write_bytes(stored(narrow_font(4).data))
     display = scenes.printed(LINES, narrow_font(4), PLAIN)
-    assert "take lamp" in read(display, parse_font(f"{tmp_path}/a:b.ch8:4"))
+    assert "take lamp" in read(display, read_font(*parse_font_option(f"{tmp_path}/a:b.ch8:4")))
 
 
 @pytest.mark.parametrize(

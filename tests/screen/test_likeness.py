@@ -1,7 +1,7 @@
 import pytest
 
 from rig.screen.font import compose
-from rig.screen.likeness import alike
+from rig.screen.stillness import alike
 from rig.spectrum.display import attribute
 from rig.virtual.connectors import RASTER_LINES, Raster
 from rig.virtual.video import CHAINS

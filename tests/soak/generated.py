@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 
-from rig.bench.bench import Bench
+from rig.bench.wired import WiredBench
+from rig.boardgames.cases import SHIPPED
 from rig.boardgames.game import find_game
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest, prepare
@@ -15,7 +16,7 @@ from rig.boardgames.tournament import prepare_tournament, tournament
 from rig.errors import UsageError
 from rig.programs.build import build_program
 from rig.programs.program import Program
-from rig.suites.suite import SHIPPED
+from rig.testing.files import Files
 from tests.soak.ground_truth import compare
 from tests.support.benches import CALIBRATION, virtual_bench
 from tests.support.mutants.generated import draws
@@ -25,7 +26,7 @@ _MOST_DRAWS = 50
 
 
 @dataclass(frozen=True)
-class _KeyLoggingBench(Bench):
+class _KeyLoggingBench(WiredBench):
     loads: list = field(default_factory=list)
     """For each load of the program, the keys that followed it and how long they were held."""
 
@@ -129,7 +130,7 @@ class Trials:
         yield from unlike or identical[: not differs]
 
     def _run(self, case, source, out):
-        program = case.program(source)
+        files = _AlreadyBuilt(case.program(source))
         if self._bench is None:
             self._bench = _KeyLoggingBench(
                 **vars(self._opened.enter_context(virtual_bench(calibration=CALIBRATION)).bench)
@@ -137,12 +138,21 @@ class Trials:
         bench = self._bench
         bench.loads.clear()
         if case.is_played:
-            result = play(bench, prepare(case.request, program=program), out)
+            result = play(bench, prepare(case.request, files), out)
         else:
-            result = tournament(bench, prepare_tournament(case.request, program=program), out)
+            result = tournament(bench, prepare_tournament(case.request, files), out)
         if result.cause in ("bench", "crash"):
             self.close()
         return result, list(bench.loads)
+
+
+class _AlreadyBuilt(Files):
+    def __init__(self, program):
+        super().__init__()
+        self._program = program
+
+    def program(self, _request):
+        return self._program
 
 
 @cache

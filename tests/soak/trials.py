@@ -5,10 +5,10 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from rig.boardgames.cases import SHIPPED
 from rig.boardgames.game import find_game
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
-from rig.suites.suite import SHIPPED
 from tests.support import starfall
 from tests.support.benches import CALIBRATION, virtual_bench
 from tests.support.mutants import mutant

@@ -2,12 +2,17 @@ from dataclasses import replace
 
 import pytest
 
+from rig.boardgames.cases import GameEntry
 from rig.boardgames.request import PlayRequest
 from rig.errors import UsageError
-from rig.suites.adding import add_case
+from rig.suites import adding
 from tests.support.suites import named_requests
 
 REQUEST = PlayRequest(difficulty="easy", moves=("a1", "h8"), player="stop", defines={"FAST": 1})
+
+
+def add_case(path, name, request):
+    return adding.add_case(path, GameEntry.of(name, request, path.parent))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -46,14 +51,11 @@ RING = PlayRequest("hexareversi", opening="ring", moves=("d3",), player="stop")
 COURSE = replace(RING, opening="course", moves=("c3",), seed=12)
 
 
-def test_a_suite_is_raised_to_format_2_only_for_a_case_that_needs_it(tmp_path):
-    path = tmp_path / "suite.yaml"
-    add_case(path, "ring", RING)
-    assert path.read_text().startswith("format: 1\n")
-    assert named_requests(path) == {"ring": RING}
+def test_a_new_suite_is_in_format_2(tmp_path):
+    add_case(path := tmp_path / "suite.yaml", "ring", RING)
     add_case(path, "course", COURSE)
     assert path.read_text().startswith("format: 2\n")
-    assert named_requests(path) == {"ring": replace(RING, opening=None), "course": COURSE}
+    assert named_requests(path) == {"ring": RING, "course": COURSE}
 
 
 def test_a_suite_that_names_no_format_is_given_one(tmp_path):
@@ -62,8 +64,17 @@ def test_a_suite_that_names_no_format_is_given_one(tmp_path):
     assert named_requests(path) == {"old": PlayRequest(), "new": COURSE}
 
 
-def test_a_suite_is_left_alone_if_format_2_would_change_a_cases_opening(tmp_path):
-    (path := tmp_path / "suite.yaml").write_text(text := "cases: [{game: hexareversi}]")
-    with pytest.raises(UsageError, match="needs `opening: ring` to stay as it is"):
-        add_case(path, "new", COURSE)
-    assert path.read_text() == text
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cases: [{game: hexareversi}, {game: inkwar}]",
+        "format: 1\ncases:\n  - game: hexareversi  # keep\n    seeds: [1]\n  - {game: hexareversi}",
+    ],
+)
+def test_the_cases_of_format_1_keep_their_opening_when_the_suite_is_raised(tmp_path, text):
+    (path := tmp_path / "suite.yaml").write_text(text)
+    before = named_requests(path)
+    assert before["hexareversi"].opening == "ring"
+    add_case(path, "new", COURSE)
+    assert "format: 2" in path.read_text()
+    assert named_requests(path) == before | {"new": COURSE}

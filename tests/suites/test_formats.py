@@ -7,7 +7,7 @@ from rig.boardgames.tournament import TournamentRequest
 from rig.errors import UsageError
 from rig.spectrum.models import ZX48, ZX128
 from rig.suites.cases import read_cases
-from rig.suites.shipments import pack_cases, unpack_case
+from rig.suites.shipments import ShippedFiles, pack_cases
 from tests.support.tapes import program, tap
 
 
@@ -35,7 +35,7 @@ def test_a_tournament_is_a_case_for_each_seed_and_reaches_a_worker_whole(tmp_pat
     text = "format: 2\ncases: [{tournament: {y: greedy, rounds: 3}, opening: ring, seeds: [4, 5]}]"
     cases = cases_of(tmp_path, text)
     assert [case.name for case in cases] == ["tournament (seed 4)", "tournament (seed 5)"]
-    arrived = unpack_case(pack_cases(cases), 1, tmp_path, ZX48).job
+    arrived = ShippedFiles(pack_cases(cases), tmp_path, ZX48).case(1).job
     assert arrived.request == TournamentRequest("t77", "greedy", 3, seed=5, opening="ring")
     assert arrived.program.sha256 == cases[1].job.program.sha256
 
@@ -50,7 +50,7 @@ def test_a_tape_is_loaded_as_the_benchs_model_here_and_at_a_worker(tmp_path, key
     [here] = read_cases(
         suite, benches=[Config().bench("virtual" if model.has_paging else "virtual-48k")[1]]
     )
-    there = unpack_case(pack_cases(read_cases(suite)), 0, tmp_path, model)
+    there = ShippedFiles(pack_cases(read_cases(suite)), tmp_path, model).case(0)
     assert (here.job.program.snapshot.paging is not None) == model.has_paging
     assert there.job.program.snapshot == here.job.program.snapshot
 

@@ -11,13 +11,12 @@ import pytest
 import yaml
 
 from rig.bench.opening import BenchChoice, SharedBench
-from rig.boardgames.request import PlayRequest, prepare
+from rig.boardgames.cases import SHIPPED
 from rig.errors import BenchFault, UsageError
 from rig.suites import worker_pool
-from rig.suites.cases import Case, read_cases
+from rig.suites.cases import read_cases
 from rig.suites.running import run_suite
-from rig.suites.suite import SHIPPED
-from rig.suites.worker import run_case
+from rig.suites.worker import CaseRunner
 from tests.support.builds import save
 from tests.support.command import rig
 from tests.support.docs import examples
@@ -136,6 +135,11 @@ def test_a_dead_bench_gives_errors_and_no_failures(tmp_path, suite):
     assert run.stdout.count("Tried again after a bench fault") == 3
 
 
+def case_of(folder, keys):
+    (folder / "one.yaml").write_text(f"cases: [{{player: stop, {keys}}}]")
+    return read_cases(folder / "one.yaml")[0]
+
+
 class FailsOnce(SharedBench):
     """Its adapter dies at the given press, until the bench is opened afresh."""
 
@@ -159,8 +163,7 @@ class FailsOnce(SharedBench):
 @pytest.mark.slow
 def test_a_bench_that_faults_is_reset_and_its_case_tried_once_more(tmp_path):
     shared = FailsOnce(presses=2)
-    case = Case("c", prepare(PlayRequest(moves=("a1", "d4"), player="stop")))
-    outcome = run_case(case, shared, tmp_path)
+    outcome = CaseRunner(shared).run(case_of(tmp_path, "moves: a1 d4"), tmp_path)
     assert (outcome.verdict, outcome.retried_after) == ("pass", "The adapter has gone.")
     assert shared.benches[0] is not shared.benches[1]
     assert json.loads((tmp_path / "earlier" / "result.json").read_text())["cause"] == "bench"
@@ -168,9 +171,10 @@ def test_a_bench_that_faults_is_reset_and_its_case_tried_once_more(tmp_path):
 
 @pytest.mark.slow
 def test_a_finding_is_never_retried_away(tmp_path):
-    shared, snapshot = FailsOnce(presses=2), save(published(13), tmp_path / "course.sna")
-    case = Case("c", prepare(PlayRequest(snapshot=snapshot, moves=("g1", "d4"), player="stop")))
-    outcome = run_case(case, shared, tmp_path / "run")
+    shared = FailsOnce(presses=2)
+    save(published(13), tmp_path / "course.sna")
+    case = case_of(tmp_path, "snapshot: course.sna, moves: g1 d4")
+    outcome = CaseRunner(shared).run(case, tmp_path / "run")
     assert (outcome.verdict, outcome.cause, len(shared.benches)) == ("fail", "bench", 1)
 
 

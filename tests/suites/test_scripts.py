@@ -10,7 +10,7 @@ import yaml
 from rig.bench.config import Config
 from rig.errors import UsageError
 from rig.suites.cases import Selection, read_cases
-from rig.testing.scripts.script import ScriptRequest
+from rig.suites.scripts import ScriptEntry
 from tests.support.command import rig
 from tests.support.docs import examples
 from tests.support.scripted import COUNTER, SUITE
@@ -40,7 +40,7 @@ def suite_of(folder, steps, keys=""):
         ("hold: {keys: P, steps: [load]}", "while keys are held"),
         ("hold: {keys: P, steps: [use_font: lost.ch8]}", "lost.ch8"),
         ("type: caf\u00e9", "\u00e9"),
-        ("expect_screen: lost.png", "Make it with --update"),
+        ("expect_screen: lost.png", "with --update to make it"),
         ("expect_screen: one.yaml", ".scr or .png"),
         ("expect_screen: {file: a.png, ignore: [30, 0, 1, 1]}", "Cannot ignore"),
         ("load: {pokes: {lives: 9}}", "lives"),
@@ -78,8 +78,8 @@ def test_steps_need_format_2(tmp_path):
 @pytest.mark.parametrize("text", [SUITE, examples("test-a-program.md", "yaml")[0]])
 def test_a_case_is_the_same_once_written_again(text):
     for case in yaml.load(text, yaml.BaseLoader)["cases"]:
-        request = ScriptRequest.model_validate(case)
-        assert ScriptRequest.model_validate(json.loads(json.dumps(request.written()))) == request
+        request = ScriptEntry.model_validate(case)
+        assert ScriptEntry.model_validate(json.loads(json.dumps(request.written()))) == request
 
 
 def test_cases_are_picked_by_name_and_given_another_build(tmp_path):
@@ -179,7 +179,7 @@ def test_a_failing_script_is_shortened_to_the_steps_that_matter(tmp_path):
     run = rig("shrink", "run/001-one", "--add-to", "more/kept.yaml", "--json", cwd=tmp_path)
     assert json.loads(run.stdout)["kept"] == [3, 6]
     [case] = read_cases(tmp_path / "more/kept.yaml")
-    assert list(map(str, case.job.request.steps)) == ["press P", "wait_for SCORE 9"]
+    assert list(map(str, case.entry.steps)) == ["press P", "wait_for SCORE 9"]
 
 
 @slow

@@ -3,9 +3,8 @@
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from rig.bench.bench import Bench
-from rig.bench.opening import bench_on
 from rig.bench.settings import BenchSettings
+from rig.bench.wired import WiredBench, bench_on
 from rig.bench.wiring import far_end, wires_to
 from rig.virtual.world import FarEnd
 from tests.support.docs import ROOT
@@ -15,7 +14,7 @@ CALIBRATION = ROOT / "captures" / "hdmi.calibration.json"
 
 @dataclass(frozen=True)
 class Rigged:
-    bench: Bench
+    bench: WiredBench
     far: FarEnd
 
 

@@ -9,8 +9,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from rig.bench.bench import Bench
-from rig.bench.video import Video
+from rig.bench.video.video import WiredVideo
+from rig.bench.wired import WiredBench
 from rig.drivers.devices import WallClock
 from rig.drivers.journal import Journal
 from rig.drivers.progress import no_progress
@@ -144,5 +144,5 @@ def fuse_bench(folder):
         keyboard = opened.enter_context(closing(XKeyboard(display, clock)))
         camera = FramebufferCamera(folder / "Xvfb_screen0", clock)
         journal = Journal(clock)
-        video = Video(camera, clock, loader, keyboard, journal)
-        yield Bench("fuse", False, clock, loader, keyboard, video, journal, {})
+        video = WiredVideo(camera, clock, loader, keyboard, journal)
+        yield WiredBench("fuse", clock, loader, keyboard, video, journal)

@@ -4,4 +4,4 @@ from rig.suites.suite import read_suite
 
 
 def named_requests(path):
-    return {name: request for _, name, request in read_suite(path).requests(path.parent)}
+    return {name: entry.request() for _, name, entry in read_suite(path).listed(path.parent)}

@@ -38,14 +38,14 @@ def test_a_test_that_catches_a_timeout_goes_on_with_its_program(opened, game):
 
 @pytest.mark.slow
 def test_a_pass_does_not_rest_on_a_timeout_that_a_lost_key_caused(opened, game):
-    bench, tester, _ = opened()
-    lose_presses(tester, every=100, and_these=[1])
+    bench, session, _ = opened()
+    lose_presses(session, every=100, and_these=[1])
     bench.load(game)
     bench.wait_for("TITLE")
     bench.press("SPACE")
     with (
         pytest.raises(rig.BenchFault, match="did not go wrong in the same way"),
-        judged(tester),
+        judged(session),
         pytest.raises(rig.WaitTimeout),
     ):
         bench.wait_for("GAME OVER", timeout_s=0.3)
@@ -64,16 +64,16 @@ def test_a_pass_does_not_rest_on_a_timeout_that_a_lost_key_caused(opened, game):
     ],
 )
 def test_no_call_reaches_the_card(opened, call):
-    bench, tester, _ = opened(name="virtual-next")
-    tester.bench.video.show_card()
+    bench, session, _ = opened(name="virtual-next")
+    session.bench.video.show_card()
     with pytest.raises(rig.UsageError, match="No program is running"):
         call(bench)
 
 
 def test_nor_a_card_that_another_process_left_or_a_calibration_would_load(opened):
-    bench, tester, _ = opened(name="virtual-next")
-    tester.bench.video.show_card()
-    tester.bench.video.program_is_gone = False
+    bench, session, _ = opened(name="virtual-next")
+    session.bench.video.show_card()
+    session.bench.video.program_is_gone = False
     for each in (bench, opened(calibrated=False)[0]):
         with pytest.raises(rig.UsageError, match="No program is running"):
             each.look()

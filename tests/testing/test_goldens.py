@@ -1,5 +1,7 @@
 """Golden screens and fonts, as a test uses them on a bench."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -20,7 +22,7 @@ CHANGED = goldens.with_a_pixel_changed(TITLE, np.random.default_rng(0))
 @pytest.mark.slow
 @pytest.mark.parametrize("video", ["hdmi", "composite"])
 def test_one_changed_pixel_is_the_programs_fault(opened, tmp_path, video):
-    bench, tester, _ = opened(video=video)
+    bench, session, _ = opened(video=video)
     bench.load(showing(tmp_path / "title.sna", TITLE))
     bench.shot(tmp_path / "title.scr")
     assert np.array_equal(
@@ -28,7 +30,10 @@ def test_one_changed_pixel_is_the_programs_fault(opened, tmp_path, video):
     )
     assert isinstance(bench.expect_screen(tmp_path / "title.scr", timeout_s=0), rig.Screen)
     (tmp_path / "changed.scr").write_bytes(CHANGED)
-    with pytest.raises(rig.ScreenMismatch, match="in 1 pixel, in 1 cell") as caught, judged(tester):
+    with (
+        pytest.raises(rig.ScreenMismatch, match="in 1 pixel, in 1 cell") as caught,
+        judged(session),
+    ):
         bench.expect_screen(tmp_path / "changed.scr", timeout_s=1)
     assert isinstance(caught.value, rig.ProgramFault)
     assert "strict check" in caught.value.__notes__[0]
@@ -44,7 +49,8 @@ def test_a_png_of_one_phase_of_flash_is_waited_for(opened, tmp_path):
 
 
 def test_video_that_stays_unreadable_is_the_benchs_fault_even_when_updating(opened, tmp_path):
-    bench, tester, camera = opened()
+    updates = GoldenUpdates()
+    bench, _, camera = opened(updates=updates)
     bench.load(showing(tmp_path / "title.sna", TITLE))
     (tmp_path / "title.scr").write_bytes(TITLE)
 
@@ -54,25 +60,23 @@ def test_video_that_stays_unreadable_is_the_benchs_fault_even_when_updating(open
         return spoilt
 
     camera.change = glare
-    tester.updates = GoldenUpdates()
     for name in ("title.scr", "new.png"):
         with pytest.raises(rig.BenchFault, match="not clear enough"):
             bench.expect_screen(tmp_path / name, timeout_s=0.1)
-    assert (tester.updated, (tmp_path / "new.png").exists()) == ([], False)
+    assert (updates.written, (tmp_path / "new.png").exists()) == ([], False)
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("video", ["hdmi", "composite"])
 def test_updating_warns_of_movement_but_not_of_flash_or_noise(opened, tmp_path, video):
-    bench, tester, _ = opened(video=video)
+    bench, session, _ = opened(video=video, updates=GoldenUpdates())
     bench.load(COUNTER)
-    tester.updates = GoldenUpdates()
     with pytest.warns(UserWarning, match=r"^1 cell changed .* region \[0, 31, 1, 1\]"):
         bench.expect_screen(tmp_path / "whole.png", timeout_s=0.3)
     bench.expect_screen(tmp_path / "still.png", ignore=[[0, 31, 1, 1]], timeout_s=0)
-    tester.confirm()
-    assert [path.name for path in tester.updated] == ["whole.png", "still.png"]
+    session.assign_blame()
+    assert [Path(name).name for name in session.goldens_written] == ["whole.png", "still.png"]
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,8 @@ import pytest
 
 from rig import BenchFault, Colour, UsageError, WaitTimeout
 from rig.drivers.devices import WallClock
-from rig.testing.key_sequences import refuse_clashes, timed
+from rig.testing.steps import step_of_call
+from rig.testing.steps.keys import PressTimed
 from tests.support.builds import PROGRAMS
 from tests.testing.conftest import judged
 
@@ -23,9 +24,11 @@ def border_is(colour):
     return lambda screen: screen.border is colour
 
 
-def lose_first(tester, presses):
-    press, lost = tester.bench.keyboard.press, iter(range(presses))
-    tester.bench.keyboard.press = lambda strokes: press(strokes if next(lost, None) is None else [])
+def lose_first(session, presses):
+    press, lost = session.bench.keyboard.press, iter(range(presses))
+    session.bench.keyboard.press = lambda strokes: press(
+        strokes if next(lost, None) is None else []
+    )
 
 
 def test_keys_stay_down_while_the_block_presses_looks_and_waits(opened):
@@ -57,11 +60,11 @@ def test_without_the_interface_the_port_floats_and_the_names_are_refused(opened)
 
 @pytest.mark.slow
 def test_a_failure_in_a_hold_has_the_held_switch_checked(opened):
-    bench, tester, _ = opened(keyboard=KEMPSTON)
+    bench, session, _ = opened(keyboard=KEMPSTON)
     bench.load(CONTROLS)
     with (
         pytest.raises(WaitTimeout) as failure,
-        judged(tester),
+        judged(session),
         bench.hold("JOY_LEFT"),
     ):
         bench.wait_for("never", timeout_s=0.2)
@@ -69,17 +72,17 @@ def test_a_failure_in_a_hold_has_the_held_switch_checked(opened):
 
 
 def test_a_hold_that_the_adapter_dropped_is_a_bench_fault(opened, monkeypatch):
-    bench, tester, _ = opened(keyboard=KEMPSTON)
+    bench, session, _ = opened(keyboard=KEMPSTON)
     bench.load(CONTROLS)
-    monkeypatch.setattr(tester.bench.keyboard, "_beat", lambda: None)
-    with pytest.raises(BenchFault, match="heard nothing"), bench.hold("P"), judged(tester):
+    monkeypatch.setattr(session.bench.keyboard, "_send_keepalive", lambda: None)
+    with pytest.raises(BenchFault, match="heard nothing"), bench.hold("P"), judged(session):
         bench.wait_for("never", timeout_s=5)
 
 
 def test_until_presses_again_after_lost_keys_even_beside_a_flashing_cell(opened):
-    bench, tester, _ = opened()
+    bench, session, _ = opened()
     bench.load(CONTROLS)
-    lose_first(tester, 2)
+    lose_first(session, 2)
     assert bench.press("SPACE", until=border_is(Colour.RED), timeout_s=1).border is Colour.RED
     bench.wait(0.5)
     assert bench.look().border is Colour.RED
@@ -87,11 +90,11 @@ def test_until_presses_again_after_lost_keys_even_beside_a_flashing_cell(opened)
 
 @pytest.mark.parametrize(("keys", "border"), [("SPACE", Colour.RED), ("P", Colour.BLUE)])
 def test_until_never_presses_again_once_anything_has_happened(opened, keys, border):
-    bench, tester, _ = opened(blaming=False)
+    bench, session, _ = opened(blame=False)
     bench.load(CONTROLS)
     journal = []
     with (
-        tester.bench.journal.listening(lambda _, channel, text: journal.append((channel, text))),
+        session.bench.journal.listening(lambda _, channel, text: journal.append((channel, text))),
         pytest.raises(WaitTimeout) as failure,
     ):
         bench.press(keys, until="never", timeout_s=1)
@@ -104,7 +107,7 @@ def test_until_never_presses_again_once_anything_has_happened(opened, keys, bord
         ("P", "Give a list"),
         ([], "1 to 1000 presses"),
         ([("P", 10, 10)], "whole numbers that rise"),
-        ([("P", 0, 0.5)], "whole numbers that rise"),
+        ([("P", 0, 0.5)], "a whole number"),
         ([("P", 0, 60_001)], "60000 at most"),
         ([("", 0, 10)], "Name the keys"),
         ([("P", 0, 100), ("Q+P", 50, 200)], "P cannot go down at 50 ms"),
@@ -113,7 +116,7 @@ def test_until_never_presses_again_once_anything_has_happened(opened, keys, bord
 )
 def test_a_senseless_sequence_is_refused(presses, cause):
     with pytest.raises(UsageError, match=cause):
-        refuse_clashes(timed(presses), held=())
+        step_of_call(PressTimed, presses)
 
 
 def test_the_wall_clock_does_a_chore_while_the_host_is_busy_and_no_longer():

@@ -38,34 +38,34 @@ def test_a_keys_tune_is_heard_whole_and_goes_into_the_report(player, tmp_path):
 
 @pytest.mark.slow
 def test_a_true_silence_stands_as_a_pass_or_a_failure(opened, player):
-    bench, tester, _ = opened()
+    bench, session, _ = opened()
     bench.load(player)
     assert bench.listen(0.2).silent
-    tester.confirm()
+    session.assign_blame()
     bench.load(player)
     bench.listen(0.2)
-    tester.settle(failure := AssertionError("no tune"))
+    session.assign_blame(failure := AssertionError("no tune"))
     assert "the tone came at" in failure.__notes__[0]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("passes", [True, False])
 def test_a_dead_lead_is_a_bench_fault_either_way(opened, player, passes):
-    bench, tester, _ = opened(virtual=DEAD)
+    bench, session, _ = opened(virtual=DEAD)
     bench.load(player)
     assert bench.listen(1, press="SPACE").silent
     with pytest.raises(BenchFault, match=r"gave silence\. Check the audio lead"):
-        tester.confirm() if passes else tester.settle(AssertionError("no tune"))
+        session.assign_blame() if passes else session.assign_blame(AssertionError("no tune"))
 
 
 @pytest.mark.slow
 def test_a_silence_that_a_lost_key_caused_is_a_bench_fault(opened, player):
-    bench, tester, _ = opened()
-    lose_presses(tester, every=100, and_these=[1])
+    bench, session, _ = opened()
+    lose_presses(session, every=100, and_these=[1])
     bench.load(player)
     assert bench.listen(1, press="SPACE").silent
     with pytest.raises(BenchFault, match="did not go wrong in the same way"):
-        tester.settle(AssertionError("no tune"))
+        session.assign_blame(AssertionError("no tune"))
 
 
 @pytest.mark.parametrize(
@@ -78,11 +78,11 @@ def test_a_silence_that_a_lost_key_caused_is_a_bench_fault(opened, player):
     ids=["noisy", "faint", "late"],
 )
 def test_a_poor_input_fails_the_check(opened, monkeypatch, change, cause):
-    _, tester, _ = opened(audio={"delay_ms": 40})
-    source, audio = tester.bench.audio._source, tester.bench.audio
+    _, session, _ = opened(audio={"delay_ms": 40})
+    source, audio = session.bench.audio._source, session.bench.audio
     samples = source.samples
     monkeypatch.setattr(source, "samples", lambda *stretch: change(samples(*stretch)))
-    tester.bench.video.show_card()
+    session.bench.video.show_card()
     with pytest.raises(BenchFault, match=cause):
         audio.check()
 

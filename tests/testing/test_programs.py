@@ -14,7 +14,7 @@ def test_a_program_loads_more_when_the_tape_is_started_again(opened, tmp_path, r
     first = program('PRINT "ONE": LOAD ""CODE : PRINT "TWO ";PEEK 40000')
     second = map(in_pieces, code(40000, b"\x2a"))
     (tmp_path / "a.tzx").write_bytes(tzx(standard(first), STOP, *second))
-    bench, _, _ = opened(blaming=False)
+    bench, _, _ = opened(blame=False)
     bench.load(tmp_path / "a.tzx", real_tape=real_tape)
     assert "TWO" not in bench.wait_for("ONE")
     bench.play_tape()
@@ -26,14 +26,14 @@ def test_a_program_loads_more_when_the_tape_is_started_again(opened, tmp_path, r
 def test_a_transcript_has_every_line(opened, tmp_path, scrolling):
     listing = f'10 FOR i=1 TO PEEK 40000: {scrolling}PRINT "Line ";i: NEXT i: PRINT "Done"\n'
     (tmp_path / "a.bas").write_text(listing)
-    bench, _, _ = opened(blaming=False)
+    bench, _, _ = opened(blame=False)
     bench.load(tmp_path / "a.bas", pokes={40000: 50})
     assert bench.transcript(until="Done") == [*(f"Line {i}" for i in range(1, 51)), "Done"]
 
 
 @pytest.mark.parametrize("count", [3, pytest.param(100, marks=pytest.mark.slow)])
 def test_a_typed_listing_arrives_whole(opened, count):
-    bench, _, _ = opened(blaming=False)
+    bench, _, _ = opened(blame=False)
     bench.start_basic()
     lines = "".join(f"{number} LET a=a+1\n" for number in range(2, count + 2))
     bench.type(f'1 LET a=0\n{lines}999 PRINT "Sum ";a;"."\nRUN\n')
@@ -47,7 +47,7 @@ def test_lost_bytes_spare_the_attributes_and_a_golden_screen(opened, tmp_path):
     (tmp_path / "a.scr").write_bytes(ram[:6912])
     snapshot = Snapshot.of_48k(Registers(pc=0x8000, sp=0xE000), ram)
     (tmp_path / "a.sna").write_bytes(sna_bytes(snapshot))
-    bench, _, _ = opened(blaming=False, name="virtual-48k")
+    bench, _, _ = opened(blame=False, name="virtual-48k")
     assert max(bench.load(tmp_path / "a.sna").lost) < 0x5800
     bench.expect_screen(tmp_path / "a.scr", timeout_s=1)
     assert (bench.look().pixels != shades_of(ram[:6912])).any()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rig import BenchFault, UsageError
-from rig.testing.update_rate import UpdateRate
+from rig.bench.update_rate import UpdateRate
 from tests.support.builds import PROGRAMS
 
 TICKER = PROGRAMS / "ticker.asm"
@@ -101,7 +101,7 @@ def test_every_frame_is_kept_with_the_sound_and_one_moving_pixel_counts(opened):
 
 @pytest.mark.slow
 def test_a_video_that_repeats_frames_does_not_make_a_program_slow(opened):
-    bench, tester, camera = opened()
+    bench, session, camera = opened()
     bench.load(TICKER)
     count, last = itertools.count(), []
 
@@ -112,12 +112,12 @@ def test_a_video_that_repeats_frames_does_not_make_a_program_slow(opened):
     camera.change = stutter
     assert bench.record(0.5).updates_per_s < 45
     with pytest.raises(BenchFault, match="test card changes in every frame"):
-        tester.settle(AssertionError("too slow"))
+        session.assign_blame(AssertionError("too slow"))
 
 
 @pytest.mark.slow
 def test_no_failure_stands_on_a_recording_that_lost_frames(opened, monkeypatch):
-    bench, tester, camera = opened()
+    bench, session, camera = opened()
     bench.load(TICKER)
     with monkeypatch.context() as patch:
         frames = camera.frames
@@ -128,7 +128,7 @@ def test_no_failure_stands_on_a_recording_that_lost_frames(opened, monkeypatch):
         )
         bench.record(0.5)
     with pytest.raises(BenchFault, match="frames of a recording"):
-        tester.settle(AssertionError("it jumped"))
+        session.assign_blame(AssertionError("it jumped"))
 
 
 def test_more_updates_than_a_spectrum_can_draw_are_the_benchs_fault():

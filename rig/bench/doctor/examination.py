@@ -7,6 +7,7 @@ from enum import StrEnum
 from statistics import median
 from typing import Generic, TypeVar
 
+from rig.bench.bench import Sighting
 from rig.bench.doctor.failed_load import FailedLoad
 from rig.bench.doctor.miswiring import (
     explain_joystick,
@@ -17,10 +18,11 @@ from rig.bench.doctor.miswiring import (
 )
 from rig.bench.doctor.probes import KeyProbe, Motion, trial_snapshot
 from rig.bench.lock import lock_devices
-from rig.bench.opening import BenchChoice, audio_of, chosen_settings, connect, loader_and_video
+from rig.bench.opening import BenchChoice, chosen_settings
 from rig.bench.settings import BenchSettings
-from rig.bench.video import KeysDead, Video
-from rig.bench.video.camera import Sighting
+from rig.bench.video.camera import KeysDead
+from rig.bench.video.video import WiredVideo
+from rig.bench.wired import audio_of, connect, loader_and_video
 from rig.bench.wiring import Wires, wires_of
 from rig.drivers.devices import public_name
 from rig.drivers.journal import Journal
@@ -304,7 +306,7 @@ class KeyAnswer(Generic[_K]):
 class KeyTest(Generic[_K]):
     """Tests the keys or the joystick, and ignores the other. The test card must be running."""
 
-    def __init__(self, keyboard: Keyboard, video: Video, clock: Clock, kind: type[_K]) -> None:
+    def __init__(self, keyboard: Keyboard, video: WiredVideo, clock: Clock, kind: type[_K]) -> None:
         self._kind: type[_K] = kind
         self._keyboard = keyboard
         self._video = video

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rig.bench.video.faults import VideoFault, refuse_no_signal
+from rig.bench.video.camera import VideoFault, refuse_no_signal
 from rig.bench.video.testcard import LONGEST_LATENCY_S
 from rig.screen.screen import Screen
 from rig.vision import card

@@ -2,20 +2,25 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from rig.bench.video.faults import NoColour, NoSignal, PictureMoved, VideoFault, refuse_no_signal
-from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
+from rig.bench.bench import Sighting
+from rig.errors import BenchFault
+from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Screen
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.locate.movement import has_moved
-from rig.vision.no_signal import could_be_no_signal, has_lost_colour, shows_grabbers_words
+from rig.vision.no_signal import (
+    could_be_no_signal,
+    has_lost_colour,
+    no_signal,
+    shows_grabbers_words,
+)
 from rig.vision.read.reader import NOTHING
 from rig.wires.boundary import Camera, Frame, Image
 
-_GRABBERS_COLOURS = (None, Colour.BLACK, Colour.BLUE)
 _MOVED_S = 0.5
 """A picture may jump for a moment as a television finds its sync after a reset."""
 _FROZEN_S = 2.0
@@ -24,23 +29,38 @@ _RECENT_FRAMES = 4
 _CURE = "since the bench was calibrated. Put it back, or run `rig calibrate`."
 
 
-@dataclass(frozen=True)
-class Sighting:
-    """A frame and what was read from it."""
+class VideoFault(BenchFault):
+    """There is no picture, or it is frozen, late or unreadable."""
 
-    frame: Frame
-    screen: Screen
-    shown_s: float
-    """The earliest that the Spectrum can have drawn it: its arrival, less the worst latency."""
-    fault: VideoFault | None = field(default=None, kw_only=True)
-    """Why the picture is no Spectrum's, or cannot be trusted. The screen is then all unknown."""
-    doubtful: bool = field(default=False, kw_only=True)
-    """Whether a grabber with no signal could have made the picture, as well as a Spectrum."""
 
-    @property
-    def dark(self) -> bool:
-        """Whether it shows nothing, or only the black or blue of a grabber with no signal."""
-        return bool(self.fault) or (self.doubtful and self.screen.border in _GRABBERS_COLOURS)
+class NoSignal(VideoFault):
+    def __init__(self, shown: str) -> None:
+        super().__init__(
+            f"The video shows only {shown}: the grabber has no signal. "
+            "Check that the Spectrum is on, and the grabber's cable and input."
+        )
+
+
+class NoColour(VideoFault):
+    def __init__(self) -> None:
+        super().__init__(
+            "The video has lost its colour. Check that the grabber is still set to PAL, and its "
+            "cable. An old Spectrum's colour may also drift as it warms up."
+        )
+
+
+class PictureMoved(VideoFault):
+    """The picture no longer fits the calibration."""
+
+
+class KeysDead(BenchFault):
+    """The test card is running and can be seen, but keys do not reach it as they should."""
+
+
+def refuse_no_signal(image: Image) -> None:
+    """Raise NoSignal if the picture is only black, blue or bars."""
+    if shown := no_signal(image):
+        raise NoSignal(shown)
 
 
 class CalibratedCamera:

@@ -1,17 +1,22 @@
-"""Works the test card: counts its frames, and times keys against them."""
+"""Measures a bench's video and keys: with the test card, and with the border during a load."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from rig.bench.video.camera import Sighting
-from rig.bench.video.faults import KeysDead, VideoFault
+from rig.bench.bench import Sighting
+from rig.bench.health import KeyCount
+from rig.bench.video.camera import CalibratedCamera, KeysDead, VideoFault, refuse_no_signal
 from rig.drivers.keyboard import Keyboard, Stroke
+from rig.errors import BenchFault
+from rig.loading.link import SetBorder
 from rig.programs.assemble import assemble_own, snapshot_of
 from rig.programs.build import Build
-from rig.screen.screen import Screen
+from rig.screen.screen import Colour, Screen
 from rig.spectrum.keys import Control, Key
 from rig.spectrum.snapshot import Snapshot
 from rig.vision.card import COUNTER_WRAP, Counters, counters, keys_down, keys_seen
@@ -33,6 +38,13 @@ _MOST_AT_ONCE = COUNTER_WRAP // 2 - 1
 _MARGIN_S = 0.002
 # Each is on another half-row and another data line than the one before.
 _TIMING_KEYS = (Key.Q, Key.S, Key.N3, Key.U, Key.B, Key.L)
+_PRESSES = 600
+"""A bench that spoils 1% of its presses gets through so many once in 400 times."""
+_UNCERTAINTY_S = 0.02
+"""By how much two measurements of one latency may differ."""
+_BORDERS = (Colour.CYAN, Colour.MAGENTA) * 3
+"""The receiver begins in magenta. Red, green and yellow are its verdicts."""
+_RECALIBRATE = "Check that this computer is not overloaded, or run `rig calibrate`."
 
 
 @cache
@@ -49,14 +61,6 @@ class Latency(NamedTuple):
     """Of the pictures that were new."""
     each_s: tuple[float, ...]
     """Of every picture that was seen, those that the video repeated included."""
-
-
-class KeyCount(NamedTuple):
-    """What became of the presses of one key."""
-
-    sent: int
-    lost: int
-    doubled: int
 
 
 class _CardFrame(NamedTuple):
@@ -191,6 +195,45 @@ class RunningCard:
                 raise VideoFault(
                     f"The video {trouble}. Check the grabber's cable, or plug it in afresh."
                 )
+
+
+def presses_each(keys: int) -> int:
+    """How often a strict check presses each of so many keys."""
+    return math.ceil(_PRESSES / keys)
+
+
+def late_share(latency: Latency, allowed_s: float) -> float:
+    """The share of the frames that came later than allowed. Raises VideoFault if most did."""
+    limit_s, usual_s = allowed_s + _UNCERTAINTY_S, median(latency.each_s)
+    if usual_s > limit_s:
+        raise VideoFault(
+            f"The video is {usual_s * 1000:.0f} ms late, and was at most {allowed_s * 1000:.0f} ms "
+            f"when the bench was calibrated. {_RECALIBRATE}"
+        )
+    return sum(each_s > limit_s for each_s in latency.each_s) / len(latency.each_s)
+
+
+def border_trouble(camera: CalibratedCamera, set_border: SetBorder) -> BenchFault | None:
+    """Change the border until the video shows a change on time. If it never does, say why."""
+    # A source that queues frames only while it is being read must have begun to.
+    camera.look()
+    for colour in _BORDERS:
+        by_s = set_border(colour)
+        sighting = first = camera.settled_look(by_s)
+        while sighting.screen.border is not colour:
+            if sighting.shown_s > by_s + LONGEST_LATENCY_S:
+                refuse_no_signal(sighting.frame.image)
+                return sighting.fault or VideoFault(
+                    "The Spectrum took the program, but the video did not show it loading. Check "
+                    "that the grabber has a signal, is on this Spectrum, and has not frozen."
+                )
+            sighting = camera.look()
+        if sighting is first:
+            return None
+    return VideoFault(
+        f"The video is about {(sighting.shown_s - by_s) * 1000:.0f} ms later than when the bench "
+        f"was calibrated, so old frames could be judged. {_RECALIBRATE}"
+    )
 
 
 def _frame_period_s(arrivals: Floats, frames: Floats) -> float:

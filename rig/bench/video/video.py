@@ -2,18 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
-from statistics import median
 
+from rig.bench.bench import Sighting
+from rig.bench.health import Health
 from rig.bench.video.calibrating import check_legible, learn_picture
-from rig.bench.video.camera import CalibratedCamera, Sighting
-from rig.bench.video.faults import NoSignal, PictureMoved, VideoFault, refuse_no_signal
-from rig.bench.video.health import Health, border_trouble, late_share, presses_each
-from rig.bench.video.testcard import RunningCard, card_snapshot
+from rig.bench.video.camera import (
+    CalibratedCamera,
+    NoSignal,
+    PictureMoved,
+    VideoFault,
+    refuse_no_signal,
+)
+from rig.bench.video.testcard import (
+    RunningCard,
+    border_trouble,
+    card_snapshot,
+    late_share,
+    presses_each,
+)
 from rig.drivers.journal import Journal
 from rig.drivers.keyboard import Keyboard
 from rig.drivers.progress import Progress, no_progress
+from rig.errors import BenchFault
 from rig.loading.link import LoadFault, SetBorder
 from rig.loading.loader import Loader, LoadReport
 from rig.spectrum.keys import Control
@@ -22,18 +33,21 @@ from rig.userfiles.pictures import write_picture
 from rig.vision.calibrate.calibration import Calibration, read_calibration, write_calibration
 from rig.vision.card import is_card
 from rig.vision.drawing import overlay
+from rig.vision.geometry import Floats
+from rig.vision.golden.comparing import Comparer, Region
+from rig.vision.golden.files import Golden
+from rig.vision.golden.pooling import pool
 from rig.vision.locate.paper import locate
 from rig.vision.no_signal import BARS, no_signal
-from rig.wires.boundary import Camera, Clock, Image
+from rig.wires.boundary import Camera, Clock
 
 _CARD_DEADLINE_S = 3.0
-_FRAMES_TIMED = 15
 _RESET_SHOWS_S = 1.5
 """A 128 clears its memory before it draws anything."""
 _RECALIBRATE = "If the picture has changed for good, run `rig calibrate`."
 
 
-class Video:
+class WiredVideo:
     """The camera, with what is known of its picture.
 
     `calibration_path` is read if it exists. `keep` saves there a calibration made unasked. With
@@ -63,6 +77,8 @@ class Video:
         self._calibrated: CalibratedCamera | None = None
         self.program_is_gone = False
         """Whether the test card, or a load that failed, has replaced the program."""
+        self.has_loaded = False
+        """Whether any program has been loaded since the bench was opened."""
 
     @property
     def calibration(self) -> Calibration | None:
@@ -82,19 +98,22 @@ class Video:
         return self._prepared(progress).calibration
 
     @property
-    def latest_image(self) -> Image:
-        """The picture of the last look. If there has been none, it looks."""
-        camera = self._prepared(no_progress)
-        return (camera.latest or camera.look()).frame.image
+    def noisy(self) -> bool:
+        return self.prepare().noisy
+
+    @property
+    def corners(self) -> Floats:
+        return self.prepare().corners
+
+    def comparer(self, golden: Golden, ignore: Sequence[Region]) -> Comparer:
+        return Comparer(golden, self.prepare(), ignore)
+
+    def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
+        return pool([(each.frame.image, each.screen.bitmap) for each in sightings], self.prepare())
 
     def look(self, after_s: float | None = None) -> Sighting:
         """Read a frame not read before; with `after_s`, one that was drawn later than that."""
         return self._prepared(no_progress).look(after_s)
-
-    def frame_period_s(self) -> float:
-        """Measure how often the host gets to read a frame."""
-        times_s = [self.look().shown_s for _ in range(_FRAMES_TIMED)]
-        return median(later - earlier for earlier, later in pairwise(times_s))
 
     def film(self, seconds: float) -> Iterator[Sighting]:
         """Read every frame that is drawn from now on, for so long."""
@@ -122,7 +141,7 @@ class Video:
             raise
         if trouble:
             raise trouble
-        self.program_is_gone = False
+        self.program_is_gone, self.has_loaded = False, True
         return report
 
     def check(self, keys: Sequence[Control] = ()) -> Health:
@@ -216,7 +235,7 @@ class Video:
         return self._clock.now_s()
 
 
-def _why_no_card(sighting: Sighting, calibration: Calibration) -> VideoFault:
+def _why_no_card(sighting: Sighting, calibration: Calibration) -> BenchFault:
     refuse_no_signal(sighting.frame.image)
     if sighting.fault:
         return sighting.fault

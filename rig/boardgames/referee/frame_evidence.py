@@ -7,7 +7,7 @@ the game has had all the time it is allowed to put it right, or has held it and 
 
 from dataclasses import dataclass, replace
 
-from rig.bench.video.camera import Sighting
+from rig.bench.bench import Sighting
 from rig.boardgames.judge import Assessment, Event
 from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import StateMachine, TakeFrame, record

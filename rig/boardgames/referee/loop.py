@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from rig.bench.bench import Bench
-from rig.bench.video.camera import Sighting
+from rig.bench.bench import Bench, Sighting
 from rig.boardgames.judge import Judge, Observation
 from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
@@ -60,7 +59,7 @@ class Loop:
                 self.state = self.state.after_record(observation)
                 self._listener.judged(observation, self.state.judge, sighting)
             case CheckVideo():
-                self._bench.video.check()
+                self._bench.check()
 
     def _look(self, after_s: float | None = None) -> Sighting:
         sighting = self._bench.video.look(after_s)

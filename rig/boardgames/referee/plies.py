@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from rig.bench.video.camera import Sighting
+from rig.bench.bench import Sighting
 from rig.boardgames.checks import EARLY_END, NO_END, newly_taken
 from rig.boardgames.judge import ON_THE_BOARD, Event
 from rig.boardgames.referee.frame_evidence import Candidate, FrameEvidence, choose_frame

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from rig.bench.video.camera import Sighting
+from rig.bench.bench import Sighting
 from rig.boardgames.judge import ON_THE_BOARD, Event, Judge, Observation
 from rig.boardgames.referee.cursor import Cursor
 from rig.boardgames.rules import OWNERS, Move, Rules

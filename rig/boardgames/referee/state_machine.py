@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-from rig.bench.video.camera import Sighting
+from rig.bench.bench import Sighting
 from rig.boardgames.judge import Event, Observation
 from rig.boardgames.referee.state import GameState
 from rig.boardgames.rules import Move

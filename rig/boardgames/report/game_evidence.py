@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from rig.bench.video.camera import Sighting
+from rig.bench.bench import Sighting
 from rig.boardgames.judge import Judge, Observation
 from rig.boardgames.referee.loop import Listener
 from rig.boardgames.report.game_folder import GameFolder, GameHeader, ObservationLine, pack_pixels

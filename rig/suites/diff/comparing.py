@@ -12,7 +12,7 @@ from rig.suites.diff.page import DiffFolder, Illustration
 from rig.suites.diff.result import DiffResult, DiffSide
 from rig.suites.diff.runs import CaseRun, RunOrSuite
 from rig.suites.diff.screens import StepScreen, first_change, settled_screens, steady_in
-from rig.testing.load import LoadRequest, prepare_load, run_load
+from rig.testing.load import LoadRequest, PreparedLoad
 from rig.wording import count
 
 _LATER_S = 1.37
@@ -42,17 +42,17 @@ def compare(
     if len(benches) != 2:
         raise UsageError("Name two benches, as in `--bench lab --bench virtual`.")
     choices = _choices(benches, choice)
-    loads = [replace(prepare_load(request, each), every_step=True) for each in choices]
+    loads = [PreparedLoad(request, each) for each in choices]
     with DiffFolder(out, f"compare {request.file.stem}") as folder:
         seen = []
         for number, load in enumerate(loads, 1):
             runs: list[CaseRun] = []
             for letter, delay_s in zip("ab", (0.0, _LATER_S), strict=True):
-                path = folder.path / f"{number}{letter}-{slug(load.bench)}"
-                result, _ = run_load(replace(load, delay_s=delay_s), path, tell=tell)
+                path = folder.path / f"{number}{letter}-{slug(load.bench_name)}"
+                result, _ = load.run(path, tell, keep_each=True, delay_s=delay_s)
                 result.raise_if_cut_short()
                 runs += RunOrSuite.open(path).cases.values()
-            seen.append(_seen(load.bench, *runs))
+            seen.append(_seen(load.bench_name, *runs))
         one, other = seen
         change = first_change(one.screens, other.screens)
         shown = {

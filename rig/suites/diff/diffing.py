@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from importlib import metadata
 from pathlib import Path
+from typing import Protocol
 
 from rig.errors import UsageError
 from rig.suites.diff import speeds
 from rig.suites.diff.page import MOST_PICTURED, DiffFolder, Illustration
 from rig.suites.diff.result import Difference, DifferenceKind, DiffResult, DiffSide
 from rig.suites.diff.runs import CaseRun, RunOrSuite
-from rig.suites.diff.screens import change_between
+from rig.suites.diff.screens import ScreenChange, change_between
 from rig.wording import count, first_few
 
 _WORST_FIRST: tuple[DifferenceKind, ...] = (
@@ -17,6 +20,45 @@ _WORST_FIRST: tuple[DifferenceKind, ...] = (
     "removed", "added",
 )  # fmt: skip
 _MOST_NAMED = 5
+
+
+class RunComparer(Protocol):
+    """Compares two runs of one kind. Other packages add theirs through `rig.diffs`."""
+
+    def reads(self, ran: CaseRun) -> bool:
+        """Whether a run is of its kind."""
+        ...
+
+    def failure(self, ran: CaseRun) -> str:
+        """What a run that failed found, on one line."""
+        ...
+
+    def differences(
+        self, name: str, before: CaseRun, after: CaseRun
+    ) -> Iterator[Difference | ScreenChange]: ...
+
+
+class _PlainComparer:
+    """Compares runs that are made of steps."""
+
+    def reads(self, ran: CaseRun) -> bool:
+        return True
+
+    def failure(self, ran: CaseRun) -> str:
+        return ran.case.gist()
+
+    def differences(
+        self, name: str, before: CaseRun, after: CaseRun
+    ) -> Iterator[Difference | ScreenChange]:
+        if change := change_between(before, after):
+            yield change
+        yield from speeds.frame_rates(name, before, after)
+
+
+@cache
+def _comparers() -> list[RunComparer]:
+    added = [each.load()() for each in metadata.entry_points(group="rig.diffs")]
+    return [*added, _PlainComparer()]
 
 
 def diff_runs(before_path: Path, after_path: Path, out: Path | None) -> DiffResult:
@@ -74,17 +116,16 @@ class _Findings:
 
     def _compare_runs(self, name: str, before: CaseRun, after: CaseRun) -> None:
         links, first = Illustration(before.report, after.report), len(self.differences)
-        self.add(_verdicts(name, before, after))
-        if moves := list(_moves(name, before, after)):
-            self.add(moves)
-        elif change := change_between(before, after):
-            self.differences.append(difference := change.difference(name))
+        comparer = next(each for each in _comparers() if each.reads(before) and each.reads(after))
+        self.add(_verdicts(name, before, after, comparer))
+        for found in comparer.differences(name, before, after):
+            if isinstance(found, Difference):
+                self.differences.append(found)
+                continue
+            self.differences.append(difference := found.difference(name))
             self.pictured += 1
             if self.pictured <= MOST_PICTURED:
-                self.illustrations[difference] = Illustration(before.report, after.report, change)
-        self.add(speeds.frame_rates(name, before, after))
-        if before.case.bench == after.case.bench and not moves:
-            self.add(speeds.pace(name, before, after))
+                self.illustrations[difference] = Illustration(before.report, after.report, found)
         for difference in self.differences[first:]:
             self.illustrations.setdefault(difference, links)
 
@@ -100,11 +141,13 @@ def _pairs(
         yield name, before.cases.get(name), after.cases.get(name)
 
 
-def _verdicts(name: str, before: CaseRun, after: CaseRun) -> Iterator[Difference]:
+def _verdicts(
+    name: str, before: CaseRun, after: CaseRun, comparer: RunComparer
+) -> Iterator[Difference]:
     if before.case.verdict == after.case.verdict:
         return
     now_fails = after.case.verdict == "fail"
-    failure = (after if now_fails else before).case.gist()
+    failure = comparer.failure(after if now_fails else before)
     if before.is_same_test_as(after):
         message = f"One build both passed and failed. {'Now' if now_fails else 'Before'}: {failure}"
         yield Difference(kind="flaky", case=name, message=message)
@@ -112,23 +155,6 @@ def _verdicts(name: str, before: CaseRun, after: CaseRun) -> Iterator[Difference
         yield Difference(kind="newly-failing", case=name, message=failure)
     else:
         yield Difference(kind="fixed", case=name, message=f"Before: {failure}")
-
-
-def _moves(name: str, before: CaseRun, after: CaseRun) -> Iterator[Difference]:
-    """The first reply that differs. Once the rig's own moves do, as after a slip, all else will."""
-    games = (ran.result.games if ran.result else () for ran in (before, after))
-    for number, (one, other) in enumerate(zip(*games, strict=False), 1):
-        plies = enumerate(zip(one.moves, other.moves, strict=False))
-        ply, (was, now) = next(
-            ((n, pair) for n, pair in plies if len(set(pair)) > 1), (None, ("", ""))
-        )
-        if ply is not None:
-            if one.start == other.start and other.seats[ply % 2] is not None:
-                message = (
-                    f"In game {number} the program's move at ply {ply + 1} is {now}, not {was}."
-                )
-                yield Difference(kind="moves", case=name, message=message)
-            return
 
 
 def _side(run: RunOrSuite) -> DiffSide:

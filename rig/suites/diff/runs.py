@@ -7,11 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import JsonValue
+from pydantic import ConfigDict, JsonValue
 
-from rig.boardgames.judge import Event
-from rig.boardgames.report.game_folder import GamesFolder
-from rig.boardgames.result import GameResult
 from rig.evidence.folder import (
     EVENTS,
     LIMIT_BYTES,
@@ -26,29 +23,20 @@ from rig.evidence.folder import (
 )
 from rig.evidence.result import RunResult, StoredModel
 from rig.evidence.suite_result import CaseResult
-from rig.screen.screen import Screen
 from rig.userfiles import read_bytes
-
-RESULT_SCREEN = "the result"
 
 
 class _AnyResult(RunResult):
-    """What any kind of run's result may hold."""
+    """The result of any kind of run. It keeps the keys that only its own kind can read."""
 
-    games: tuple[GameResult, ...] = ()
+    model_config = ConfigDict(extra="allow")
+
     screen: dict[str, JsonValue] | None = None
     failed_step: int | None = None
 
     @property
     def has_failed(self) -> bool:
-        errors = (f.severity == "error" for game in self.games for f in game.findings)
-        return self.verdict == "fail" or super().has_failed or any(errors)
-
-    def gist(self) -> str:
-        findings = sorted(
-            (f for game in self.games for f in game.findings), key=lambda f: f.severity
-        )
-        return f"{findings[0].kind}: {findings[0].message}" if findings else super().gist()
+        return self.verdict == "fail" or super().has_failed
 
 
 class _AnyCase(CaseResult):
@@ -86,9 +74,8 @@ class CaseRun:
         return RunFolder(self.folder).run() if self.folder and kept else None
 
     @property
-    def first_moves(self) -> tuple[str, ...]:
-        """The moves of its first game, if it has one."""
-        return self.result.games[0].moves if self.result and self.result.games else ()
+    def failed_step(self) -> int | None:
+        return self.result.failed_step if self.result else None
 
     def is_same_test_as(self, other: Self) -> bool:
         """Whether one build was put to one test, on one bench. A Python test may have changed."""
@@ -104,19 +91,6 @@ class CaseRun:
             # A crash may leave a last line without its end.
             for number, line in enumerate(read_bytes(path, LIMIT_BYTES).split(b"\n")[:-1], 1):
                 yield parse_record(LogEvent, line, f"{path}:{number}")
-
-    def game_screens(self) -> Iterator[tuple[str, Screen]]:
-        """The first game's menu and its result, on which no cursor or timing has a say."""
-        if not (self.folder and self.result and self.result.games):
-            return
-        if not (game := GamesFolder(self.folder).game(1)).screens.exists():
-            return
-        for observation, judge in game.judgements():
-            if observation and observation.screen and observation.event is Event.MENU:
-                yield "the menu", observation.screen
-            elif observation and observation.screen and judge.view.rules.is_over(judge.position):
-                yield RESULT_SCREEN, observation.screen
-                return
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour
 from rig.spectrum.cells import cells_with, pixels_in
 from rig.spectrum.display import attribute
 from rig.suites.diff.result import Difference
-from rig.suites.diff.runs import RESULT_SCREEN, CaseRun
+from rig.suites.diff.runs import CaseRun
 from rig.wires.boundary import Image
 from rig.wording import cells_at
 
@@ -44,7 +44,8 @@ class ScreenChange:
         step, before, after = self.after.step, self.before.settled, self.after.settled
         cells = [(r, c) for r, c in np.argwhere(cells_with(before.differing(after))).tolist()]
         where = [cells_at(cells)] if cells else []
-        where += ["the border"] * before.border_differs(after)
+        if before.border_differs(after):
+            where.append("the border")
         when = f"After step {step.number}, {step.said}," if step.number else f"On {step.said}"
         message = f"{when} the screen differs in {', and in '.join(where)}."
         return Difference(
@@ -75,14 +76,10 @@ def first_change(before: Iterable[StepScreen], after: Iterable[StepScreen]) -> S
 
 
 def change_between(before: CaseRun, after: CaseRun) -> ScreenChange | None:
-    """Find where two runs' settled screens first differ. A game has none, so its text is used."""
+    """Find where two runs' settled screens first differ, or else the text of their last looks."""
     if all(any(event.settled for event in ran.events()) for ran in (before, after)):
         return first_change(settled_screens(before), settled_screens(after))
-    # Other moves lead to another result, which is no change in the program.
-    unlike = {RESULT_SCREEN} if before.first_moves != after.first_moves else set()
-    pairs = zip(_texts(before), _texts(after), strict=False)
-    changes = (first_change([one], [other]) for one, other in pairs if one.step.said not in unlike)
-    return next(filter(None, changes), None)
+    return first_change(_last_look(before), _last_look(after))
 
 
 def settled_screens(ran: CaseRun) -> Iterator[StepScreen]:
@@ -111,14 +108,12 @@ def _differ(one: StepScreen, other: StepScreen) -> bool:
     return one.settled.differs_from(other.settled)
 
 
-def _texts(ran: CaseRun) -> Iterator[StepScreen]:
-    for name, screen in ran.game_screens():
-        yield _of_text(name, screen.text)
+def _last_look(ran: CaseRun) -> Iterator[StepScreen]:
     if ran.result and ran.result.screen and isinstance(text := ran.result.screen.get("text"), list):
-        yield _of_text("the last look", [str(line) for line in text])
+        yield screen_of_text("the last look", [str(line) for line in text])
 
 
-def _of_text(name: str, text: Sequence[str]) -> StepScreen:
+def screen_of_text(name: str, text: Sequence[str]) -> StepScreen:
     """Draw a text in black on white. Unread shapes and narrow text may be anything."""
     lines = [line if len(line) == COLUMNS else UNKNOWN_SHAPE * COLUMNS for line in text[:ROWS]]
     unread = np.array([list(line) for line in lines]) == UNKNOWN_SHAPE

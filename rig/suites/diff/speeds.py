@@ -1,21 +1,14 @@
-"""Finds the load times, the pace and the frame rates that have moved by more than the noise."""
+"""Finds the load times and the frame rates that have moved by more than the noise."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from statistics import median
 
-from rig.boardgames.judge import Event
-from rig.boardgames.report.game_folder import GamesFolder
 from rig.evidence.folder import Rate, StepMark
 from rig.suites.diff.result import Difference
 from rig.suites.diff.runs import CaseRun
 
 _LOAD_SHARE, _LOAD_S = 0.2, 1.0
-_PACE_SHARE, _PACE_S = 0.2, 0.15
-"""A reply is timed by two frames of video, of which each may be a few late."""
-_FEWEST_REPLIES = 8
 _RATE_SHARE = 0.06
 """Twice the error of one measurement."""
 _RATE_UPDATES = 2
@@ -33,19 +26,11 @@ def load_times(pairs: Iterable[tuple[str, CaseRun | None, CaseRun | None]]) -> I
     for (bench, program), cases in loads.items():
         names, earlier_s, later_s = zip(*cases, strict=True)
         was_s, now_s = min(earlier_s), min(later_s)
-        if max(was_s, now_s) < math.inf and _moved(was_s, now_s, _LOAD_SHARE, _LOAD_S):
+        if max(was_s, now_s) < math.inf and has_moved(was_s, now_s, _LOAD_SHARE, _LOAD_S):
             message = f"Loading {program} on {bench} took {now_s:.1f} s, not {was_s:.1f}."
             yield Difference(
                 kind="load-time", case=names[0], message=message, before=was_s, after=now_s
             )
-
-
-def pace(name: str, before: CaseRun, after: CaseRun) -> Iterator[Difference]:
-    """Compare the program's median time over a move, which a lost key or frame leaves alone."""
-    was_s, now_s = _reply_s(before), _reply_s(after)
-    if was_s and now_s and _moved(was_s, now_s, _PACE_SHARE, _PACE_S):
-        message = f"The program took {now_s:.2f} s over a move, not {was_s:.2f}."
-        yield Difference(kind="pace", case=name, message=message, before=was_s, after=now_s)
 
 
 def frame_rates(name: str, before: CaseRun, after: CaseRun) -> Iterator[Difference]:
@@ -57,7 +42,7 @@ def frame_rates(name: str, before: CaseRun, after: CaseRun) -> Iterator[Differen
             continue
         for one, other in zip(earlier[step], rates, strict=True):
             was, now, number = one.updates_per_s, other.updates_per_s, step.number
-            if _moved(was, now, _RATE_SHARE, _RATE_UPDATES / other.seconds):
+            if has_moved(was, now, _RATE_SHARE, _RATE_UPDATES / other.seconds):
                 changed = f"{now:.1f} times a second, not {was:.1f}"
                 message = f"In step {number} the picture changed {changed}."
                 yield Difference(
@@ -78,7 +63,7 @@ def _rates(ran: CaseRun) -> defaultdict[StepMark, list[Rate]]:
     return rates
 
 
-def _moved(was: float, now: float, share: float, least: float) -> bool:
+def has_moved(was: float, now: float, share: float, least: float) -> bool:
     return abs(now - was) > max(share * min(was, now), least)
 
 
@@ -88,20 +73,3 @@ def _load_s(ran: CaseRun) -> float:
     return (
         report.seconds if report and report.tries == 1 and not ran.case.retried_after else math.inf
     )
-
-
-def _reply_s(ran: CaseRun) -> float | None:
-    """The median time from the picture of a move to that of the program's reply."""
-    if not (ran.folder and ran.result and ran.result.games):
-        return None
-    if not (game := GamesFolder(ran.folder).game(1)).screens.exists():
-        return None
-    plies = [
-        (seen, judge) for seen, judge in game.judgements() if seen and seen.event is Event.MOVE
-    ]
-    replies_s = [
-        reply.time_s - move.time_s
-        for (move, judge), (reply, _) in pairwise(plies)
-        if move.screen and reply.screen and not judge.rig_to_move
-    ]
-    return round(median(replies_s), 3) if len(replies_s) >= _FEWEST_REPLIES else None

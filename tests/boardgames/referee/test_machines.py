@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from rig.bench.video.camera import Sighting
-from rig.bench.video.faults import NoSignal
+from rig.bench.bench import Sighting
+from rig.bench.video.camera import NoSignal
 from rig.boardgames.judge import Event, Judge, Observation
 from rig.boardgames.referee.cursor import Cursor
 from rig.boardgames.referee.open_loop import LearnedTiming, Round

@@ -1,9 +1,18 @@
-"""Joins the screens of a program that prints and scrolls into the lines that it printed."""
+"""The step `transcript`: joins the screens of a program that scrolls into the lines it printed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from rig.screen.likeness import alike
+from rig.bench.bench import Sighting
+from rig.bench.health import BenchUse, presses_in
+from rig.drivers.keyboard import Stroke
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
+from rig.screen.stillness import Stillness
+from rig.spectrum.keys import Key
+from rig.testing.outcome import Answer, Outcome
+from rig.testing.step import Context, SoughtText, Step, Timeout
+from rig.testing.steps.watching import timed_out
+from rig.testing.viewer import Watched
 
 PAGE_ROWS = 22
 """The rows that the ROM scrolls. It asks `scroll?` each time that all of them are new."""
@@ -11,6 +20,53 @@ _STEADY_S = 0.1
 """Longer than one scroll, in the middle of which every row is a mix of two."""
 _FINISHED_S = 0.4
 _LEAST_OVERLAP = 3
+_SCROLL_ON = Stroke((Key.Y,))
+
+
+class Transcribe(Step[list[str]]):
+    """Return every line printed, through any `scroll?`, up to the first that holds the text.
+
+    At the deadline it raises WaitTimeout. It also fails if a line holds the text `without`.
+    """
+
+    name = "transcript"
+
+    until: SoughtText
+    timeout_s: Timeout = 60
+    without: SoughtText | None = None
+
+    def run(self, context: Context) -> Outcome[list[str]]:
+        transcript = Transcript(self.until.rstrip())
+        watched, lines = self._follow(context, transcript), transcript.lines
+        printed = [line for line in lines if line]
+        context.log.note("screen", "\n".join(["Transcribed:", *printed]), watched.sighting)
+        if not watched.met:
+            # A lost answer is given again, so only a dead key can have held the program up.
+            use = BenchUse(presses_in([_SCROLL_ON.chord] if transcript.is_asking else []))
+            return replace(
+                timed_out(watched, f"{self.until!r} to be printed", self.timeout_s), use=use
+            )
+        given = replace(watched.given, may_be_no_signal=False)
+        if bad := [line for line in lines if self.without and self.without in line]:
+            said = "\n".join([f"It printed {self.without!r}:", *bad])
+            return Outcome(Answer.NOT_MET, said, given=given)
+        return Outcome(value=lines, sighting=watched.sighting, given=given)
+
+    def _follow(self, context: Context, transcript: "Transcript") -> Watched:
+        clock, was_dark = context.bench.clock, False
+        end_s = clock.now_s() + self.timeout_s
+
+        def needs_us(sighting: Sighting) -> bool:
+            transcript.add(sighting.screen, sighting.shown_s)
+            return transcript.is_finished or transcript.is_asking
+
+        while True:
+            watched = context.viewer.watch(needs_us, end_s - clock.now_s(), context.state.fonts)
+            was_dark |= watched.was_dark
+            if transcript.has_until or not watched.met or clock.now_s() > end_s:
+                return Watched(watched.sighting, transcript.has_until, was_dark)
+            context.sleep_until(context.bench.press([_SCROLL_ON]))
+            transcript.note_answer()
 
 
 class Transcript:
@@ -27,8 +83,7 @@ class Transcript:
         """Whether that question has since left the screen."""
         self._cleared = True
         self._lower: list[str] = []
-        self._still: Screen | None = None
-        self._since_s = self._still_s = 0.0
+        self._stillness = Stillness()
 
     @property
     def lines(self) -> list[str]:
@@ -45,20 +100,19 @@ class Transcript:
     def is_finished(self) -> bool:
         """Whether the line that holds `until` is whole."""
         is_followed = len(self.lines) < len(self._lines)
-        return self.has_until and (is_followed or self._still_s >= _FINISHED_S)
+        return self.has_until and (is_followed or self._stillness.still_s >= _FINISHED_S)
 
     @property
     def is_asking(self) -> bool:
-        return self._still_s >= _STEADY_S and self._still is not None and _asks(self._still)
+        screen = self._stillness.screen
+        return self._stillness.still_s >= _STEADY_S and screen is not None and _asks(screen)
 
     def note_answer(self) -> None:
-        self._still, self._still_s = None, 0.0
+        self._stillness = Stillness()
 
     def add(self, screen: Screen, shown_s: float) -> None:
-        if self._still is None or not alike(screen, self._still):
-            self._still, self._since_s = screen, shown_s
-        self._still_s = shown_s - self._since_s
-        rows, is_steady = _trimmed(screen.text[:PAGE_ROWS]), self._still_s >= _STEADY_S
+        self._stillness.add(screen, shown_s)
+        rows, is_steady = _trimmed(screen.text[:PAGE_ROWS]), self._stillness.still_s >= _STEADY_S
         self._lower = _trimmed(screen.text[PAGE_ROWS:]) if is_steady and not _asks(screen) else []
         self._lower = [line for line in self._lower if line]
         self._has_moved_on |= not "".join(screen.text[PAGE_ROWS:]).strip()
@@ -81,7 +135,8 @@ class Transcript:
             self._lines += [""] * (top - end)
         elif top is None:
             was_scrolling = min(len(rows), end - self._top) >= PAGE_ROWS - 1
-            self._lines += [UNKNOWN_SHAPE] * (was_scrolling and not self._cleared)
+            if was_scrolling and not self._cleared:
+                self._lines.append(UNKNOWN_SHAPE)
             top = len(self._lines)
         self._write(top, rows)
         if asks:

@@ -84,6 +84,16 @@ class UpdateRate:
             )
         return updates / seconds
 
+    def require_able_to_show(self, updates_per_s: float) -> None:
+        """Refuse to look for a rate that this video cannot show, which no program could meet."""
+        is_slow = self.frames_per_s < (1 - MOST_DRIFT) * SPECTRUM_HZ
+        if is_slow and updates_per_s >= (1 - MOST_DRIFT) * self.frames_per_s:
+            raise MissingAbility(
+                f"The video has {self.frames_per_s:.0f} frames a second, too few to measure "
+                f"{updates_per_s:g} updates. Use a grabber, and a video.fps, of {SPECTRUM_HZ} or "
+                "more."
+            )
+
     def _refuse_slow_video(self) -> None:
         longest = max(
             (len(list(run)) for is_new, run in groupby(self._changed) if is_new), default=0

@@ -1,0 +1,167 @@
+"""A bench that reaches its Spectrum through wires, whether they are real or simulated."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+
+from rig.bench.audio import WiredAudio
+from rig.bench.bench import Ability, BenchDescription, abilities_of
+from rig.bench.filming import check_keeps_up
+from rig.bench.health import BenchUse, Health
+from rig.bench.settings import BenchSettings
+from rig.bench.video.video import WiredVideo
+from rig.bench.wiring import Wires
+from rig.drivers.adapter.driver import Adapter
+from rig.drivers.journal import Journal, JournalledPort
+from rig.drivers.keyboard import Keyboard, KeyChange, Stroke
+from rig.drivers.progress import Progress, no_progress
+from rig.errors import UsageError
+from rig.loading.loader import Loader, LoadReport, SnapshotLoader
+from rig.spectrum.keys import Control, Joystick, chord_name
+from rig.spectrum.models import ZX48, Model
+from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.tape import Block
+from rig.vision.card import is_card
+from rig.wires.boundary import Camera, Clock, Port
+
+
+@dataclass(frozen=True)
+class WiredBench:
+    """A Bench made of the host's end of each wire. It checks itself with the test card."""
+
+    name: str
+    clock: Clock
+    loader: Loader
+    keyboard: Keyboard
+    video: WiredVideo
+    journal: Journal
+    description: BenchDescription = field(default_factory=BenchDescription)
+    model: Model = ZX48
+    sound_input: WiredAudio | None = None
+
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        return abilities_of(hears=bool(self.sound_input), joystick=self.description.joystick)
+
+    @property
+    def audio(self) -> WiredAudio:
+        assert self.sound_input is not None
+        return self.sound_input
+
+    def load(
+        self, snapshot: Snapshot, progress: Progress = no_progress, tape: Sequence[Block] = ()
+    ) -> LoadReport:
+        self.loader.check(snapshot)
+        if tape:
+            self.loader.check_tape(tape)
+        return self.video.load(snapshot, progress)
+
+    def play_tape(self, blocks: Sequence[Block], progress: Progress = no_progress) -> None:
+        self.loader.play_tape(blocks, progress)
+
+    def press(self, strokes: Sequence[Stroke]) -> float:
+        self.journal.note("keys", " ".join(chord_name(stroke.chord) for stroke in strokes))
+        return self.keyboard.press(strokes)
+
+    def change_keys(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
+        words = (f"{key} {'down' if down else 'up'} at {at_ms}" for at_ms, key, down in changes)
+        self.journal.note("keys", ", ".join(words))
+        return self.keyboard.change(changes, gap_ms)
+
+    def release_keys(self) -> None:
+        self.keyboard.release_all()
+
+    def wired(self, key: Control) -> Control:
+        return self.keyboard.wired(key)
+
+    def require_program(self, to_look: bool = False) -> None:
+        if self.video.program_is_gone or (to_look and self._would_show_card()):
+            raise UsageError(
+                "No program is running, so there is nothing to test: a check or a calibration of "
+                "the bench puts the rig's test card in its place. Load a program first."
+            )
+
+    def check(self, use: BenchUse = BenchUse()) -> Health:
+        health, also_found = self.video.check(list(use.presses)), []
+        if use.listened:
+            also_found.append(self.audio.check())
+        if use.recorded:
+            also_found.append(check_keeps_up(self, use.recorded))
+        return replace(health, also_found=tuple(also_found))
+
+    def _would_show_card(self) -> bool:
+        """Whether a look would calibrate, or find a card that another process left running."""
+        if self.video.has_loaded:
+            return False
+        return self.video.calibration is None or is_card(self.video.look().screen)
+
+
+@contextmanager
+def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[WiredBench]:
+    """Open each of the wires, and join them into a Bench. Leaving closes them all."""
+    journal = Journal(wires.clock)
+    with ExitStack() as opened:
+        # Opening its port restarts the adapter, which boots while the rest is opened.
+        adapter_port = opened.enter_context(closing(wires.open_adapter_port()))
+        if link_port := wires.open_link_port():
+            opened.callback(link_port.close)
+        camera = opened.enter_context(closing(wires.open_camera()))
+        adapter = opened.enter_context(closing(connect(adapter_port, wires, settings, journal)))
+        loader, video = loader_and_video(adapter, link_port, camera, wires, settings, journal)
+        audio = audio_of(adapter, wires, settings, opened)
+        description = BenchDescription(
+            settings.is_hardware,
+            settings.is_simulated,
+            settings.keyboard.joystick,
+            settings.to_json(),
+        )
+        yield WiredBench(
+            name, wires.clock, loader, adapter, video, journal, description, settings.model, audio
+        )
+
+
+def connect(port: Port, wires: Wires, settings: BenchSettings, journal: Journal) -> Adapter:
+    """Greet the adapter on a port, and note all that passes on it in the journal."""
+    port = JournalledPort(port, journal, "adapter")
+    return Adapter(port, wires.clock, settings.keyboard, journal)
+
+
+def audio_of(
+    adapter: Adapter, wires: Wires, settings: BenchSettings, opened: ExitStack
+) -> WiredAudio | None:
+    """Open the bench's sound input, if it has one, until `opened` is closed."""
+    if (source := wires.open_audio()) is None:
+        return None
+    opened.callback(source.close)
+    return WiredAudio(source, wires.clock, adapter, settings.audio.delay_ms / 1000)
+
+
+def loader_and_video(
+    adapter: Adapter,
+    link_port: Port | None,
+    camera: Camera,
+    wires: Wires,
+    settings: BenchSettings,
+    journal: Journal,
+) -> tuple[SnapshotLoader, WiredVideo]:
+    loader = SnapshotLoader(
+        settings.loader,
+        settings.machine_kind,
+        adapter=adapter,
+        port=link_port and JournalledPort(link_port, journal, "link"),
+        camera=camera,
+        clock=wires.clock,
+        journal=journal,
+    )
+    video = WiredVideo(
+        camera,
+        wires.clock,
+        loader,
+        adapter,
+        journal,
+        calibration_path=settings.calibration,
+        # A virtual bench calibrates in a moment, so it need not leave files about.
+        keep=settings.virtual is None,
+        kempston=settings.keyboard.joystick is Joystick.KEMPSTON,
+    )
+    return loader, video

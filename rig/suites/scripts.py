@@ -1,0 +1,182 @@
+"""The kind of case that is a script: a program and a list of steps."""
+
+import hashlib
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
+
+from rig.bench.bench import Bench
+from rig.errors import BenchFault, UsageError
+from rig.evidence.folder import StepMark
+from rig.evidence.result import RunResult
+from rig.programs.program import Program
+from rig.screen.stillness import SETTLED_S
+from rig.suites.entry import Entry
+from rig.testing.files import Files
+from rig.testing.outcome import Answer, State
+from rig.testing.run import Run, RunOptions, bench_options
+from rig.testing.session import Session
+from rig.testing.step import Preflight, Regions, Step, mistakes_at
+from rig.testing.steps import WrittenStep, step_of_call, walk
+from rig.testing.steps.loading import Load, WrittenPokes
+from rig.testing.steps.settling import PATIENCE_S, Settle
+from rig.testing.steps.watching import UseFont
+from rig.userfiles import mistake_at
+
+JOB = "case"
+MOST_STEPS = 500
+
+_Font = Annotated[UseFont, PlainSerializer(UseFont.written)]
+_ONE_OR_MORE = BeforeValidator(lambda fonts: fonts if isinstance(fonts, list | tuple) else [fonts])
+
+
+class ScriptResult(RunResult):
+    failed_step: int | None = None
+    """Counted from 1."""
+    updated: tuple[str, ...] = ()
+    """The golden screens that were written, as the script names them."""
+
+    def gist(self) -> str:
+        wrote = f"wrote {', '.join(self.updated)}" if self.updated else "every step held"
+        return super().gist() or wrote
+
+    def _optional_keys(self) -> tuple[str, ...]:
+        return ("failed_step",)
+
+
+@dataclass(frozen=True)
+class Script:
+    """A script whose program has been opened, and whose steps have been checked."""
+
+    program: Program | None
+    """The first that it loads."""
+    files: Mapping[str, Path]
+    """Where each of its fonts and golden screens is on this host, by its name in the script."""
+    opener: Files
+    command: str
+    """Repeats it, once the bench's options are added."""
+
+
+class ScriptEntry(Entry):
+    """A script as a suite writes it."""
+
+    result_type = ScriptResult
+
+    program: str | None = Field(default=None, min_length=1)
+    """None if `--program` is to name it, or the steps do."""
+    defines: dict[str, int] = Field(default_factory=dict)
+    pokes: WrittenPokes = Field(default_factory=dict)
+    real_tape: bool = False
+    fonts: Annotated[tuple[_Font, ...], _ONE_OR_MORE] = ()
+    ignore: Regions = ()
+    """What `rig diff` leaves out."""
+    settle_s: float = Field(default=PATIENCE_S, ge=0, le=60)
+    """The longest wait for the screen to settle after each step. With 0 none is kept."""
+    steps: tuple[WrittenStep, ...] = Field(min_length=1)
+
+    def cases(self, folder: Path) -> Iterator[tuple[str, Self]]:
+        yield self.name or self.program or "script", self
+
+    def program_name(self) -> str:
+        return self.program or ""
+
+    def with_program(self, program: Path) -> Self:
+        return self.model_copy(update={"program": str(program.absolute())})
+
+    def with_files(self, rename: Callable[[str], str]) -> Self:
+        """The same, with its program and every step's `file` named otherwise."""
+
+        def renamed(step: Step[Any]) -> Step[Any]:
+            changes: dict[str, object] = (
+                {"steps": tuple(map(renamed, step.parts()))} if step.parts() else {}
+            )
+            if file := getattr(step, "file", None):
+                changes["file"] = rename(file)
+            return step.model_copy(update=changes)
+
+        steps = {"fonts": tuple(map(renamed, self.fonts)), "steps": tuple(map(renamed, self.steps))}
+        return self.model_copy(update={"program": self.program and rename(self.program), **steps})
+
+    def open(self, preflight: Preflight, command: str = "") -> Script:
+        state, first_program = State(), None
+        if self.program:
+            with mistakes_at("program"):
+                preflight.check(self._completed(Load()).model_copy(update={"pokes": {}}), state)
+        for place, _, step in self._all_steps():
+            with mistakes_at(*place):
+                state = preflight.check(self._completed(step), state)
+            first_program = first_program or state.program
+        names = [str(name) for step in walk([*self.fonts, *self.steps]) for name in step.inputs()]
+        files = {name: preflight.files.path(name) for name in names}
+        return Script(first_program, files, preflight.files, command)
+
+    def run(self, job: Script, bench: Bench, out: Path, options: RunOptions) -> ScriptResult:
+        command = f"{job.command} {shlex.join(bench_options(options.choice))}".strip()
+        digests = {
+            name: hashlib.sha256(path.read_bytes()).hexdigest()
+            for name, path in job.files.items()
+            if path.is_file()
+        }
+        # `rig shrink` finds the files by the folder, and `rig diff` compares them by digest.
+        asked = {"folder": job.opener.absolute_folder, "case": self.written(), "files": digests}
+        result = ScriptResult(bench=bench.name, command=command)
+        run = Run(JOB, asked, result, out, replace(options, update_option="--update"))
+        return run.perform(self._take_steps, bench, job.opener)
+
+    def _take_steps(self, session: Session) -> None:
+        failure = None
+        for _, mark, step in self._all_steps():
+            heading = f"{mark}: " if mark else ""
+            try:
+                outcome = session.do(self._completed(step), mark)
+            except UsageError as mistake:
+                raise UsageError(f"{heading}{mistake}") from mistake
+            if outcome.answer is Answer.CANNOT_TELL:
+                raise BenchFault(heading + outcome.message())
+            settle = Settle(patience_s=self.settle_s, mark=mark, ignore=self.ignore)
+            if not outcome.met:
+                failure = outcome
+                if mark and (screens := session.log.last_screens(SETTLED_S)):
+                    settle.keep(screens, session.log, session.state)
+                break
+            if mark and self.settle_s and not isinstance(step, UseFont):
+                session.do(settle)
+        session.assign_blame(failure)
+        session.log.update(updated=session.goldens_written)
+        if failure:
+            session.log.update(
+                failure=heading + failure.message(), failed_step=mark and mark.number
+            )
+
+    def _all_steps(self) -> Iterator[tuple[tuple[str | int, ...], StepMark | None, Step[Any]]]:
+        """Each step to take, with the keys that lead to it, and its mark if it has a number."""
+        for number, font in enumerate(self.fonts):
+            yield ("fonts", number), None, font
+        if not self.steps[0].starts_program:
+            yield (), None, Load()
+        for number, step in enumerate(self.steps):
+            yield ("steps", number, step.name), StepMark(number=number + 1, said=str(step)), step
+
+    def _completed(self, step: Step[Any]) -> Step[Any]:
+        """A `load` that names no file is of the case's program, with the case's options too."""
+        if not isinstance(step, Load) or step.file is not None:
+            return step
+        if self.program is None:
+            raise UsageError("Add the key `program`, or give --program.")
+        return step_of_call(
+            Load,
+            self.program,
+            {**self.defines, **step.defines},
+            {**self.pokes, **step.pokes},
+            self.real_tape or step.real_tape,
+        )
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        if (total := sum(1 for _ in walk(self.steps))) > MOST_STEPS:
+            raise mistake_at("steps", f"That is {total:,} steps; the limit is {MOST_STEPS}.")
+        return self

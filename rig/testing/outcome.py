@@ -1,0 +1,146 @@
+"""How a step ended: met, not met or cannot tell, with its evidence. It is put into words here."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any, Generic, TypeVar
+
+from rig.bench.bench import Sighting
+from rig.bench.health import BenchUse
+from rig.errors import BenchFault, ProgramFault, RigError
+from rig.evidence.folder import EventKind, Rate
+from rig.hearing.sound import Sound
+from rig.programs.program import Program
+from rig.screen.font import Font
+from rig.screen.screen import Screen, numbered_rows
+from rig.screen.stillness import alike
+from rig.spectrum.keys import Chord
+from rig.spectrum.tape import Block
+from rig.vision.read.reader import NOTHING
+from rig.wires.boundary import Image
+
+_R_co = TypeVar("_R_co", covariant=True)
+_SAME_MEASURE = 0.03
+
+
+class Answer(Enum):
+    MET = auto()
+    NOT_MET = auto()
+    CANNOT_TELL = auto()
+
+
+@dataclass(frozen=True)
+class State:
+    """What a test's steps so far have left for those that follow."""
+
+    program: Program | None = None
+    lost: tuple[int, ...] = ()
+    """The addresses that its load may have changed."""
+    tape: tuple[Block, ...] = ()
+    """What is left to play of its tape."""
+    held: Chord = ()
+    """The keys that are being held, as the Spectrum sees them."""
+    fonts: tuple[Font, ...] = ()
+    """Those in which text is read, besides the ROM's."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a step gave the test, and so what a repeat of it must give again."""
+
+    screen: Screen = NOTHING
+    measures: tuple[float, ...] = ()
+    """The numbers that came with it, such as the pitches of notes."""
+    may_be_no_signal: bool = False
+    """Whether a grabber with no signal could have caused the outcome."""
+    may_be_dead_lead: bool = False
+    """Whether a sound input that hears nothing could have."""
+
+    def is_like(self, other: "Given") -> bool:
+        pairs = zip(self.measures, other.measures, strict=False)
+        return (
+            len(self.measures) == len(other.measures)
+            and all(math.isclose(*pair, rel_tol=_SAME_MEASURE) for pair in pairs)
+            and alike(self.screen, other.screen)
+        )
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[_R_co]):
+    """How one step ended."""
+
+    answer: Answer = Answer.MET
+    said: str = ""
+    """What happened, for the timeline and for any error. If it is empty, nothing is logged."""
+    value: _R_co | None = None
+    """What the Python call returns."""
+    state: State | None = None
+    """The state after the step, if it has changed."""
+
+    kind: EventKind = "screen"
+    sighting: Sighting | None = None
+    pictures: Mapping[str, Image] = field(default_factory=dict)
+    """By their captions."""
+    sound: Sound | None = None
+    rate: Rate | None = None
+    link: str | None = None
+    """The report of a run that the step made."""
+    note: str | None = None
+    """Something for the run's result that is no fault of the program."""
+    warning: str | None = None
+    """A note that a Python caller also gets as a warning."""
+
+    given: Given | None = None
+    use: BenchUse = field(default_factory=BenchUse)
+    error_type: Callable[["Outcome[Any]"], RigError] | None = None
+    """Makes the error of an outcome that is not met, if a plain ProgramFault will not do."""
+    is_blamed: bool = False
+    """Whether the step has itself shown that the bench did not cause its failure."""
+
+    @property
+    def met(self) -> bool:
+        return self.answer is Answer.MET
+
+    def message(self) -> str:
+        """What happened, and what the screen read."""
+        if self.sighting is None or self.pictures:
+            return self.said
+        return f"{self.said}\nThe screen read:\n{numbered_rows(self.sighting.screen)}"
+
+    def error(self) -> RigError:
+        """The error that a Python call raises, unless its step was met."""
+        if self.answer is Answer.CANNOT_TELL:
+            return BenchFault(self.message())
+        return self.error_type(self) if self.error_type else ProgramFault(self.message())
+
+    def without_evidence(self) -> "Outcome[Any]":
+        """All that a repeat needs. It has no frames, so that a long history stays small."""
+        return replace(self, value=None, sighting=None, pictures={}, sound=None)
+
+
+class _WrongScreen(ProgramFault):
+    def __init__(self, message: str, screen: Screen, frame: Image) -> None:
+        super().__init__(message)
+        self.screen = screen
+        """What was last read."""
+        self.frame = frame
+        """The picture that it was read from: height x width x (blue, green, red)."""
+
+
+class WaitTimeout(_WrongScreen):
+    """What was waited for did not show."""
+
+
+class ScreenMismatch(_WrongScreen):
+    """A golden screen did not show."""
+
+
+def with_last_screen(error_type: type[_WrongScreen]) -> Callable[[Outcome[Any]], RigError]:
+    """An Outcome's `error_type`, for an error that holds the screen that the step ended on."""
+
+    def make(outcome: Outcome[Any]) -> RigError:
+        assert outcome.sighting is not None
+        return error_type(outcome.message(), outcome.sighting.screen, outcome.sighting.frame.image)
+
+    return make

@@ -1,1 +1,0 @@
-"""Tests that are written as a list of steps, with no Python."""

@@ -1,0 +1,199 @@
+"""Runs one test's steps on a bench, logs their outcomes, and finds whose fault its verdict is."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar, cast
+
+from rig.bench.bench import Bench, Sighting, require
+from rig.drivers.progress import Progress, no_progress
+from rig.errors import BenchFault, RigError, UsageError, as_rig_error
+from rig.evidence.folder import EventKind, StepMark
+from rig.evidence.log import EvidenceLog
+from rig.evidence.result import failure_line
+from rig.screen.stillness import alike
+from rig.testing.blame import clear_bench_of, prove_blank_pictures, prove_silence
+from rig.testing.files import Files
+from rig.testing.history import History
+from rig.testing.outcome import Answer, Outcome, State
+from rig.testing.step import Context, Step, TestOptions
+from rig.testing.steps.keys import LetGo
+from rig.testing.steps.watching import ConditionRaised
+from rig.testing.viewer import Viewer
+
+_R = TypeVar("_R")
+_KINDS: dict[Answer, EventKind] = {Answer.NOT_MET: "failure", Answer.CANNOT_TELL: "check"}
+
+
+class Session:
+    """One test on one bench.
+
+    A check of the bench ends the program, so none is made until `assign_blame` ends the test.
+    """
+
+    def __init__(
+        self,
+        bench: Bench,
+        log: EvidenceLog[Any],
+        files: Files,
+        options: TestOptions,
+        progress: Progress = no_progress,
+    ) -> None:
+        self.bench = bench
+        self.log = log
+        self.state = State()
+        self.goldens_written: tuple[str, ...] = ()
+        self._files = files
+        self._options = options
+        self._progress = progress
+        self._viewer = Viewer(bench, log.sighted)
+        self._history = History(bench)
+        self._mark: StepMark | None = None
+        self._steps_done = 0
+        self._logged: Outcome[Any] | None = None
+        self._shown: Sighting | None = None
+        """The screen that the test was last given, which an assertion is probably about."""
+        self._raised: tuple[RigError, Outcome[Any]] | None = None
+        self._has_ended = False
+
+    def do(self, step: Step[_R], mark: StepMark | None = None) -> Outcome[_R]:
+        """Run a step, and return its outcome. `mark` names a script's step, for its evidence."""
+        self._mark = mark or self._mark
+        context = Context(
+            self.bench,
+            self._viewer,
+            self._files,
+            self.log,
+            self._options,
+            self._progress,
+            self.state,
+            self.do,
+        )
+        began_s, done_before = self.bench.clock.now_s(), self._steps_done
+        with rigs_own_work():
+            require(step.needs(), self.bench.abilities)
+            # Keys that only tidy up after a test can mislead no one.
+            if step.chords() and not self._has_ended:
+                self.bench.require_program()
+            outcome = step.run(context)
+            self.state = outcome.state or self.state
+            if self._steps_done == done_before:  # Or else its parts are in the history.
+                self._history.add(step, context, outcome, began_s)
+            self._steps_done += 1
+            self._log(outcome)
+        return outcome
+
+    def call(self, step: Step[_R]) -> _R:
+        """Run a step for a Python test: return its value, or raise its error."""
+        __tracebackhide__ = True
+        try:
+            outcome = self.do(step)
+        except ConditionRaised as carrier:
+            self._history.note_gap()
+            raise carrier.__cause__ or carrier from None
+        if outcome.warning:
+            warnings.warn(outcome.warning, stacklevel=3)
+        if not outcome.met:
+            self._raised = outcome.error(), outcome
+            raise self._raised[0]
+        return cast(_R, outcome.value)
+
+    def assign_blame(self, failure: BaseException | Outcome[Any] | None = None) -> None:
+        """End a test, which passed unless there is a `failure`.
+
+        Raises BenchFault if the bench may have caused that verdict. Otherwise the verdict stands,
+        and any golden screens are written.
+        """
+        __tracebackhide__ = True
+        if isinstance(failure, BenchFault | UsageError):
+            return
+        error = failure if isinstance(failure, BaseException) else None
+        failed_step = self._raised[1] if self._raised and self._raised[0] is error else None
+        failed_step = failure if isinstance(failure, Outcome) else failed_step
+        if error and not failed_step:
+            self.log.note("failure", failure_line(error), self._shown or self._last_look())
+        try:
+            if self._options.blame and not (failed_step and failed_step.is_blamed):
+                for finding in self._checks(failure is not None, failed_step is not None):
+                    self.log.note("check", finding)
+                    if error:
+                        error.add_note(finding)
+        except BenchFault as fault:
+            self.log.note("check", str(fault))
+            raise fault.with_traceback(None) from error
+        finally:
+            self._history, self._has_ended = History(self.bench), True
+        if self._options.updates:
+            for name in self._options.updates.write_drafts():
+                self.log.note("screen", f"Wrote {name}.")
+                self.goldens_written += (name,)
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether the test has taken any step since its verdict was last checked."""
+        return not self._history.is_empty
+
+    def _checks(self, has_failed: bool, in_a_step: bool) -> Iterator[str]:
+        """Make each check that the verdict needs, and say what it found."""
+        history, updates = self._history, self._options.updates
+        has_drafts = updates is not None and updates.has_drafts
+        # A lost key may also be behind a failure that the test caught, or a new golden screen.
+        is_strict = self.has_steps and (has_failed or history.has_failed_step or has_drafts)
+        with rigs_own_work():
+            if is_strict or history.may_be_no_signal:
+                self._let_go()
+            if is_strict:
+                rests_on_steps = (in_a_step or not has_failed) and not has_drafts
+                yield clear_bench_of(history, only_failed_steps=rests_on_steps)
+            elif history.may_be_dead_lead:
+                yield prove_silence(self.bench)
+            if history.may_be_no_signal:
+                yield prove_blank_pictures(history)
+
+    def _let_go(self) -> None:
+        """Free the keys for a check, and so prove that the adapter had not dropped them."""
+        if self.state.held:
+            self.do(LetGo(chord=self.state.held))
+
+    def _log(self, outcome: Outcome[Any]) -> None:
+        if outcome.sighting or outcome.use.presses or outcome.kind in ("load", "wait"):
+            self._shown = outcome.sighting
+        for note in filter(None, (outcome.note, outcome.warning)):
+            self.log.add_note(f"{self._mark}: {note}" if self._mark and outcome.note else note)
+        if outcome.said and not self._is_old_news(outcome):
+            self.log.note(
+                _KINDS.get(outcome.answer, outcome.kind),
+                outcome.said,
+                outcome.sighting,
+                outcome.pictures,
+                sound=outcome.sound,
+                link=outcome.link,
+                step=self._mark if outcome.rate else None,
+                rate=outcome.rate,
+            )
+            self._logged = outcome
+
+    def _is_old_news(self, outcome: Outcome[Any]) -> bool:
+        """Whether it has been logged: as a part's outcome, or by a test that polls one picture."""
+        last = self._logged
+        if last is None or not (last.sighting and outcome.sighting and outcome.use.looks):
+            return last is outcome
+        is_same = last.said == outcome.said and alike(last.sighting.screen, outcome.sighting.screen)
+        return is_same and self.log.last_said == last.said and not outcome.rate
+
+    def _last_look(self) -> Sighting | None:
+        """The screen now, for a test that failed without looking. It is only evidence."""
+        with suppress(RigError):
+            return self._viewer.look(self.state.fonts).sighting
+        return None
+
+
+@contextmanager
+def rigs_own_work() -> Iterator[None]:
+    """Turn any error of the block into a RigError, so that it is not held against the program."""
+    try:
+        yield
+    except (RigError, ConditionRaised):
+        raise
+    except Exception as error:
+        raise as_rig_error(error) from error

@@ -1,0 +1,226 @@
+"""What a step is: one class that checks its arguments, runs, repeats and describes itself.
+
+A step that has a `name` is both the Workbench call and the script's step of that name.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Generic,
+    TypeAlias,
+    TypeVar,
+    dataclass_transform,
+)
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    model_validator,
+)
+
+from rig.bench.bench import Ability, Bench, abilities_of, require
+from rig.bench.opening import BenchChoice
+from rig.bench.settings import BenchSettings
+from rig.drivers.progress import Progress
+from rig.errors import UsageError, as_rig_error
+from rig.evidence.log import EvidenceLog
+from rig.spectrum.keys import Chord, Joy, parse_chords
+from rig.testing.files import FileName, Files
+from rig.testing.golden_updates import GoldenUpdates
+from rig.testing.outcome import Outcome, State
+from rig.testing.viewer import Viewer
+from rig.userfiles import StrictModel
+from rig.vision.golden.comparing import Region, cells_outside
+
+TIMEOUT_S = 10
+LONGEST_WAIT_S = 3600
+"""In a script or on the command line, which may run with nobody to interrupt it."""
+
+_R = TypeVar("_R")
+_MOST_SHOWN = 80
+
+
+@dataclass(frozen=True)
+class TestOptions:
+    """How a test is run, whatever its steps."""
+
+    __test__ = False
+
+    choice: BenchChoice = BenchChoice()
+    """The options that chose the bench."""
+    blame: bool = True
+    """Whether the bench is checked before a verdict stands."""
+    updates: GoldenUpdates | None = None
+    """With this, a golden screen that is missing or differs is written, and fails nothing."""
+    update_option: str = "--rig-update"
+    """What messages tell the user to give, to have that done."""
+    test_name: str = "this test"
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that a step may use as it runs."""
+
+    bench: Bench
+    viewer: Viewer
+    files: Files
+    log: EvidenceLog[Any]
+    """For what must be logged before the step ends. The session logs the outcome."""
+    options: TestOptions
+    progress: Progress
+    state: State
+    do: Callable[["Step[Any]"], Outcome[Any]]
+    """Runs another step as a part of this one. The parts are then repeated in its place."""
+
+    def sleep_until(self, time_s: float) -> None:
+        self.bench.clock.sleep(max(time_s - self.bench.clock.now_s(), 0))
+
+
+@dataclass(frozen=True)
+class Preflight:
+    """Checks steps that are known beforehand, as a script's are, before any bench is touched."""
+
+    files: Files
+    benches: Sequence[BenchSettings] = ()
+    """Any that may run the steps, and whose settings are known on this host."""
+    updating: bool = False
+
+    def check(self, step: "Step[Any]", state: State) -> State:
+        """Raise UsageError if a step could not run, or else return the state after it."""
+        for name in ("seconds", "timeout_s"):
+            if not 0 <= (seconds := getattr(step, name, None) or 0) <= LONGEST_WAIT_S:
+                limit = f"{LONGEST_WAIT_S} or less" if seconds > 0 else "0 or more"
+                raise UsageError(f"{name} must be {limit}, not {seconds:g}.")
+        for bench in self.benches:
+            abilities = abilities_of(hears=bench.has_audio, joystick=bench.keyboard.joystick)
+            require(step.needs(), abilities)
+        return step.prepare(self, state)
+
+
+class PlacedMistake(UsageError):
+    """A mistake in a script, with the keys that lead to it in the file."""
+
+    def __init__(self, place: tuple[str | int, ...], message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+@contextmanager
+def mistakes_at(*place: str | int) -> Iterator[None]:
+    """Say where in a script any mistake of the block is. Blocks nest as the script's keys do."""
+    try:
+        yield
+    except (UsageError, OSError) as error:
+        within = error.place if isinstance(error, PlacedMistake) else ()
+        raise PlacedMistake((*place, *within), str(as_rig_error(error))) from None
+
+
+@dataclass_transform(field_specifiers=(Field,))
+class Step(StrictModel, Generic[_R]):
+    """One thing that a test does. Its fields are its arguments, and its call returns an `_R`."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    name: ClassVar[str] = ""
+    """Empty for a step that only the rig itself takes."""
+    starts_program: ClassVar[bool] = False
+    """Whether it resets the machine, so that a repeat can begin with it."""
+    can_be_repeated: ClassVar[bool] = True
+
+    def run(self, context: Context) -> Outcome[_R]:
+        raise NotImplementedError
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        """Do it again after a new load, to see whether it ends as it did `then`."""
+        return self.run(context)
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        """Open its files, and refuse what makes no sense in a script. Returns the next state."""
+        return state
+
+    def chords(self) -> Sequence[Chord]:
+        """The keys that it presses."""
+        return ()
+
+    def needs(self) -> dict[Ability, str]:
+        """The abilities that a bench must have to run it, each with what it is needed for."""
+        switches = [key for chord in self.chords() for key in chord if isinstance(key, Joy)]
+        return {Ability.JOYSTICK: str(switches[0])} if switches else {}
+
+    def inputs(self) -> Sequence[FileName]:
+        """The files that it reads, other than programs."""
+        return ()
+
+    def parts(self) -> "Sequence[Step[Any]]":
+        """The steps that are written within it."""
+        return ()
+
+    def written(self) -> object:
+        """Its arguments, in the shortest form that a script can write."""
+        given, first = self.model_dump(mode="json", exclude_defaults=True), self._first_argument()
+        return given[first] if list(given) == [first] else given
+
+    def __str__(self) -> str:
+        first = getattr(self, self._first_argument(), None)
+        shown = f"{first:g}" if isinstance(first, float) else " ".join(str(first or "").split())
+        return f"{self.name} {shown}".strip()[:_MOST_SHOWN]
+
+    @classmethod
+    def _first_argument(cls) -> str:
+        return next(iter(cls.model_fields), "")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_value_is_first_argument(cls, data: Any) -> Any:
+        is_plain = isinstance(data, str | int | float | list) and cls.model_fields
+        return {cls._first_argument(): data} if is_plain else data
+
+
+def _file_name(file: object) -> str:
+    if not isinstance(file, str | os.PathLike) or not os.fspath(file):
+        raise UsageError(f"Give the path of a file, not {file!r:.60}.")
+    return os.fsdecode(file)
+
+
+def _key_names(keys: object) -> str:
+    if not isinstance(keys, str):
+        raise UsageError(f'Name the keys in one string, as in "4 SPACE", not {keys!r:.60}.')
+    parse_chords(keys)
+    return keys
+
+
+def not_blank(text: str) -> str:
+    if not text.strip():
+        raise UsageError(f"Give some text to look for. Any screen has {text!r}.")
+    return text
+
+
+def _as_list_of_regions(value: object) -> object:
+    """`[0, 26, 1, 6]` will do for a list of that one region."""
+    is_one = isinstance(value, list | tuple) and value and isinstance(value[0], str | int)
+    return [value] if is_one else value
+
+
+def _on_screen(regions: Sequence[Region]) -> tuple[Region, ...]:
+    cells_outside(regions)
+    return tuple(regions)
+
+
+File: TypeAlias = Annotated[FileName, PlainValidator(_file_name), PlainSerializer(str)]
+KeyNames: TypeAlias = Annotated[str, BeforeValidator(_key_names)]
+SoughtText: TypeAlias = Annotated[str, AfterValidator(not_blank)]
+Timeout: TypeAlias = Annotated[float, Field(ge=0)]
+Duration: TypeAlias = Annotated[float, Field(ge=0.05, le=60)]
+"""Of listening or recording, in seconds."""
+Regions: TypeAlias = Annotated[
+    Sequence[Region], BeforeValidator(_as_list_of_regions), AfterValidator(_on_screen)
+]

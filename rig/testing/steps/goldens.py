@@ -1,0 +1,237 @@
+"""The steps for golden screens: `expect_screen`, which can also update one, and `shot`."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from pydantic import AfterValidator
+
+from rig.bench.bench import GoldenComparer, Sighting
+from rig.errors import UsageError
+from rig.screen.bitmap import UNREAD
+from rig.screen.screen import Screen
+from rig.spectrum.cells import COLUMNS, ROWS, Flags, by_cell
+from rig.spectrum.display import DISPLAY_BYTES, pixels_at
+from rig.testing.files import FileName
+from rig.testing.golden_updates import GoldenUpdates
+from rig.testing.outcome import Answer, Outcome, ScreenMismatch, State, with_last_screen
+from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Regions, Step, Timeout
+from rig.testing.steps.watching import Look, Wait
+from rig.vision.golden.comparing import Comparison, cells_outside, shows_bright
+from rig.vision.golden.files import PNG, Golden, check_screen_name, read_golden, write_golden
+from rig.vision.golden.pooling import moving_cells
+from rig.wording import cells_at, count
+
+_FLASH_S = 0.7
+"""A whole cycle of FLASH, which is also time enough to pool some frames."""
+_RECENT = 8
+
+
+def _names_a_screen(file: FileName) -> FileName:
+    check_screen_name(Path(file))
+    return file
+
+
+_ScreenFile: TypeAlias = Annotated[File, AfterValidator(_names_a_screen)]
+
+
+class ExpectScreen(Step[Screen]):
+    """Wait for the screen in a .scr or .png, but for regions of (row, column, rows, columns).
+
+    At the deadline it raises ScreenMismatch.
+    """
+
+    name = "expect_screen"
+
+    file: _ScreenFile
+    ignore: Regions = ()
+    timeout_s: Timeout = TIMEOUT_S
+
+    def run(self, context: Context) -> Outcome[Screen]:
+        path, updates = context.files.path(self.file), context.options.updates
+        if updates is None:
+            if not path.exists():
+                raise UsageError(
+                    self._missing(f"Run the test with {context.options.update_option}")
+                )
+            return self._compare(context, read_golden(path))
+        if (golden := updates.current(path)) is None:
+            context.do(Wait(seconds=self.timeout_s))
+        elif (outcome := self._compare(context, golden)).answer is not Answer.NOT_MET:
+            if outcome.met:
+                updates.matched(path, context.options.test_name)
+            return outcome
+        return self._draft(context, path, updates)
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        if preflight.updating:
+            preflight.files.output(self.file)
+        if preflight.files.path(self.file).exists():
+            preflight.files.read(self.file, read_golden)
+        elif not preflight.updating:
+            raise UsageError(self._missing("Run the suite with --update"))
+        return state
+
+    def inputs(self) -> Sequence[FileName]:
+        return (self.file,)
+
+    def _missing(self, cure: str) -> str:
+        return f"There is no golden screen {self.file}. {cure} to make it, and then look it over."
+
+    def _compare(self, context: Context, stored: Golden) -> Outcome[Screen]:
+        bench, golden = context.bench, _without_lost(stored, context.state)
+        bench.require_program(to_look=True)
+        matching, began_s = (
+            _Matching(bench.video.comparer(golden, self.ignore)),
+            bench.clock.now_s(),
+        )
+        watched = context.viewer.watch(matching, max(self.timeout_s, _FLASH_S), context.state.fonts)
+        seen = Outcome(
+            value=watched.sighting.screen, sighting=watched.sighting, given=watched.given
+        )
+        if watched.met:
+            return replace(
+                seen, said=f"Saw {self.file} after {bench.clock.now_s() - began_s:.2f} s."
+            )
+        if (comparison := matching.verdict()) is None:
+            said = f"Too few frames came to compare with {self.file}. `rig doctor` tests the video."
+            return replace(seen, answer=Answer.CANNOT_TELL, said=said)
+        seen = replace(seen, pictures=comparison.pictures(golden))
+        if not comparison.differing.any():
+            said = _unreadable(f"compare with {self.file}", comparison.unreadable)
+            return replace(seen, answer=Answer.CANNOT_TELL, said=said)
+        said = (
+            f"Waited {self.timeout_s:g} s for {self.file}. The screen differs from it in "
+            f"{count(int(comparison.differing.sum()), 'pixel')}, in "
+            f"{_named(comparison.differing.max(axis=0))}. If it should, run with "
+            f"{context.options.update_option}."
+        )
+        mismatch = with_last_screen(ScreenMismatch)
+        return replace(seen, answer=Answer.NOT_MET, said=said, error_type=mismatch)
+
+    def _draft(self, context: Context, path: Path, updates: GoldenUpdates) -> Outcome[Screen]:
+        taken, compared = _take(context), cells_outside(self.ignore)
+        golden, is_png = taken.golden, path.suffix.lower() == PNG
+        unknown = (~golden.given).mean(axis=0)
+        if is_png:
+            # A .png leaves unknown pixels out, so it need only have something of every cell.
+            lacking, cure = unknown == 1, ""
+        else:
+            lacking = (unknown > 0) | (golden.bright == UNREAD) & shows_bright(golden.colours)
+            cure = " A .png can leave single pixels out."
+        if (lacking & compared).any():
+            said = _unreadable(f"make {self.file} from", lacking & compared) + cure
+            return Outcome(Answer.CANNOT_TELL, said)
+        golden = replace(golden, given=golden.given | ~compared)
+        golden = _without_lost(golden, context.state) if is_png else golden
+        updates.draft(path, str(self.file), golden, context.options.test_name)
+        warning = _warning_of_movement(self.file, taken.moving & compared)
+        return Outcome(value=taken.screen, warning=warning)
+
+
+class Shot(Step[Screen]):
+    """Save the screen as read: a .scr, or a 256 x 192 .png."""
+
+    name = "shot"
+
+    file: _ScreenFile
+
+    def run(self, context: Context) -> Outcome[Screen]:
+        taken = _take(context)
+        warning = write_golden(context.files.output(self.file), taken.golden)
+        return Outcome(said=f"Saved {self.file}.", value=taken.screen, warning=warning)
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        preflight.files.output(self.file)
+        return state
+
+
+class _Matching:
+    """The condition that the video shows a golden screen. It weighs the frames themselves."""
+
+    def __init__(self, comparer: GoldenComparer) -> None:
+        self._comparer = comparer
+        self._recent: deque[Comparison] = deque(maxlen=_RECENT)
+
+    def __call__(self, sighting: Sighting) -> bool:
+        comparison = self._comparer.offer(sighting.frame.image, sighting.screen)
+        if comparison is not None:
+            self._recent.append(comparison)
+        return comparison is not None and comparison.matches
+
+    def verdict(self) -> Comparison | None:
+        """The latest comparison that shows a difference, or else the last of all.
+
+        A moving picture has the odd blurred frame, which would only be called unreadable.
+        """
+        differing = [each for each in self._recent if each.differing.any()]
+        return next(reversed(differing or self._recent), None)
+
+
+@dataclass(frozen=True)
+class _Taken:
+    golden: Golden
+    screen: Screen
+    moving: Flags
+    """The cells that changed meanwhile, other than by FLASH."""
+
+
+def _take(context: Context) -> _Taken:
+    """Look, and watch long enough to see FLASH and average out noise."""
+    first = context.do(Look()).sighting
+    assert first is not None
+    frames = [first]
+    for sighting in context.viewer.legible_frames(_FLASH_S):
+        # A frame that is repeated adds nothing.
+        if not any(np.array_equal(sighting.frame.image, each.frame.image) for each in frames):
+            frames.append(sighting)
+    pooled = context.bench.video.golden_of(frames)
+    moving = moving_cells([each.screen.bitmap for each in frames], pooled)
+    return _Taken(_with_lost_put_back(pooled, context.state), first.screen, moving)
+
+
+def _with_lost_put_back(seen: Golden, state: State) -> Golden:
+    """Give the program's own pixels for those that the load changed, in cells not since redrawn."""
+    lost = by_cell(pixels_at(state.lost))
+    if state.program is None or not lost.any():
+        return seen
+    meant = Golden.of_display(state.program.snapshot.ram[:DISPLAY_BYTES])
+    for colours, flashed in ((meant.colours, meant.flashed), (meant.flashed, meant.colours)):
+        mended = lost & ((seen.colours == colours) | lost | ~seen.given).all(axis=0)
+        seen = replace(
+            seen,
+            colours=np.where(mended, colours, seen.colours),
+            flashed=np.where(mended, flashed, seen.flashed),
+        )
+    return seen
+
+
+def _without_lost(golden: Golden, state: State) -> Golden:
+    """Leave out the pixels that the load itself may have changed."""
+    return replace(golden, given=golden.given & ~by_cell(pixels_at(state.lost)))
+
+
+def _warning_of_movement(file: FileName, moving: Flags) -> str | None:
+    if not moving.any():
+        return None
+    places = np.argwhere(moving.reshape(ROWS, COLUMNS))
+    region = [*places.min(axis=0).tolist(), *(np.ptp(places, axis=0) + 1).tolist()]
+    return (
+        f"{count(len(places), 'cell')} changed while {file} was taken, so it shows a moment that "
+        f"another run may miss. Wait for a still screen, or ignore the region {region}."
+    )
+
+
+def _unreadable(purpose: str, cells: Flags) -> str:
+    return (
+        f"The video is not clear enough to {purpose}, in {_named(cells)}. Check the picture with "
+        "`rig calibrate`, or use a bench with better video. If the program changes colours within "
+        "a frame there, ignore those cells."
+    )
+
+
+def _named(cells: Flags) -> str:
+    return cells_at([divmod(number, COLUMNS) for number in cells.nonzero()[0].tolist()])

@@ -1,0 +1,337 @@
+"""The steps that press keys: `press`, `press_timed`, `hold` and `type`."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from rig.bench.bench import Sighting
+from rig.bench.health import BenchUse, presses_in
+from rig.drivers.keyboard import KeyChange, Stroke
+from rig.errors import UsageError
+from rig.screen.rom_screens import editor_is_ready
+from rig.screen.screen import Screen
+from rig.screen.stillness import alike
+from rig.spectrum.basic_keys import chords_by_line
+from rig.spectrum.keys import Chord, Control, Key, chord_name, chord_of, parse_chords
+from rig.testing.outcome import Outcome, State
+from rig.testing.step import TIMEOUT_S, Context, KeyNames, Preflight, Step, Timeout, mistakes_at
+from rig.testing.steps import WrittenStep
+from rig.testing.steps.watching import TextOrCondition, Wait, Wanted, await_readiness
+from rig.wires.adapter import KEY_SLOT_MS
+from rig.wording import count
+
+_MOST_TRIES = 5
+_SHORTEST_IDLING_S = 1.0
+"""A program that has been still for less may only be slow, however short the test's timeout."""
+_LEARNING_S = 0.4
+"""Long enough to see both phases of FLASH."""
+_RETURNS_S = 0.7
+"""Within so long, a picture that flashes is as it was again."""
+
+_LONGEST_SEQUENCE_MS = 60_000
+_MOST_PRESSES = 1000
+
+_AFTER_ENTER_MS = 400
+"""The ROM keeps only the last key that came while it checked a line."""
+_PER_TYPED_KEY_MS = 2
+"""It also prints the whole line again after each key, so long lines slow it."""
+_EDITOR_S = 15
+_PROGRAM_LINE = re.compile(r" *[0-9]+ *[A-Z]")
+
+_Milliseconds: TypeAlias = Annotated[
+    int, BeforeValidator(lambda ms: round(ms) if isinstance(ms, float) and ms < 1e9 else ms)
+]
+"""The adapter times keys to the nearest millisecond."""
+
+
+def _names_a_key(keys: str) -> str:
+    if not parse_chords(keys):
+        raise UsageError('Name the keys, as in "P" or "Q+SPACE".')
+    return keys
+
+
+_SomeKeys: TypeAlias = Annotated[KeyNames, AfterValidator(_names_a_key)]
+
+
+class Press(Step[Screen | None]):
+    """Press keys in turn, as in `"4 SPACE SYMBOL+P"`, and return when the last is up.
+
+    With `until`, it then waits as `wait_for` does and returns that screen. If the whole wait goes
+    by with nothing happening, it presses again.
+    """
+
+    name = "press"
+
+    keys: KeyNames
+    hold_ms: _Milliseconds = Field(default=Stroke.hold_ms, ge=1, le=3000)
+    gap_ms: _Milliseconds = Field(default=Stroke.gap_ms, ge=0, le=3000)
+    until: TextOrCondition | None = None
+    timeout_s: Timeout = TIMEOUT_S
+
+    def run(self, context: Context) -> Outcome[Screen | None]:
+        return self._press(context, None)
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        return self._press(context, then)
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        _names_a_key(self.keys)
+        return state
+
+    def chords(self) -> Sequence[Chord]:
+        return parse_chords(self.keys)
+
+    def strokes(self) -> list[Stroke]:
+        return [Stroke(chord, self.hold_ms, self.gap_ms) for chord in self.chords()]
+
+    def _press(self, context: Context, then: Outcome[Any] | None) -> Outcome[Screen | None]:
+        if self.until is None:
+            return Outcome(
+                kind="keys", use=_press_all(context, self.strokes(), f"Pressed {self.keys}")
+            )
+        outcome = self._press_until(context, Wanted(self.until, then))
+        return replace(outcome, use=BenchUse(presses_in(self.chords())))
+
+    def _press_until(self, context: Context, wanted: Wanted) -> Outcome[Screen]:
+        bench, began_s = context.bench, context.bench.clock.now_s()
+        idling = _Idling(context.viewer.legible_frames(_LEARNING_S))
+        for tries in range(_MOST_TRIES):
+            again = " again, as nothing happened" if tries else ""
+            context.log.note("keys", f"Pressed {self.keys}{again}")
+            up_s = bench.press(self.strokes())
+            timeout_s = max(up_s - bench.clock.now_s(), 0) + self.timeout_s
+            watched = context.viewer.watch(wanted, timeout_s, context.state.fonts, idling.add)
+            context.sleep_until(up_s)
+            if watched.met or self.timeout_s < _SHORTEST_IDLING_S or not idling.nothing_happened:
+                break
+        return wanted.outcome(context, watched, began_s, self.timeout_s)
+
+
+class _Idling:
+    """Tells whether a program has gone on after a key just as before, as if the key were lost."""
+
+    def __init__(self, before: Sequence[Sighting]) -> None:
+        self._last = before[-1].screen
+        self._known = list(dict.fromkeys(sighting.screen for sighting in reversed(before)))
+        self._as_it_was_s = self._latest_s = before[-1].shown_s
+        self._saw_news = False
+
+    def add(self, sighting: Sighting) -> None:
+        self._latest_s = sighting.shown_s
+        if self._saw_news:
+            return
+        if sighting.fault is None and alike(sighting.screen, self._last):
+            self._as_it_was_s = sighting.shown_s
+        elif sighting.fault or not any(alike(sighting.screen, known) for known in self._known):
+            self._saw_news = True
+
+    @property
+    def nothing_happened(self) -> bool:
+        """Whether every frame was legible and known, and the picture is still as it was."""
+        return not self._saw_news and self._latest_s - self._as_it_was_s <= _RETURNS_S
+
+
+class PressTimed(Step[None]):
+    """Play presses of (keys, down_ms, up_ms), which may overlap, timed by the adapter."""
+
+    name = "press_timed"
+
+    presses: Sequence[tuple[_SomeKeys, int, int]]
+
+    def run(self, context: Context) -> Outcome[None]:
+        changes = [each._replace(key=context.bench.wired(each.key)) for each in self.changes()]
+        _refuse_clashes(changes, context.state.held)
+        keys = count(len(changes) // 2, "key")
+        said = f"Pressed {keys} in a sequence of {changes[-1].at_ms} ms"
+        return Outcome(kind="keys", use=_change_keys(context, changes, Stroke.gap_ms, said))
+
+    def chords(self) -> Sequence[Chord]:
+        return [_together(keys) for keys, _, _ in self.presses]
+
+    def changes(self) -> list[KeyChange]:
+        each = [(key, down, up) for keys, down, up in self.presses for key in _together(keys)]
+        ups = [KeyChange(up_ms, key, False) for key, _, up_ms in reversed(each)]
+        downs = [KeyChange(down_ms, key, True) for key, down_ms, _ in each]
+        return sorted([*ups, *downs], key=lambda change: change.at_ms)
+
+    @field_validator("presses", mode="before")
+    @classmethod
+    def _as_list(cls, presses: object) -> object:
+        if isinstance(presses, str) or not isinstance(presses, Iterable):
+            raise UsageError(f"Give a list of (keys, down_ms, up_ms), not {presses!r:.60}.")
+        return list(presses)
+
+    @field_validator("presses")
+    @classmethod
+    def _can_be_played(cls, presses: Sequence[tuple[str, int, int]]) -> object:
+        for press in presses:
+            if not 0 <= press[1] < press[2] <= _LONGEST_SEQUENCE_MS:
+                raise UsageError(
+                    "A timed press is (keys, down_ms, up_ms), with whole numbers that rise from 0 "
+                    f"to {_LONGEST_SEQUENCE_MS} at most, not {press!r:.60}."
+                )
+        changes = cls.model_construct(presses=presses).changes()
+        if not 1 <= (total := len(changes) // 2) <= _MOST_PRESSES:
+            raise UsageError(f"A sequence takes 1 to {_MOST_PRESSES} presses, not {total}.")
+        _refuse_clashes(changes, held=())
+        return presses
+
+
+class Hold(Step[AbstractContextManager[None]]):
+    """Keep keys down for a `with` block, which may press others, look and wait.
+
+    Given `steps` or `seconds`, as in a script, it holds them for those instead, in that order.
+    """
+
+    name = "hold"
+
+    keys: _SomeKeys
+    seconds: Timeout = 0
+    steps: tuple[WrittenStep, ...] = ()
+
+    def run(self, context: Context) -> Outcome[AbstractContextManager[None]]:
+        if not (self.seconds or self.steps):
+            return Outcome(value=self._holding(context))
+        with self._holding(context):
+            for step in [*self.steps, Wait(seconds=self.seconds)] if self.seconds else self.steps:
+                if not (outcome := context.do(step)).met:
+                    return outcome
+        return Outcome()
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        # The keys go down and come up in steps of their own.
+        return then
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        if not (self.seconds or self.steps):
+            raise UsageError("Say for how long, with `seconds`; or for which `steps`.")
+        within = replace(state, held=(*state.held, *_together(self.keys)))
+        for number, step in enumerate(self.steps):
+            with mistakes_at("steps", number, step.name):
+                within = preflight.check(step, within)
+        return replace(within, held=state.held)
+
+    def chords(self) -> Sequence[Chord]:
+        return [_together(self.keys)]
+
+    def parts(self) -> Sequence[Step[Any]]:
+        return self.steps
+
+    @contextmanager
+    def _holding(self, context: Context) -> Iterator[None]:
+        pushed = context.do(_PushDown(chord=_together(self.keys)))
+        try:
+            yield
+        finally:
+            context.do(LetGo(chord=pushed.value or ()))
+
+
+class _PushDown(Step[Chord]):
+    """Put keys down, and return those that were not being held already."""
+
+    chord: Chord
+
+    def run(self, context: Context) -> Outcome[Chord]:
+        held, wired = context.state.held, dict.fromkeys(map(context.bench.wired, self.chord))
+        keys = tuple(key for key in wired if key not in held)
+        changes = [KeyChange(n * KEY_SLOT_MS, key, True) for n, key in enumerate(keys)]
+        use = _change_keys(context, changes, 0, f"Held {chord_name(self.chord)} down")
+        return Outcome(
+            value=keys, kind="keys", use=use, state=replace(context.state, held=held + keys)
+        )
+
+
+class LetGo(Step[None]):
+    """Let go of those keys that are still held. It is a bench fault if they had been dropped."""
+
+    chord: Chord
+
+    def run(self, context: Context) -> Outcome[None]:
+        held = context.state.held
+        if keys := [key for key in self.chord if key in held]:
+            changes = [KeyChange(n * KEY_SLOT_MS, key, False) for n, key in enumerate(keys[::-1])]
+            _change_keys(context, changes, Stroke.gap_ms, f"Let go of {chord_name(tuple(keys))}")
+        still_held = tuple(key for key in held if key not in keys)
+        return Outcome(kind="keys", state=replace(context.state, held=still_held))
+
+
+class Type(Step[None]):
+    """Type at the ROM's pace; a newline is ENTER. Without `keywords`, letter by letter."""
+
+    name = "type"
+
+    text: str
+    keywords: bool = True
+
+    def run(self, context: Context) -> Outcome[None]:
+        lines, use = chords_by_line(self.text, self.keywords), BenchUse()
+        for number, (line, chords) in enumerate(lines, 1):
+            use += _press_all(context, _at_rom_pace(chords), f"Typed {line!r}")
+            following = "".join(later for later, _ in lines[number:]).strip()
+            is_entered = self.keywords and line.endswith("\n")
+            if is_entered and (_PROGRAM_LINE.match(line) or _PROGRAM_LINE.match(following)):
+                taken = await_readiness(
+                    context, "the editor to be ready", editor_is_ready, _EDITOR_S
+                )
+                # What follows would be added to a line that the editor has refused.
+                if _PROGRAM_LINE.match(line) and following and not taken.met:
+                    return replace(taken, use=use)
+        return Outcome(kind="keys", use=use)
+
+    def chords(self) -> Sequence[Chord]:
+        return [chord for _, line in chords_by_line(self.text, self.keywords) for chord in line]
+
+    @model_validator(mode="after")
+    def _can_be_typed(self) -> Self:
+        try:
+            self.chords()
+        except UsageError as error:
+            raise ValueError(str(error)) from None
+        return self
+
+
+def _at_rom_pace(chords: Sequence[Chord]) -> list[Stroke]:
+    strokes = []
+    for typed, chord in enumerate(chords, 1):
+        after_enter_ms = _AFTER_ENTER_MS if chord == (Key.ENTER,) else 0
+        gap_ms = Stroke.gap_ms + _PER_TYPED_KEY_MS * typed + after_enter_ms
+        strokes.append(Stroke(chord, gap_ms=gap_ms))
+    return strokes
+
+
+def _press_all(context: Context, strokes: Sequence[Stroke], said: str) -> BenchUse:
+    if strokes:
+        context.log.note("keys", said)
+        context.sleep_until(context.bench.press(strokes))
+    return BenchUse(presses_in(stroke.chord for stroke in strokes))
+
+
+def _change_keys(
+    context: Context, changes: Sequence[KeyChange], gap_ms: int, said: str
+) -> BenchUse:
+    context.log.note("keys", said)
+    context.sleep_until(context.bench.change_keys(changes, gap_ms))
+    return BenchUse(presses_in((change.key,) for change in changes if change.down))
+
+
+def _together(keys: str) -> Chord:
+    """Read keys that are all down at once, as in `P+SPACE` or `P SPACE`."""
+    return chord_of(key for chord in parse_chords(keys) for key in chord)
+
+
+def _refuse_clashes(changes: Sequence[KeyChange], held: Iterable[Control]) -> None:
+    """Raise UsageError if a key is to go down before it has been up for a moment."""
+    down = set(held)
+    came_up_ms: dict[Control, int] = {}
+    for at_ms, key, goes_down in changes:
+        if not goes_down:
+            down.discard(key)
+            came_up_ms[key] = at_ms
+        elif key in down or came_up_ms.get(key) == at_ms:
+            raise UsageError(f"{key} cannot go down at {at_ms} ms: it is down already.")
+        else:
+            down.add(key)

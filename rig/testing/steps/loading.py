@@ -1,0 +1,179 @@
+"""The steps that put a program into the machine: `load`, `play_tape` and `start_basic`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import Field, PlainValidator, model_validator
+
+from rig.errors import BenchFault, UsageError
+from rig.loading.loader import LoadReport, check_snapshot
+from rig.programs.build import Build, Pokes, parse_pokes, poked
+from rig.programs.program import Program
+from rig.spectrum.keys import chord_name, lacking_joystick
+from rig.spectrum.snapshot import Registers, Snapshot
+from rig.spectrum.tape import Block, is_header, up_to_a_stop, without_last_pause
+from rig.testing.files import Files, ProgramRequest
+from rig.testing.outcome import Outcome, State
+from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Step, mistakes_at
+from rig.testing.steps.watching import await_readiness
+from rig.userfiles import mistake_at
+
+_NAMING_S = 1.0
+"""How long the ROM may take to print the name in a tape's header."""
+_NEW = Registers(pc=0x11CB, de=0xFFFF, i=0x3F)
+"""The 48 ROM's cold start, entered past address 0, which a DivMMC would trap."""
+
+
+def _as_written(pokes: object) -> dict[str, str]:
+    """Put pokes as a script writes them, in which a list of bytes is `1,2`."""
+    if not isinstance(pokes, Mapping):
+        raise UsageError(f"Give pokes as {{address: value}}, not {pokes!r:.60}.")
+    written = {
+        str(place): ",".join(map(str, value if _is_list(value) else [value]))
+        for place, value in pokes.items()
+    }
+    try:
+        _parsed(written)
+    except UsageError:
+        raise UsageError("Give each address or symbol a number, as in `{35899: 0}`.") from None
+    return written
+
+
+def _is_list(value: object) -> bool:
+    return hasattr(value, "__iter__") and not isinstance(value, str)
+
+
+def _parsed(written: Mapping[Any, Any]) -> Pokes:
+    return parse_pokes([f"{place}={value}" for place, value in written.items()])
+
+
+WrittenPokes: TypeAlias = Annotated[Mapping[Any, Any], PlainValidator(_as_written)]
+
+
+class Load(Step[LoadReport]):
+    """Reset the machine and start a snapshot, a tape, a BASIC listing or a source.
+
+    `pokes` change bytes first, by address or by symbol. With `real_tape`, the tape is played into
+    EAR, until it stops or its loader is done. In a script, `file` may be left to the case.
+    """
+
+    name = "load"
+    starts_program = True
+
+    file: File | None = None
+    defines: Mapping[str, int] = Field(default={})
+    pokes: WrittenPokes = Field(default={})
+    real_tape: bool = False
+
+    def run(self, context: Context) -> Outcome[LoadReport]:
+        refuse_while_holding(context.state)
+        return _start(self.program(context.files), context)
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        # The file may have changed since.
+        assert then.state is not None
+        assert then.state.program is not None
+        return _start(then.state.program, context)
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        refuse_while_holding(state)
+        program = self.program(preflight.files)
+        for bench in preflight.benches:
+            check_snapshot(program.snapshot, bench.loader, bench.model)
+        return replace(state, program=program, tape=program.rest)
+
+    def program(self, files: Files) -> Program:
+        if self.file is None:
+            raise UsageError("Give the path of a file to load.")
+        program = files.program(ProgramRequest(self.file, self.defines, None, self.real_tape))
+        with mistakes_at("pokes"):
+            build = poked(Build(program.snapshot, program.symbols), _parsed(self.pokes))
+        return replace(program, snapshot=build.snapshot)
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.real_tape and self.pokes:
+            raise mistake_at("real_tape", "A real tape goes straight in, so it cannot take pokes.")
+        return self
+
+
+class StartBasic(Step[None]):
+    """Start 48 BASIC afresh, and return when it is ready to be typed at."""
+
+    name = "start_basic"
+    starts_program = True
+
+    def run(self, context: Context) -> Outcome[None]:
+        refuse_while_holding(context.state)
+        basic = Program.of("48 BASIC", Snapshot.of_48k(_NEW, bytes(0xC000)))
+        state = _start(basic, context).state
+        ready = await_readiness(context, "BASIC to start", lambda seen: "1982" in seen, TIMEOUT_S)
+        return replace(ready, state=state)
+
+
+class PlayTape(Step[None]):
+    """Start the tape again, and return at its next stop or its end, or after so many blocks."""
+
+    name = "play_tape"
+
+    blocks: int | None = Field(default=None, ge=1)
+
+    def run(self, context: Context) -> Outcome[None]:
+        left = self._left_in(context.state)
+        number = self.blocks or len(up_to_a_stop(left, context.bench.model))
+        context.bench.require_program()
+        context.bench.play_tape(without_last_pause(left[:number]))
+        said = f"Played the tape on, and left {len(left) - number} of its blocks."
+        return Outcome(said=said, kind="load", state=replace(context.state, tape=left[number:]))
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        self._left_in(state)
+        return state
+
+    def _left_in(self, state: State) -> tuple[Block, ...]:
+        if not state.tape:
+            raise UsageError("There is no tape left to play. Load one that has more on it.")
+        if self.blocks and self.blocks > len(state.tape):
+            raise UsageError(
+                f"blocks must be from 1 to the {len(state.tape)} left, not {self.blocks}."
+            )
+        return state.tape
+
+
+def refuse_while_holding(state: State) -> None:
+    if state.held:
+        raise UsageError(
+            f"Nothing can be loaded while keys are held, as {chord_name(state.held)} is, since "
+            "loading needs the keys. Load first."
+        )
+
+
+def _start(program: Program, context: Context) -> Outcome[LoadReport]:
+    bench = context.bench
+    context.log.keep_program(program)
+    report = bench.load(program.snapshot, context.progress, program.to_play)
+    if program.to_play:
+        began_s = bench.clock.now_s()
+        _play_from_start(program.to_play, context)
+        report = replace(report, seconds=report.seconds + bench.clock.now_s() - began_s)
+    context.log.loaded(program, report)
+    return Outcome(
+        value=report,
+        kind="load",
+        state=replace(context.state, program=program, lost=report.lost, tape=program.rest),
+        warning=lacking_joystick(program.snapshot.joystick, bench.description.joystick),
+    )
+
+
+def _play_from_start(blocks: Sequence[Block], context: Context) -> None:
+    """Play to a waiting ROM. It prints a header's name, which proves the EAR lead."""
+    if len(blocks) > 1 and is_header(blocks[0]):
+        context.bench.play_tape(blocks[:1])
+        blocks = blocks[1:]
+        named = context.viewer.watch(lambda seen: "".join(seen.screen.text[:-4]).strip(), _NAMING_S)
+        if not named.met:
+            raise BenchFault(
+                "The machine did not hear the tape's first header. Check the EAR lead."
+            )
+    context.bench.play_tape(without_last_pause(blocks), context.progress)

@@ -1,0 +1,123 @@
+"""The step `record`, and the Recording that it gives."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from pydantic import Field, InstanceOf
+
+from rig.bench.bench import Ability, Bench
+from rig.bench.filming import Film, film
+from rig.bench.health import BenchUse
+from rig.bench.update_rate import UpdateRate
+from rig.errors import BenchFault, MissingAbility
+from rig.evidence.folder import Rate
+from rig.hearing.sound import Sound
+from rig.screen.layers import in_fonts
+from rig.testing.outcome import Answer, Given, Outcome
+from rig.testing.step import Context, Duration, Step
+from rig.testing.steps.listening import heard
+from rig.wording import count
+
+_RATE_TOLERANCE = 0.03
+
+
+class Recording:
+    """The frames and the sound of a stretch of time."""
+
+    def __init__(self, filmed: Film, hear: Callable[[], Sound | None]) -> None:
+        self.screens = filmed.screens
+        """What was read from each frame of the video, new or not."""
+        self.times_s = filmed.times_s
+        """When each was drawn, from the start of the recording."""
+        self._rate = filmed.rate
+        self._hear = hear
+
+    @property
+    def updates_per_s(self) -> float:
+        """How often the picture changed. UsageError if the video is too slow to tell."""
+        __tracebackhide__ = True
+        return self._rate.per_s()
+
+    @cached_property
+    def sound(self) -> Sound | None:
+        """None on a bench that cannot hear."""
+        return self._hear()
+
+    def __repr__(self) -> str:
+        return f"<Recording of {len(self.screens)} frames in {self.times_s[-1]:.2f} s>"
+
+
+class Record(Step[Recording]):
+    """Keep every frame that is drawn from now on, and the sound.
+
+    With `updates_per_s`, it fails unless the picture changes that often.
+    """
+
+    name = "record"
+
+    seconds: Duration
+    updates_per_s: float | None = Field(default=None, ge=0, le=50)
+
+    def run(self, context: Context) -> Outcome[Recording]:
+        bench, fonts = context.bench, context.state.fonts
+        bench.require_program(to_look=True)
+        began_s = bench.clock.now_s()
+        filmed = film(bench, self.seconds, lambda screen: in_fonts(screen, fonts))
+        sound = _sound_or_fault(bench, began_s, self.seconds)
+        context.log.sighted(last := replace(filmed.last, screen=filmed.screens[-1]))
+
+        def hear() -> Sound | None:
+            # Only a test that asks for the sound can be misled by it.
+            if isinstance(sound, BenchFault):
+                raise sound
+            return sound and context.do(_Hear(sound=sound)).value
+
+        outcome = Outcome(
+            said=f"Recorded {count(len(filmed.screens), 'frame')} in {self.seconds:g} s.",
+            value=Recording(filmed, hear),
+            sighting=last,
+            given=Given(last.screen, (filmed.rate.seen_per_s,), last.doubtful),
+            use=BenchUse(looks=1, recorded=(filmed.rate,)),
+        )
+        return self._with_rate(outcome, filmed.rate)
+
+    def _with_rate(self, outcome: Outcome[Recording], measured: UpdateRate) -> Outcome[Recording]:
+        try:
+            per_s = measured.per_s()
+        except BenchFault as fault:
+            return replace(outcome, answer=Answer.CANNOT_TELL, said=str(fault))
+        except MissingAbility as too_slow:
+            if self.updates_per_s is not None:
+                raise
+            return replace(outcome, note=f"No rate was measured. {too_slow}")
+        changed = f"The picture changed {per_s:.1f} times a second"
+        outcome = replace(outcome, rate=Rate(updates_per_s=round(per_s, 2), seconds=self.seconds))
+        wanted = self.updates_per_s
+        if wanted is None or math.isclose(per_s, wanted, rel_tol=_RATE_TOLERANCE):
+            return replace(outcome, said=f"{outcome.said} {changed}.")
+        measured.require_able_to_show(wanted)
+        return replace(outcome, answer=Answer.NOT_MET, said=f"{changed}, not {wanted:g}.")
+
+
+class _Hear(Step[Sound]):
+    """Give the test the sound of a recording that has been made."""
+
+    sound: InstanceOf[Sound]
+
+    def run(self, context: Context) -> Outcome[Sound]:
+        return heard(self.sound)
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        return then
+
+
+def _sound_or_fault(bench: Bench, began_s: float, seconds: float) -> Sound | BenchFault | None:
+    if Ability.SOUND not in bench.abilities:
+        return None
+    try:
+        return bench.audio.made_after(began_s, seconds)
+    except BenchFault as fault:
+        return fault

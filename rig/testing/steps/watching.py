@@ -1,0 +1,229 @@
+"""The steps that look and wait: `look`, `wait_for`, `wait` and `use_font`."""
+
+import ast
+import linecache
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from types import CodeType
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import PlainValidator
+
+from rig.bench.bench import Sighting
+from rig.bench.health import BenchUse
+from rig.errors import UsageError
+from rig.screen.font import read_font
+from rig.screen.screen import Screen
+from rig.screen.stillness import alike
+from rig.testing.files import FileName, Files
+from rig.testing.outcome import Answer, Outcome, State, WaitTimeout, with_last_screen
+from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Step, Timeout, not_blank
+from rig.testing.viewer import Watched
+
+Condition: TypeAlias = Callable[[Screen], object]
+
+_LEEWAY_S = 0.4
+"""How much later a screen may come when it is waited for again: enough for FLASH to turn."""
+_LONGEST_SOURCE = 200
+
+
+def _text_or_condition(wanted: object) -> object:
+    if not (isinstance(wanted, str) or callable(wanted)):
+        raise UsageError(f"It must be some text or a condition, not {wanted!r:.60}.")
+    return not_blank(wanted) if isinstance(wanted, str) else wanted
+
+
+TextOrCondition: TypeAlias = Annotated[str | Condition, PlainValidator(_text_or_condition)]
+
+
+class ConditionRaised(Exception):
+    """Carries an error of a test's own condition, so that it is not taken for the rig's."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a step waits for. With `then`, it is being waited for again."""
+
+    what: str | Condition
+    then: Outcome[Any] | None = None
+
+    def __call__(self, sighting: Sighting) -> bool:
+        if self.then is None:
+            return self._holds(sighting.screen)
+        # A test's own condition may rest on variables that have changed since, or fail outright.
+        with suppress(ConditionRaised):
+            if self._holds(sighting.screen):
+                return True
+        return self.then.met and _is_as_then(sighting, self.then)
+
+    def outcome(
+        self, context: Context, watched: Watched, began_s: float, timeout_s: float
+    ) -> Outcome[Screen]:
+        if not watched.met:
+            return timed_out(watched, str(self), timeout_s)
+        if self.then:
+            watched = watch_for_same(context, self.then, watched)
+        given, screen = watched.given, watched.sighting.screen
+        if isinstance(self.what, str):
+            # Matched text proves that the signal is live.
+            given = replace(given, may_be_no_signal=False)
+        said = f"Saw {self} after {context.bench.clock.now_s() - began_s:.2f} s."
+        return Outcome(Answer.MET, said, screen, sighting=watched.sighting, given=given)
+
+    def __str__(self) -> str:
+        return repr(self.what) if isinstance(self.what, str) else _name_of(self.what)
+
+    def _holds(self, screen: Screen) -> bool:
+        if isinstance(self.what, str):
+            return self.what in screen
+        try:
+            return bool(self.what(screen))
+        except Exception as error:
+            raise ConditionRaised from error
+
+
+class Look(Step[Screen]):
+    """Read a frame that the Spectrum drew after this call began."""
+
+    name = "look"
+
+    def run(self, context: Context) -> Outcome[Screen]:
+        return self._outcome(context.viewer.look(context.state.fonts))
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        return self._outcome(
+            watch_for_same(context, then, context.viewer.look(context.state.fonts))
+        )
+
+    def _outcome(self, watched: Watched) -> Outcome[Screen]:
+        return Outcome(
+            said="Looked.",
+            value=watched.sighting.screen,
+            sighting=watched.sighting,
+            given=watched.given,
+            use=BenchUse(looks=1),
+        )
+
+
+class WaitFor(Step[Screen]):
+    """Wait for the first screen that holds the text within a row, or meets the condition.
+
+    At the deadline it raises WaitTimeout, and the program runs on.
+    """
+
+    name = "wait_for"
+
+    text: TextOrCondition
+    timeout_s: Timeout = TIMEOUT_S
+
+    def run(self, context: Context) -> Outcome[Screen]:
+        return self._wait(context, Wanted(self.text))
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        return self._wait(context, Wanted(self.text, then))
+
+    def _wait(self, context: Context, wanted: Wanted) -> Outcome[Screen]:
+        began_s = context.bench.clock.now_s()
+        watched = context.viewer.watch(wanted, self.timeout_s, context.state.fonts)
+        return wanted.outcome(context, watched, began_s, self.timeout_s)
+
+
+class Wait(Step[None]):
+    """Let the bench's time pass. On a virtual bench `time.sleep` would pass none."""
+
+    name = "wait"
+
+    seconds: float
+
+    def run(self, context: Context) -> Outcome[None]:
+        # A call may have worked out the time until a moment that has passed already.
+        seconds = max(self.seconds, 0)
+        context.bench.clock.sleep(seconds)
+        return Outcome(said=f"Waited {seconds:g} s.", kind="wait")
+
+
+class UseFont(Step[None]):
+    """Read text in a .ch8 font too, for the rest of the test. `width` is 4, 5, 6 or 8."""
+
+    name = "use_font"
+
+    file: File
+    width: int = 8
+
+    def run(self, context: Context) -> Outcome[None]:
+        return Outcome(state=self._added_to(context.state, context.files))
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        return then
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        return self._added_to(state, preflight.files)
+
+    def inputs(self) -> Sequence[FileName]:
+        return (self.file,)
+
+    def _added_to(self, state: State, files: Files) -> State:
+        return replace(state, fonts=(*state.fonts, files.read(self.file, read_font, self.width)))
+
+
+def timed_out(watched: Watched, what: str, timeout_s: float) -> Outcome[Any]:
+    return Outcome(
+        Answer.NOT_MET,
+        f"Waited {timeout_s:g} s for {what}.",
+        sighting=watched.sighting,
+        given=watched.given,
+        error_type=with_last_screen(WaitTimeout),
+    )
+
+
+def await_readiness(
+    context: Context, what: str, is_ready: Condition, timeout_s: float
+) -> Outcome[None]:
+    """Wait for a screen that the test is not given, so that repeats do not compare it."""
+    watched = context.viewer.watch(lambda seen: is_ready(seen.screen), timeout_s)
+    return Outcome() if watched.met else timed_out(watched, what, timeout_s)
+
+
+def watch_for_same(context: Context, then: Outcome[Any], now: Watched) -> Watched:
+    """In a repeat, give the screen that a step gave `then` a little longer to come again."""
+    if not then.met or _is_as_then(now.sighting, then):
+        return now
+    fonts = context.state.fonts
+    later = context.viewer.watch(lambda seen: _is_as_then(seen, then), _LEEWAY_S, fonts)
+    return later if later.met else now
+
+
+def _is_as_then(sighting: Sighting, then: Outcome[Any]) -> bool:
+    return then.given is not None and alike(sighting.screen, then.given.screen)
+
+
+def _name_of(condition: Condition) -> str:
+    """Name a function by its name, and a lambda by its source."""
+    name = getattr(condition, "__name__", None)
+    if name == "<lambda>" and (source := _source_of_lambda(condition.__code__)):
+        return f"`{source:.{_LONGEST_SOURCE}}`"
+    return "the condition" if name in (None, "<lambda>") else f"the condition {name}"
+
+
+@lru_cache(maxsize=256)
+def _source_of_lambda(code: CodeType) -> str | None:
+    """Find the innermost lambda in the file whose body holds all of this code's instructions."""
+    try:
+        tree = ast.parse("".join(linecache.getlines(code.co_filename)))
+    except SyntaxError:
+        return None
+    # The instructions that only enter and leave a function have no width.
+    starts = [(line, left) for line, _, left, right in code.co_positions() if line and right]
+    holding = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Lambda) and starts and all(_is_in(node.body, *at) for at in starts)
+    ]
+    return ast.unparse(holding[-1]) if holding else None
+
+
+def _is_in(node: ast.expr, line: int, column: int | None) -> bool:
+    end = node.end_lineno or 0, node.end_col_offset or 0
+    return (node.lineno, node.col_offset) <= (line, column or 0) < end

@@ -97,6 +97,11 @@ class PagingWatch:
         self._missed = False
         emulator.on_paging = self._page
 
+    @property
+    def has_paged(self) -> bool:
+        """Whether the program has asked for another bank, and so knows of the 128."""
+        return self._paging & 7 != 0 or any(bank != 0 for bank in self._meant)
+
     def needs_a_128(self) -> bool:
         self._page(self._paging)
         filled = [bank for bank, meant in self._meant.items() if bank and _many(meant >= 0)]
@@ -131,6 +136,9 @@ _NO_ERROR = ("0 ", "9 ", "K")
 """How BASIC's messages begin after the end of a program, after STOP, and in the editor."""
 _CLEAR_SCREEN = {0x4000: bytes(6144) + b"\x38" * 768, 0x5C84: b"\0\x40", 0x5C88: b"\x21\x18"}
 """The display, and the print position as DF_CC and S_POSN hold it."""
+_PAGING_ROUTINES = slice(0x1B00, 0x1B1D)
+"""Where in bank 5 128 BASIC keeps the code that swaps its ROMs. A 48K has its printer buffer."""
+_RETURN_FROM_48_ROM = 0x5B14
 _NEEDS_A_128 = "needs a 128K, and the bench's machine is a 48K: {}. Choose a 128K bench."
 
 
@@ -161,6 +169,10 @@ class _Trial:
     lacked_memory: bool
     is_stuck: bool = False
     """Whether it hung, with blocks still to load, in a loop that no key could end."""
+    has_paged: bool = False
+    """Whether it asked a 48K for another bank."""
+    breaks_128_basic: bool = False
+    """Whether it reset a 128, or went back to 128 BASIC after overwriting its paging routines."""
 
 
 class _Moment(NamedTuple):
@@ -180,9 +192,8 @@ def load_by_host(tape: Tape, model: Model | None) -> TapeLoad:
             if model is not None:
                 raise Unusable(_NEEDS_A_128.format(why))
             trial = _try(tape, ZX128)
-    elif trial.failure and not (as_48k := _try(tape, ZX48)).failure and not as_48k.lacked_memory:
-        note = f"It was loaded in 48 BASIC, since from the 128's menu {trial.failure}."
-        trial = as_48k
+    elif in_48_basic := _in_48_basic(tape, trial):
+        trial, note = in_48_basic
     if trial.failure:
         raise Unusable(
             f"never finishes loading: {trial.failure}. Check that the tape is whole. To see what "
@@ -193,9 +204,13 @@ def load_by_host(tape: Tape, model: Model | None) -> TapeLoad:
 
 def load_by_ear(tape: Tape, model: Model) -> TapeLoad:
     """Plan to play a tape to the bench, as far as its loader reads. Raises Unusable."""
-    trial, blocks = _try(tape, model), up_to_a_stop(tape.blocks, model)
-    if not model.has_paging and (why := _why_a_128(tape, trial)):
-        raise Unusable(_NEEDS_A_128.format(why))
+    trial, note = _try(tape, model), None
+    if not model.has_paging:
+        if why := _why_a_128(tape, trial):
+            raise Unusable(_NEEDS_A_128.format(why))
+    elif in_48_basic := _in_48_basic(tape, trial):
+        (trial, note), model = in_48_basic, ZX48
+    blocks = up_to_a_stop(tape.blocks, model)
     if not trial.failure:
         blocks = blocks[: len(trial.gaps_t)]
         if not tape.has_own_pauses:
@@ -204,7 +219,7 @@ def load_by_ear(tape: Tape, model: Model) -> TapeLoad:
                 replace(block, pause_t=max(block.pause_t, gap_t))
                 for block, gap_t in zip(blocks, gaps_t, strict=True)
             )
-    return TapeLoad(waiting_for(tape, model), blocks, tape.blocks[len(blocks) :])
+    return TapeLoad(waiting_for(tape, model), blocks, tape.blocks[len(blocks) :], note)
 
 
 def load_whole(tape: Tape, model: Model) -> Snapshot:
@@ -217,6 +232,29 @@ def load_whole(tape: Tape, model: Model) -> Snapshot:
     for address, data in _CLEAR_SCREEN.items():
         emulator.write(address, data)
     return emulator.snapshot()
+
+
+def _in_48_basic(tape: Tape, from_the_menu: _Trial) -> tuple[_Trial, str] | None:
+    """Load a 48K tape that fails on a 128 as its user would, and give a note that says so.
+
+    A program that pages is meant for the 128 too, so if it resets one, that is its own fault.
+    """
+    if not (from_the_menu.failure or from_the_menu.breaks_128_basic):
+        return None
+    trial = _try(tape, ZX48)
+    if trial.failure or trial.lacked_memory:
+        return None
+    if not from_the_menu.failure and (
+        tape.is_marked_128k or trial.has_paged or _reset(trial.crash)
+    ):
+        return None
+    why = from_the_menu.failure or "it crashes the machine"
+    return trial, f"It was loaded in 48 BASIC, since from the 128's menu {why}."
+
+
+def _reset(message: str | None) -> bool:
+    """Whether BASIC's message is one that it shows when it starts."""
+    return message is not None and ("Sinclair" in message or "menu" in message)
 
 
 def _why_a_128(tape: Tape, on_a_48k: _Trial) -> str | None:
@@ -258,9 +296,27 @@ def _try_from(start_t: int, tape: Tape, model: Model) -> _Trial:
         failure = "the tape ends while the loader is still waiting for more"
     elif crash and (loaded < len(blocks) or crash.startswith(_LOADING_ERROR)):
         failure = f"after block {loaded} of {len(tape.blocks)}, BASIC says {crash!r}"
-    lacked_memory = watch is not None and watch.needs_a_128()
-    is_stuck = loaded < len(blocks) and _is_stuck(emulator)
-    return _Trial(handover.snapshot, handover.deck.gaps_t, failure, crash, lacked_memory, is_stuck)
+    trial = _Trial(handover.snapshot, handover.deck.gaps_t, failure, crash, lacked_memory=False)
+    if watch is not None:
+        trial = replace(trial, lacked_memory=watch.needs_a_128(), has_paged=watch.has_paged)
+    elif _reset(crash) or _runs_spoilt_routines(start, handover, emulator):
+        trial = replace(trial, breaks_128_basic=True)
+    return replace(trial, is_stuck=loaded < len(blocks) and _is_stuck(emulator))
+
+
+def _runs_spoilt_routines(start: Snapshot, handover: _Moment, at_the_end: Emulator) -> bool:
+    """Whether the program overwrites 128 BASIC's paging routines, and then returns through them."""
+
+    def are_spoilt(emulator: Emulator) -> bool:
+        return bytes(emulator.banks[5][_PAGING_ROUTINES]) != start.banks[5][_PAGING_ROUTINES]
+
+    if not are_spoilt(at_the_end):
+        return False
+    emulator = Emulator(ZX128, handover.snapshot, handover.now_t)
+    while emulator.run(at_the_end.now_t, _RETURN_FROM_48_ROM):
+        if are_spoilt(emulator):
+            return True
+    return False
 
 
 def _is_stuck(emulator: Emulator) -> bool:

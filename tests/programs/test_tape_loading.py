@@ -102,6 +102,24 @@ def test_a_128_fills_its_banks(tmp_path):
     assert (banks[1][: len(DATA)], banks[3][: len(DATA)]) == (DATA, DATA[::-1])
 
 
+@pytest.mark.parametrize("real_tape", [False, True])
+@pytest.mark.parametrize("filler", [b"\7", b"\x18\xfe"], ids=["resets", "hangs"])
+def test_a_48k_tape_that_crashes_a_128_is_loaded_in_48_basic(tmp_path, filler, real_tape):
+    tape = tap([*program('LOAD ""CODE : PRINT 1'), *code(23296, filler * 100)])
+    loaded = opened(tmp_path, tape, model=ZX128, real_tape=real_tape)
+    assert loaded.snapshot.paging is None
+    assert "loaded in 48 BASIC" in loaded.notes[0]
+
+
+@pytest.mark.parametrize(
+    "line", ["RANDOMIZE USR 0", "OUT 32765,17: OUT 32765,16: IF PEEK 23296 THEN RANDOMIZE USR 0"]
+)
+def test_a_reset_is_not_hidden_if_a_48k_has_it_too_or_the_program_pages(tmp_path, line):
+    loaded = opened(tmp_path, tap(program(line)), model=ZX128)
+    assert loaded.snapshot.paging is not None
+    assert not loaded.notes
+
+
 def test_pokes_go_by_address_or_by_symbol(tmp_path):
     source = b" org 32768\n ret\nlives: defb 3,3\n"
     ram = opened(tmp_path, source, "a.asm", pokes={"LIVES+1": 9, 32768: [0]}).snapshot.ram

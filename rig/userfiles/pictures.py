@@ -2,15 +2,17 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from PIL.ImageFile import ImageFile
+from PIL.PngImagePlugin import PngInfo
 
 from rig.errors import UsageError
 from rig.userfiles.files import read_bytes, write_file
@@ -44,6 +46,32 @@ def read_png(path: Path) -> NDArray[np.uint8]:
             key = np.multiply(picture.info["transparency"], scale).astype(int).tolist()
             picture.info["transparency"] = tuple(key) if picture.mode == "RGB" else key
         return np.asarray(cv2.cvtColor(_rgba(picture), cv2.COLOR_RGBA2BGRA))
+
+
+class PngNotes(NamedTuple):
+    """What a PNG says besides its pixels."""
+
+    text: Mapping[str, str]
+    is_grey: bool
+    """Whether it is of a kind that cannot hold colour."""
+
+
+def read_png_notes(path: Path) -> PngNotes:
+    with _opened(path, ("PNG",), "a PNG file") as picture:
+        picture.load()  # An editor may move the text to after the pixels.
+        text = {str(key): value for key, value in picture.info.items() if isinstance(value, str)}
+        return PngNotes(text, picture.mode not in ("RGB", "RGBA", "P"))
+
+
+def write_png(path: Path, image: NDArray[np.uint8], text: Mapping[str, str]) -> None:
+    """Save pixels of blue, green, red and opacity, with a text chunk for each key."""
+    chunks, file = PngInfo(), io.BytesIO()
+    for key, value in text.items():
+        chunks.add_text(key, value, zip=True)
+    picture = Image.fromarray(cv2.cvtColor(image, cv2.COLOR_BGRA2RGBA))
+    is_opaque = image[..., 3].min() == OPAQUE
+    (picture.convert("RGB") if is_opaque else picture).save(file, "PNG", pnginfo=chunks)
+    write_file(path, file.getvalue())
 
 
 def check_picture_name(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -43,9 +44,40 @@ def test_a_png_of_one_phase_of_flash_is_waited_for(opened, tmp_path):
     bench, _, _ = opened(video="composite")
     bench.load(showing(tmp_path / "a.sna", compose(["Press a key"], attribute(1, 6) | FLASH), 2))
     bench.shot(tmp_path / "a.png")
+    # As in an emulator's screenshot, there are now only the pixels.
+    cv2.imwrite(str(tmp_path / "a.png"), cv2.imread(str(tmp_path / "a.png")))
     for _ in range(3):
         bench.wait(0.25)
         assert "Press a key" in bench.expect_screen(tmp_path / "a.png", timeout_s=0)
+
+
+LOOKS = {
+    "steady": attribute(6, 1),
+    "inverse": attribute(1, 6),
+    "flashing": attribute(6, 1) | FLASH,
+    "bright": attribute(6, 1, bright=True),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("video", "suffix"), [("hdmi", ".png"), ("hdmi", ".scr"), ("composite", ".png")]
+)
+def test_a_golden_holds_flash_and_bright(opened, tmp_path, video, suffix):
+    bench, _, _ = opened(video=video, name="virtual-next")
+    programs = {
+        name: showing(tmp_path / f"{name}.sna", compose(["PRESS FIRE"], colours))
+        for name, colours in LOOKS.items()
+    }
+    for name, program in programs.items():
+        bench.load(program)
+        bench.shot(tmp_path / f"{name}{suffix}")
+    for name, program in programs.items():
+        bench.load(program)
+        bench.expect_screen(tmp_path / f"{name}{suffix}", timeout_s=0)
+        for other in LOOKS.keys() - {name}:
+            with pytest.raises(rig.ScreenMismatch):
+                bench.expect_screen(tmp_path / f"{other}{suffix}", timeout_s=0)
 
 
 def test_video_that_stays_unreadable_is_the_benchs_fault_even_when_updating(opened, tmp_path):

@@ -3,16 +3,19 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from rig.errors import UsageError
-from rig.screen.bitmap import UNREAD
+from rig.screen.bitmap import UNREAD, Bitmap
 from rig.screen.font import compose
 from rig.screen.screen import Colour
 from rig.spectrum.cells import by_line
 from rig.spectrum.display import BRIGHT, FLASH, PIXEL_BYTES, attribute, shades_of
+from rig.userfiles.pictures import read_png, read_png_notes, write_png
 from rig.virtual.video import CHAINS
 from rig.vision.golden.comparing import cells_outside
 from rig.vision.golden.files import Golden, read_golden, write_golden
+from rig.vision.golden.flashing import FlashCheck
 from rig.vision.golden.pooling import pool
 from rig.vision.planes import LIT
 from tests.vision import goldens, scenes
@@ -22,7 +25,12 @@ from tests.vision.goldens import compare, frames_of
 KINDS = ("hdmi", "composite", "camera")
 every_kind = pytest.mark.parametrize("kind", KINDS)
 PANELS = scenes.panels(np.random.default_rng(3))[0]
+YELLOW = compose(["Press any key"], attribute(6, 0))
 FLASHING = compose(["Press any key"], np.where(np.arange(32) < 16, attribute(1, 6) | FLASH, 0x38))
+
+
+def timed(frames):
+    return [(image, screen.bitmap, n * 0.1) for n, (image, screen) in enumerate(frames)]
 
 
 def painted(display, plain=215, bright=255, black=0):
@@ -104,14 +112,14 @@ def test_glare_is_unreadable_and_no_match(kind):
 @pytest.mark.parametrize("suffix", [".scr", ".png"])
 @pytest.mark.parametrize("maker", ["hdmi", "composite"])
 def test_a_file_made_on_one_kind_of_video_holds_on_the_others(tmp_path, maker, suffix):
-    frames = [(image, screen.bitmap) for image, screen in frames_of(maker, PANELS, seed=2)]
+    frames = timed(frames_of(maker, PANELS, seed=2))
     write_golden(path := tmp_path / f"made{suffix}", pool(frames, calibration(maker)))
     for kind in KINDS:
         assert compare(kind, read_golden(path), frames_of(kind, PANELS)).matches, kind
 
 
 def test_a_png_from_a_camera_leaves_out_what_was_unknown_and_so_holds(tmp_path):
-    frames = [(image, screen.bitmap) for image, screen in frames_of("camera", PANELS)]
+    frames = timed(frames_of("camera", PANELS))
     write_golden(tmp_path / "made.png", pool(frames, calibration("camera")))
     assert compare("hdmi", read_golden(tmp_path / "made.png"), frames_of("hdmi", PANELS)).matches
 
@@ -119,7 +127,7 @@ def test_a_png_from_a_camera_leaves_out_what_was_unknown_and_so_holds(tmp_path):
 @pytest.mark.parametrize("kind", ["hdmi", "composite"])
 def test_cells_that_change_places_get_flash(tmp_path, kind):
     frames = frames_of(kind, FLASHING) + frames_of(kind, FLASHING, flash_swapped=True)
-    made = pool([(image, screen.bitmap) for image, screen in frames], calibration(kind))
+    made = pool(timed(frames + frames[:1]), calibration(kind))
     write_golden(tmp_path / "made.scr", made)
     display = (tmp_path / "made.scr").read_bytes()
     for swapped in (False, True):
@@ -150,6 +158,79 @@ def test_colours_all_at_full_strength_say_nothing_of_bright(tmp_path):
     assert set(read_golden(tmp_path / "art.png").bright) == {UNREAD}
 
 
+def test_black_and_white_may_be_in_a_grey_file(tmp_path):
+    display = compose(["Press any key"], attribute(0, 7))
+    Image.fromarray(painted(display)).convert("L").save(tmp_path / "a.png")
+    assert np.array_equal(by_line(read_golden(tmp_path / "a.png").colours), shades_of(display))
+
+
+def test_a_png_of_the_rigs_holds_flash_and_bright(tmp_path):
+    golden = Golden.of_display(compose(["Press"], attribute(6, 1, bright=True) | FLASH))
+    write_golden(tmp_path / "a.png", golden)
+    again = read_golden(tmp_path / "a.png")
+    assert np.array_equal(again.flashed, golden.flashed)
+    assert again.holds_flash.all()
+    assert set(again.bright) == {1}
+
+
+def test_the_pixels_of_an_edited_png_overrule_its_chunk(tmp_path):
+    write_golden(path := tmp_path / "a.png", Golden.of_display(FLASHING))
+    image, text = read_png(path).copy(), read_png_notes(path).text
+    image[:8, :8, :3] = (0, 0, 205)
+    image[:4, 8:16, 3] = 0
+    write_png(path, image, text)
+    golden = read_golden(path)
+    assert set(golden.colours[:, 0]) == set(golden.flashed[:, 0]) == {Colour.RED}
+    assert np.flatnonzero(~golden.holds_flash).tolist() == [0]
+    assert golden.flashing[1:16].all()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"format": 2}', "Upgrade spectrum-rig"), ("{", "damaged"), ('{"format": 1}', "damaged")],
+)
+def test_a_chunk_that_cannot_be_understood_is_refused(tmp_path, text, cause):
+    image = cv2.cvtColor(painted(PANELS), cv2.COLOR_BGR2BGRA)
+    write_png(tmp_path / "a.png", image, {"spectrum-rig": text})
+    with pytest.raises(UsageError, match=cause):
+        read_golden(tmp_path / "a.png")
+
+
+STEADY = FLASHING[:PIXEL_BYTES] + bytes(byte & ~FLASH for byte in FLASHING[PIXEL_BYTES:])
+_SHOWN = {
+    "a": Bitmap.of_shades(shades_of(FLASHING)),
+    "b": Bitmap.of_shades(shades_of(FLASHING, flash_swapped=True)),
+    "x": Bitmap.of_shades(shades_of(PANELS)),
+}
+
+
+@pytest.mark.parametrize(
+    ("display", "shown", "is_right"),
+    [
+        (FLASHING, "aabbbbaaaabbbb", True),
+        (FLASHING, "aaaaaabbbbbbaaaaaa", True),
+        (FLASHING, "aabbx", True),
+        (FLASHING, "a", False),
+        (FLASHING, "aab", False),
+        (FLASHING, "ax", False),
+        (STEADY, "a", True),
+        (STEADY, "ax", True),
+        (STEADY, "aab", True),
+        (STEADY, "abbbbbbba", True),
+        (STEADY, "abbbba", True),
+        (STEADY, "abbbbaaaabbbb", False),
+        (STEADY, "aaaabbbbaaaabbbb", False),
+    ],
+    ids=lambda value: {FLASHING: "flashing", STEADY: "steady"}.get(value),
+)
+def test_flash_is_told_from_what_else_a_program_may_do(display, shown, is_right):
+    """Each letter is 0.08 s of a phase, or of another screen. The last stays."""
+    check = FlashCheck(Golden.of_display(display), False, 0.0)
+    frames = enumerate(shown.ljust(30, shown[-1]))
+    assert any(check.offer(_SHOWN[letter], number * 0.08) for number, letter in frames)
+    assert np.any(check.verdict) != is_right
+
+
 def test_a_scr_with_a_plus_3_header_is_read(tmp_path):
     (tmp_path / "A.SCR").write_bytes(b"PLUS3DOS\x1a".ljust(128, b"\0") + PANELS)
     assert np.array_equal(
@@ -171,6 +252,10 @@ def png(image):
         ("a.png", png(painted(PANELS)[:100]), "256x100"),
         ("a.png", png(np.zeros((1, 5000), np.uint8)), "over the limit"),
         ("a.png", png(np.roll(painted(PANELS), 3, axis=1)), "three colours in the cell"),
+        ("a.png", png(cv2.cvtColor(painted(PANELS), cv2.COLOR_BGR2GRAY)), "shades of grey"),
+        ("a.png", png(cv2.cvtColor(painted(YELLOW, 205), cv2.COLOR_BGR2GRAY)), "shades of grey"),
+        ("a.png", png(painted(YELLOW) // np.uint8([1, 2, 1])), "#d76b00, which is none"),
+        ("a.png", png(painted(PANELS) // 4), "which is none"),
         ("a.png", png(np.zeros((192, 256, 4), np.uint8)), "all transparent"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

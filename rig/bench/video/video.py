@@ -109,7 +109,8 @@ class WiredVideo:
         return Comparer(golden, self.prepare(), ignore)
 
     def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
-        return pool([(each.frame.image, each.screen.bitmap) for each in sightings], self.prepare())
+        frames = [(each.frame.image, each.screen.bitmap, each.shown_s) for each in sightings]
+        return pool(frames, self.prepare())
 
     def look(self, after_s: float | None = None) -> Sighting:
         """Read a frame not read before; with `after_s`, one that was drawn later than that."""

@@ -22,11 +22,14 @@ from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Regions, Step,
 from rig.testing.steps.watching import Look, Wait
 from rig.vision.golden.comparing import Comparison, cells_outside, shows_bright
 from rig.vision.golden.files import PNG, Golden, check_screen_name, read_golden, write_golden
+from rig.vision.golden.flashing import FlashCheck
 from rig.vision.golden.pooling import moving_cells
 from rig.wording import cells_at, count
 
 _FLASH_S = 0.7
 """A whole cycle of FLASH, which is also time enough to pool some frames."""
+_CHECK_S = 3.0
+"""Far longer than it takes to see which cells flash, unless the video has gaps."""
 _RECENT = 8
 
 
@@ -41,7 +44,7 @@ _ScreenFile: TypeAlias = Annotated[File, AfterValidator(_names_a_screen)]
 class ExpectScreen(Step[Screen]):
     """Wait for the screen in a .scr or .png, but for regions of (row, column, rows, columns).
 
-    At the deadline it raises ScreenMismatch.
+    It then watches on, to see which cells flash. At the deadline it raises ScreenMismatch.
     """
 
     name = "expect_screen"
@@ -84,30 +87,69 @@ class ExpectScreen(Step[Screen]):
     def _compare(self, context: Context, stored: Golden) -> Outcome[Screen]:
         bench, golden = context.bench, _without_lost(stored, context.state)
         bench.require_program(to_look=True)
+        golden = replace(golden, holds_flash=golden.holds_flash & cells_outside(self.ignore))
         matching, began_s = (
             _Matching(bench.video.comparer(golden, self.ignore)),
             bench.clock.now_s(),
         )
-        watched = context.viewer.watch(matching, max(self.timeout_s, _FLASH_S), context.state.fonts)
-        seen = Outcome(
-            value=watched.sighting.screen, sighting=watched.sighting, given=watched.given
-        )
-        if watched.met:
-            return replace(
-                seen, said=f"Saw {self.file} after {bench.clock.now_s() - began_s:.2f} s."
+        deadline_s, wrong_flash = began_s + max(self.timeout_s, _FLASH_S), None
+        while wrong_flash is None or bench.clock.now_s() < deadline_s:
+            left_s = deadline_s - bench.clock.now_s()
+            watched = context.viewer.watch(matching, left_s, context.state.fonts)
+            seen = Outcome(
+                value=watched.sighting.screen, sighting=watched.sighting, given=watched.given
             )
+            if not watched.met:
+                break
+            said = f"Saw {self.file} after {bench.clock.now_s() - began_s:.2f} s."
+            if (wrong_flash := self._check_flash(context, golden, matching, seen)) is None:
+                return replace(seen, said=said)
+        if wrong_flash:
+            return wrong_flash
         if (comparison := matching.verdict()) is None:
-            said = f"Too few frames came to compare with {self.file}. `rig doctor` tests the video."
-            return replace(seen, answer=Answer.CANNOT_TELL, said=said)
+            return self._too_few_frames(seen)
         seen = replace(seen, pictures=comparison.pictures(golden))
         if not comparison.differing.any():
             said = _unreadable(f"compare with {self.file}", comparison.unreadable)
             return replace(seen, answer=Answer.CANNOT_TELL, said=said)
+        return self._mismatch(
+            context,
+            seen,
+            f"differs from it in {count(int(comparison.differing.sum()), 'pixel')}, in "
+            f"{_named(comparison.differing.max(axis=0))}",
+        )
+
+    def _check_flash(
+        self, context: Context, golden: Golden, matching: "_Matching", seen: Outcome[Screen]
+    ) -> Outcome[Screen] | None:
+        """Watch on from a match. None if the cells that flash are those that should."""
+        assert seen.sighting is not None
+        match = matching.latest
+        check = FlashCheck(golden, match.flashed, seen.sighting.shown_s)
+        if not check.is_needed:
+            return None
+        context.viewer.watch(lambda each: check.offer(each.screen.bitmap, each.shown_s), _CHECK_S)
+        if check.verdict is None:
+            return self._too_few_frames(seen)
+        should_flash, should_be_steady = check.verdict
+        if should_be_steady.any():
+            wrong, how = should_be_steady, "flashes where it should be steady"
+        elif should_flash.any():
+            wrong, how = should_flash, "does not flash as it should"
+        else:
+            return None
+        marked = replace(match, differing=golden.given & wrong)
+        seen = replace(seen, pictures=marked.pictures(golden))
+        return self._mismatch(context, seen, f"{how}, in {_named(wrong)}")
+
+    def _too_few_frames(self, seen: Outcome[Screen]) -> Outcome[Screen]:
+        said = f"Too few frames came to compare with {self.file}. `rig doctor` tests the video."
+        return replace(seen, answer=Answer.CANNOT_TELL, said=said)
+
+    def _mismatch(self, context: Context, seen: Outcome[Screen], how: str) -> Outcome[Screen]:
         said = (
-            f"Waited {self.timeout_s:g} s for {self.file}. The screen differs from it in "
-            f"{count(int(comparison.differing.sum()), 'pixel')}, in "
-            f"{_named(comparison.differing.max(axis=0))}. If it should, run with "
-            f"{context.options.update_option}."
+            f"Waited {self.timeout_s:g} s for {self.file}. The screen {how}. If it should, "
+            f"run with {context.options.update_option}."
         )
         mismatch = with_last_screen(ScreenMismatch)
         return replace(seen, answer=Answer.NOT_MET, said=said, error_type=mismatch)
@@ -162,6 +204,10 @@ class _Matching:
             self._recent.append(comparison)
         return comparison is not None and comparison.matches
 
+    @property
+    def latest(self) -> Comparison:
+        return self._recent[-1]
+
     def verdict(self) -> Comparison | None:
         """The latest comparison that shows a difference, or else the last of all.
 
@@ -183,11 +229,7 @@ def _take(context: Context) -> _Taken:
     """Look, and watch long enough to see FLASH and average out noise."""
     first = context.do(Look()).sighting
     assert first is not None
-    frames = [first]
-    for sighting in context.viewer.legible_frames(_FLASH_S):
-        # A frame that is repeated adds nothing.
-        if not any(np.array_equal(sighting.frame.image, each.frame.image) for each in frames):
-            frames.append(sighting)
+    frames = [first, *context.viewer.legible_frames(_FLASH_S)]
     pooled = context.bench.video.golden_of(frames)
     moving = moving_cells([each.screen.bitmap for each in frames], pooled)
     return _Taken(_with_lost_put_back(pooled, context.state), first.screen, moving)

@@ -1,18 +1,21 @@
 """Golden screens, and the .scr and .png files that keep them."""
 
-from dataclasses import dataclass
+import json
+from base64 import b64decode, b64encode
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rig.errors import UsageError
-from rig.screen.bitmap import COLOURS, UNREAD
+from rig.screen.bitmap import COLOURS
 from rig.spectrum.cells import CELL_PIXELS, CELLS, COLUMNS, HEIGHT, WIDTH, Flags, by_cell, by_line
 from rig.spectrum.display import BRIGHT, FLASH, PIXEL_BYTES, display_file, shades_of
 from rig.userfiles import read_bytes, write_file
-from rig.userfiles.pictures import OPAQUE, read_png
+from rig.userfiles.pictures import OPAQUE, read_png, read_png_notes, write_png
+from rig.vision.golden.palette import FULL_LEVEL, name_bright, name_colours
 from rig.vision.locate.paper import locate_in_screenshot
 from rig.vision.planes import LIT
 from rig.wires.boundary import Image
@@ -24,7 +27,8 @@ _PLUS3_MARK, _PLUS3_HEADER_BYTES = b"PLUS3DOS", 128
 _MOST_BYTES = 64 << 10
 _LEVELS = np.array([205, 255, 230], np.uint8)
 """Of red, green and blue in a PNG: plain, BRIGHT, and last, as UNREAD is -1, either."""
-_BRIGHTEST_PLAIN, _DIMMEST_BRIGHT, _ONE_LEVEL, _BRIGHTEST_BLACK = 220, 245, 24, 80
+_CHUNK, _CHUNK_FORMAT = "spectrum-rig", 1
+"""The text chunk in which a PNG keeps what a picture cannot show."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +43,28 @@ class Golden:
     """For each cell 0 or 1; or UNREAD, if either will do."""
     given: Flags
     """64 x cells: False where any colour will do."""
+    holds_flash: Flags
+    """For each cell, whether it is known to flash or to be steady. One picture does not tell."""
 
     @classmethod
     def of_display(cls, display: bytes) -> "Golden":
         one, other = (by_cell(shades_of(display, swapped)) for swapped in (False, True))
         bright = (one[0] >= COLOURS).astype(np.int8)
-        return cls(one % COLOURS, other % COLOURS, bright, np.ones(one.shape, np.bool_))
+        given = np.ones(one.shape, np.bool_)
+        return cls(one % COLOURS, other % COLOURS, bright, given, given[0])
+
+    @classmethod
+    def of_picture(
+        cls, colours: NDArray[np.uint8], bright: NDArray[np.int8], given: Flags
+    ) -> "Golden":
+        """A screen that was seen at one moment, so that its FLASH is not known."""
+        return cls(colours, colours, bright, given, np.zeros(CELLS, np.bool_))
+
+    @property
+    def flashing(self) -> Flags:
+        """For each cell, whether it has FLASH and two colours to show it with."""
+        flashing: Flags = (self.colours != self.flashed).any(axis=0)
+        return flashing
 
     def picture(self, flashed: bool = False) -> Image:
         colours = self.flashed if flashed else self.colours
@@ -67,7 +87,7 @@ def read_golden(path: Path) -> Golden:
 def write_golden(path: Path, golden: Golden) -> str | None:
     """Save a screen, and return a warning if it holds guesses.
 
-    A .png has no FLASH. A .scr cannot say that a pixel is not given.
+    A .scr cannot say that a pixel is not given, nor that FLASH is not known.
     """
     unknown = int((~golden.given).sum())
     if path.suffix.lower() == SCR:
@@ -76,10 +96,13 @@ def write_golden(path: Path, golden: Golden) -> str | None:
             f"{unknown:,} of the pixels in {path} were unknown, and have the likeliest colour."
         )
         return caution if unknown else None
-    image = golden.picture()
-    if unknown:
-        image = np.dstack([image, by_line(golden.given) * np.uint8(OPAQUE)])
-    write_file(path, cv2.imencode(PNG, image)[1].tobytes())
+    chunk = {
+        "format": _CHUNK_FORMAT,
+        "screen": b64encode(_display(golden)).decode(),
+        "flash": bool(golden.holds_flash.all()),
+    }
+    image = np.dstack([golden.picture(), by_line(golden.given) * np.uint8(OPAQUE)])
+    write_png(path, image, {_CHUNK: json.dumps(chunk)})
     return None
 
 
@@ -96,16 +119,13 @@ def _read_scr(path: Path) -> Golden:
 
 
 def _read_picture(path: Path) -> Golden:
-    paper = _paper_of(read_png(path), path)
-    blue, green, red, opacity = (by_cell(paper[..., channel]) for channel in range(4))
-    given, level = opacity > OPAQUE // 2, np.max([blue, green, red], axis=0)
-    if not given.any():
+    image, notes = read_png(path), read_png_notes(path)
+    paper = _paper_of(image, path)
+    pixels = np.dstack([by_cell(paper[..., channel]) for channel in range(3)])
+    if not (given := by_cell(paper[..., 3]) > OPAQUE // 2).any():
         raise UsageError(f"{path} is all transparent, so any screen would match it.")
-    lit = given & (level > _BRIGHTEST_BLACK)
-    colours = np.asarray(
-        lit * sum(bit * (on > level // 2) for bit, on in ((1, blue), (2, red), (4, green))),
-        np.uint8,
-    )
+    colours = np.zeros(given.shape, np.uint8)
+    colours[given] = name_colours(pixels[given], path, notes.is_grey)
     lowest, highest = np.where(given, colours, COLOURS).min(axis=0), colours.max(axis=0)
     if len(clashes := np.flatnonzero((given & (colours != lowest) & (colours != highest)).T)):
         row, column = divmod(int(clashes[0]) // CELL_PIXELS, COLUMNS)
@@ -113,8 +133,36 @@ def _read_picture(path: Path) -> Golden:
             f"{path} has three colours in the cell at row {row}, column {column}, which a Spectrum "
             "cannot show. Correct the cell, or make it transparent."
         )
-    colours = np.where(given, colours, highest)
-    return Golden(colours, colours, _bright((level * lit).max(axis=0)), given)
+    levels = (pixels.max(axis=2) * (colours > 0)).max(axis=0)
+    drawn = Golden.of_picture(np.where(given, colours, highest), name_bright(levels), given)
+    if _CHUNK not in notes.text:
+        return drawn
+    written = _read_chunk(notes.text[_CHUNK], path)
+    # An editor may keep the chunk, so it speaks only for the cells that are still as it has them.
+    kept = ((colours == written.colours) | ~given).all(axis=0)
+    return replace(
+        drawn,
+        colours=np.where(kept, written.colours, drawn.colours),
+        flashed=np.where(kept, written.flashed, drawn.colours),
+        bright=np.where(kept & (written.bright == 1) & (levels >= FULL_LEVEL), 1, drawn.bright),
+        holds_flash=kept & written.holds_flash,
+    )
+
+
+def _read_chunk(text: str, path: Path) -> Golden:
+    """The screen that the rig wrote into a PNG, whatever has been done to its pixels since."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(text):
+            case {"format": int(number)} if number != _CHUNK_FORMAT:
+                raise UsageError(
+                    f"{path} has format {number}; this rig reads {_CHUNK_FORMAT}. "
+                    "Upgrade spectrum-rig."
+                )
+            case {"format": int(), "screen": str(screen), "flash": bool(holds_flash)}:
+                if len(display := b64decode(screen)) == _SCR_BYTES:
+                    golden = Golden.of_display(display)
+                    return replace(golden, holds_flash=golden.holds_flash & holds_flash)
+    raise UsageError(f"The text chunk {_CHUNK!r} in {path} is damaged. Make the file again.")
 
 
 def _paper_of(image: NDArray[np.uint8], path: Path) -> NDArray[np.uint8]:
@@ -132,23 +180,11 @@ def _paper_of(image: NDArray[np.uint8], path: Path) -> NDArray[np.uint8]:
     return image[top:bottom:zoom, left:right:zoom]
 
 
-def _bright(levels: NDArray[np.uint8]) -> NDArray[np.int8]:
-    """Each cell's BRIGHT from its highest level. Palettes differ, so only clear cases count.
-
-    An artist may draw plain colours at full strength, so that is BRIGHT only beside a dimmer one.
-    """
-    dimmest = int(levels[levels > 0].min(initial=255))
-    plain = (levels > 0) & (levels <= min(_BRIGHTEST_PLAIN, dimmest + _ONE_LEVEL))
-    bright = (levels >= _DIMMEST_BRIGHT) & (dimmest < _DIMMEST_BRIGHT)
-    return np.select([plain, bright], [0, 1], UNREAD).astype(np.int8)
-
-
 def _display(golden: Golden) -> bytes:
     """The display file. Paper is each cell's commoner colour."""
     colours, flashed = golden.colours, golden.flashed
     lowest, highest = colours.min(axis=0), colours.max(axis=0)
     paper = np.where((colours == highest).mean(axis=0) > 0.5, highest, lowest)
-    flashing = (colours != flashed).any(axis=0)
     ink = np.where(lowest == highest, flashed[0], lowest + highest - paper)
-    attributes = ink | paper << 3 | BRIGHT * (golden.bright == 1) | FLASH * flashing
+    attributes = ink | paper << 3 | BRIGHT * (golden.bright == 1) | FLASH * golden.flashing
     return display_file(by_line(colours != paper), attributes)

@@ -63,7 +63,7 @@ class Sighting:
     fault: BenchFault | None = field(default=None, kw_only=True)
     """Why the picture is no Spectrum's, or cannot be trusted. The screen is then all unknown."""
     doubtful: bool = field(default=False, kw_only=True)
-    """Whether a grabber with no signal could have made the picture, as well as a Spectrum."""
+    """Whether a lost signal or a moved picture could look like this, as well as a program."""
 
     @property
     def dark(self) -> bool:

@@ -2,9 +2,15 @@ import cv2
 import numpy as np
 import pytest
 
+from rig.bench.video.camera import CalibratedCamera
 from rig.errors import UsageError
+from rig.screen.font import compose, rom_font
+from rig.screen.screen import Colour
+from rig.spectrum.cells import CELLS, HEIGHT, WIDTH
+from rig.spectrum.display import PIXEL_BYTES, attribute, display_file
 from rig.virtual.video import CHAINS
 from rig.vision.uncalibrated.picture import read_any_picture
+from rig.wires.boundary import Frame
 from tests.vision import scenes
 from tests.vision.accuracy import Accuracy
 from tests.vision.filming import calibration, film
@@ -71,3 +77,42 @@ def test_a_slight_move_is_noticed_or_does_no_harm(kind, step_px):
 def test_a_picture_of_another_size_is_refused():
     with pytest.raises(UsageError, match="is 640x480, but the calibration is for 720x576"):
         read_any_picture(np.zeros((480, 640, 3), np.uint8), calibration=calibration("hdmi"))
+
+
+def sighted(kind, image):
+    class Still:
+        def frame(self, after_s):
+            return Frame(image, 0.0)
+
+    return CalibratedCamera(Still(), calibration(kind)).look()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", CHAINS)
+def test_no_pattern_is_taken_for_a_move(kind):
+    random, chain = np.random.default_rng(2), CHAINS[kind](1)
+    tiles = [np.full(8, byte) for byte in (0x38, 0x02, 0x55, 0x80, 0x01, 0xF0)]
+    tiles += [np.tile(random.integers(256, size=size), 8 // size) for size in (2, 4, 8) * 10]
+    for tile in tiles:
+        ink = np.tile(np.unpackbits(tile.astype(np.uint8)[:, None], axis=1), (24, 32))
+        display = display_file(ink > 0, np.full(CELLS, random.integers(128)))
+        assert sighted(kind, film(chain, display, random.integers(8))).fault is None, tile
+
+
+@pytest.mark.parametrize("kind", CHAINS)
+def test_text_off_the_grid_is_no_fault_and_in_doubt_only_where_no_edge_shows(kind):
+    lines = ["the quick brown fox jumps over"] * (HEIGHT // 8)
+    display = scenes.printed(lines, rom_font(), attribute(0, 6), left=WIDTH // 80)
+    for border, doubtful in ((Colour.BLUE, False), (Colour.YELLOW, True)):
+        sighting = sighted(kind, film(CHAINS[kind](1), display, border))
+        assert (sighting.fault, sighting.doubtful) == (None, doubtful)
+
+
+@pytest.mark.parametrize("kind", CHAINS)
+def test_a_machine_that_is_starting_up_is_neither_moved_nor_without_signal(kind):
+    memory_test, cleared = bytes([2]) * (PIXEL_BYTES + CELLS), compose([], attribute(0, 7))
+    turning_white = np.where(np.arange(288) < 130, Colour.BLUE, Colour.WHITE)
+    for display in (memory_test, bytes(len(cleared)), cleared):
+        for border in (Colour.WHITE, turning_white):
+            sighting = sighted(kind, film(CHAINS[kind](1), display, border))
+            assert (sighting.fault, sighting.doubtful) == (None, False)

@@ -11,13 +11,14 @@ from rig.bench.bench import Sighting
 from rig.errors import BenchFault
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Screen
 from rig.vision.calibrate.calibration import Calibration
-from rig.vision.locate.movement import has_moved
+from rig.vision.locate.movement import Placement, placement_of
 from rig.vision.no_signal import (
     could_be_no_signal,
     has_lost_colour,
     no_signal,
     shows_grabbers_words,
 )
+from rig.vision.read.border import is_a_spectrums_border
 from rig.vision.read.reader import NOTHING
 from rig.wires.boundary import Camera, Frame, Image
 
@@ -138,15 +139,18 @@ class CalibratedCamera:
 
     def _sight(self, frame: Frame) -> Sighting:
         try:
-            screen = self._read(frame.image)
+            screen, doubtful = self._read(frame.image)
         except VideoFault as fault:
             self._recent.append(Sighting(frame, NOTHING, 0.0, fault=fault))
         else:
-            self._recent.append(Sighting(frame, screen, 0.0, doubtful=could_be_no_signal(screen)))
+            self._recent.append(Sighting(frame, screen, 0.0, doubtful=doubtful))
         return self._recent[-1]
 
-    def _read(self, image: Image) -> Screen:
-        """Read a picture. Raises VideoFault if it is no Spectrum's, or misfits the calibration."""
+    def _read(self, image: Image) -> tuple[Screen, bool]:
+        """Read a picture, and tell whether a fault of the video could have made it.
+
+        Raises VideoFault if it is no Spectrum's, or misfits the calibration.
+        """
         (height, width), (old_width, old_height) = image.shape[:2], self.calibration.size
         if (width, height) != self.calibration.size:
             refuse_no_signal(image)
@@ -154,15 +158,18 @@ class CalibratedCamera:
                 f"The video has gone from {old_width}x{old_height} to {width}x{height} {_CURE}"
             )
         screen, response = self._reader.read(image), self.calibration.response
+        planes = self._reader.planes
         if screen.border is None:
             refuse_no_signal(image)
         if not self.calibration.noisy and shows_grabbers_words(screen):
             raise NoSignal("some words of its own")
-        if has_lost_colour(self._reader.planes, response.palette):
+        if has_lost_colour(planes, response.palette):
             raise NoColour
-        if has_moved(screen, self._reader.planes.luma, response.palette):
+        placement = placement_of(screen, planes.luma, response.palette)
+        if placement is Placement.MOVED:
             raise PictureMoved(f"The picture has moved {_CURE}")
-        return screen
+        is_blank = could_be_no_signal(screen) and not is_a_spectrums_border(planes, response)
+        return screen, is_blank or placement is Placement.TEXT_ASTRAY
 
 
 def _identical(image: Image, other: Image) -> bool:

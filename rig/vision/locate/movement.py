@@ -1,21 +1,35 @@
 """Notices that a picture is no longer where it was when the bench was calibrated."""
 
+from enum import Enum, auto
+
 import numpy as np
 
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
 from rig.vision.geometry import Floats
 from rig.vision.locate.characters import FEWEST_CHARACTERS, find_characters
-from rig.vision.read.border import paper_has_strayed
+from rig.vision.read.border import paper_has_strayed, paper_shows_its_edges
 
 _PROBES = 24
+_FEWEST_KINDS = 3
 
 
-def has_moved(screen: Screen, luma: Floats, palette: Floats) -> bool:
+class Placement(Enum):
+    IN_PLACE = auto()
+    MOVED = auto()
+    TEXT_ASTRAY = auto()
+    """No edge shows, and the text is off the grid. A program can draw that too."""
+
+
+def placement_of(screen: Screen, luma: Floats, palette: Floats) -> Placement:
     """Whether the picture has left its place. `luma` is the plane that `screen` was read from."""
-    return paper_has_strayed(luma, palette) or _text_has_strayed(screen, luma)
+    if paper_has_strayed(luma, palette):
+        return Placement.MOVED
+    if _text_has_strayed(screen, luma, palette):
+        return Placement.TEXT_ASTRAY
+    return Placement.IN_PLACE
 
 
-def _text_has_strayed(screen: Screen, luma: Floats) -> bool:
+def _text_has_strayed(screen: Screen, luma: Floats, palette: Floats) -> bool:
     """Whether the cells hold no characters, though there are characters just beside them.
 
     This finds the move where the paper has the border's colour, and so no edge.
@@ -24,9 +38,12 @@ def _text_has_strayed(screen: Screen, luma: Floats) -> bool:
     unread = text.count(UNKNOWN_SHAPE)
     if unread < FEWEST_CHARACTERS or len(text) - text.count(" ") - unread > unread / 4:
         return False
+    if paper_shows_its_edges(luma, palette):
+        return False
     cells = np.flatnonzero([character == UNKNOWN_SHAPE for character in text])
-    offsets = find_characters(luma, among=cells, most=_PROBES).offset
-    if len(offsets) < FEWEST_CHARACTERS:
+    _, glyphs, offsets = find_characters(luma, among=cells, most=_PROBES)
+    # A pattern that repeats is as like one character in every cell as it is in the first.
+    if len(offsets) < FEWEST_CHARACTERS or len(set(glyphs)) < _FEWEST_KINDS:
         return False
     usual = np.median(offsets, axis=0)
     return bool(usual.any() and (np.abs(offsets - usual).max(axis=1) <= 1).mean() > 0.75)

@@ -1,17 +1,22 @@
 """Reads the border beside the paper, and notices when the paper has strayed into it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rig.screen.screen import Colour
 from rig.spectrum.cells import HEIGHT, WIDTH
 from rig.vision.geometry import MARGIN, PAPER, Floats
 from rig.vision.planes import Planes
+from rig.vision.response import Response
 
 _LEFT, _RIGHT = slice(MARGIN - 9, MARGIN - 5), slice(MARGIN + WIDTH + 6, MARGIN + WIDTH + 10)
 """Where the border is sampled: clear of the paper's colour, which smears more to the right."""
 _LINES = slice(MARGIN - 8, MARGIN + HEIGHT + 8)
 _NEARER = 0.6
 _FEWEST_KNOWN = 0.9
+_EXACTLY = 2.0
+"""How many of its tolerances a colour may be off, and still be just the palette's."""
 _CLEAR_STEP = 0.08
 """The least step that counts as an edge, as a share of the range from black to white."""
 _INTRUSION = 0.4
@@ -31,6 +36,20 @@ def read_border(planes: Planes, palette: Floats) -> Colour | None:
     return Colour(colours[0])
 
 
+def is_a_spectrums_border(planes: Planes, response: Response) -> bool:
+    """Whether the border has just this Spectrum's own white, or stripes of its own colours.
+
+    A grabber with no signal shows neither, but a machine that is starting up does.
+    """
+    sides = np.array([_sides(plane[_LINES]) for plane in planes])
+    errors = np.abs(sides[..., None] - response.palette[:8].T[:, None, None])
+    tolerances = np.array([response.luma_tolerance, *[response.chroma_tolerance] * 2])
+    fits = (errors <= _EXACTLY * tolerances[:, None, None, None]).all(axis=(0, 1))
+    colours = np.flatnonzero(fits.any(axis=0))
+    is_telling = len(colours) > 1 or Colour.WHITE in colours
+    return bool(is_telling and fits.any(axis=1).mean() >= _FEWEST_KNOWN)
+
+
 def has_a_border(luma: Floats) -> bool:
     """Whether most lines are alike to the left and the right, allowing for uneven light."""
     left, right = _sides(luma[_LINES])
@@ -40,29 +59,49 @@ def has_a_border(luma: Floats) -> bool:
 def paper_has_strayed(luma: Floats, palette: Floats) -> bool:
     """Whether what should be border, right beside the paper, is something else.
 
-    A Spectrum's border may change from line to line, but along a line it is all one colour, except
-    on the line where it changes. Paper that has the border's brightness can stray unseen.
+    A program can change the border between two lines, or part of the way along every line, but
+    cannot give it the paper's detail. Paper that has the border's brightness can stray unseen.
     """
     clear = _CLEAR_STEP * np.ptp(palette[:, 0])
-    rows, columns = PAPER
+    rows, _ = PAPER
     left, right = _sides(luma)
-    if (np.abs(left - right)[rows] > 2 * clear).mean() > 0.6:
-        return True
-    above, below = rows.start - 1, rows.stop
-    edges = [
-        (luma[rows, columns.start - 1], luma[rows, columns.start + 1], left[rows], right[rows]),
-        (luma[rows, columns.stop], luma[rows, columns.stop - 2], left[rows], right[rows]),
-        (luma[above, columns], luma[above + 1, columns], left[above], right[above]),
-        (luma[below, columns], luma[below - 1, columns], left[below], right[below]),
-    ]
-    for outside, inside, one, other in edges:
-        step = np.minimum(np.abs(inside - one), np.abs(inside - other))
-        astray = np.minimum(np.abs(outside - one), np.abs(outside - other))
+    uneven = np.abs(left - right) > 2 * clear
+    if uneven[rows].mean() > 0.6:
+        is_split = uneven[: rows.start].mean() > 0.6 and uneven[rows.stop :].mean() > 0.6
+        return not (is_split or paper_shows_its_edges(luma, palette))
+    for step, astray in _edges(luma):
         telling = step > clear
         intruding = np.count_nonzero(telling & (astray > np.maximum(_INTRUSION * step, clear)))
         if intruding >= max(_FEWEST_INTRUDING, np.count_nonzero(telling) / 2):
             return True
     return False
+
+
+def paper_shows_its_edges(luma: Floats, palette: Floats) -> bool:
+    """Whether each of the paper's four edges can be seen, and is where it should be."""
+    clear = _CLEAR_STEP * np.ptp(palette[:, 0])
+    return all(
+        np.count_nonzero((step > clear) & (astray < _INTRUSION * step)) >= _FEWEST_INTRUDING
+        for step, astray in _edges(luma)
+    )
+
+
+def _edges(luma: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Along each edge: how far the paper is from the border's level, and what is just outside it.
+
+    Blur and ringing reach outside from the paper's first two pixels, so the stronger one counts.
+    """
+    rows, columns = PAPER
+    left, right = _sides(luma)
+    for lines, last, outwards, beside in (
+        (luma[rows].T, columns.start, -1, rows),
+        (luma[rows].T, columns.stop - 1, 1, rows),
+        (luma[:, columns], rows.start, -1, rows.start - 1),
+        (luma[:, columns], rows.stop - 1, 1, rows.stop),
+    ):
+        across = lines[[last + outwards, last, last - outwards]]
+        outside, *inside = np.minimum(np.abs(across - left[beside]), np.abs(across - right[beside]))
+        yield np.maximum(*inside), outside
 
 
 def _sides(plane: Floats) -> tuple[Floats, Floats]:

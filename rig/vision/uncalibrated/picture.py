@@ -14,7 +14,7 @@ from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats, Geometry, Sampler
 from rig.vision.locate.alignment import align, follow_wobble, is_combed
 from rig.vision.locate.characters import FEWEST_CHARACTERS
-from rig.vision.locate.movement import has_moved
+from rig.vision.locate.movement import Placement, placement_of
 from rig.vision.locate.paper import locate, locate_by_edges
 from rig.vision.read.reader import Reader
 from rig.vision.response import Response
@@ -99,7 +99,7 @@ def _read_calibrated(image: Image, calibration: Calibration) -> PictureReading:
         )
     reader = calibration.reader()
     screen = reader.read(image)
-    if has_moved(screen, reader.planes.luma, calibration.response.palette):
+    if placement_of(screen, reader.planes.luma, calibration.response.palette) != Placement.IN_PLACE:
         raise UsageError(
             "The picture has moved since the calibration was made. "
             "Run `rig calibrate` again, or leave out --calibration."

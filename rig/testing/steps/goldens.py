@@ -133,14 +133,14 @@ class ExpectScreen(Step[Screen]):
             return self._too_few_frames(seen)
         should_flash, should_be_steady = check.verdict
         if should_be_steady.any():
-            wrong, how = should_be_steady, "flashes where it should be steady"
+            wrong, how = should_be_steady, "it flashes"
         elif should_flash.any():
-            wrong, how = should_flash, "does not flash as it should"
+            wrong, how = should_flash, "it does not flash"
         else:
             return None
         marked = replace(match, differing=golden.given & wrong)
         seen = replace(seen, pictures=marked.pictures(golden))
-        return self._mismatch(context, seen, f"{how}, in {_named(wrong)}")
+        return self._mismatch(context, seen, f"differs in FLASH: {how} in {_named(wrong)}")
 
     def _too_few_frames(self, seen: Outcome[Screen]) -> Outcome[Screen]:
         said = f"Too few frames came to compare with {self.file}. `rig doctor` tests the video."

@@ -40,6 +40,14 @@ class RigFault(BenchFault):
 
 
 _BAD_PATHS = (errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR)
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EFBIG)
+
+
+def write_error(error: OSError, message: str, cure: str = "") -> RigError:
+    """The error for a file that cannot be written: the disk's fault, or else the user's."""
+    if error.errno in _DISK_FAULTS:
+        return RigFault(message)
+    return UsageError(f"{message} {cure}".strip())
 
 
 def as_rig_error(error: Exception) -> RigError:

@@ -86,6 +86,11 @@ class Video(Protocol):
         ...
 
     @property
+    def can_freeze_unseen(self) -> bool:
+        """Whether a frozen picture would look just like a still screen."""
+        ...
+
+    @property
     def corners(self) -> Floats:
         """Where the paper's corners are in a frame."""
         ...
@@ -196,6 +201,10 @@ class Bench(Protocol):
 
     def require_program(self, to_look: bool = False) -> None:
         """Raise UsageError if a check has ended the program, or looking would end it."""
+        ...
+
+    def prove_live(self) -> None:
+        """Raise BenchFault if the picture is frozen. It may end the program."""
         ...
 
     def check(self, use: BenchUse = BenchUse()) -> Health:

@@ -9,6 +9,7 @@ from rig.bench.bench import Ability, BenchDescription, abilities_of
 from rig.bench.filming import check_keeps_up
 from rig.bench.health import BenchUse, Health
 from rig.bench.settings import BenchSettings
+from rig.bench.video.camera import VideoFault
 from rig.bench.video.video import WiredVideo
 from rig.bench.wiring import Wires
 from rig.drivers.adapter.driver import Adapter
@@ -17,12 +18,16 @@ from rig.drivers.keyboard import Keyboard, KeyChange, Stroke
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
 from rig.loading.loader import Loader, LoadReport, SnapshotLoader
+from rig.screen.stillness import alike
 from rig.spectrum.keys import Control, Joystick, chord_name
 from rig.spectrum.models import ZX48, Model
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 from rig.vision.card import is_card
 from rig.wires.boundary import Camera, Clock, Port
+
+_RESETS = 3
+_RESET_SHOWS_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -78,8 +83,22 @@ class WiredBench:
         if self.video.program_is_gone or (to_look and self._would_show_card()):
             raise UsageError(
                 "No program is running, so there is nothing to test: a check or a calibration of "
-                "the bench puts the rig's test card in its place. Load a program first."
+                "the bench ends the program. Load a program first."
             )
+
+    def prove_live(self) -> None:
+        before, self.video.program_is_gone = self.video.look().screen, True
+        # On some machines a reset is itself a key, and may be lost.
+        for _ in range(_RESETS):
+            self.loader.reset()
+            deadline_s = self.clock.now_s() + _RESET_SHOWS_S
+            while (sighting := self.video.look()).shown_s < deadline_s:
+                if sighting.fault or not alike(sighting.screen, before):
+                    return
+        raise VideoFault(
+            "The video is frozen: the picture did not change when the machine was reset. Check "
+            "the grabber's cable, or plug it in afresh."
+        )
 
     def check(self, use: BenchUse = BenchUse()) -> Health:
         health, also_found = self.video.check(list(use.presses)), []

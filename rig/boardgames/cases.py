@@ -206,6 +206,7 @@ class Play(Step[Result]):
         if result.cause:
             context.log.note("game", said, link=link)
             result.raise_if_cut_short()
+        context.viewer.note_load(None)
         view = match.views[0]
         return Outcome(
             Answer.NOT_MET if self.check and result.verdict == "fail" else Answer.MET,

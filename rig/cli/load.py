@@ -69,6 +69,8 @@ def load(
             write_picture(shot, seen.frame.image)
         terminal.print_screen(seen.screen, console)
         console.print(_what_was_lost(result.load.lost))
+    if result.failure:
+        console.print(terminal.badge("fail").append(f" {result.failure}"))
     terminal.print_notes(console, result.notes)
     terminal.print_report_path(console, result)
     conclude(result, as_json)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from rig.errors import UsageError
+from rig.errors import RigError, UsageError, write_error
 from rig.evidence.folder import RESULT, RUN, RUNS
 from rig.evidence.manifest import (
     MANIFEST,
@@ -67,9 +67,11 @@ def claim_folder(path: Path | None, name: str, needed: Collection[str]) -> Folde
     return claim
 
 
-def cannot_write(path: Path, error: OSError) -> UsageError:
+def cannot_write(path: Path, error: OSError) -> RigError:
     reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-    return UsageError(f"Cannot write to the folder {path}: {reason}. Name another with --out.")
+    return write_error(
+        error, f"Cannot write to the folder {path}: {reason}.", "Name another with --out."
+    )
 
 
 def stamped(name: str) -> str:

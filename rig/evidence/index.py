@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from rig.errors import UsageError
+from rig.errors import RigError, UsageError
 from rig.evidence.claiming import cannot_write, claim_folder
 from rig.evidence.disk import Disk
 from rig.evidence.folder import INDEX, JUNIT, RESULT, SUMMARY
@@ -118,7 +118,7 @@ class Index:
                 write_file(self._junit, junit_xml(result))
             elif self._junit and last:
                 self._junit.write_bytes(junit_xml(result))
-        except (UsageError, OSError) as error:
+        except (RigError, OSError) as error:
             return [str(error)]
         return []
 

@@ -15,7 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from rig.bench.bench import Bench, Sighting
 from rig.bench.opening import BenchChoice
-from rig.errors import BenchFault, UsageError
+from rig.errors import BenchFault, RigError, UsageError
 from rig.evidence.claiming import FolderClaim, cannot_write, claim_folder, slug
 from rig.evidence.disk import Disk
 from rig.evidence.folder import (
@@ -97,12 +97,12 @@ class EvidenceLog(Generic[_R]):
     def keep_in(self, out: Path | None, name: str, require_folder: bool = True) -> None:
         """Claim `out`, or else a new folder for that name.
 
-        If it cannot be written, UsageError is raised; or without `require_folder`, the run goes on
+        If it cannot be written, that is raised; or without `require_folder`, the run goes on
         with no evidence and a note that says so.
         """
         try:
             self._open(claim_folder(out, name, (RESULT, RUN, REPORT, EVENTS, JOURNAL)))
-        except UsageError as error:
+        except RigError as error:
             if require_folder:
                 raise
             self.add_note(f"No evidence was kept. {error}")

@@ -124,4 +124,5 @@ def load_line(program: str, bench: str, load: LoadReport) -> str:
 def failure_line(error: BaseException) -> str:
     """Word the error that ended a test."""
     speaks_for_itself = isinstance(error, AssertionError | RigError) and str(error)
-    return speaks_for_itself or f"{type(error).__name__}: {error}".removesuffix(": ")
+    said = speaks_for_itself or f"{type(error).__name__}: {error}".removesuffix(": ")
+    return "\n".join([said, *getattr(error, "__notes__", ())])

@@ -75,9 +75,9 @@ class PytestIndex:
         self._index: Index | None = None
         try:
             self._index = Index(out, title, "pytest")
-        except UsageError:
+        except RigError:
             # Another run has the folder, or the user's files do. One within it will serve.
-            with suppress(UsageError, OSError):
+            with suppress(RigError, OSError):
                 self._index = Index(new_folder(out, "pytest"), title, "pytest")
                 self.folder = self._index.folder
 

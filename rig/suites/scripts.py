@@ -4,6 +4,7 @@ import hashlib
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -128,8 +129,8 @@ class ScriptEntry(Entry):
         return run.perform(self._take_steps, bench, job.opener)
 
     def _take_steps(self, session: Session) -> None:
-        failure = None
-        for _, mark, step in self._all_steps():
+        steps = [(mark, step) for _, mark, step in self._all_steps()]
+        for number, (mark, step) in enumerate(steps, 1):
             heading = f"{mark}: " if mark else ""
             try:
                 outcome = session.do(self._completed(step), mark)
@@ -137,19 +138,24 @@ class ScriptEntry(Entry):
                 raise UsageError(f"{heading}{mistake}") from mistake
             if outcome.answer is Answer.CANNOT_TELL:
                 raise BenchFault(heading + outcome.message())
-            settle = Settle(patience_s=self.settle_s, mark=mark, ignore=self.ignore)
+            following = (each for _, each in steps[number:] if not isinstance(each, UseFont))
+            hands_on = any(each.watches for each in islice(following, 1))
+            settle = Settle(
+                patience_s=self.settle_s, mark=mark, ignore=self.ignore, hands_on=hands_on
+            )
             if not outcome.met:
-                failure = outcome
                 if mark and (screens := session.log.last_screens(SETTLED_S)):
                     settle.keep(screens, session.log, session.state)
                 break
             if mark and self.settle_s and not isinstance(step, UseFont):
                 session.do(settle)
-        session.assign_blame(failure)
+        else:
+            outcome = session.last_outcome()
+        session.assign_blame(None if outcome.met else outcome)
         session.log.update(updated=session.goldens_written)
-        if failure:
+        if not outcome.met:
             session.log.update(
-                failure=heading + failure.message(), failed_step=mark and mark.number
+                failure=heading + outcome.message(), failed_step=mark and mark.number
             )
 
     def _all_steps(self) -> Iterator[tuple[tuple[str | int, ...], StepMark | None, Step[Any]]]:

@@ -103,6 +103,29 @@ def prove_blank_pictures(history: History) -> str:
     )
 
 
+def prove_still_pictures(history: History) -> str:
+    """Show that the screens that may have been frozen were the Spectrum's, or raise BenchFault.
+
+    As with a blank picture, the steps are done again from a new load.
+    """
+    if not history.is_whole:
+        history.bench.prove_live()
+        return "The picture stood still, and a reset then showed that the video is live."
+    repeats: list[list[Given]] = []
+    for _ in range(_TRIES_FOR_A_PICTURE):
+        if (pairs := _still_pictures(history)) is not None:
+            first, again = ([pair[side] for pair in pairs] for side in (0, 1))
+            if _agree(first, again):
+                return "The picture stood still, and was the same from a new load, on live video."
+            repeats.append(again)
+    if len(repeats) > 1 and not all(_agree(repeats[0], each) for each in repeats):
+        return "The picture stood still. The video is live, and the screen varies from run to run."
+    raise BenchFault(
+        "The video showed a still picture that the same steps do not give again, so it must have "
+        "been frozen for a while. Check the grabber's cable, or plug it in afresh."
+    )
+
+
 def prove_silence(bench: Bench) -> str:
     """Show that a sound with no notes was the Spectrum's, or raise BenchFault."""
     [sound] = bench.check(BenchUse(listened=True)).also_found
@@ -135,6 +158,19 @@ def _trying_again(history: History, only_failed_steps: bool) -> TryAgain:
 
 def _agree(given: Sequence[Given], others: Sequence[Given]) -> bool:
     return all(map(Given.is_like, given, others))
+
+
+def _still_pictures(history: History) -> list[tuple[Given, Given]] | None:
+    """Repeat a history. Returns each screen that may have been frozen, as it was and as it is."""
+    outcomes, pairs, last = history.repeat(), [], None
+    if outcomes[-1][0].answer is not outcomes[-1][1].answer:
+        return None
+    for then, now in outcomes:
+        # A test that polls sees one picture many times, and a repeat need not.
+        if then.given and now.given and then.given.may_be_frozen and then.given.screen is not last:
+            pairs.append((then.given, now.given))
+            last = then.given.screen
+    return pairs
 
 
 def _blanks_recur(history: History) -> bool:

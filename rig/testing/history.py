@@ -59,6 +59,11 @@ class History:
             self.note_gap()
         self._ended_s = self.bench.clock.now_s()
 
+    def note_checked(self) -> None:
+        """Note that the bench has been checked for all the steps so far."""
+        self.use, self.is_empty = BenchUse(), True
+        self.has_failed_step = self.may_be_no_signal = self.may_be_dead_lead = False
+
     def note_gap(self) -> None:
         """Note that the test did or saw something that a repeat would not."""
         self._has_gaps, self.is_empty = True, False
@@ -79,4 +84,5 @@ class History:
         # The steps may end in the middle of a hold.
         if taken.context.state.held or (now.state and now.state.held):
             self.bench.release_keys()
+        self._ended_s = self.bench.clock.now_s()
         return outcomes

@@ -117,7 +117,9 @@ class PreparedLoad:
                 elif isinstance(step, Look):
                     seen = outcome.sighting
             assert seen is not None
-            session.assign_blame()
+            outcome = session.last_outcome()
+            session.assign_blame(None if outcome.met else outcome)
+            session.log.update(failure=None if outcome.met else outcome.said)
             session.log.update(screen=screen_json(seen.screen, session.bench.video.corners))
 
         command = command_line("load", request.arguments(), self._choice)
@@ -126,8 +128,10 @@ class PreparedLoad:
             request,
             LoadResult(bench=self.bench_name, command=command),
             out,
-            RunOptions(self._choice, require_folder=out is not None),
+            RunOptions(self._choice, leave_running=True, require_folder=out is not None),
             folder_name=f"load {request.file.stem}",
         )
         result = run.perform(work, None, self._files, progress)
-        return result, seen if result.screen else None
+        if result.cause:  # The screen may have been the bench's doing.
+            return result, None
+        return result, seen

@@ -54,6 +54,8 @@ class Given:
     """The numbers that came with it, such as the pitches of notes."""
     may_be_no_signal: bool = False
     """Whether a grabber with no signal could have caused the outcome."""
+    may_be_frozen: bool = False
+    """Whether a frozen picture could have."""
     may_be_dead_lead: bool = False
     """Whether a sound input that hears nothing could have."""
 
@@ -91,6 +93,9 @@ class Outcome(Generic[_R_co]):
     warning: str | None = None
     """A note that a Python caller also gets as a warning."""
 
+    remarks: tuple[str, ...] = ()
+    """What else the rig noticed that may explain a failure, such as a reset."""
+
     given: Given | None = None
     use: BenchUse = field(default_factory=BenchUse)
     error_type: Callable[["Outcome[Any]"], RigError] | None = None
@@ -104,9 +109,11 @@ class Outcome(Generic[_R_co]):
 
     def message(self) -> str:
         """What happened, and what the screen read."""
+        first, *others = self.said.split("\n")
+        said = "\n".join([" ".join([first, *self.remarks]), *others])
         if self.sighting is None or self.pictures:
-            return self.said
-        return f"{self.said}\nThe screen read:\n{numbered_rows(self.sighting.screen)}"
+            return said
+        return f"{said}\nThe screen read:\n{numbered_rows(self.sighting.screen)}"
 
     def error(self) -> RigError:
         """The error that a Python call raises, unless its step was met."""

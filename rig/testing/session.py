@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from rig.bench.bench import Bench, Sighting, require
@@ -11,17 +12,26 @@ from rig.errors import BenchFault, RigError, UsageError, as_rig_error
 from rig.evidence.folder import EventKind, StepMark
 from rig.evidence.log import EvidenceLog
 from rig.evidence.result import failure_line
+from rig.screen.rom_screens import basic_report, is_start_up_screen
+from rig.screen.screen import Screen
 from rig.screen.stillness import alike
-from rig.testing.blame import clear_bench_of, prove_blank_pictures, prove_silence
+from rig.testing.blame import (
+    clear_bench_of,
+    prove_blank_pictures,
+    prove_silence,
+    prove_still_pictures,
+)
 from rig.testing.files import Files
 from rig.testing.history import History
 from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import Context, Step, TestOptions
 from rig.testing.steps.keys import LetGo
+from rig.testing.steps.resets import RESET, ExpectNoReset
 from rig.testing.steps.watching import ConditionRaised
 from rig.testing.viewer import Viewer
 
 _R = TypeVar("_R")
+_LONG_STILL_S = 3.0
 _KINDS: dict[Answer, EventKind] = {Answer.NOT_MET: "failure", Answer.CANNOT_TELL: "check"}
 
 
@@ -54,32 +64,36 @@ class Session:
         self._shown: Sighting | None = None
         """The screen that the test was last given, which an assertion is probably about."""
         self._raised: tuple[RigError, Outcome[Any]] | None = None
-        self._has_ended = False
+        self._reset: Outcome[None] | None = None
+        self._may_have_reset = False
+        """Whether a program has been running since the last search for a reset."""
+        self._was_checked = False
+        """Whether the last thing done was a check, which may have ended the program."""
 
     def do(self, step: Step[_R], mark: StepMark | None = None) -> Outcome[_R]:
         """Run a step, and return its outcome. `mark` names a script's step, for its evidence."""
         self._mark = mark or self._mark
-        context = Context(
-            self.bench,
-            self._viewer,
-            self._files,
-            self.log,
-            self._options,
-            self._progress,
-            self.state,
-            self.do,
-        )
-        began_s, done_before = self.bench.clock.now_s(), self._steps_done
         with rigs_own_work():
             require(step.needs(), self.bench.abilities)
-            # Keys that only tidy up after a test can mislead no one.
-            if step.chords() and not self._has_ended:
+            if step.starts_program:
+                self._see_out_program()
+                self._was_checked = False
+            elif self._was_checked and not isinstance(step, LetGo):
+                self._bring_program_back()
+            if step.chords():
                 self.bench.require_program()
+            context = self._context()
+            began_s, done_before = self.bench.clock.now_s(), self._steps_done
             outcome = step.run(context)
             self.state = outcome.state or self.state
+            if outcome.met and outcome.sighting and is_start_up_screen(outcome.sighting.screen):
+                self._note_start_up(step, outcome.sighting.screen)
             if self._steps_done == done_before:  # Or else its parts are in the history.
+                outcome = self._with_what_was_noticed(outcome)
                 self._history.add(step, context, outcome, began_s)
             self._steps_done += 1
+            if step.starts_program:
+                self._may_have_reset = step.can_be_repeated
             self._log(outcome)
         return outcome
 
@@ -98,8 +112,15 @@ class Session:
             raise self._raised[0]
         return cast(_R, outcome.value)
 
+    def last_outcome(self) -> Outcome[None]:
+        """Whether a test whose own steps all held has passed, which it has not after a reset."""
+        self._see_out_program()
+        if not self._viewer.unexpected_resets:
+            return Outcome()
+        return self._reset or Outcome(Answer.NOT_MET, RESET)
+
     def assign_blame(self, failure: BaseException | Outcome[Any] | None = None) -> None:
-        """End a test, which passed unless there is a `failure`.
+        """End a test, which passed unless there is a `failure` or the machine has reset.
 
         Raises BenchFault if the bench may have caused that verdict. Otherwise the verdict stands,
         and any golden screens are written.
@@ -107,11 +128,15 @@ class Session:
         __tracebackhide__ = True
         if isinstance(failure, BenchFault | UsageError):
             return
+        if failure is None and not (outcome := self.last_outcome()).met:
+            self._raised = outcome.error(), outcome
+            self.assign_blame(self._raised[0])
+            raise self._raised[0]
         error = failure if isinstance(failure, BaseException) else None
         failed_step = self._raised[1] if self._raised and self._raised[0] is error else None
         failed_step = failure if isinstance(failure, Outcome) else failed_step
         if error and not failed_step:
-            self.log.note("failure", failure_line(error), self._shown or self._last_look())
+            self._log_failure(error)
         try:
             if self._options.blame and not (failed_step and failed_step.is_blamed):
                 for finding in self._checks(failure is not None, failed_step is not None):
@@ -122,33 +147,116 @@ class Session:
             self.log.note("check", str(fault))
             raise fault.with_traceback(None) from error
         finally:
-            self._history, self._has_ended = History(self.bench), True
+            self._history.note_checked()
+            self._viewer = Viewer(self.bench, self.log.sighted)
+            self._may_have_reset, self._was_checked, self._reset = False, True, None
         if self._options.updates:
             for name in self._options.updates.write_drafts():
                 self.log.note("screen", f"Wrote {name}.")
                 self.goldens_written += (name,)
 
-    @property
-    def has_steps(self) -> bool:
-        """Whether the test has taken any step since its verdict was last checked."""
-        return not self._history.is_empty
+    def _context(self) -> Context:
+        return Context(
+            self.bench,
+            self._viewer,
+            self._files,
+            self.log,
+            self._options,
+            self._progress,
+            self.state,
+            self.do,
+        )
+
+    def _see_out_program(self) -> None:
+        """Look for a reset before the program is replaced, or the test ends."""
+        if self._may_have_reset:
+            outcome, self._may_have_reset = self.do(ExpectNoReset()), False
+            self._reset = self._reset or (None if outcome.met else outcome)
+
+    def _bring_program_back(self) -> None:
+        """Take the steps again if a check has ended the program, as a fixture's end may need it."""
+        self._was_checked = False
+        try:
+            self.bench.require_program()
+        except UsageError:
+            if self._history.is_whole:
+                then, now = self._history.repeat()[-1]
+                if now.answer is not then.answer:
+                    raise BenchFault(
+                        "The check of the bench ended the program, and the same steps did not "
+                        "bring it back."
+                    ) from None
+
+    def _note_start_up(self, step: Step[Any], screen: Screen) -> None:
+        if step.waits_for(screen):
+            self._viewer.expect_resets()
+
+    def _with_what_was_noticed(self, outcome: Outcome[_R]) -> Outcome[_R]:
+        if outcome.given and self.state.program and self.bench.video.can_freeze_unseen:
+            may_be_frozen = self._viewer.liveness.note_given(as_it_comes=outcome.use.looks > 0)
+            outcome = replace(outcome, given=replace(outcome.given, may_be_frozen=may_be_frozen))
+        if outcome.answer is Answer.NOT_MET and not outcome.said.startswith(RESET):
+            outcome = replace(outcome, remarks=self._remarks(outcome.sighting))
+        return outcome
+
+    def _remarks(self, sighting: Sighting | None) -> tuple[str, ...]:
+        """What else was noticed that may explain a failure."""
+        if self._viewer.unexpected_resets:
+            return (RESET,)
+        if sighting and (report := basic_report(sighting.screen)):
+            return (f"BASIC has stopped, with the report {report!r}.",)
+        if sighting and not self._viewer.liveness.has_changed_since_key:
+            return ("The screen has not changed since the last key.",)
+        return ()
+
+    def _log_failure(self, error: BaseException) -> None:
+        """Log a failure of the test's own code, such as an assertion."""
+        sighting = self._shown or self._last_look()
+        self.log.note("failure", failure_line(error), sighting)
+        if self._viewer.counter.may_be_resetting:
+            with suppress(RigError):
+                ExpectNoReset().run(self._context())
+        for remark in self._remarks(sighting):
+            error.add_note(remark)
 
     def _checks(self, has_failed: bool, in_a_step: bool) -> Iterator[str]:
         """Make each check that the verdict needs, and say what it found."""
         history, updates = self._history, self._options.updates
         has_drafts = updates is not None and updates.has_drafts
         # A lost key may also be behind a failure that the test caught, or a new golden screen.
-        is_strict = self.has_steps and (has_failed or history.has_failed_step or has_drafts)
+        is_strict = not history.is_empty and (has_failed or history.has_failed_step or has_drafts)
+        liveness = self._viewer.liveness
+        # A reset would prove a still picture more quickly, but would end the program.
+        repeats_still = liveness.may_have_thawed or (
+            self._options.leave_running
+            and not liveness.has_changed_since_key
+            and liveness.is_unproved
+        )
         with rigs_own_work():
-            if is_strict or history.may_be_no_signal:
+            if is_strict or history.may_be_no_signal or repeats_still:
                 self._let_go()
             if is_strict:
                 rests_on_steps = (in_a_step or not has_failed) and not has_drafts
                 yield clear_bench_of(history, only_failed_steps=rests_on_steps)
             elif history.may_be_dead_lead:
                 yield prove_silence(self.bench)
+            elif liveness.is_unproved and not (history.may_be_no_signal or repeats_still):
+                yield from self._prove_live()
             if history.may_be_no_signal:
                 yield prove_blank_pictures(history)
+            if repeats_still:
+                yield prove_still_pictures(history)
+
+    def _prove_live(self) -> Iterator[str]:
+        if not self._options.leave_running:
+            self._let_go()
+            self.bench.prove_live()
+            yield "The picture stood still, and a reset then showed that the video is live."
+        elif (still_s := self._viewer.liveness.still_s) > _LONG_STILL_S:
+            self.log.add_note(
+                f"The picture stood still for the last {still_s:.0f} s. That was not told from "
+                "frozen video, since the check would end the program."
+            )
 
     def _let_go(self) -> None:
         """Free the keys for a check, and so prove that the adapter had not dropped them."""

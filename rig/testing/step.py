@@ -30,9 +30,11 @@ from pydantic import (
 from rig.bench.bench import Ability, Bench, abilities_of, require
 from rig.bench.opening import BenchChoice
 from rig.bench.settings import BenchSettings
+from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress
 from rig.errors import UsageError, as_rig_error
 from rig.evidence.log import EvidenceLog
+from rig.screen.screen import Screen
 from rig.spectrum.keys import Chord, Joy, parse_chords
 from rig.testing.files import FileName, Files
 from rig.testing.golden_updates import GoldenUpdates
@@ -63,6 +65,8 @@ class TestOptions:
     """With this, a golden screen that is missing or differs is written, and fails nothing."""
     update_option: str = "--rig-update"
     """What messages tell the user to give, to have that done."""
+    leave_running: bool = False
+    """Whether a pass must leave the program running, as it is then the user's to play with."""
     test_name: str = "this test"
 
 
@@ -81,8 +85,21 @@ class Context:
     do: Callable[["Step[Any]"], Outcome[Any]]
     """Runs another step as a part of this one. The parts are then repeated in its place."""
 
+    def press(self, strokes: Sequence[Stroke]) -> float:
+        """Start pressing, and return the time by which the last key will be up."""
+        self.viewer.before_keys()
+        self.viewer.last_stirred_s = up_s = self.bench.press(strokes)
+        return up_s
+
+    def change_keys(self, changes: Sequence[KeyChange], gap_ms: int) -> float:
+        """Start moving keys, and return the time by which the last will have moved."""
+        if any(change.down for change in changes):
+            self.viewer.before_keys()
+        self.viewer.last_stirred_s = moved_s = self.bench.change_keys(changes, gap_ms)
+        return moved_s
+
     def sleep_until(self, time_s: float) -> None:
-        self.bench.clock.sleep(max(time_s - self.bench.clock.now_s(), 0))
+        self.viewer.pass_time(time_s)
 
 
 @dataclass(frozen=True)
@@ -135,6 +152,8 @@ class Step(StrictModel, Generic[_R]):
     starts_program: ClassVar[bool] = False
     """Whether it resets the machine, so that a repeat can begin with it."""
     can_be_repeated: ClassVar[bool] = True
+    watches: ClassVar[bool] = False
+    """Whether all it does is watch for something, so that it can be shown frames gone by."""
 
     def run(self, context: Context) -> Outcome[_R]:
         raise NotImplementedError
@@ -146,6 +165,10 @@ class Step(StrictModel, Generic[_R]):
     def prepare(self, preflight: Preflight, state: State) -> State:
         """Open its files, and refuse what makes no sense in a script. Returns the next state."""
         return state
+
+    def waits_for(self, screen: Screen) -> bool:
+        """Whether the screen that met it is one that it asked for, and not one that merely fits."""
+        return False
 
     def chords(self) -> Sequence[Chord]:
         """The keys that it presses."""

@@ -1,5 +1,7 @@
 """Watches a bench's video on behalf of a test's steps."""
 
+import math
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -7,12 +9,19 @@ from typing import TypeAlias
 from rig.bench.bench import Bench, Sighting
 from rig.screen.font import Font
 from rig.screen.layers import in_fonts
+from rig.screen.rom_screens import ResetCounter
+from rig.screen.screen import Screen
+from rig.testing.liveness import Liveness
 from rig.testing.outcome import Given
 
 Follower: TypeAlias = Callable[[Sighting], None]
 
 _LOST_S = 1.5
 """A grabber may need this long to lock on again. A picture that is out for longer is a fault."""
+_GLANCE_S = 0.25
+"""A 48K tests its memory for over a second, so glances this far apart cannot miss a reset."""
+_READING_S = 0.12
+"""No glance is begun this close to the end of a wait, which a slow host would then overrun."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,25 @@ class Watched:
 
 
 class Viewer:
-    """The one way in which steps look. `on_sighting` is shown every frame that is read."""
+    """The one way in which steps look. `on_sighting` is shown every frame that is read.
+
+    It also keeps an eye on the program between looks, for a reset and for signs of live video.
+    """
 
     def __init__(self, bench: Bench, on_sighting: Follower) -> None:
+        self.counter = ResetCounter()
+        self.liveness = Liveness()
+        self.unexpected_resets = 0
+        """Those after which the test has not waited for the start-up screen."""
+        self.last_stirred_s = -math.inf
+        """The time of the last load, or the last movement of a key."""
+        self.backlog: deque[Sighting] = deque()
+        """Frames that went by unjudged, which the next watch is shown first."""
         self._bench = bench
         self._on_sighting = on_sighting
+        self._has_program = False
+        self._earlier_resets = 0
+        self._looked_s = -math.inf
 
     def watch(
         self,
@@ -51,22 +74,22 @@ class Viewer:
         """
         self._bench.require_program(to_look=True)
         legible_s = began_s = self._bench.clock.now_s()
-        sighting, was_dark = self._bench.video.look(began_s), False
+        was_dark = False
         while True:
+            sighting = self.backlog.popleft() if self.backlog else self._read(began_s)
             if sighting.fault is None:
                 sighting = replace(sighting, screen=in_fonts(sighting.screen, fonts))
             self._on_sighting(sighting)
             follow(sighting)
             was_dark |= sighting.dark
             if sighting.fault is None:
-                legible_s = sighting.shown_s
+                legible_s = max(sighting.shown_s, legible_s)
                 if condition(sighting):
                     return Watched(sighting, True, was_dark)
                 if sighting.shown_s > began_s + timeout_s:
                     return Watched(sighting, False, was_dark)
             elif sighting.shown_s > legible_s + _LOST_S:
                 raise sighting.fault
-            sighting = self._bench.video.look()
 
     def look(self, fonts: tuple[Font, ...] = ()) -> Watched:
         return self.watch(lambda _: True, 0, fonts)
@@ -76,3 +99,46 @@ class Viewer:
         frames: list[Sighting] = []
         self.watch(frames.append, seconds)
         return frames
+
+    def pass_time(self, until_s: float) -> None:
+        """Let time pass, and glance at the program now and then."""
+        clock = self._bench.clock
+        self.backlog.clear()
+        while self._has_program and (due_s := self._looked_s + _GLANCE_S) < until_s - _READING_S:
+            clock.sleep(max(due_s - clock.now_s(), 0))
+            if clock.now_s() >= until_s - _READING_S:
+                break
+            self._read()
+        clock.sleep(max(until_s - clock.now_s(), 0))
+
+    def note_load(self, first_screen: Screen | None) -> None:
+        """Begin to follow a program. With no screen, it is one that has been running unwatched."""
+        self.counter, self._has_program = ResetCounter(first_screen), first_screen is not None
+        self._earlier_resets = self.unexpected_resets
+        self.last_stirred_s = self._looked_s = self._bench.clock.now_s()
+        self.liveness.note_load(self.last_stirred_s)
+        self.backlog.clear()
+
+    def before_keys(self) -> None:
+        """Glance at the screen that keys are about to change, unless that has just been done."""
+        if self._has_program and self._bench.clock.now_s() - self._looked_s > _GLANCE_S:
+            self._read()
+        self.liveness.note_key(self._bench.clock.now_s())
+
+    def notice(self, screen: Screen, shown_s: float) -> None:
+        """Take note of a legible screen, however it was read."""
+        resets = self.counter.resets
+        self.counter.add(screen, shown_s)
+        self.unexpected_resets += self.counter.resets - resets
+        self.liveness.add(screen, shown_s)
+
+    def expect_resets(self) -> None:
+        """Note that the test waited for the start-up screen, and so for this program's resets."""
+        self.unexpected_resets = self._earlier_resets
+
+    def _read(self, after_s: float | None = None) -> Sighting:
+        sighting = self._bench.video.look(after_s)
+        self._looked_s = self._bench.clock.now_s()
+        if sighting.fault is None:
+            self.notice(sighting.screen, sighting.shown_s)
+        return sighting

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from bs4 import UnicodeDammit
 
-from rig.errors import UsageError
+from rig.errors import UsageError, write_error
 
 PIPE_DEADLINE_S = 3.0
 _KB = 1024
@@ -143,7 +143,7 @@ def write_file(path: Path, data: bytes) -> None:
             with suppress(OSError):
                 shutil.copymode(path, file.name)
     except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+        raise write_error(error, f"Cannot write {path}: {error.strerror}.") from None
 
 
 def in_any_case(root: Path, name: str) -> Path:

@@ -221,3 +221,34 @@ def test_bisect_turns_no_verdict_into_a_skip(tmp_path, command):
         2,
         125,
     ]
+
+
+BRIEF = """\
+10 PRINT "TITLE": PAUSE 0
+20 CLS: PRINT "GET READY": PAUSE 20: CLS: PRINT "GO!": PAUSE 15
+30 CLS: GO TO 10
+"""
+QUICK_LINES = """\
+5 PRINT "TITLE": PAUSE 0: CLS
+10 FOR i=1 TO 40: POKE 23692,255: PRINT "test ";i;" FAILED" AND i=2: NEXT i: PRINT "DONE"
+20 GO TO 20
+"""
+
+
+@slow
+@pytest.mark.parametrize(
+    ("listing", "steps", "says"),
+    [
+        (BRIEF, "wait_for: GET READY, wait_for: {text: GO!, timeout_s: 0.1}", "1 passed"),
+        (QUICK_LINES, "transcript: {until: DONE, without: FAILED}", "It printed 'FAILED'"),
+        (QUICK_LINES, "wait_for: {text: TITLE, timeout_s: 0.1}", "Waited 0.1 s for 'TITLE'"),
+    ],
+    ids=["brief texts", "a transcript's start", "nothing from before the key"],
+)
+def test_settling_hides_nothing_from_the_next_step(tmp_path, listing, steps, says):
+    (tmp_path / "game.bas").write_text(listing)
+    (tmp_path / "suite.yaml").write_text(
+        f"format: 2\ncases:\n- program: game.bas\n  steps: [wait_for: TITLE, press: SPACE, {steps}]"
+    )
+    run = rig("regress", "suite.yaml", "--bench=virtual-next", "--video=clean", cwd=tmp_path)
+    assert says in run.stdout

@@ -29,9 +29,11 @@ def opened():
     """Opens a bench that loads quickly: its Workbench, its Session and its tampered camera."""
     with ExitStack() as stack:
 
-        def open_one(blame=True, updates=None, name="virtual-divmmc", **options):
+        def open_one(
+            blame=True, updates=None, leave_running=False, name="virtual-divmmc", **options
+        ):
             bench, camera = stack.enter_context(tampered_bench(name=name, **options))
-            session = session_on(bench, blame=blame, updates=updates)
+            session = session_on(bench, blame=blame, updates=updates, leave_running=leave_running)
             return Workbench(session), session, camera
 
         yield open_one

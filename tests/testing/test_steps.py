@@ -32,7 +32,7 @@ class NoWires:
     """A bench with no wires and no abilities, which shows its program's screen and its last key."""
 
     name, model, abilities, description = "no-wires", ZX48, frozenset(), BenchDescription()
-    calibration, noisy = None, False
+    calibration, noisy, can_freeze_unseen = None, False, False
 
     def __init__(self):
         self.clock = self.video = self

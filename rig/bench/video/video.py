@@ -102,6 +102,11 @@ class WiredVideo:
         return self.prepare().noisy
 
     @property
+    def can_freeze_unseen(self) -> bool:
+        # Noise makes every live frame differ from the last, and the camera notices if one does not.
+        return not self.noisy
+
+    @property
     def corners(self) -> Floats:
         return self.prepare().corners
 

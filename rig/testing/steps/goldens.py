@@ -48,6 +48,7 @@ class ExpectScreen(Step[Screen]):
     """
 
     name = "expect_screen"
+    watches = True
 
     file: _ScreenFile
     ignore: Regions = ()
@@ -80,6 +81,9 @@ class ExpectScreen(Step[Screen]):
 
     def inputs(self) -> Sequence[FileName]:
         return (self.file,)
+
+    def waits_for(self, screen: Screen) -> bool:
+        return True
 
     def _missing(self, cure: str) -> str:
         return f"There is no golden screen {self.file}. {cure} to make it, and then look it over."

@@ -85,6 +85,9 @@ class Press(Step[Screen | None]):
     def chords(self) -> Sequence[Chord]:
         return parse_chords(self.keys)
 
+    def waits_for(self, screen: Screen) -> bool:
+        return self.until is not None and Wanted(self.until).singles_out(screen)
+
     def strokes(self) -> list[Stroke]:
         return [Stroke(chord, self.hold_ms, self.gap_ms) for chord in self.chords()]
 
@@ -102,7 +105,7 @@ class Press(Step[Screen | None]):
         for tries in range(_MOST_TRIES):
             again = " again, as nothing happened" if tries else ""
             context.log.note("keys", f"Pressed {self.keys}{again}")
-            up_s = bench.press(self.strokes())
+            up_s = context.press(self.strokes())
             timeout_s = max(up_s - bench.clock.now_s(), 0) + self.timeout_s
             watched = context.viewer.watch(wanted, timeout_s, context.state.fonts, idling.add)
             context.sleep_until(up_s)
@@ -306,7 +309,7 @@ def _at_rom_pace(chords: Sequence[Chord]) -> list[Stroke]:
 def _press_all(context: Context, strokes: Sequence[Stroke], said: str) -> BenchUse:
     if strokes:
         context.log.note("keys", said)
-        context.sleep_until(context.bench.press(strokes))
+        context.sleep_until(context.press(strokes))
     return BenchUse(presses_in(stroke.chord for stroke in strokes))
 
 
@@ -314,7 +317,7 @@ def _change_keys(
     context: Context, changes: Sequence[KeyChange], gap_ms: int, said: str
 ) -> BenchUse:
     context.log.note("keys", said)
-    context.sleep_until(context.bench.change_keys(changes, gap_ms))
+    context.sleep_until(context.change_keys(changes, gap_ms))
     return BenchUse(presses_in((change.key,) for change in changes if change.down))
 
 

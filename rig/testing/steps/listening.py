@@ -58,7 +58,7 @@ class Listen(Step[Sound]):
         if not self.chords():
             return bench.audio.made_after(began_s, self.seconds)
         context.log.note("keys", f"Pressed {self.press}")
-        up_s = bench.press([Stroke(chord) for chord in self.chords()])
+        up_s = context.press([Stroke(chord) for chord in self.chords()])
         sound = bench.audio.arriving(began_s, self.seconds)
         context.sleep_until(up_s)
         return sound

@@ -10,6 +10,8 @@ from rig.errors import BenchFault, UsageError
 from rig.loading.loader import LoadReport, check_snapshot
 from rig.programs.build import Build, Pokes, parse_pokes, poked
 from rig.programs.program import Program
+from rig.screen.layers import screen_of
+from rig.spectrum.display import DISPLAY_BYTES, Colour
 from rig.spectrum.keys import chord_name, lacking_joystick
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.spectrum.tape import Block, is_header, up_to_a_stop, without_last_pause
@@ -109,6 +111,7 @@ class StartBasic(Step[None]):
         basic = Program.of("48 BASIC", Snapshot.of_48k(_NEW, bytes(0xC000)))
         state = _start(basic, context).state
         ready = await_readiness(context, "BASIC to start", lambda seen: "1982" in seen, TIMEOUT_S)
+        context.viewer.expect_resets()
         return replace(ready, state=state)
 
 
@@ -158,6 +161,7 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
         _play_from_start(program.to_play, context)
         report = replace(report, seconds=report.seconds + bench.clock.now_s() - began_s)
     context.log.loaded(program, report)
+    context.viewer.note_load(screen_of(program.snapshot.ram[:DISPLAY_BYTES], Colour.WHITE))
     return Outcome(
         value=report,
         kind="load",

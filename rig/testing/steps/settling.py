@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Sequence
 from functools import reduce
+from itertools import dropwhile
 from operator import or_
 from typing import Any
 
@@ -14,7 +15,7 @@ from rig.evidence.folder import StepMark
 from rig.evidence.log import EvidenceLog
 from rig.evidence.settled import SettledScreen
 from rig.screen.screen import Screen
-from rig.screen.stillness import SETTLED_S, Stillness
+from rig.screen.stillness import SETTLED_S, Stillness, alike
 from rig.spectrum.cells import COLUMNS, ROWS, Flags, cells_with, pixels_in
 from rig.spectrum.display import pixels_at
 from rig.testing.outcome import Outcome, State
@@ -24,6 +25,8 @@ from rig.vision.drawing import draw_screen
 from rig.vision.golden.comparing import cells_outside
 
 PATIENCE_S = 1.2
+_MOST_FRAMES = 240
+"""No more are held at once. Each may take a megabyte or more."""
 _NUMBER = re.compile(r"[0-9][0-9:.]*[0-9\ufffd]")
 
 
@@ -33,27 +36,38 @@ class Settle(Step[None]):
     patience_s: float = PATIENCE_S
     mark: StepMark | None = None
     ignore: Regions = ()
+    hands_on: bool = False
+    """Whether the next step is shown the frames that go by, so that settling hides nothing."""
 
     def run(self, context: Context) -> Outcome[None]:
-        stillness, recent = Stillness(), deque[Sighting]()
+        viewer, stillness, seen = context.viewer, Stillness(), list[Sighting]()
+        unjudged, viewer.backlog = viewer.backlog, deque()
 
         def has_settled(sighting: Sighting) -> bool:
             stillness.add(sighting.screen, sighting.shown_s)
-            recent.append(sighting)
-            while recent[0].shown_s < sighting.shown_s - SETTLED_S:
-                recent.popleft()
-            return stillness.has_settled
+            seen.append(sighting)
+            if not self.hands_on:
+                del seen[:-_MOST_FRAMES]
+            return stillness.has_settled or (
+                self.hands_on and len(unjudged) + len(seen) >= _MOST_FRAMES
+            )
 
-        context.viewer.watch(has_settled, self.patience_s)
+        last = viewer.watch(has_settled, self.patience_s).sighting
         if self.mark:
-            self.keep([each.screen for each in recent], context.log, context.state)
-            if np.ptp(recent[-1].screen.pixels) == 0:
+            recent = [each.screen for each in seen if each.shown_s >= last.shown_s - SETTLED_S]
+            self.keep(recent, context.log, context.state)
+            if np.ptp(last.screen.pixels) == 0:
                 # A lost signal looks like this too. Once it has been looked at, it must be proved.
                 context.do(Look())
+        if self.hands_on:
+            # What was on the screen before the last key is no answer to that key.
+            before = viewer.liveness.before_key
+            frames = [*unjudged, *seen]
+            viewer.backlog += dropwhile(lambda each: before and alike(each.screen, before), frames)
         return Outcome(kind="wait")
 
     def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
-        return Settle(patience_s=self.patience_s).run(context)
+        return self.model_copy(update={"mark": None}).run(context)
 
     def keep(self, screens: Sequence[Screen], log: EvidenceLog[Any], state: State) -> None:
         """Log all that these screens, the last of a stretch of time, may have shown."""

@@ -30,6 +30,7 @@ class Transcribe(Step[list[str]]):
     """
 
     name = "transcript"
+    watches = True
 
     until: SoughtText
     timeout_s: Timeout = 60
@@ -65,7 +66,7 @@ class Transcribe(Step[list[str]]):
             was_dark |= watched.was_dark
             if transcript.has_until or not watched.met or clock.now_s() > end_s:
                 return Watched(watched.sighting, transcript.has_until, was_dark)
-            context.sleep_until(context.bench.press([_SCROLL_ON]))
+            context.sleep_until(context.press([_SCROLL_ON]))
             transcript.note_answer()
 
 

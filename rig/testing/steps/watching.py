@@ -14,7 +14,8 @@ from pydantic import PlainValidator
 from rig.bench.bench import Sighting
 from rig.bench.health import BenchUse
 from rig.errors import UsageError
-from rig.screen.font import read_font
+from rig.screen.font import compose, read_font
+from rig.screen.layers import screen_of
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
 from rig.testing.files import FileName, Files
@@ -27,6 +28,8 @@ Condition: TypeAlias = Callable[[Screen], object]
 _LEEWAY_S = 0.4
 """How much later a screen may come when it is waited for again: enough for FLASH to turn."""
 _LONGEST_SOURCE = 200
+_SHORTEST_PHRASE = 4
+_BLACK_ON_WHITE = 0x38
 
 
 def _text_or_condition(wanted: object) -> object:
@@ -72,6 +75,14 @@ class Wanted:
         said = f"Saw {self} after {context.bench.clock.now_s() - began_s:.2f} s."
         return Outcome(Answer.MET, said, screen, sighting=watched.sighting, given=given)
 
+    def singles_out(self, screen: Screen) -> bool:
+        """Whether a screen that fits does so by its words, not by chance or by lacking some."""
+        if isinstance(self.what, str):
+            return len(self.what) >= _SHORTEST_PHRASE or self.what in str(screen).split()
+        with suppress(Exception):
+            return not self.what(screen_of(compose([], _BLACK_ON_WHITE), screen.border))
+        return True
+
     def __str__(self) -> str:
         return repr(self.what) if isinstance(self.what, str) else _name_of(self.what)
 
@@ -114,6 +125,7 @@ class WaitFor(Step[Screen]):
     """
 
     name = "wait_for"
+    watches = True
 
     text: TextOrCondition
     timeout_s: Timeout = TIMEOUT_S
@@ -123,6 +135,9 @@ class WaitFor(Step[Screen]):
 
     def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
         return self._wait(context, Wanted(self.text, then))
+
+    def waits_for(self, screen: Screen) -> bool:
+        return Wanted(self.text).singles_out(screen)
 
     def _wait(self, context: Context, wanted: Wanted) -> Outcome[Screen]:
         began_s = context.bench.clock.now_s()
@@ -140,7 +155,7 @@ class Wait(Step[None]):
     def run(self, context: Context) -> Outcome[None]:
         # A call may have worked out the time until a moment that has passed already.
         seconds = max(self.seconds, 0)
-        context.bench.clock.sleep(seconds)
+        context.sleep_until(context.bench.clock.now_s() + seconds)
         return Outcome(said=f"Waited {seconds:g} s.", kind="wait")
 
 

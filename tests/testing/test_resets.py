@@ -1,0 +1,146 @@
+"""A reset fails a test, unless the test waited for the start-up screen."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+import rig
+from rig.screen.font import compose
+from rig.screen.layers import screen_of
+from rig.screen.rom_screens import ResetCounter
+from tests.support.command import rig as command
+from tests.testing.conftest import judged
+
+CRASHES = """
+start:  ld a,2
+        call 0x1601
+        ld de,text
+        ld bc,5
+        call 0x203C
+key:    ld a,0x7F
+        in a,(0xFE)
+        rra
+        jr c,key
+        rst 0
+text:   defm "READY"
+"""
+
+
+def shown(bottom="", top="", attribute=0x38, border=rig.Colour.WHITE):
+    return screen_of(compose([top, *[""] * 22, bottom], attribute), border)
+
+
+GAME, BLACK = shown(top="SCORE 10"), shown(attribute=0)
+COPYRIGHT = shown("© 1982 Sinclair Research Ltd")
+SMUDGED = replace(
+    COPYRIGHT, text=(*COPYRIGHT.text[:-1], "\ufffd 1\ufffd82 S\ufffdnclair Re\ufffdearch Ltd    ")
+)
+BLURRED = replace(COPYRIGHT, text=(*COPYRIGHT.text[:-1], "\ufffd" * 32))
+MENU = shown("Calculator", "Tape Loader 128 BASIC")
+
+
+@pytest.mark.parametrize(
+    ("screens", "resets"),
+    [
+        ([GAME, BLACK, COPYRIGHT, COPYRIGHT], 1),
+        ([GAME, SMUDGED, BLURRED, COPYRIGHT], 1),
+        ([GAME, BLACK, shown(), shown("PRINT L")], 1),
+        ([GAME, MENU, GAME, MENU], 1),
+        ([COPYRIGHT, COPYRIGHT, shown("PRINT L"), BLACK, COPYRIGHT], 1),
+        ([GAME, COPYRIGHT, GAME, COPYRIGHT], 2),
+        ([COPYRIGHT, BLURRED, COPYRIGHT], 0),
+        ([MENU, GAME, MENU], 0),
+        ([GAME, BLACK, GAME, shown("Name? L")], 0),
+        ([GAME, shown("© 1982 Sinclair Research Ltd", "HORACE")], 0),
+        ([GAME, shown("© 1984 Ultimate Play The Game")], 0),
+    ],
+)
+def test_which_screens_mean_a_reset(screens, resets):
+    counter = ResetCounter(screens[0])
+    for number, screen in enumerate(screens):
+        counter.add(screen, number / 4)
+    assert counter.resets == resets
+
+
+@pytest.fixture
+def crashes(tmp_path):
+    (tmp_path / "crashes.asm").write_text(CRASHES)
+    return tmp_path / "crashes.asm"
+
+
+@pytest.fixture
+def crashing(opened, crashes):
+    bench, session, _ = opened(name="virtual-next", blame=False)
+    bench.load(crashes)
+    bench.wait_for("READY")
+    return bench, session
+
+
+def hold_space(bench):
+    with bench.hold("SPACE"):
+        bench.wait(3)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda bench: bench.press("SPACE"),
+        lambda bench: bench.press("SPACE" + " P" * 15),
+        hold_space,
+        lambda bench: bench.press("SPACE", until=lambda screen: "READY" not in str(screen)),
+        lambda bench: (bench.press("SPACE"), bench.wait(3), bench.wait_for("1")),
+        lambda bench: (bench.press("SPACE"), bench.start_basic()),
+    ],
+    ids=["last", "more keys", "held", "gone", "by chance", "another load"],
+)
+def test_a_reset_fails_a_test_that_would_pass(crashing, test):
+    bench, session = crashing
+    with pytest.raises(rig.ProgramFault, match=r"^The machine reset"), judged(session):
+        test(bench)
+
+
+@pytest.mark.parametrize("wanted", ["1982", lambda screen: "Sinclair" in screen])
+def test_unless_it_waits_for_the_start_up_screen(crashing, wanted):
+    bench, session = crashing
+    with judged(session):
+        bench.press("SPACE")
+        bench.wait(3)
+        assert "1982" in bench.wait_for(wanted)
+
+
+def test_a_failure_says_what_else_was_noticed(crashing, tmp_path):
+    bench, session = crashing
+    with pytest.raises(rig.WaitTimeout, match=r"'GO'\. The screen has not changed since the last"):
+        bench.press("P", until="GO", timeout_s=0.1)
+    (tmp_path / "slip.bas").write_text("10 PRINT nothing")
+    bench.load(tmp_path / "slip.bas")
+    with pytest.raises(rig.WaitTimeout, match="with the report '2 Variable not found, 10:1'"):
+        bench.wait_for("GO", 0.3)
+    session.assign_blame(failure := AssertionError("no score"))
+    assert "2 Variable not found" in failure.__notes__[0]
+
+
+def test_a_wait_that_a_reset_spoilt_says_so(crashing):
+    with pytest.raises(rig.WaitTimeout, match=r"'GO'\. The machine reset"):
+        crashing[0].press("SPACE", until="GO", timeout_s=2.5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("video", "steps"), [("composite", "press: SPACE, wait: 4"), ("camera", "press: SPACE")]
+)
+def test_a_script_that_resets_fails_on_noisy_video_too(crashes, tmp_path, video, steps):
+    (tmp_path / "suite.yaml").write_text(
+        f"format: 2\ncases: [{{program: crashes.asm, steps: [wait_for: READY, {steps}]}}]"
+    )
+    run = command("regress", "suite.yaml", "--bench=virtual-next", "--video", video, cwd=tmp_path)
+    assert run.returncode == 1
+    assert "The machine reset" in run.stdout
+
+
+@pytest.mark.slow
+def test_rig_load_says_that_a_program_reset(tmp_path):
+    (tmp_path / "zero.asm").write_text(" rst 0\n")
+    run = command("load", "zero.asm", "--json", cwd=tmp_path)
+    assert (run.returncode, json.loads(run.stdout)["failure"][:17]) == (1, "The machine reset")

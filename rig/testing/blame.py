@@ -7,13 +7,17 @@ go wrong in the same way, more often than the bench's measured faults could expl
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import Any, TypeAlias
 
 from rig.bench.bench import Bench
 from rig.bench.health import BenchUse
 from rig.errors import BenchFault
+from rig.screen.stillness import alike
 from rig.testing.history import History
+from rig.testing.liveness import Liveness
 from rig.testing.outcome import Given, Outcome
 from rig.wording import count
 
@@ -21,7 +25,10 @@ _DOUBT = 0.001
 """The most that a lossy bench's chance of causing every repeat may be, if each of its faults had
 the very same effect. Faults seldom do, so the true chance is far smaller."""
 _MOST_REPEATS = 20
+_CANNOT_REPEAT = "The steps do not begin with a load, or are too many, so they cannot be repeated."
 _TRIES_FOR_A_PICTURE = 3
+_TIMING_S = 0.4
+"""By so much a program's timing may differ from one load to the next."""
 
 
 class Repeat(Enum):
@@ -49,7 +56,7 @@ def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
         return f"The bench then passed a strict check: {found}."
     needed = max(2, math.ceil(math.log(_DOUBT, chance))) if chance < 1 else math.inf
     if try_again is None:
-        why = "The steps do not begin with a load, so they cannot be tried again."
+        why = _CANNOT_REPEAT
     elif needed > _MOST_REPEATS:
         why = "That is too many for trying again to prove anything."
     elif recurs(try_again, int(needed)):
@@ -76,13 +83,51 @@ def recurs(try_again: TryAgain, needed: int) -> bool:
     return same == needed
 
 
-def clear_bench_of(history: History, only_failed_steps: bool) -> str:
-    """Show that the bench did not cause what a test's steps gave it, as `clear_bench` does.
+@dataclass(frozen=True)
+class TentativeVerdict:
+    """How a test ended, before the bench has been checked."""
 
-    With `only_failed_steps`, the verdict rests on those that were not met, and on no other screen.
-    """
-    try_again = _trying_again(history, only_failed_steps) if history.is_whole else None
-    return clear_bench(history.bench, history.use, try_again)
+    has_failed: bool
+    in_a_step: bool
+    """Whether the failure is a step's, and not one of the test's own code."""
+    has_new_goldens: bool
+    leaves_running: bool
+    """Whether a pass must leave the program running."""
+
+
+def checks_for(
+    verdict: TentativeVerdict, history: History, liveness: Liveness
+) -> list[Callable[[], str]]:
+    """The checks that a verdict needs, in order. Each says what it found, or raises BenchFault."""
+    # A lost key may also be behind a failure that the test caught, or a new golden screen.
+    is_strict = not history.is_empty and (
+        verdict.has_failed or history.has_failed_step or verdict.has_new_goldens
+    )
+    may_end_program = is_strict or not verdict.leaves_running
+    # Only a repeat can tell a key that did nothing from one that was lost. It is also the only
+    # proof of live video that leaves the program running.
+    key_did_nothing = liveness.is_unproved and not liveness.has_changed_since_key
+    needs_repeat = liveness.may_have_thawed or (
+        key_did_nothing and (is_strict or verdict.leaves_running)
+    )
+    checks: list[Callable[[], str]] = []
+    if not history.is_whole and (liveness.may_have_thawed or history.may_be_no_signal):
+        checks.append(partial(_prove_without_repeat, history.bench, liveness))
+    elif liveness.is_unproved and may_end_program and not history.may_be_no_signal:
+        checks.append(partial(prove_by_reset, history.bench))
+    if is_strict:
+        rests_on_steps = (
+            verdict.in_a_step or not verdict.has_failed
+        ) and not verdict.has_new_goldens
+        try_again = _trying_again(history, rests_on_steps) if history.is_whole else None
+        checks.append(partial(clear_bench, history.bench, history.use, try_again))
+    elif history.may_be_dead_lead:
+        checks.append(partial(prove_silence, history.bench))
+    if history.may_be_no_signal and history.is_whole:
+        checks.append(partial(prove_blank_pictures, history))
+    if needs_repeat and history.is_whole:
+        checks.append(partial(prove_still_pictures, history))
+    return checks
 
 
 def prove_blank_pictures(history: History) -> str:
@@ -91,9 +136,6 @@ def prove_blank_pictures(history: History) -> str:
     A load proves that the video is live, and a signal does not drop out twice at the same place.
     So the steps are done again, which also leaves the program as the test left it.
     """
-    if not history.is_whole:
-        history.bench.check()
-        return "The picture was blank, and the test card then showed that the video is live."
     for _ in range(_TRIES_FOR_A_PICTURE):
         if _blanks_recur(history):
             return "The picture was blank, and was so again from a new load, on live video."
@@ -103,14 +145,17 @@ def prove_blank_pictures(history: History) -> str:
     )
 
 
+def prove_by_reset(bench: Bench) -> str:
+    """Show that the still picture that is on the screen is the Spectrum's, or raise BenchFault."""
+    bench.prove_live()
+    return "The picture stood still, and a reset then showed that the video is live."
+
+
 def prove_still_pictures(history: History) -> str:
     """Show that the screens that may have been frozen were the Spectrum's, or raise BenchFault.
 
     As with a blank picture, the steps are done again from a new load.
     """
-    if not history.is_whole:
-        history.bench.prove_live()
-        return "The picture stood still, and a reset then showed that the video is live."
     repeats: list[list[Given]] = []
     for _ in range(_TRIES_FOR_A_PICTURE):
         if (pairs := _still_pictures(history)) is not None:
@@ -121,9 +166,20 @@ def prove_still_pictures(history: History) -> str:
     if len(repeats) > 1 and not all(_agree(repeats[0], each) for each in repeats):
         return "The picture stood still. The video is live, and the screen varies from run to run."
     raise BenchFault(
-        "The video showed a still picture that the same steps do not give again, so it must have "
-        "been frozen for a while. Check the grabber's cable, or plug it in afresh."
+        "The video showed a still picture that the same steps do not give again, so it may have "
+        "been frozen for a while, or a key may have been lost. `rig doctor` tests both."
     )
+
+
+def _prove_without_repeat(bench: Bench, liveness: Liveness) -> str:
+    """A blank picture can still be proved if it is on the screen now, and a reset ends it."""
+    if liveness.may_have_thawed or not bench.video.look(bench.clock.now_s()).doubtful:
+        raise BenchFault(
+            "The test saw a blank or still picture, which may have been the grabber's. Only a "
+            f"repeat could tell. {_CANNOT_REPEAT}"
+        )
+    bench.check()
+    return "The picture was blank, and the test card then showed that the video is live."
 
 
 def prove_silence(bench: Bench) -> str:
@@ -133,7 +189,10 @@ def prove_silence(bench: Bench) -> str:
 
 
 def _trying_again(history: History, only_failed_steps: bool) -> TryAgain:
-    """Repeat a history, and compare what its steps give with what the test was given."""
+    """Repeat a history, and compare what its steps give with what the test was given.
+
+    With `only_failed_steps`, the verdict rests on those that were not met, and on no other screen.
+    """
     others: list[list[Given]] = []
 
     def judged(outcomes: Sequence[Outcome[Any]]) -> list[Given]:
@@ -162,14 +221,18 @@ def _agree(given: Sequence[Given], others: Sequence[Given]) -> bool:
 
 def _still_pictures(history: History) -> list[tuple[Given, Given]] | None:
     """Repeat a history. Returns each screen that may have been frozen, as it was and as it is."""
-    outcomes, pairs, last = history.repeat(), [], None
+    outcomes = history.repeat()
     if outcomes[-1][0].answer is not outcomes[-1][1].answer:
         return None
-    for then, now in outcomes:
-        # A test that polls sees one picture many times, and a repeat need not.
-        if then.given and now.given and then.given.may_be_frozen and then.given.screen is not last:
-            pairs.append((then.given, now.given))
-            last = then.given.screen
+    pairs, changed_s, later = [], math.inf, None
+    for then, now in reversed(outcomes):
+        if then.given and now.given:
+            if later and not alike(then.given.screen, later.screen):
+                changed_s = later.shown_s
+            later = then.given
+            # A test that polls looks just before a change, which a repeat may see a little sooner.
+            if then.given.may_be_frozen and changed_s - then.given.shown_s > _TIMING_S:
+                pairs.append((then.given, now.given))
     return pairs
 
 

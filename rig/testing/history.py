@@ -11,6 +11,7 @@ from rig.testing.viewer import Viewer
 
 _MOST_STEPS = 5000
 """A longer history is not kept, and so cannot be repeated."""
+_POLL_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,27 @@ class History:
         self.may_be_dead_lead |= bool(given and given.may_be_dead_lead)
         if step.starts_program:
             self._is_from_a_load = step.can_be_repeated
+        if self._is_poll(step, outcome):
+            return
         if self._is_from_a_load and len(self._taken) < _MOST_STEPS:
             after_s = 0 if step.starts_program else max(began_s - self._ended_s, 0)
             self._taken.append(_Taken(step, context, outcome.without_evidence(), after_s))
-        elif given or outcome.use.presses:
+        elif (given or outcome.use.presses) and not step.starts_program:
             self.note_gap()
         self._ended_s = self.bench.clock.now_s()
+
+    def _is_poll(self, step: Step[Any], outcome: Outcome[Any]) -> bool:
+        """Whether a step only looked again at the picture that the last one has just been given."""
+        last, now = self._taken[-1] if self._taken else None, outcome.given
+        return bool(
+            last
+            and last.step == step
+            and outcome.use == BenchUse(looks=1)
+            and (then := last.outcome.given)
+            and now
+            and now.screen is then.screen
+            and now.shown_s - then.shown_s < _POLL_S
+        )
 
     def note_checked(self) -> None:
         """Note that the bench has been checked for all the steps so far."""

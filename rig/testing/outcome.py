@@ -54,6 +54,7 @@ class Given:
     """The numbers that came with it, such as the pitches of notes."""
     may_be_no_signal: bool = False
     """Whether a grabber with no signal could have caused the outcome."""
+    shown_s: float = 0.0
     may_be_frozen: bool = False
     """Whether a frozen picture could have."""
     may_be_dead_lead: bool = False

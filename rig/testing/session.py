@@ -15,12 +15,7 @@ from rig.evidence.result import failure_line
 from rig.screen.rom_screens import basic_report, is_start_up_screen
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
-from rig.testing.blame import (
-    clear_bench_of,
-    prove_blank_pictures,
-    prove_silence,
-    prove_still_pictures,
-)
+from rig.testing.blame import TentativeVerdict, checks_for
 from rig.testing.files import Files
 from rig.testing.history import History
 from rig.testing.outcome import Answer, Outcome, State
@@ -193,7 +188,8 @@ class Session:
 
     def _with_what_was_noticed(self, outcome: Outcome[_R]) -> Outcome[_R]:
         if outcome.given and self.state.program and self.bench.video.can_freeze_unseen:
-            may_be_frozen = self._viewer.liveness.note_given(as_it_comes=outcome.use.looks > 0)
+            as_it_comes = outcome.use.looks > 0 or not outcome.met
+            may_be_frozen = self._viewer.liveness.note_given(as_it_comes)
             outcome = replace(outcome, given=replace(outcome.given, may_be_frozen=may_be_frozen))
         if outcome.answer is Answer.NOT_MET and not outcome.said.startswith(RESET):
             outcome = replace(outcome, remarks=self._remarks(outcome.sighting))
@@ -221,42 +217,21 @@ class Session:
 
     def _checks(self, has_failed: bool, in_a_step: bool) -> Iterator[str]:
         """Make each check that the verdict needs, and say what it found."""
-        history, updates = self._history, self._options.updates
-        has_drafts = updates is not None and updates.has_drafts
-        # A lost key may also be behind a failure that the test caught, or a new golden screen.
-        is_strict = not history.is_empty and (has_failed or history.has_failed_step or has_drafts)
-        liveness = self._viewer.liveness
-        # A reset would prove a still picture more quickly, but would end the program.
-        repeats_still = liveness.may_have_thawed or (
-            self._options.leave_running
-            and not liveness.has_changed_since_key
-            and liveness.is_unproved
+        updates, liveness = self._options.updates, self._viewer.liveness
+        verdict = TentativeVerdict(
+            has_failed, in_a_step, bool(updates and updates.has_drafts), self._options.leave_running
         )
         with rigs_own_work():
-            if is_strict or history.may_be_no_signal or repeats_still:
+            if has_failed and liveness.is_unproved:
+                self._viewer.glance()
+            if checks := checks_for(verdict, self._history, liveness):
                 self._let_go()
-            if is_strict:
-                rests_on_steps = (in_a_step or not has_failed) and not has_drafts
-                yield clear_bench_of(history, only_failed_steps=rests_on_steps)
-            elif history.may_be_dead_lead:
-                yield prove_silence(self.bench)
-            elif liveness.is_unproved and not (history.may_be_no_signal or repeats_still):
-                yield from self._prove_live()
-            if history.may_be_no_signal:
-                yield prove_blank_pictures(history)
-            if repeats_still:
-                yield prove_still_pictures(history)
-
-    def _prove_live(self) -> Iterator[str]:
-        if not self._options.leave_running:
-            self._let_go()
-            self.bench.prove_live()
-            yield "The picture stood still, and a reset then showed that the video is live."
-        elif (still_s := self._viewer.liveness.still_s) > _LONG_STILL_S:
-            self.log.add_note(
-                f"The picture stood still for the last {still_s:.0f} s. That was not told from "
-                "frozen video, since the check would end the program."
-            )
+            elif liveness.is_unproved and liveness.still_s > _LONG_STILL_S:
+                self.log.add_note(
+                    f"The picture stood still for the last {liveness.still_s:.0f} s. That was not "
+                    "told from frozen video, since the check would end the program."
+                )
+            yield from (check() for check in checks)
 
     def _let_go(self) -> None:
         """Free the keys for a check, and so prove that the adapter had not dropped them."""

@@ -36,7 +36,7 @@ class Watched:
     @property
     def given(self) -> Given:
         doubtful = self.sighting.doubtful if self.met else self.was_dark
-        return Given(self.sighting.screen, may_be_no_signal=doubtful)
+        return Given(self.sighting.screen, may_be_no_signal=doubtful, shown_s=self.sighting.shown_s)
 
 
 class Viewer:
@@ -119,10 +119,15 @@ class Viewer:
         self.liveness.note_load(self.last_stirred_s)
         self.backlog.clear()
 
+    def glance(self) -> None:
+        """Read one frame of the program, for no step's sake."""
+        if self._has_program:
+            self._read()
+
     def before_keys(self) -> None:
         """Glance at the screen that keys are about to change, unless that has just been done."""
-        if self._has_program and self._bench.clock.now_s() - self._looked_s > _GLANCE_S:
-            self._read()
+        if self._bench.clock.now_s() - self._looked_s > _GLANCE_S:
+            self.glance()
         self.liveness.note_key(self._bench.clock.now_s())
 
     def notice(self, screen: Screen, shown_s: float) -> None:

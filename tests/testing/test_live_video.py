@@ -4,6 +4,7 @@ import pytest
 
 import rig
 from tests.testing.conftest import judged
+from tests.testing.test_blame import lose_presses
 from tests.testing.test_card_stays_hidden import TWO_SCREENS
 
 ENDS_BY_ITSELF = '10 PRINT "TITLE": PAUSE 60: CLS: PRINT "GAME OVER"\n20 GO TO 20\n'
@@ -92,3 +93,12 @@ def test_a_program_that_is_to_be_left_running_is_loaded_again_instead(at_title):
         bench.look()
     assert session.log.last_said.startswith("The picture stood still, and was the same")
     assert not session.bench.video.program_is_gone
+
+
+@pytest.mark.slow
+def test_nor_does_a_failure_rest_on_one_lost_key_that_the_check_would_not_find(at_title):
+    bench, session, _ = at_title()
+    lose_presses(session, every=0, and_these=[1])
+    bench.press("SPACE")
+    with pytest.raises(rig.BenchFault, match="a key may have been lost"), judged(session):
+        bench.wait_for("GAME OVER", 0.6)

@@ -49,6 +49,7 @@ LONGEST_WAIT_S = 3600
 
 _R = TypeVar("_R")
 _MOST_SHOWN = 80
+_SHORTEST_KEPT_S, _LONGEST_KEPT_S = 0.05, 60
 
 
 @dataclass(frozen=True)
@@ -227,6 +228,14 @@ def not_blank(text: str) -> str:
     return text
 
 
+def _can_be_kept(seconds: float) -> float:
+    if not _SHORTEST_KEPT_S <= seconds <= _LONGEST_KEPT_S:
+        raise UsageError(
+            f"It must be from {_SHORTEST_KEPT_S} to {_LONGEST_KEPT_S}, not {seconds:g}."
+        )
+    return seconds
+
+
 def _as_list_of_regions(value: object) -> object:
     """`[0, 26, 1, 6]` will do for a list of that one region."""
     is_one = isinstance(value, list | tuple) and value and isinstance(value[0], str | int)
@@ -242,7 +251,7 @@ File: TypeAlias = Annotated[FileName, PlainValidator(_file_name), PlainSerialize
 KeyNames: TypeAlias = Annotated[str, BeforeValidator(_key_names)]
 SoughtText: TypeAlias = Annotated[str, AfterValidator(not_blank)]
 Timeout: TypeAlias = Annotated[float, Field(ge=0)]
-Duration: TypeAlias = Annotated[float, Field(ge=0.05, le=60)]
+Duration: TypeAlias = Annotated[float, AfterValidator(_can_be_kept)]
 """Of listening or recording, in seconds."""
 Regions: TypeAlias = Annotated[
     Sequence[Region], BeforeValidator(_as_list_of_regions), AfterValidator(_on_screen)

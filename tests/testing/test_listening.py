@@ -91,8 +91,11 @@ def test_misuse_is_refused(opened):
     bench, _, _ = opened(virtual={"like": "virtual-48k", "audio": False})
     with pytest.raises(UsageError, match=r"cannot hear\. Give it an audio\.device"):
         bench.listen(1)
-    for seconds in (0, 61, float("nan"), "1"):
+    for seconds in (0, 61):
         with pytest.raises(UsageError, match=r"from 0\.05 to 60"):
+            bench.listen(seconds)
+    for seconds in (float("nan"), "long"):
+        with pytest.raises(UsageError, match="must be a number"):
             bench.listen(seconds)
 
 

@@ -126,7 +126,8 @@ def test_no_failure_stands_on_a_recording_that_lost_frames(opened, monkeypatch):
             "frames",
             lambda *stretch: itertools.compress(frames(*stretch), [1] * 10 + [0] * 8 + [1] * 12),
         )
-        bench.record(0.5)
+        with pytest.raises(BenchFault, match="frames of a recording"):
+            bench.record(0.5)
     with pytest.raises(BenchFault, match="frames of a recording"):
         session.assign_blame(AssertionError("it jumped"))
 

@@ -148,7 +148,7 @@ def prove_blank_pictures(history: History) -> str:
 def prove_by_reset(bench: Bench) -> str:
     """Show that the still picture that is on the screen is the Spectrum's, or raise BenchFault."""
     bench.prove_live()
-    return "The picture stood still, and a reset then showed that the video is live."
+    return "The picture stood still, and the video was then shown to be live."
 
 
 def prove_still_pictures(history: History) -> str:

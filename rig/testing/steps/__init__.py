@@ -49,7 +49,7 @@ def step_of_call(kind: type[Step[Any]], /, *values: object, **named: object) -> 
         raise UsageError(f"{kind.name}(): {error}.") from None
     for name, value in arguments.items():
         # A script leaves a key empty to mean its default, but in a call None is more likely a slip.
-        if value is None and kind.model_fields[name].default not in (None, {}):
+        if value is None and kind.model_fields[name].default not in (None, {}, ()):
             raise UsageError(f"{name} cannot be None.")
     return from_arguments(kind, arguments)
 

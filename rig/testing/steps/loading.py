@@ -32,7 +32,7 @@ def _as_written(pokes: object) -> dict[str, str]:
     if not isinstance(pokes, Mapping):
         raise UsageError(f"Give pokes as {{address: value}}, not {pokes!r:.60}.")
     written = {
-        str(place): ",".join(map(str, value if _is_list(value) else [value]))
+        _as_text(place): ",".join(map(_as_text, value if _is_list(value) else [value]))
         for place, value in pokes.items()
     }
     try:
@@ -40,6 +40,10 @@ def _as_written(pokes: object) -> dict[str, str]:
     except UsageError:
         raise UsageError("Give each address or symbol a number, as in `{35899: 0}`.") from None
     return written
+
+
+def _as_text(value: object) -> str:
+    return f"{value:d}" if isinstance(value, int) else str(value)
 
 
 def _is_list(value: object) -> bool:

@@ -52,7 +52,9 @@ class ResetCounter:
         self.resets = 0
         self.may_be_resetting = False
         """Whether the last screen could be the ROM's memory test, or the moment after it."""
-        self._is_running = first is not None and not is_start_up_screen(first)
+        self._is_running = first is not None and not (
+            is_start_up_screen(first) or _is_loader(first)
+        )
         """Whether the machine has been seen to do something else since it last started up."""
         self._has_used_menu = first is None or _is_menu(first)
         """A user of the menu can go back to it without a reset."""
@@ -60,10 +62,12 @@ class ResetCounter:
 
     def add(self, screen: Screen, shown_s: float) -> None:
         follows_memory_test = shown_s - self._memory_test_s < _MEMORY_TEST_S
-        is_menu, self.may_be_resetting = _is_menu(screen), False
-        if is_menu or _is_copyright(screen):
-            self._count(is_reset=not (is_menu and self._has_used_menu))
-            self._has_used_menu |= is_menu
+        self.may_be_resetting = False
+        if _is_menu(screen) or _is_loader(screen):
+            self._count(is_reset=not self._has_used_menu)
+            self._has_used_menu |= _is_menu(screen)
+        elif _is_copyright(screen):
+            self._count(is_reset=True)
         elif _could_be_memory_test(screen):
             self._memory_test_s, self._is_running, self.may_be_resetting = shown_s, True, True
         elif follows_memory_test and _has_bare_upper_screen(screen):
@@ -88,6 +92,11 @@ def _lower_screen(screen: Screen) -> str:
 
 def _is_menu(screen: Screen) -> bool:
     return bool(_MENU.search("".join(screen.text)))
+
+
+def _is_loader(screen: Screen) -> bool:
+    """Whether it is where the 128's menu leads if ENTER is pressed, which may be at once."""
+    return "To cancel - press BREAK twice" in _lower_screen(screen)
 
 
 def _is_copyright(screen: Screen) -> bool:

@@ -6,7 +6,7 @@ go wrong in the same way, more often than the bench's measured faults could expl
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -42,6 +42,8 @@ class Repeat(Enum):
 
 
 TryAgain: TypeAlias = Callable[[], Repeat]
+Check: TypeAlias = Callable[[], str]
+"""Says what it found, or raises BenchFault."""
 
 
 def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
@@ -90,44 +92,55 @@ class TentativeVerdict:
     has_failed: bool
     in_a_step: bool
     """Whether the failure is a step's, and not one of the test's own code."""
+    has_reset: bool
     has_new_goldens: bool
     leaves_running: bool
     """Whether a pass must leave the program running."""
 
 
-def checks_for(
-    verdict: TentativeVerdict, history: History, liveness: Liveness
-) -> list[Callable[[], str]]:
-    """The checks that a verdict needs, in order. Each says what it found, or raises BenchFault."""
+def checks_for(verdict: TentativeVerdict, history: History, liveness: Liveness) -> list[Check]:
+    """The checks that a verdict needs, in order."""
     # A lost key may also be behind a failure that the test caught, or a new golden screen.
     is_strict = not history.is_empty and (
         verdict.has_failed or history.has_failed_step or verdict.has_new_goldens
     )
-    may_end_program = is_strict or not verdict.leaves_running
-    # Only a repeat can tell a key that did nothing from one that was lost. It is also the only
-    # proof of live video that leaves the program running.
-    key_did_nothing = liveness.is_unproved and not liveness.has_changed_since_key
-    needs_repeat = liveness.may_have_thawed or (
-        key_did_nothing and (is_strict or verdict.leaves_running)
-    )
-    checks: list[Callable[[], str]] = []
-    if not history.is_whole and (liveness.may_have_thawed or history.may_be_no_signal):
-        checks.append(partial(_prove_without_repeat, history.bench, liveness))
-    elif liveness.is_unproved and may_end_program and not history.may_be_no_signal:
-        checks.append(partial(prove_by_reset, history.bench))
+    strict: list[Check] = []
     if is_strict:
         rests_on_steps = (
             verdict.in_a_step or not verdict.has_failed
         ) and not verdict.has_new_goldens
         try_again = _trying_again(history, rests_on_steps) if history.is_whole else None
-        checks.append(partial(clear_bench, history.bench, history.use, try_again))
+        strict.append(partial(clear_bench, history.bench, history.use, try_again))
     elif history.may_be_dead_lead:
-        checks.append(partial(prove_silence, history.bench))
-    if history.may_be_no_signal and history.is_whole:
-        checks.append(partial(prove_blank_pictures, history))
-    if needs_repeat and history.is_whole:
-        checks.append(partial(prove_still_pictures, history))
-    return checks
+        strict.append(partial(prove_silence, history.bench))
+    if verdict.has_reset:  # No grabber makes up a start-up screen.
+        return strict
+    # The picture that is on the screen must be proved before the test card replaces it.
+    may_end_program = is_strict or not verdict.leaves_running
+    return [
+        *_proofs_now(history, liveness, may_end_program),
+        *strict,
+        *_proofs_by_repeat(history, liveness, is_strict or verdict.leaves_running),
+    ]
+
+
+def _proofs_now(history: History, liveness: Liveness, may_end_program: bool) -> Iterator[Check]:
+    if not history.is_whole and (liveness.may_have_thawed or history.may_be_no_signal):
+        yield partial(_prove_without_repeat, history.bench, liveness)
+    elif liveness.is_unproved and may_end_program and not history.may_be_no_signal:
+        yield partial(prove_by_reset, history.bench)
+
+
+def _proofs_by_repeat(history: History, liveness: Liveness, of_idle_key: bool) -> Iterator[Check]:
+    """With `of_idle_key`, a last key that changed nothing is repeated too.
+
+    Nothing else can tell it from a key that was lost, or prove it and leave the program running.
+    """
+    key_was_idle = liveness.is_unproved and not liveness.has_changed_since_key
+    if history.is_whole and history.may_be_no_signal:
+        yield partial(prove_blank_pictures, history)
+    if history.is_whole and (liveness.may_have_thawed or (key_was_idle and of_idle_key)):
+        yield partial(prove_still_pictures, history)
 
 
 def prove_blank_pictures(history: History) -> str:

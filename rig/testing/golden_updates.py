@@ -1,8 +1,10 @@
 """Keeps track of the golden screens of a run that updates them, so that each has one screen."""
 
 from pathlib import Path
+from typing import Any
 
 from rig.errors import UsageError
+from rig.evidence.log import EvidenceLog
 from rig.userfiles import write_file
 from rig.vision.golden.files import Golden, read_golden, write_golden
 
@@ -53,13 +55,14 @@ class GoldenUpdates:
             raise UsageError(self._refusals[path])
         self._first_users[path], self._drafts[path] = test, (name, golden)
 
-    def write_drafts(self) -> list[str]:
+    def write_drafts(self, log: EvidenceLog[Any]) -> list[str]:
         """Write the drafts of the test that has just ended, and return their names in the test."""
         drafts, self._drafts = self._drafts, {}
-        for path, (_, golden) in drafts.items():
+        for path, (name, golden) in drafts.items():
             original = path.read_bytes() if path.exists() else None
             write_golden(path, golden)
             self._originals[path] = original
+            log.note("screen", f"Wrote {name}.")
         return [name for name, _ in drafts.values()]
 
     def drop_drafts(self) -> None:

@@ -9,12 +9,14 @@ from typing import TypeAlias
 from rig.bench.bench import Bench, Sighting
 from rig.screen.font import Font
 from rig.screen.layers import in_fonts
-from rig.screen.rom_screens import ResetCounter
+from rig.screen.rom_screens import ResetCounter, basic_report
 from rig.screen.screen import Screen
 from rig.testing.liveness import Liveness
 from rig.testing.outcome import Given
 
 Follower: TypeAlias = Callable[[Sighting], None]
+
+RESET = "The machine reset: it showed its start-up screen."
 
 _LOST_S = 1.5
 """A grabber may need this long to lock on again. A picture that is out for longer is a fault."""
@@ -140,6 +142,16 @@ class Viewer:
     def expect_resets(self) -> None:
         """Note that the test waited for the start-up screen, and so for this program's resets."""
         self.unexpected_resets = self._earlier_resets
+
+    def remarks(self, last: Sighting | None) -> tuple[str, ...]:
+        """What has been noticed that may explain a failure on this screen."""
+        if self.unexpected_resets:
+            return (RESET,)
+        if last and (report := basic_report(last.screen)):
+            return (f"BASIC has stopped, with the report {report!r}.",)
+        if last and not self.liveness.has_changed_since_key:
+            return ("The screen has not changed since the last key.",)
+        return ()
 
     def _read(self, after_s: float | None = None) -> Sighting:
         sighting = self._bench.video.look(after_s)

@@ -6,9 +6,12 @@ from dataclasses import replace
 import pytest
 
 import rig
+from rig.programs.formats import sna_bytes
+from rig.programs.program import open_program
 from rig.screen.font import compose
 from rig.screen.layers import screen_of
 from rig.screen.rom_screens import ResetCounter
+from rig.testing.golden_updates import GoldenUpdates
 from tests.support.command import rig as command
 from tests.testing.conftest import judged
 
@@ -37,6 +40,7 @@ SMUDGED = replace(
     COPYRIGHT, text=(*COPYRIGHT.text[:-1], "\ufffd 1\ufffd82 S\ufffdnclair Re\ufffdearch Ltd    ")
 )
 BLURRED = replace(COPYRIGHT, text=(*COPYRIGHT.text[:-1], "\ufffd" * 32))
+LOADER = shown("To cancel - press BREAK twice")
 MENU = shown("Calculator", "Tape Loader 128 BASIC")
 
 
@@ -50,7 +54,9 @@ MENU = shown("Calculator", "Tape Loader 128 BASIC")
         ([COPYRIGHT, COPYRIGHT, shown("PRINT L"), BLACK, COPYRIGHT], 1),
         ([GAME, COPYRIGHT, GAME, COPYRIGHT], 2),
         ([COPYRIGHT, BLURRED, COPYRIGHT], 0),
-        ([MENU, GAME, MENU], 0),
+        ([GAME, LOADER], 1),
+        ([LOADER, LOADER, GAME, MENU], 1),
+        ([MENU, LOADER, GAME, MENU], 0),
         ([GAME, BLACK, GAME, shown("Name? L")], 0),
         ([GAME, shown("© 1982 Sinclair Research Ltd", "HORACE")], 0),
         ([GAME, shown("© 1984 Ultimate Play The Game")], 0),
@@ -144,3 +150,30 @@ def test_rig_load_says_that_a_program_reset(tmp_path):
     (tmp_path / "zero.asm").write_text(" rst 0\n")
     run = command("load", "zero.asm", "--json", cwd=tmp_path)
     assert (run.returncode, json.loads(run.stdout)["failure"][:17]) == (1, "The machine reset")
+
+
+def test_no_golden_is_made_of_a_crash(opened, crashes, tmp_path):
+    bench, session, _ = opened(name="virtual-next", blame=False, updates=GoldenUpdates())
+    bench.load(crashes)
+    bench.wait_for("READY")
+    bench.press("SPACE")
+    bench.expect_screen(tmp_path / "game.png", timeout_s=2.5)
+    with pytest.raises(rig.ProgramFault, match="reset"):
+        session.assign_blame()
+    assert not (tmp_path / "game.png").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("then", ["", " ENTER" * 12], ids=["menu", "past the menu"])
+def test_a_128_that_resets_to_its_menu(opened, tmp_path, then):
+    (source := tmp_path / "crashes.asm").write_text(
+        CRASHES.replace("rst 0", "di\n ld bc,0x7FFD\n xor a\n out (c),a\n rst 0")
+    )
+    small = open_program(source).snapshot
+    banks = {number: small.banks.get(number, bytes(0x4000)) for number in range(8)}
+    (tmp_path / "big.sna").write_bytes(sna_bytes(replace(small, banks=banks, paging=0x10)))
+    bench, session, _ = opened(name="virtual", blame=False)
+    bench.load(tmp_path / "big.sna")
+    bench.wait_for("READY")
+    with pytest.raises(rig.ProgramFault, match="reset"), judged(session):
+        bench.press(f"SPACE{then}")

@@ -4,13 +4,12 @@ from typing import Any
 
 from rig.testing.outcome import Answer, Given, Outcome
 from rig.testing.step import Context, Step
+from rig.testing.viewer import RESET
 
 _RESET_SHOWS_S = 1.0
 """For most of this time after a reset, the program's own picture is still on the screen."""
 _START_UP_S = 3.0
 _GLANCE_S = 0.2
-
-RESET = "The machine reset: it showed its start-up screen."
 
 
 class ExpectNoReset(Step[None]):

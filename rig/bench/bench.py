@@ -183,6 +183,10 @@ class Bench(Protocol):
         """Start a snapshot. It refuses at once if it could not go on to play `tape`."""
         ...
 
+    def losing_other_bytes(self) -> "Bench":
+        """This bench, with loads that lose other bytes. Only for one whose loads report a risk."""
+        ...
+
     def play_tape(self, blocks: Sequence[Block], progress: Progress = no_progress) -> None: ...
 
     def press(self, strokes: Sequence[Stroke]) -> float:

@@ -17,6 +17,7 @@ from rig.drivers.journal import Journal, JournalledPort
 from rig.drivers.keyboard import Keyboard, KeyChange, Stroke
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
+from rig.loading.footprint import Placing
 from rig.loading.loader import Loader, LoadReport, SnapshotLoader
 from rig.screen.stillness import alike
 from rig.spectrum.keys import Control, Joystick, chord_name
@@ -43,6 +44,7 @@ class WiredBench:
     description: BenchDescription = field(default_factory=BenchDescription)
     model: Model = ZX48
     sound_input: WiredAudio | None = None
+    placing: Placing = Placing.BEST
 
     @property
     def abilities(self) -> frozenset[Ability]:
@@ -59,7 +61,10 @@ class WiredBench:
         self.loader.check(snapshot)
         if tape:
             self.loader.check_tape(tape)
-        return self.video.load(snapshot, progress)
+        return self.video.load(snapshot, progress, self.placing)
+
+    def losing_other_bytes(self) -> "WiredBench":
+        return replace(self, placing=Placing.ELSEWHERE)
 
     def play_tape(self, blocks: Sequence[Block], progress: Progress = no_progress) -> None:
         self.loader.play_tape(blocks, progress)

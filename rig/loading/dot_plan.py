@@ -1,7 +1,11 @@
 """Plans a load for the dot command, which lives outside the Spectrum's RAM."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from rig.errors import UsageError
 from rig.loading.memory import Memory
+from rig.loading.placement import places_to_lose
 from rig.loading.plan import (
     Plan,
     early_ay_jobs,
@@ -11,12 +15,17 @@ from rig.loading.plan import (
     job_list,
     packet,
     ports_table,
+    refresh_before,
     worker_packet,
 )
-from rig.loading.receiver import Receiver, words
+from rig.loading.receiver import Receiver, byte, words
 from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import RAM_START, Snapshot
+from rig.spectrum.snapshot import RAM_START, Segment, Snapshot
+
+_LD_SP, _JP = 0x31, 0xC3
+_STUB_FETCHES = 3
+_WORD_BYTES = 2
 
 
 def check_stack(snapshot: Snapshot) -> None:
@@ -27,15 +36,31 @@ def check_stack(snapshot: Snapshot) -> None:
         )
 
 
-def plan_for_dot(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> Plan:
-    receiver = Receiver.for_bench(settings, model)
-    registers, stack = snapshot.registers, _pushed(snapshot)
+def plans_for_dot(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> Iterator[Plan]:
+    """A plan for each place where bytes could be lost, the likeliest to be harmless first.
+
+    The receiver leaves by a RET. That takes the program's address from under its stack, or else
+    the address of a stub, which puts SP right and jumps to the program.
+    """
+    registers = snapshot.registers
+    yield _plan(snapshot, settings, model, Segment(_pushed(snapshot), words(registers.pc)))
+    stub = byte(_LD_SP) + words(registers.sp) + interrupt_opcode(registers)
+    stub += byte(_JP) + words(registers.pc)
+    earlier = replace(registers, interrupts_on=False, r=refresh_before(registers.r, _STUB_FETCHES))
+    for place in places_to_lose(snapshot, _WORD_BYTES + len(stub)):
+        left = Segment(place, words(place + _WORD_BYTES) + stub)
+        yield _plan(replace(snapshot, registers=earlier), settings, model, left)
+
+
+def _plan(snapshot: Snapshot, settings: LoaderSettings, model: Model, left: Segment) -> Plan:
+    """Plan a load that ends with a RET to the address with which `left` begins."""
+    receiver, registers = Receiver.for_bench(settings, model), snapshot.registers
     memory = Memory(snapshot)
-    memory.write(stack, words(registers.pc))
+    memory.write(left.address, left.data)
     finish = receiver.piece(
         "finish",
         **finish_operands(registers, receiver["fetches"]),
-        sp=words(stack),
+        sp=words(left.address),
         ei=interrupt_opcode(registers),
     )
     table = ports_table(snapshot, settings.link_kind) + words(
@@ -50,8 +75,8 @@ def plan_for_dot(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> 
         job_list(receiver, checks + early_ay_jobs(snapshot, model, settings.link_kind)),
         packet(receiver, receiver["finish"], finish + table, run=receiver["finish"]),
     )
-    return Plan(receiver, parcels, memory.with_mirrors((stack, stack + 1)))
+    return Plan(receiver, parcels, left, memory.with_mirrors(left.addresses))
 
 
 def _pushed(snapshot: Snapshot) -> int:
-    return (snapshot.registers.sp - 2) & 0xFFFF
+    return (snapshot.registers.sp - _WORD_BYTES) & 0xFFFF

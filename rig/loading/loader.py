@@ -10,7 +10,8 @@ from rig.drivers.journal import Journal
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
 from rig.loading.boot import Booter
-from rig.loading.dot_plan import check_stack, plan_for_dot
+from rig.loading.dot_plan import check_stack, plans_for_dot
+from rig.loading.footprint import Placing, Risk, choose_plan
 from rig.loading.keys_link import KeysLink
 from rig.loading.link import Link, LoadFault, Refused, SetBorder
 from rig.loading.machine_kinds import MachineKind
@@ -19,7 +20,7 @@ from rig.loading.picture import UncalibratedVideo
 from rig.loading.plan import Plan
 from rig.loading.serial_link import SerialLink
 from rig.loading.settings import LoaderSettings
-from rig.loading.tape_plan import plan_for_tape
+from rig.loading.tape_plan import plans_for_tape
 from rig.screen.screen import Colour
 from rig.spectrum.models import Model
 from rig.spectrum.snapshot import Snapshot
@@ -38,6 +39,8 @@ class LoadReport:
     lost: tuple[int, ...]
     """The addresses that may differ from the snapshot."""
     tries: int = 1
+    risk: Risk = Risk.NONE
+    """Whether the lost bytes could make the program fail."""
 
 
 class Loader(Protocol):
@@ -56,6 +59,7 @@ class Loader(Protocol):
         snapshot: Snapshot,
         progress: Progress = no_progress,
         time_video: TimeVideo | None = None,
+        placing: Placing = Placing.FIRST,
     ) -> LoadReport:
         """Reset the machine and start the snapshot on it, or raise BenchFault."""
         ...
@@ -69,7 +73,7 @@ class Loader(Protocol):
         ...
 
 
-_PLANNERS = {"tape": plan_for_tape, "dot": plan_for_dot}
+_PLANNERS = {"tape": plans_for_tape, "dot": plans_for_dot}
 _TRIES = {"boot": 6, "link": 3, "memory": 2}
 """The tries allowed for each stage that can fail. One lost key is enough to spoil a boot."""
 _LEAVING_S = 0.04
@@ -148,17 +152,23 @@ class SnapshotLoader:
         snapshot: Snapshot,
         progress: Progress = no_progress,
         time_video: TimeVideo | None = None,
+        placing: Placing = Placing.FIRST,
     ) -> LoadReport:
         """Load, trying again if need be. The report's seconds and bytes include every try."""
         self.check(snapshot)
-        plan = self._plan(snapshot, self._settings)
+        plan, risk = self._plan(snapshot, self._settings, placing)
         sent_before = self._link.bytes_sent
         failures: Counter[str] = Counter()
         start_s = self._restart(0)
         while True:
             self._booter.start_receiver(plan.receiver, failures["boot"], progress)
             try:
-                lost = self._send(snapshot, plan, progress, time_video)
+                self._link.connect(plan)
+                self._journal.note("load", "the receiver is listening")
+                sent = plan
+                if self._link.settings != self._settings:
+                    sent, risk = self._plan(snapshot, self._link.settings, placing)
+                self._send(sent, progress, time_video)
                 break
             except LoadFault as fault:
                 failures[fault.stage] += 1
@@ -169,7 +179,8 @@ class SnapshotLoader:
         seconds = self._clock.now_s() - start_s
         self._journal.note("load", "started")
         self._clock.sleep(_LEAVING_S)
-        return LoadReport(seconds, self._link.bytes_sent - sent_before, lost, 1 + failures.total())
+        bytes_sent = self._link.bytes_sent - sent_before
+        return LoadReport(seconds, bytes_sent, sent.lost, 1 + failures.total(), risk)
 
     def check_tape(self, blocks: Sequence[Block]) -> None:
         self._adapter.check_can_play(blocks)
@@ -178,31 +189,28 @@ class SnapshotLoader:
         self._journal.note("load", "playing the tape")
         self._adapter.play_blocks(blocks, progress)
 
-    def _plan(self, snapshot: Snapshot, settings: LoaderSettings) -> Plan:
-        plan = _PLANNERS[settings.boot](snapshot, settings, self._machine.model)
+    def _plan(
+        self, snapshot: Snapshot, settings: LoaderSettings, placing: Placing
+    ) -> tuple[Plan, Risk]:
+        model = self._machine.model
+        plans = _PLANNERS[settings.boot](snapshot, settings, model)
+        plan, risk = choose_plan(plans, snapshot, model, placing)
         has_own_roms = self._machine.has_own_roms and settings.boot_kind.from_card
         if has_own_roms and settings.roms == "sinclair":
-            return with_sinclair_roms(plan, snapshot)
-        return plan
+            return with_sinclair_roms(plan, snapshot), risk
+        return plan, risk
 
     def _restart(self, failed_boots: int) -> float:
         self._journal.note("load", "reset")
         return self._booter.restart(failed_boots)
 
-    def _send(
-        self, snapshot: Snapshot, plan: Plan, progress: Progress, time_video: TimeVideo | None
-    ) -> tuple[int, ...]:
-        """Send the snapshot to a receiver that has just been started, and return what is lost."""
+    def _send(self, plan: Plan, progress: Progress, time_video: TimeVideo | None) -> None:
+        """Send a plan to a receiver that is listening."""
 
         def set_border(colour: Colour) -> float:
             self._link.send_one(plan.border(colour))
             return self._clock.now_s()
 
-        self._link.connect(plan)
-        self._journal.note("load", "the receiver is listening")
-        if self._link.settings != self._settings:
-            plan = self._plan(snapshot, self._link.settings)
         if time_video:
             time_video(set_border)
         self._link.send(plan, progress)
-        return plan.lost

@@ -9,7 +9,7 @@ from rig.loading.packets import Packet, Parcel
 from rig.loading.receiver import Receiver, byte, words
 from rig.loading.settings import LinkKind
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import Registers, Snapshot
+from rig.spectrum.snapshot import Registers, Segment, Snapshot
 
 _LD_A, _OUT_A, _JP, _ULA_PORT = 0x3E, 0xD3, 0xC3, 0xFE
 _WORTH_A_PACKET_BYTES = 2048
@@ -21,7 +21,10 @@ class Plan:
     receiver: Receiver
     parcels: tuple[Parcel, ...]
     """In order. The last one starts the program."""
+    left: Segment
+    """The bytes that the program will find in place of its own."""
     lost: tuple[int, ...]
+    """Every address at which they show."""
 
     @property
     def greeting(self) -> Packet:
@@ -110,15 +113,17 @@ def ports_table(snapshot: Snapshot, link: LinkKind) -> bytes:
 
 
 def finish_operands(registers: Registers, fetches: int) -> dict[str, bytes]:
-    """The values of I, IM and R to write into the finish.
-
-    R counts `fetches` more opcodes, in its low seven bits, before the program's first.
-    """
+    """The values of I, IM and R to write into the finish, which `fetches` more opcodes follow."""
     return {
         "i": byte(registers.i),
         "im": byte(_INTERRUPT_MODES[registers.interrupt_mode]),
-        "r": byte(registers.r & 0x80 | (registers.r - fetches) & 0x7F),
+        "r": byte(refresh_before(registers.r, fetches)),
     }
+
+
+def refresh_before(r: int, fetches: int) -> int:
+    """What R was so many opcodes earlier. It counts them in its low seven bits."""
+    return r & 0x80 | (r - fetches) & 0x7F
 
 
 def interrupt_opcode(registers: Registers) -> bytes:

@@ -25,43 +25,50 @@ from rig.loading.plan import (
 from rig.loading.receiver import Receiver, byte, words
 from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.snapshot import Segment, Snapshot
 
 _POPPED_WORDS = 9
 """In the finish's table, besides those for ports."""
 _PAGING_PORT_LOW = 0xFD
 
 
-def plan_for_tape(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> Plan:
+def plans_for_tape(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> Iterator[Plan]:
+    """A plan for each place where bytes could be lost, the likeliest to be harmless first."""
     home = choose_home(snapshot)
     receiver = Receiver.for_bench(settings, model, home)
     last = _last_stub(receiver, snapshot)
     ports = ports_table(snapshot, settings.link_kind)
     code_bytes = len(receiver.piece("finish")) + len(ports) + 2 * _POPPED_WORDS
 
-    displaced = _displaced(home, receiver["gate_end"], code_bytes)
-    placement = in_a_run(snapshot, model.has_paging, home, len(displaced) + code_bytes, len(last))
-    if placement is not None:
-        lost = range(placement.last, placement.last + len(last))
-        go = _through_the_gate(receiver, placement, placement.finish + len(displaced))
-    else:  # The screen needs no paging in, and so no gate, whose bytes would be lost too.
-        displaced = _displaced(home, receiver["listener_end"], code_bytes)
-        placement = in_the_screen(snapshot, len(displaced) + code_bytes, len(last))
-        lost = range(placement.finish, placement.last + len(last))
-        go = packet(receiver, receiver["header"], b"\0", run=placement.finish + len(displaced))
+    def plan(placement: Placement, displaced: range, left: Segment, go: Packet) -> Plan:
+        memory = Memory(snapshot)
+        memory.banks.setdefault(placement.bank, bytearray(2 * PAGE_BYTES))
+        memory.write(placement.last, last)
+        finish = _finish(receiver, snapshot, placement, memory.read(displaced), ports, code_bytes)
+        memory.write(placement.finish, finish, top_bank=placement.bank)
+        ay_jobs = early_ay_jobs(snapshot, model, settings.link_kind)
+        parcels = (
+            worker_packet(receiver, snapshot.registers),
+            *_memory(receiver, memory, displaced, ay_jobs),
+            go,
+        )
+        return Plan(receiver, parcels, left, memory.with_mirrors(left.addresses))
 
-    memory = Memory(snapshot)
-    memory.banks.setdefault(placement.bank, bytearray(2 * PAGE_BYTES))
-    memory.write(placement.last, last)
-    finish = _finish(receiver, snapshot, placement, memory.read(displaced), ports, code_bytes)
-    memory.write(placement.finish, finish, top_bank=placement.bank)
-    ay_jobs = early_ay_jobs(snapshot, model, settings.link_kind)
-    parcels = (
-        worker_packet(receiver, snapshot.registers),
-        *_memory(receiver, memory, displaced, ay_jobs),
-        go,
-    )
-    return Plan(receiver, parcels, memory.with_mirrors(lost))
+    displaced = _displaced(home, receiver["gate_end"], code_bytes)
+    finish_bytes = len(displaced) + code_bytes
+    placements = list(in_a_run(snapshot, model.has_paging, home, finish_bytes, len(last)))
+    for placement in placements:
+        go = _through_the_gate(receiver, placement, placement.finish + len(displaced))
+        yield plan(placement, displaced, Segment(placement.last, last), go)
+    if placements:
+        return
+    # The screen needs no paging in, and so no gate, whose bytes would be lost too.
+    displaced = _displaced(home, receiver["listener_end"], code_bytes)
+    finish_bytes = len(displaced) + code_bytes
+    for placement in in_the_screen(snapshot, finish_bytes, len(last)):
+        go = packet(receiver, receiver["header"], b"\0", run=placement.finish + len(displaced))
+        wiped = bytes([placement.filler] * finish_bytes)
+        yield plan(placement, displaced, Segment(placement.finish, wiped + last), go)
 
 
 def _displaced(home: int, end: int, code_bytes: int) -> range:

@@ -34,6 +34,10 @@ class Segment:
     address: int
     data: bytes
 
+    @property
+    def addresses(self) -> range:
+        return range(self.address, self.address + len(self.data))
+
 
 @dataclass(frozen=True)
 class Registers:

@@ -6,6 +6,7 @@ from rig.spectrum.snapshot import Segment
 
 ERR_NR = 0x5C3A
 """Where the ROM expects IY to point."""
+ERR_SP, STKEND, RAMTOP = 0x5C3D, 0x5C65, 0x5CB2
 END = 0x5CCE
 
 _CHANNELS = 0x5CB6
@@ -53,5 +54,5 @@ def after_start_up(stack_top: int) -> tuple[tuple[Segment, ...], int]:
     """BASIC's memory and SP after start-up. A final RET returns to BASIC with `0 OK`."""
     sp = stack_top - 4
     stack = _words(sp, _REPORT_ROUTINE, 0x3E00)  # The second marks the end of the GO SUB stack.
-    err_sp, ramtop = _words(0x5C3D, sp), _words(0x5CB2, stack_top - 1)
+    err_sp, ramtop = _words(ERR_SP, sp), _words(RAMTOP, stack_top - 1)
     return (*_FIXED, stack, err_sp, ramtop), sp

@@ -5,6 +5,7 @@ from typing import Any
 
 from rig.bench.bench import Bench
 from rig.bench.health import BenchUse
+from rig.loading.footprint import Risk
 from rig.testing.outcome import Answer, Outcome
 from rig.testing.step import Context, Step
 from rig.testing.viewer import Viewer
@@ -33,6 +34,8 @@ class History:
         self.has_failed_step = False
         self.may_be_no_signal = False
         self.may_be_dead_lead = False
+        self.risk = Risk.NONE
+        """The worst that the bytes lost by any of its loads could do."""
         self._taken: list[_Taken] = []
         self._is_from_a_load = False
         """Whether the machine is as the steps that are kept have made it."""
@@ -52,6 +55,7 @@ class History:
         self.may_be_no_signal |= bool(given and given.may_be_no_signal)
         self.may_be_dead_lead |= bool(given and given.may_be_dead_lead)
         if step.starts_program:
+            self.risk = self.risk.or_worse(outcome.state.risk if outcome.state else Risk.NONE)
             self._is_from_a_load = step.can_be_repeated
         if self._is_poll(step, outcome):
             return
@@ -84,16 +88,20 @@ class History:
         """Note that the test did or saw something that a repeat would not."""
         self._has_gaps, self.is_empty = True, False
 
-    def repeat(self) -> list[tuple[Outcome[Any], Outcome[Any]]]:
+    def repeat(self, bench: Bench | None = None) -> list[tuple[Outcome[Any], Outcome[Any]]]:
         """Do the steps again, and return each one's outcome, then and now.
 
-        It ends with the first whose answer is another, as the rest would mean nothing.
+        It ends with the first whose answer is another, as the rest would mean nothing. `bench`
+        is the same bench, set to load in another way.
         """
         viewer, log = Viewer(self.bench, lambda _: None), self._taken[0].context.log.unkept()
-        outcomes = []
+        outcomes, lost = [], self._taken[0].context.state.lost
         for taken in self._taken:
             self.bench.clock.sleep(taken.after_s)
-            now = taken.step.repeat(replace(taken.context, viewer=viewer, log=log), taken.outcome)
+            context = replace(taken.context, bench=bench or self.bench, viewer=viewer, log=log)
+            context = replace(context, state=replace(context.state, lost=lost))
+            now = taken.step.repeat(context, taken.outcome)
+            lost = now.state.lost if now.state else lost
             outcomes.append((taken.outcome, now.without_evidence()))
             if now.answer is not taken.outcome.answer:
                 break

@@ -11,6 +11,7 @@ from rig.bench.health import BenchUse
 from rig.errors import BenchFault, ProgramFault, RigError
 from rig.evidence.folder import EventKind, Rate
 from rig.hearing.sound import Sound
+from rig.loading.footprint import Risk
 from rig.programs.program import Program
 from rig.screen.font import Font
 from rig.screen.screen import Screen, numbered_rows
@@ -37,6 +38,7 @@ class State:
     program: Program | None = None
     lost: tuple[int, ...] = ()
     """The addresses that its load may have changed."""
+    risk: Risk = Risk.NONE
     tape: tuple[Block, ...] = ()
     """What is left to play of its tape."""
     held: Chord = ()

@@ -12,10 +12,12 @@ from rig.errors import BenchFault, RigError, UsageError, as_rig_error
 from rig.evidence.folder import StepMark
 from rig.evidence.log import EvidenceLog
 from rig.evidence.result import failure_line
+from rig.loading.footprint import Risk
 from rig.screen.rom_screens import is_start_up_screen
 from rig.testing.blame import TentativeVerdict, checks_for
 from rig.testing.files import Files
 from rig.testing.history import History
+from rig.testing.lost_bytes import clear_loader_of
 from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import Context, Step, TestOptions
 from rig.testing.steps.keys import LetGo
@@ -222,6 +224,8 @@ class Session:
                     "told from frozen video, since the check would end the program."
                 )
             yield from (check() for check in checks)
+            if has_failed and checks and self._history.risk is not Risk.NONE:
+                yield clear_loader_of(self._history, only_failed_steps=in_a_step)
 
     def _let_go(self) -> None:
         """Free the keys for a check, and so prove that the adapter had not dropped them."""

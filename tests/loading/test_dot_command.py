@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import pytest
 
-from rig.loading.dot_plan import plan_for_dot
+from rig.loading.dot_plan import plans_for_dot
 from rig.loading.link import LoadFault
 from rig.loading.machine_kinds import MACHINES
 from rig.loading.receiver import words
@@ -83,7 +83,7 @@ def test_fuse_agrees_about_the_paging_and_the_exit(firmware, tmp_path):
     registers = {"pc": 0x8000, "sp": 0xF000, "iy": 0x5C3A, "interrupt_mode": 1}
     wanted = random_snapshot(4, **registers, interrupts_on=True)
     settings = LoaderSettings(boot="dot", link="keys")
-    plan = plan_for_dot(wanted, settings, ZX48)
+    plan = next(plans_for_dot(wanted, settings, ZX48))
     receiver, finish = plan.receiver, plan.parcels[-1]
     command = bytearray(
         card_files(settings, MACHINES["48k"])["BIN/RIG"].ljust(finish.address - 0x2000)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rig.loading.packets import Packet
 from rig.loading.settings import LoaderSettings
-from rig.loading.tape_plan import plan_for_tape
+from rig.loading.tape_plan import plans_for_tape
 from rig.spectrum.models import ZX48
 from rig.spectrum.snapshot import Registers, Snapshot
 from tests.support.docs import examples
@@ -32,7 +32,7 @@ def test_a_tape_boot_loses_no_more_than_it_may(near, offset, length, stack_is_fr
     ram[start : start + length] = bytes(length)
     if stack_is_free:
         ram[0x9F80:0xA000] = bytes(0x80)
-    lost = plan_for_tape(Snapshot.of_48k(Registers(sp=0xE000), ram), KEYS, ZX48).lost
+    lost = next(plans_for_tape(Snapshot.of_48k(Registers(sp=0xE000), ram), KEYS, ZX48)).lost
     if length >= 512:
         assert len(lost) <= 32
     else:
@@ -44,7 +44,7 @@ def test_a_tape_boot_loses_no_more_than_it_may(near, offset, length, stack_is_fr
     ("ram", "most_bytes"), [(bytes(0xC000), 900), (NOISE, 49_500)], ids=["zeros", "noise"]
 )
 def test_runs_of_equal_bytes_are_not_sent(ram, most_bytes):
-    plan = plan_for_tape(Snapshot.of_48k(Registers(), ram), KEYS, ZX48)
+    plan = next(plans_for_tape(Snapshot.of_48k(Registers(), ram), KEYS, ZX48))
     assert sum(parcel.size for parcel in plan.parcels) <= most_bytes
 
 
@@ -57,5 +57,5 @@ def test_the_manuals_packet_is_what_is_sent():
 def test_lost_bytes_go_where_ink_and_paper_are_one():
     ram = bytearray(NOISE)
     ram[0x1800:0x1B00] = b"\x38" * 64 + b"\x09" * 32 + b"\x38" * 672
-    lost = plan_for_tape(Snapshot.of_48k(Registers(sp=0xE000), ram), KEYS, ZX48).lost
+    lost = next(plans_for_tape(Snapshot.of_48k(Registers(sp=0xE000), ram), KEYS, ZX48)).lost
     assert {(address >> 11, address >> 5 & 7) for address in lost} == {(8, 2)}

@@ -37,7 +37,7 @@ class FuseLoader:
     def check(self, snapshot):
         assert snapshot.paging is None
 
-    def load(self, snapshot, progress=no_progress, time_video=None):
+    def load(self, snapshot, progress=no_progress, time_video=None, placing=None):
         started_s = self._clock.now_s()
         self.close()
         size = self._path.write_bytes(sna_bytes(snapshot))

@@ -7,6 +7,7 @@ import pytest
 from rig.drivers.adapter.driver import Adapter
 from rig.drivers.journal import Journal
 from rig.drivers.settings import KeyboardSettings
+from rig.loading.footprint import Placing
 from rig.loading.loader import SnapshotLoader
 from rig.loading.machine_kinds import machine_kind
 from rig.loading.sd_card import card_files
@@ -99,7 +100,7 @@ class LoadingBench:
         self.starts = []
         """The machine as it was at the program's first instruction, each time it came to it."""
 
-    def load(self, snapshot):
+    def load(self, snapshot, placing=Placing.FIRST):
         self.starts.clear()
         wanted, core = snapshot.registers, self.machine.core
 
@@ -115,7 +116,7 @@ class LoadingBench:
                 self.machine.watch(wanted.pc, visit)
 
         with self.journal.listening(note):
-            return self.loader.load(snapshot)
+            return self.loader.load(snapshot, placing=placing)
 
     def load_exactly(self, snapshot):
         report = self.load(snapshot)

@@ -25,6 +25,7 @@ from rig.drivers.journal import Journal
 from rig.drivers.keyboard import Keyboard
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import BenchFault
+from rig.loading.footprint import Placing
 from rig.loading.link import LoadFault, SetBorder
 from rig.loading.loader import Loader, LoadReport
 from rig.spectrum.keys import Control
@@ -125,7 +126,9 @@ class WiredVideo:
         """Read every frame that is drawn from now on, for so long."""
         return self._prepared(no_progress).film(self._clock.now_s(), seconds)
 
-    def load(self, snapshot: Snapshot, progress: Progress = no_progress) -> LoadReport:
+    def load(
+        self, snapshot: Snapshot, progress: Progress = no_progress, placing: Placing = Placing.BEST
+    ) -> LoadReport:
         """Load a program, and prove on the way that the video is live, in colour and on time."""
         # Calibrating needs the machine, so it cannot wait until the program is running.
         camera, trouble = self._prepared(progress), None
@@ -137,7 +140,7 @@ class WiredVideo:
 
         self.program_is_gone = True
         try:
-            report = self._loader.load(snapshot, progress, time_video)
+            report = self._loader.load(snapshot, progress, time_video, placing)
         except LoadFault:
             # The loader watches the border, so dead video looks to it like a dead receiver.
             sighting = camera.look(self._clock.now_s())

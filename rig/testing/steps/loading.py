@@ -169,7 +169,9 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
     return Outcome(
         value=report,
         kind="load",
-        state=replace(context.state, program=program, lost=report.lost, tape=program.rest),
+        state=replace(
+            context.state, program=program, lost=report.lost, risk=report.risk, tape=program.rest
+        ),
         warning=lacking_joystick(program.snapshot.joystick, bench.description.joystick),
     )
 

@@ -39,12 +39,13 @@ def serve(
     config_path: Path | None,
     on_ready: Callable[[Served], None],
     every_frame: bool = False,
+    tell: Callable[[str], None] = lambda _: None,
 ) -> None:
     """Serve until interrupted. The config is written only once the bench can be reached."""
     name, settings = _virtual_bench(choice)
     if config_path:
         _remove_old_config(config_path)
-    with closing(server_for(settings, choice.seed, http_port, every_frame)) as server:
+    with closing(server_for(settings, choice.seed, http_port, every_frame, tell)) as server:
         bench: dict[str, Any] = settings.model_dump(
             mode="json", exclude={"virtual"}, exclude_defaults=True
         )

@@ -144,6 +144,7 @@ def _machine(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "M
         kempston=settings.keyboard.joystick is Joystick.KEMPSTON,
         board_issue=virtual.board_issue,
         floating_bus=virtual.floating_bus,
+        fpga=kind.link if kind.interface.is_ps2 else None,
     )
     if not loader.boot_kind.from_card or Pitfall.MENU_ROM in pitfalls:
         return fitted(kind.model)
@@ -187,8 +188,14 @@ def _adapter(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "A
     )
 
 
-def server_for(settings: BenchSettings, seed: int, http_port: int, every_frame: bool) -> "Server":
+def server_for(
+    settings: BenchSettings,
+    seed: int,
+    http_port: int,
+    every_frame: bool,
+    tell: Callable[[str], None],
+) -> "Server":
     """A virtual bench's far end, behind real ports and a real video stream."""
     from rig.virtual.server import Server
 
-    return Server(far_end(settings, seed), http_port, every_frame)
+    return Server(far_end(settings, seed), http_port, every_frame, tell)

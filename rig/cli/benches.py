@@ -6,6 +6,7 @@ import signal
 import textwrap
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -294,7 +295,9 @@ def serve(
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         choice = BenchChoice(bench, config, video, faults, seed=seed)
-        serving.serve(choice, port, write_config, announce, every_frame)
+        serving.serve(
+            choice, port, write_config, announce, every_frame, partial(typer.echo, err=True)
+        )
 
 
 def _as_json(served: "Served") -> str:

@@ -5,13 +5,19 @@ import select
 import termios
 import time
 import tty
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import lru_cache
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from rig.virtual.adapter.wiring import VirtualAdapter
+from rig.virtual.machine.unmodelled import Unmodelled
 from rig.virtual.streams import MjpegServer
 from rig.virtual.world import FarEnd
-from rig.wires.boundary import Port
+from rig.wires.boundary import SAMPLE_HZ, Image, Port
 
 _MOST_AT_ONCE = 4096
 _BAUDS = {getattr(termios, f"B{baud}"): baud for baud in (9600, 19200, 57600, 115200, 230400)}
@@ -76,10 +82,22 @@ class PtyLine:
 
 
 class Server:
-    """Runs a far end in real time, behind two ptys and an HTTP port."""
+    """Runs a far end in real time, behind two ptys and an HTTP port.
 
-    def __init__(self, far: FarEnd, http_port: int = 0, every_frame: bool = False) -> None:
+    `tell` is given the reason when a program uses something that is not modelled.
+    """
+
+    def __init__(
+        self,
+        far: FarEnd,
+        http_port: int = 0,
+        every_frame: bool = False,
+        tell: Callable[[str], None] = lambda _: None,
+    ) -> None:
         self._far = far
+        self._tell = tell
+        self._told = ""
+        self._size = far.camera.frame(float("-inf")).image.shape[:2]
         self._every_frame = every_frame
         self._adapter_open = False
         self._shown_s = float("-inf")
@@ -112,11 +130,27 @@ class Server:
             if (baud := self.link_line.baud) and baud != self._far.link_port.baudrate:
                 self._far.link_port.baudrate = baud
             _carry(self.link_line, self._far.link_port)
-        self._film()
-        self._play()
+        try:
+            self._film()
+            self._play()
+        except Unmodelled as fault:
+            self._fail(fault)
 
     def close(self) -> None:
         self._opened.close()
+
+    def _fail(self, fault: Unmodelled) -> None:
+        """Give colour bars and silence, as a grabber does that has lost its machine."""
+        now_s = self._far.world.now_s()
+        if now_s >= self._shown_s + _FRAME_S:
+            self.video.show(_bars(self._size, fault.what), self._origin_s + now_s)
+            self._shown_s = now_s
+        silence = np.zeros(round(now_s * SAMPLE_HZ) - round(self._played_s * SAMPLE_HZ), np.float32)
+        self.video.sound.play(silence)
+        self._played_s = now_s
+        if fault.what != self._told:
+            self._told = fault.what
+            self._tell(str(fault))
 
     def _restart_adapter_on_open(self) -> None:
         """Reset the adapter when its port is opened, as DTR does to an Arduino."""
@@ -142,6 +176,20 @@ class Server:
             if audio and self.video.sound.listeners:
                 self.video.sound.play(audio.samples(self._played_s, now_s))
             self._played_s = now_s
+
+
+@lru_cache(maxsize=1)
+def _bars(size: tuple[int, int], what: str) -> Image:
+    """Colour bars, with the reason under them, so that it is in the evidence of the host's run."""
+    height, width = size
+    colours = 7 - np.arange(width) * 8 // width
+    line = (colours[:, None] >> [0, 2, 1] & 1) * 191
+    image: Image = np.tile(line.astype(np.uint8), (height, 1, 1))
+    image[height * 3 // 4 :] = 0
+    for eighths, text in ((6.7, "This virtual bench does not model"), (7.4, what)):
+        place = (width // 32, round(height * eighths / 8))
+        cv2.putText(image, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.7, (255, 255, 255))
+    return image
 
 
 def _carry(line: PtyLine, port: Port) -> None:

@@ -88,3 +88,15 @@ def test_killing_the_server_in_mid_game_is_a_bench_fault_within_10_s(tmp_path):
     assert result["games"][0]["findings"] == []
     assert (run / "report.html").is_file()
     assert b"Traceback" not in errors
+
+
+@pytest.mark.slow
+def test_what_is_not_modelled_is_a_bench_fault_until_the_next_load(tmp_path):
+    (tmp_path / "next.asm").write_text(" defb 0xED,0x30\n jr $\n")
+    (tmp_path / "plain.bas").write_text('10 PRINT "A PLAIN PROGRAM": PAUSE 0\n')
+    with serving(tmp_path, "--bench", "virtual-next", "--video", "clean") as server:
+        statuses = [
+            rig("load", name, "--config", server.config, cwd=tmp_path).returncode
+            for name in ("next.asm", "plain.bas")
+        ]
+    assert statuses == [3, 0]

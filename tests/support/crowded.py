@@ -44,12 +44,8 @@ def sums(addresses, after="", right=0):
     """Code that waits for these keys in turn, adds up memory, and colours the border by the sum."""
     lines = []
     for key in map(parse_key, after.split()):
-        lines += [
-            f"ld a,{255 - (1 << key.half_row)}",
-            "in a,(254)",
-            f"bit {key.bit},a",
-            "jr nz,$-6",
-        ]
+        test = f"ld a,{255 - (1 << key.half_row)}|in a,(254)|bit {key.bit},a"
+        lines += [test, "jr nz,$-6", test, "jr z,$-6"]
     lines += [f"ld hl,{addresses.start}", f"ld bc,{len(addresses)}", "xor a"]
     lines += ["add a,(hl)", "cpi", "jp pe,$-3"]
     lines += [f"cp {right}", "ld a,4", "jr z,$+4", "ld a,2", "out (254),a", "jr $"]

@@ -9,7 +9,7 @@ from tests.support.crowded import MAP, crowded, save_z80, sums
 from tests.testing.conftest import judged
 
 pytestmark = pytest.mark.slow
-TOO_MANY_TO_REHEARSE = "SPACE 0 1 ENTER SPACE"
+TOO_MANY_TO_REHEARSE = "K J"
 
 
 def waits(bench):

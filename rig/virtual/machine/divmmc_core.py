@@ -14,6 +14,7 @@ from rig.spectrum.models import Model, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, FIXED_BANKS, PAGED_START, Registers
 from rig.virtual.machine.core import takes_paging
 from rig.virtual.machine.ports import Ports
+from rig.virtual.machine.unmodelled import Meet
 
 _CONTROL_PORT = 0xE3
 _CONMEM, _MAPRAM = 0x80, 0x40
@@ -23,6 +24,10 @@ _MAPRAM_BANK = 3
 _MAP_IN_AFTER = frozenset({0x0000, 0x0008, 0x0038, 0x0066, 0x04C6, 0x0562})
 MAP_IN_AT_ONCE = range(0x3D00, 0x3E00)
 MAP_OUT_AFTER = range(0x1FF8, 0x2000)
+
+_CALL_ADDRESS, _RST_8 = 0x0008, 0xCF
+_CALL_CODES = range(0x80, 0xC0)
+"""After RST 8, these ask for a service of the firmware. Other codes are BASIC's reports."""
 
 _INTERRUPT_T = 32
 _TICKS_WRAP = 100_000
@@ -39,11 +44,14 @@ class Trap(Enum):
 
 
 class DivMmcCore:
-    """A Core with a DivMMC whose EEPROM is write-protected, which turns automapping on."""
+    """A Core with a DivMMC whose EEPROM is write-protected, which turns automapping on.
+
+    `meet` is told of each call that a program makes to the firmware.
+    """
 
     _trap_addresses: ClassVar = _MAP_IN_AFTER.union(MAP_IN_AT_ONCE, MAP_OUT_AFTER)
 
-    def __init__(self, model: Model, ports: Ports, eeprom: bytes, seed: int) -> None:
+    def __init__(self, model: Model, ports: Ports, eeprom: bytes, seed: int, meet: Meet) -> None:
         try:
             import z80
         except ImportError:
@@ -56,6 +64,7 @@ class DivMmcCore:
         self._readings = ports.ula.readings
         self._roms = roms_of(model)
         self._eeprom = eeprom
+        self._meet = meet
         self._random = random.Random(seed)
         self._cpu = cpu = z80.Z80Machine()
         self._memory = memoryview(cpu.memory)
@@ -70,7 +79,7 @@ class DivMmcCore:
         self._window: bytearray | None = None
         """The bank of DivMMC RAM that is at 2000, if it may be written."""
         self._watched: int | None = None
-        self._then_t = self._then_tick = 0
+        self._then_t = self._then_tick = self._next_frame_t = 0
         self.paging = 0
         self.control = 0
         self.automapped = False
@@ -79,7 +88,9 @@ class DivMmcCore:
         cpu.set_write_callback(self._write_marked)
         cpu.set_get_int_vector_callback(lambda: 0xFF)
         cpu.mark_addrs(0, BANK_BYTES, cpu.WRITE_MARK)
-        for address in self._trap_addresses:
+        self._stops = set(self._trap_addresses)
+        """The addresses at which the Z80 goes a step at a time."""
+        for address in self._stops:
             cpu.set_breakpoint(address)
 
     @property
@@ -107,9 +118,12 @@ class DivMmcCore:
 
     def run(self, end_t: int, stop_at: int | None) -> bool:
         self._watch(stop_at)
-        cpu, pc, frame_t, traps = self._cpu, self._pc, self._model.frame_t, self._trap_addresses
+        cpu, pc, frame_t, traps = self._cpu, self._pc, self._model.frame_t, self._stops
         while (now_t := self._catch_up()) < end_t:
             phase_t = now_t % frame_t
+            if now_t >= self._next_frame_t:
+                self._next_frame_t = now_t - phase_t + frame_t
+                self._begin_frame()
             if phase_t < _INTERRUPT_T:
                 if not cpu.on_handle_active_int():  # type: ignore[func-returns-value]
                     self._step()
@@ -126,7 +140,7 @@ class DivMmcCore:
         self._then_t = max(end_t, self._catch_up())
 
     def restart_clock(self) -> None:
-        self._then_t, self._then_tick = 0, self._tick[0]
+        self._then_t, self._then_tick, self._next_frame_t = 0, self._tick[0], 0
 
     def reset(self, paging: int = 0) -> None:
         """Reset the Z80. Port E3 keeps its value, as on the original board."""
@@ -155,7 +169,7 @@ class DivMmcCore:
 
     def _watch(self, address: int | None) -> None:
         if address != self._watched:
-            if self._watched is not None and self._watched not in self._trap_addresses:
+            if self._watched is not None and self._watched not in self._stops:
                 self._cpu.clear_breakpoint(self._watched)
             if address is not None:
                 self._cpu.set_breakpoint(address)
@@ -165,6 +179,7 @@ class DivMmcCore:
         """Run one instruction, fetching its first byte before any remapping that it causes."""
         cpu, memory, pc = self._cpu, self._memory, self._pc[0]
         self._ticks_to_stop[0] = 0
+        self._inspect(pc)
         trap = self._trap_at(pc)
         if trap is Trap.IN_AT_ONCE:
             self._automap(True)
@@ -176,6 +191,17 @@ class DivMmcCore:
         covered, memory[pc] = memory[pc], opcode
         cpu.step_over_breakpoint()
         memory[pc] = covered
+
+    def _begin_frame(self) -> None:
+        """Called once in each frame in which the Z80 runs."""
+
+    def _inspect(self, pc: int) -> None:
+        """Notice whether the instruction that is about to run needs what is not modelled."""
+        if pc == _CALL_ADDRESS:
+            sp = self._cpu.sp
+            after = self._memory[sp] | self._memory[sp + 1 & 0xFFFF] << 8
+            if self._memory[after - 1] == _RST_8 and (code := self._memory[after]) in _CALL_CODES:
+                self._meet(f"the firmware's call {code:02X}, by RST 8 at {after - 1:04X}")
 
     def _trap_at(self, pc: int) -> Trap | None:
         if pc in _MAP_IN_AFTER:

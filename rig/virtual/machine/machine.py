@@ -22,6 +22,7 @@ from rig.virtual.machine.sd_card import SdCard
 from rig.virtual.machine.standin import EsxdosStandIn, NextStandIn
 from rig.virtual.machine.uarts import NextUart, UnoUart
 from rig.virtual.machine.ula import Ula
+from rig.virtual.machine.unmodelled import MISSING_PARTS, MissingPorts, Unmodelled
 from rig.wires.boundary import LONGEST_SOUND_S
 
 _EAR_RESTS_S = 0.01
@@ -45,7 +46,8 @@ class Machine:
 
     `link` fits a serial port (`ay`, `next` or `uno`), whose host listens at `baud`. `card` fits a
     DivMMC that runs `firmware`, with these files on a card that takes `card_s` to wake. For
-    `bios_s` after power-on, an FPGA machine is not yet a Spectrum.
+    `bios_s` after power-on, an FPGA machine is not yet a Spectrum. `fpga` says which it is,
+    `next` or `uno`, so that a use of its parts that are not modelled is noticed.
     """
 
     def __init__(
@@ -59,6 +61,7 @@ class Machine:
         firmware: Firmware = _USUAL_FIRMWARE,
         card_s: float = 0.0,
         bios_s: float = 0.0,
+        fpga: str | None = None,
         next_timing: int = _HDMI_TIMING,
         kempston: bool = False,
         board_issue: int = 3,
@@ -68,13 +71,14 @@ class Machine:
         self.serial = None if link in (None, "keys") else SerialLine(model.clock_hz, baud, seed)
         self.ula = Ula(hears_mic=board_issue == 2)
         self._ear_moved_s = 0.0
+        self._unmodelled: str | None = None
         self.next_registers = NextRegisters(next_timing)
         self._kempston = Kempston() if kempston else None
         self._sd_card = None
         if card is not None:
             self._sd_card = SdCard(firmware.card_image(card), round(card_s * model.clock_hz))
         ay = Ay(self.serial if link == "ay" else None) if model.has_paging else None
-        peripherals = tuple(self._peripherals(link, firmware))
+        peripherals = tuple(self._peripherals(link, firmware, fpga))
         self.ports = Ports(
             self.ula, ay, peripherals, self._floating if floating_bus else lambda _: IDLE
         )
@@ -133,9 +137,11 @@ class Machine:
             self.ports.ay.sound = AySound()
 
     def raster_at(self, time_s: float) -> Raster | None:
+        self._refuse_unmodelled()
         return self._beam.raster_at(round(time_s * self.model.clock_hz))
 
     def sound(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:
+        self._refuse_unmodelled()
         times_t, ay = times_s * self.model.clock_hz, self.ports.ay
         beeper = self.ula.beeper.levels(times_t)
         return beeper if ay is None else beeper + _AY_LEVEL * ay.sound.levels(times_t[:-1])
@@ -179,7 +185,20 @@ class Machine:
     def _floating(self, now_t: int) -> int:
         return floating_byte(self.model, self.core, now_t)
 
-    def _peripherals(self, link: str | None, firmware: Firmware) -> Iterator[Peripheral]:
+    def _meet(self, what: str) -> None:
+        # Firmware tries out the hardware as it starts, and only a program's use of it counts.
+        if not (isinstance(self.core, DivMmcCore) and self.core.is_mapped):
+            self._unmodelled = self._unmodelled or what
+
+    def _refuse_unmodelled(self) -> None:
+        if self._unmodelled:
+            raise Unmodelled(self._unmodelled)
+
+    def _peripherals(
+        self, link: str | None, firmware: Firmware, fpga: str | None
+    ) -> Iterator[Peripheral]:
+        if fpga is not None:  # It comes first, so as to see the reads that others answer.
+            yield MissingPorts(MISSING_PARTS[fpga], self._meet)
         if self.serial is not None and link == "next":
             yield NextUart(self.serial, self.model.clock_hz, self.next_registers)
         if self.serial is not None and link == "uno":
@@ -196,9 +215,10 @@ class Machine:
             return ContendedCore(self.model, self.ports)
         eeprom = firmware.eeprom(card)
         if isinstance(firmware, NextStandIn):
-            roms = firmware.roms()
-            return NextCore(self.model, self.ports, eeprom, seed, self.next_registers, roms)
-        return DivMmcCore(self.model, self.ports, eeprom, seed)
+            registers, roms = self.next_registers, firmware.roms()
+            return NextCore(self.model, self.ports, eeprom, seed, self._meet, registers, roms)
+        meet_call = self._meet if isinstance(firmware, EsxdosStandIn) else lambda _: None
+        return DivMmcCore(self.model, self.ports, eeprom, seed, meet_call)
 
     def _run(self, end_t: int) -> None:
         core, beam = self.core, self._beam
@@ -237,6 +257,7 @@ class Machine:
         self._reset_ports()
 
     def _reset_ports(self) -> None:
+        self._unmodelled = None
         self.ports.reset()
         self._silence_ay()
         if self.serial is not None:

@@ -6,6 +6,8 @@ from rig.spectrum.models import Model
 from rig.spectrum.snapshot import BANK_BYTES
 from rig.virtual.machine.divmmc_core import MAP_IN_AT_ONCE, MAP_OUT_AFTER, DivMmcCore, Trap
 from rig.virtual.machine.ports import Ports
+from rig.virtual.machine.unmodelled import Meet
+from rig.virtual.machine.z80n import OpcodeFinder, is_z80n
 
 JOYSTICK_MODE, VIDEO_TIMING = 0x0B, 0x11
 ALTERNATIVE_ROM = 0x8C
@@ -29,6 +31,8 @@ _ALTERNATIVE_ON, _ALTERNATIVE_FOR_WRITES = 0x80, 0x40
 _PAGING_LOCK = 0x20
 _PLUS_3_LINES, _PLUS_3_PORT = 0xF003, 0x1001
 _48_BASIC = 3
+_MISSING_ROMS = (1, 2)
+_ALL_RAM = 0x01
 
 
 class NextRegisters:
@@ -62,7 +66,10 @@ class NextRegisters:
 
 
 class NextCore(DivMmcCore):
-    """The Core of a Next in its own personality. It has no MMU and no Z80N instructions."""
+    """The Core of a Next in its own personality. It has no MMU and no Z80N instructions.
+
+    `meet` is also told when a program runs one of those, or a ROM that the stand-in lacks.
+    """
 
     _trap_addresses = frozenset({*_RESTARTS, *_TAPE_TRAPS, *MAP_IN_AT_ONCE, *MAP_OUT_AFTER})
 
@@ -72,10 +79,12 @@ class NextCore(DivMmcCore):
         ports: Ports,
         eeprom: bytes,
         seed: int,
+        meet: Meet,
         registers: NextRegisters,
         roms: Sequence[bytes],
     ) -> None:
-        super().__init__(model, ports, eeprom, seed)
+        super().__init__(model, ports, eeprom, seed, meet)
+        self._finder = OpcodeFinder(self._cpu, self._readings)
         self._next = registers
         self._own_roms = roms
         self._alternative_roms = (bytearray(BANK_BYTES), bytearray(BANK_BYTES))
@@ -86,6 +95,49 @@ class NextCore(DivMmcCore):
         """Unlike a DivMMC's, a Next's reset clears port E3."""
         self.control = self._port_1ffd = 0
         super().reset(paging)
+        self._finder.forget()
+
+    def _begin_frame(self) -> None:
+        if (address := self._finder.ran_unwatched(self._stop_at_z80n())) is not None:
+            self._meet_z80n(address)
+        has_own_rom = not self._alternative_takes(writes=False)
+        if self._pc[0] < BANK_BYTES and has_own_rom and self._rom_number in _MISSING_ROMS:
+            self._meet(f"NextZXOS's ROM {self._rom_number}")
+
+    def _step(self) -> None:
+        was_mapped = self.is_mapped
+        super()._step()
+        if was_mapped and not self.is_mapped:  # A program may be starting.
+            self._stop_at_z80n()
+            self._finder.forget()
+
+    def _stop_at_z80n(self) -> set[int]:
+        """Set a breakpoint wherever one of the Next's opcodes now lies, and return the new ones."""
+        new = self._finder.addresses() - self._stops
+        for address in new:
+            self._cpu.set_breakpoint(address)
+        self._stops |= new
+        return new
+
+    def _inspect(self, pc: int) -> None:
+        super()._inspect(pc)
+        if pc < BANK_BYTES or self._cpu.halted:
+            return
+        if is_z80n(self._memory, pc):
+            self._meet_z80n(pc)
+        elif pc in self._stops and pc != self._watched:  # It has since been overwritten.
+            self._stops.remove(pc)
+            self._cpu.clear_breakpoint(pc)
+
+    def _meet_z80n(self, address: int) -> None:
+        opcode = self._memory[address : address + 2].hex(" ").upper()
+        self._meet(f"the Next's own opcode {opcode}, at {address:04X}")
+
+    def _page(self, paging: int) -> None:
+        is_other_bank = (paging ^ self.paging) & 7
+        super()._page(paging)
+        if is_other_bank:
+            self._stop_at_z80n()
 
     @property
     def _rom_number(self) -> int:
@@ -138,5 +190,7 @@ class NextCore(DivMmcCore):
         if port & _PLUS_3_LINES != _PLUS_3_PORT:
             super()._write_paging(port, value)
         elif not self.paging & _PAGING_LOCK:
+            if value & _ALL_RAM:
+                self._meet("the +3's paging of RAM over the ROM, at port 1FFD")
             self._port_1ffd = value
             self._map_bottom()

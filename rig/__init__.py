@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from rig.errors import BenchFault, ProgramFault, RigError, UsageError
     from rig.hearing.notes import Note
     from rig.hearing.sound import Sound
+    from rig.loading.footprint import Risk
     from rig.loading.loader import LoadReport
     from rig.screen.screen import Cell, Colour, Screen
     from rig.spectrum.keys import Chord, Joy, Key
@@ -89,6 +90,7 @@ __all__ = [
     "Rendering",
     "Result",
     "RigError",
+    "Risk",
     "Rules",
     "Screen",
     "ScreenMismatch",

@@ -12,8 +12,8 @@ format: 1
 ## The bench to use when --bench is left out. Without this: your only bench, or else `virtual`.
 # default: lab-128
 
-## For sources that pyz80 cannot assemble. A list of arguments, never a shell line.
-# assembler: [pasmonext, --sna, "{source}", "{output}"]
+## For sources that the built-in assembler refuses: sjasmplus, pasmo or pasmonext.
+# assembler: pasmonext
 
 benches:
 

@@ -11,6 +11,7 @@ from rig.bench.settings import BUILT_IN, DEFAULT_BENCH, BenchSettings
 from rig.drivers.devices import is_url
 from rig.drivers.settings import is_sound_file
 from rig.errors import UsageError
+from rig.programs.external import KNOWN, PLACEHOLDERS, known_assembler
 from rig.userfiles import VersionedModel, mistake_at, path_beside, read_yaml, unknown
 from rig.userfiles.words import folded, matching
 
@@ -70,16 +71,24 @@ class Config(VersionedModel):
             return self.default
         return next(iter(self.benches)) if len(self.benches) == 1 else DEFAULT_BENCH
 
+    @field_validator("assembler", mode="before")
+    @classmethod
+    def _name_as_list(cls, written: object) -> object:
+        return [written] if isinstance(written, str) else written
+
     @field_validator("assembler")
     @classmethod
-    def _has_placeholders(cls, arguments: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        for placeholder in ("{source}", "{output}"):
-            if arguments is not None and not any(placeholder in word for word in arguments):
-                raise ValueError(
-                    f"It must hold {placeholder}, as in "
-                    '[pasmonext, --sna, "{source}", "{output}"].'
-                )
-        return arguments
+    def _can_be_run(cls, words: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if words is None:
+            return None
+        lacking = [each for each in PLACEHOLDERS if not any(each in word for word in words)]
+        is_named = len(lacking) == len(PLACEHOLDERS) and words and known_assembler(words[0])
+        if lacking and not is_named:
+            raise ValueError(
+                f"It must be one of {', '.join(KNOWN)}, or a list that holds {lacking[0]}, as in "
+                '[pasmonext, --sna, "{source}", "{output}"].'
+            )
+        return words
 
     @model_validator(mode="after")
     def _names_are_usable(self) -> Self:

@@ -12,6 +12,8 @@ from rig.cli.options import (
     KeysOption,
     LockWait,
     Out,
+    SymbolsFile,
+    Usr0,
     VideoOption,
     complete_benches,
 )
@@ -50,6 +52,8 @@ def compare(
     wait: Annotated[
         float, typer.Option(metavar="SECONDS", help="From the last key to the last screen.")
     ] = 1.0,
+    symbols: SymbolsFile = None,
+    usr0: Usr0 = False,
     out: Out = None,
     config: ConfigFile = None,
     video: VideoOption = None,
@@ -64,7 +68,7 @@ def compare(
     from rig.testing.load import LoadRequest
 
     console = begin_run(as_json)
-    request = LoadRequest(program, keys, wait)
+    request = LoadRequest(program, keys, wait, symbols=symbols, usr0=usr0)
     choice = BenchChoice(None, config, video, faults, wait_s)
     _conclude(comparing.compare(request, benches or [], choice, out, console.print), as_json)
 

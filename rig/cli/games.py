@@ -124,7 +124,7 @@ def play(
         difficulty=difficulty,
         snapshot=snapshot,
         profile=profile,
-        defines=parse_defines(define or []),
+        defines={name.upper(): value for name, value in parse_defines(define or []).items()},
         position=position,
         opening=opening,
         player=player,

@@ -15,6 +15,8 @@ from rig.cli.options import (
     LockWait,
     Out,
     Scr,
+    SymbolsFile,
+    Usr0,
     VideoOption,
 )
 
@@ -33,12 +35,14 @@ def load(
     poke: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="ADDRESS=VALUE", help="Change a byte first. A source's symbol will do."
+            metavar="ADDRESS=VALUE", help="Change a byte first, as in lives=9 or 3:0xC000=1."
         ),
     ] = None,
     real_tape: Annotated[
         bool, typer.Option("--real-tape", help="Play the tape into EAR, for its own loader.")
     ] = False,
+    symbols: SymbolsFile = None,
+    usr0: Usr0 = False,
     scr: Scr = None,
     font: Fonts = None,
     out: Out = None,
@@ -59,7 +63,17 @@ def load(
     if shot:
         check_picture_name(shot)
     console = begin_run(as_json)
-    request = LoadRequest(file, keys, wait, tuple(font or ()), scr, tuple(poke or ()), real_tape)
+    request = LoadRequest(
+        file,
+        keys,
+        wait,
+        tuple(font or ()),
+        scr,
+        tuple(poke or ()),
+        real_tape,
+        symbols=symbols,
+        usr0=usr0,
+    )
     choice = BenchChoice(bench, config, video, faults, wait_s)
     with terminal.live_display(console) as live:
         progress = terminal.progress_bar(live)

@@ -112,6 +112,11 @@ Defines = Annotated[
     list[str] | None,
     typer.Option("-D", metavar="NAME=VALUE", help="A build option for the assembler. Repeatable."),
 ]
+SymbolsFile = Annotated[
+    Path | None,
+    typer.Option("--symbols", metavar="FILE", help="Labels from sjasmplus, pasmo or z88dk."),
+]
+Usr0 = Annotated[bool, typer.Option("--usr0", help="Load a tape in a 128's USR 0 mode.")]
 Build = Annotated[
     Path | None,
     typer.Option(

@@ -25,8 +25,8 @@ def build(
     from rig.bench.config import load_config
     from rig.boardgames.game import find_game
     from rig.programs.assemble import parse_defines
-    from rig.programs.build import build_program
     from rig.programs.formats import sna_bytes
+    from rig.programs.program import open_source
     from rig.userfiles import write_file
 
     defines, source = parse_defines(define or ()), Path(target)
@@ -36,7 +36,7 @@ def build(
         game = find_game(target)
         name, source, assembler = game.name, game.source, None
     output = _checked(output or Path(), name)
-    snapshot = build_program(source, defines, assembler).snapshot
+    snapshot = open_source(source, defines, assembler).snapshot
     write_file(output, sna_bytes(snapshot))
     print(f"Wrote {output}, which starts at {snapshot.registers.pc:#06x}.")
 

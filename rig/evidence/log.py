@@ -49,7 +49,7 @@ _R = TypeVar("_R", bound=RunResult)
 WriteReport: TypeAlias = Callable[[RunFolder, _R, RunRecord, Sequence[LogEvent]], None]
 
 _UNFINISHED = "The run stopped before its end: the rig was killed, or is still running."
-_VERSIONS_OF = ("spectrum-rig", "opencv-python-headless", "numpy", "pyserial", "skoolkit", "pyz80")
+_VERSIONS_OF = ("spectrum-rig", "opencv-python-headless", "numpy", "pyserial", "skoolkit")
 _JOURNAL_LINES = 200
 """The journal is written at each event, or after this many lines if that is sooner."""
 _LAST_FRAMES = 4

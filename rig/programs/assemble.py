@@ -1,38 +1,26 @@
-"""Assembles Z80 source with pyz80, and puts the code into a snapshot."""
+"""Assembles Z80 source with the built-in assembler, and puts the code into a snapshot."""
 
-import json
 import re
-import signal
-import sys
-import tempfile
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from subprocess import PIPE, STDOUT, Popen
 
 from rig.errors import UsageError
+from rig.programs.assembler.dialects import Mistake
+from rig.programs.assembler.passes import Pass
+from rig.programs.assembler.statements import SourceFiles
+from rig.programs.assembler.tokens import number_in
+from rig.programs.symbols import Symbols, bank_and_address, symbols_of, value_of
 from rig.sources import ASM
 from rig.spectrum import system_variables
 from rig.spectrum.snapshot import RAM_END, RAM_START, Registers, Segment, Snapshot
-from rig.userfiles.files import decode_text, read_text
 
-DEADLINE_S = 60
-_CHILD = Path(__file__).with_name("_pyz80_child.py")
-_SOURCE_LIMIT_BYTES = 4 * 1024 * 1024
-_LONGEST_LINE = 80
 _ATTRIBUTES = Segment(0x5800, b"\x38" * 768)
 _USUAL_STACK_TOP = 0xFF58
 _STACK_BYTES = 128
 _DEFINE = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(?:\s*=\s*(.*))?")
-_NUMBER = re.compile(r"(?:0x|[$&#])([0-9a-f]+)|([0-9][0-9a-f]*)h|(?:0b|%)([01]+)|(-?[0-9]+)", re.I)
-_OTHER_DIALECT = re.compile(r"[$#][0-9a-f]|\b[0-9][0-9a-f]*h\b|'.'|^\.|^\w|^\s*end\b", re.I)
-_DIALECT_ADVICE = (
-    'pyz80 wants 0x10, "A" and a colon after each label. '
-    "For another dialect, name its `assembler` in config.yaml."
-)
 
 
 @dataclass(frozen=True)
@@ -41,40 +29,43 @@ class Assembly:
 
     segments: tuple[Segment, ...]
     """One for each ORG that is followed by any bytes, in the source's order."""
-    symbols: Mapping[str, int]
-    """Labels and constants, by their names in lower case."""
+    symbols: Symbols
     words: frozenset[str] = frozenset()
     """Every word of the sources that were read, in lower case."""
+    end: int | None = None
+    """The address that END names."""
 
     @property
     def code(self) -> bytes:
-        """The segments end to end, as pyz80 writes them."""
+        """The segments end to end."""
         return b"".join(segment.data for segment in self.segments)
 
     @property
     def entry(self) -> int:
-        """The label `start`, or else the first byte."""
-        return self.symbols.get("start", self.segments[0].address)
+        """What END names, or else the label `start`, or else the first byte."""
+        choices = (self.end, value_of("start", self.symbols), self.segments[0].address)
+        return next(bank_and_address(value)[1] for value in choices if value is not None)
 
 
 def assemble(source: Path, defines: Mapping[str, int] | None = None) -> Assembly:
-    """Assemble a file. A warning is an error too: pyz80 only warns of `ld a,300`."""
-    with tempfile.TemporaryDirectory() as folder:
-        code_file, report_file = Path(folder, "code.bin"), Path(folder, "report.json")
-        options = [f"-D{name}={value}" for name, value in (defines or {}).items()]
-        _run_pyz80(source, [str(report_file), f"--obj={code_file}", *options])
-        report = json.loads(report_file.read_bytes())
-        if "complaint" in report:
-            raise UsageError(_explain(*report["complaint"]))
-        if not code_file.exists() or not (code := code_file.read_bytes()):
-            raise UsageError(f"{source} assembles to no bytes. Is it the program's main file?")
-    ends = [offset for offset, _ in report["starts"][1:]] + [len(code)]
-    segments = (
-        Segment(address, code[offset:end])
-        for (offset, address), end in zip(report["starts"], ends, strict=True)
+    """Assemble a file. Raises UsageError, which names the line."""
+    files = SourceFiles(source)
+    try:
+        first = Pass(files, defines or {})
+    except Mistake as mistake:
+        raise UsageError(f"Cannot use that build option (-D): {mistake}.") from None
+    first.run()
+    second = Pass(files, defines or {}, first)
+    second.run()
+    second.values.dialects.check()
+    if not (segments := second.segments):
+        raise UsageError(f"{source} assembles to no bytes. Is it the program's main file?")
+    symbols = symbols_of(
+        (name, symbol.value.number)
+        for name, symbol in second.values.labels.symbols.items()
+        if symbol.value and " " not in name
     )
-    filled = tuple(segment for segment in segments if segment.data)
-    return Assembly(filled, report["symbols"], frozenset(report["words"]))
+    return Assembly(segments, symbols, frozenset(files.words), second.entry)
 
 
 @lru_cache(maxsize=64)
@@ -85,10 +76,9 @@ def assemble_own(name: str, /, **defines: int) -> Assembly:
 
 def parse_number(text: str) -> int | None:
     """A number as any Z80 assembler writes it: 32768, 0x8000, $8000, &8000, 8000h, %101."""
-    if len(text) > _LONGEST_LINE or not (match := _NUMBER.fullmatch(text.strip())):
-        return None
-    bases = zip(match.groups(), (16, 16, 2, 10), strict=True)
-    return next(int(digits, base) for digits, base in bases if digits)
+    text = text.strip()
+    number = number_in(text.removeprefix("-"))
+    return -number if number and text.startswith("-") else number
 
 
 def parse_defines(texts: Iterable[str]) -> dict[str, int]:
@@ -99,52 +89,8 @@ def parse_defines(texts: Iterable[str]) -> dict[str, int]:
         value = parse_number("1" if match[2] is None else match[2]) if match else None
         if match is None or value is None:
             raise UsageError(f"Cannot read -D {text!r}. Write NAME, NAME=1 or NAME=0x8000.")
-        defines[match[1].upper()] = value
+        defines[match[1]] = value
     return defines
-
-
-def _run_pyz80(source: Path, arguments: list[str]) -> None:
-    """Run the child, and give it the text of each source that it asks for."""
-    # -P keeps this folder off the child's import path, where our modules would hide Python's.
-    command = [sys.executable, "-P", str(_CHILD), *arguments, "--", str(source)]
-    last_words = ""
-    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT) as child:
-        assert child.stdin
-        assert child.stdout
-        deadline = threading.Timer(DEADLINE_S, child.kill)
-        deadline.start()
-        try:
-            for line in child.stdout:
-                if line.startswith(b"\0"):
-                    child.stdin.write(_source_reply(Path(json.loads(line[1:]))))
-                    child.stdin.flush()
-                elif line.strip():
-                    last_words = decode_text(line).strip()
-        except BaseException:
-            child.kill()
-            raise
-        finally:
-            deadline.cancel()
-    if child.returncode == -signal.SIGKILL:
-        raise UsageError(f"Assembling {source} took over {DEADLINE_S} s.")
-    if child.returncode:
-        raise UsageError(f"pyz80 could not assemble {source}: {last_words}")
-
-
-def _source_reply(path: Path) -> bytes:
-    try:
-        reply = {"text": read_text(path, _SOURCE_LIMIT_BYTES)}
-    except UsageError as error:
-        reply = {"error": str(error)}
-    return json.dumps(reply).encode() + b"\n"
-
-
-def _explain(place: str, message: str, line: str) -> str:
-    text = f"{place}: {message}" if place else message
-    if statement := " ".join(line.split())[:_LONGEST_LINE]:
-        text += f", in `{statement}`"
-    unlabelled = re.sub(r"^\w+:", " ", line.partition(";")[0])
-    return f"{text}\n{_DIALECT_ADVICE}" if _OTHER_DIALECT.search(unlabelled) else text
 
 
 def snapshot_of(assembly: Assembly) -> Snapshot:

@@ -2,53 +2,33 @@
 
 import re
 import struct
+from bisect import bisect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from rig.errors import UsageError
+from rig.programs.basic_editor import Editor
+from rig.programs.basic_names import variables_in
 from rig.programs.basic_tokens import PLAY, SPECTRUM, BadLine, Token, tokenise
-from rig.programs.emulating import Emulator, set_registers
 from rig.programs.formats.reading import read_file
-from rig.programs.tape_loading import TapeLoad, after_typing, load_whole, waiting_for
+from rig.programs.paging import in_usr0_mode
+from rig.programs.tape_loading import TapeLoad, load_whole, waiting_for
 from rig.spectrum.models import ZX48, ZX128, Model
-from rig.spectrum.system_variables import ERR_NR
 from rig.spectrum.tape import FileKind, Tape, program_tape
 from rig.userfiles import printable, read_text
 
-_CALL_LINE_SCAN, _AFTER_LINE_SCAN = 0x12B4, 0x12B7
-_ERR_SP, _E_LINE, _WORKSP = 0x5C3D, 0x5C59, 0x5C61
-_NO_ERROR = 0xFF
-_PATIENCE_T = 30 * ZX48.clock_hz
 _OF_OTHER_ROMS = re.compile(rb"[\xcf-\xd3]|[\xd5\xd6\xef\xf8][*!]")
 """CAT, FORMAT, MOVE, ERASE and OPEN, and the `*` and `!` forms of LOAD and its kin."""
-
-
-class SyntaxChecker:
-    def __init__(self) -> None:
-        self._basic = after_typing('LOAD ""\n', ZX48)
-        self._emulator = Emulator(ZX48, self._basic)
-
-    def takes(self, tokens: Sequence[Token]) -> bool:
-        """Whether the ROM accepts the line. Lines for a 128 or a disk system are not checked."""
-        outside_strings = b"".join(token.typed for token in tokens if len(token.typed) == 1)
-        if _OF_OTHER_ROMS.search(outside_strings) or {PLAY, SPECTRUM} & set(outside_strings):
-            return True
-        # An ENTER in a string, which only an escape can put there, would end the line early.
-        line = b"".join(token.typed for token in tokens).replace(b"\r", b" ") + b"\r\x80"
-        emulator, word = self._emulator, struct.Struct("<H")
-        emulator.banks[5][:] = self._basic.banks[5]
-        (start,), (stack,) = (word.unpack_from(emulator.memory(), at) for at in (_E_LINE, _ERR_SP))
-        emulator.write(start, line)
-        # WORKSP, STKBOT and STKEND: the workspace and the calculator's stack are empty.
-        emulator.write(_WORKSP, word.pack(start + len(line)) * 3)
-        registers = replace(self._basic.registers, pc=_CALL_LINE_SCAN, sp=stack + 2)
-        set_registers(emulator.state, registers)
-        emulator.run(emulator.now_t + _PATIENCE_T, _AFTER_LINE_SCAN)
-        return emulator.memory()[ERR_NR] == _NO_ERROR
-
-
+_OF_BAS2TAP = re.compile(
+    r"(?i)\\.|(\{(?:[0-9a-f]{2}|[a-u]|[-+][1-8]|\(c\)|code|cat"
+    r"|(?:ink|paper|flash|bright|inverse|over) *[0-9]+|(?:at|tab) *[0-9]+, *[0-9]+)\})"
+)
+_OF_TXT2BAS = re.compile(
+    r" *(#autoline(?: +[0-9].*)?|#bank(?:file)? +\S+|(?i:#define) +\w+ *=.*) *"
+)
+_AUTOSTART = re.compile(r" *#autostart(?: +([0-9]{1,9})\b.*)? *")
 LIMIT_BYTES = 256 * 1024
 MOST_PROGRAM_BYTES = 41_000
 """What fits under RAMTOP, with a little to spare for running."""
@@ -67,6 +47,7 @@ _SHOWN = 60
 class Listing:
     program: bytes
     needs_128_basic: bool
+    first_line: int
 
 
 class _ListingLine(NamedTuple):
@@ -83,20 +64,22 @@ class _BadListing(Exception):
 
 def read_listing(path: Path) -> Listing:
     """Tokenise a listing, and check its syntax. Raises UsageError, which names the line."""
-    written = list(_written_lines(read_text(path, LIMIT_BYTES)))
+    whole = read_text(path, LIMIT_BYTES).translate(_TYPOGRAPHY)
+    written = list(_written_lines(whole))
     try:
+        _refuse_other_dialects(whole, written)
         is_numbered = any(_NUMBERED.match(text) for _, text in written)
         lines = list(_numbered(written) if is_numbered else _labelled(written))
         if not lines:
             raise UsageError(f"{path} has no lines of BASIC.")
-        return _listing(lines)
+        return _listing(lines, _first_line(whole, lines))
     except _BadListing as mistake:
         raise UsageError(f"{path}, {printable(str(mistake))}") from None
 
 
 def _written_lines(text: str) -> Iterator[tuple[int, str]]:
     """Join continued lines and drop comments. Give each line with its place in the file."""
-    lines = enumerate(text.translate(_TYPOGRAPHY).split("\n"), 1)
+    lines = enumerate(text.split("\n"), 1)
     for place, line in lines:
         if not line.strip() or line.lstrip().startswith("#"):
             continue
@@ -105,6 +88,39 @@ def _written_lines(text: str) -> Iterator[tuple[int, str]]:
             pieces.append(continued[1])
             line = next(lines, (0, ""))[1]
         yield place, "".join([*pieces, line]).translate(_CURLY_QUOTES)
+
+
+def _refuse_other_dialects(whole: str, written: list[tuple[int, str]]) -> None:
+    """Refuse what would pass for a comment or for plain text, but means more to another tool."""
+    for place, text in enumerate(whole.split("\n"), 1):
+        if directive := _OF_TXT2BAS.fullmatch(text):
+            raise _BadListing(
+                place,
+                f"{directive[1].split()[0]} is a directive of txt2bas that the rig does not "
+                "follow. Build the listing with txt2bas, and load what that writes",
+            )
+    for place, text in written:
+        if code := next(filter(None, _OF_BAS2TAP.findall(text)), None):
+            raise _BadListing(
+                place,
+                f"{code:.{_SHOWN}} is a code of bas2tap. Build the listing with bas2tap, and load "
+                "the tape. If the brace itself is meant, write it as \\{123}",
+            )
+
+
+def _first_line(whole: str, lines: list[_ListingLine]) -> int:
+    """Where txt2bas's `#autostart` says to start. With no number, that is the line after it."""
+    first_line = 0
+    for place, text in enumerate(whole.split("\n"), 1):
+        if autostart := _AUTOSTART.fullmatch(text):
+            following = bisect(lines, place, key=lambda line: line.place)
+            if autostart[1]:
+                first_line = int(autostart[1])
+            elif following < len(lines):
+                first_line = lines[following].number
+            if first_line > lines[-1].number:
+                raise _BadListing(place, f"#autostart names line {first_line}, after the last")
+    return first_line
 
 
 def _numbered(written: list[tuple[int, str]]) -> Iterator[_ListingLine]:
@@ -142,26 +158,35 @@ def _labelled(written: list[tuple[int, str]]) -> Iterator[_ListingLine]:
     return (line._replace(text=_REFERENCE.sub(resolved, line.text)) for line in lines)
 
 
-def _listing(lines: list[_ListingLine]) -> Listing:
-    program, keywords, checker = bytearray(), set[int | None](), SyntaxChecker()
+def _is_right(tokens: Sequence[Token], editor: Editor) -> bool:
+    """Whether the ROM accepts the line. Lines for a 128 or a disk system are not checked."""
+    outside_strings = b"".join(token.typed for token in tokens if len(token.typed) == 1)
+    if _OF_OTHER_ROMS.search(outside_strings) or {PLAY, SPECTRUM} & set(outside_strings):
+        return True
+    return editor.takes(b"".join(token.typed for token in tokens))
+
+
+def _listing(lines: list[_ListingLine], first_line: int) -> Listing:
+    program, keywords, editor = bytearray(), set[int | None](), Editor()
+    variables = variables_in(line.text for line in lines)
     for place, number, text in lines:
         try:
             if number > LAST_LINE:
                 raise BadLine(f"line numbers go up to {LAST_LINE}")
-            tokens = tokenise(text)
+            tokens = tokenise(text, variables)
             stored = b"".join(token.stored for token in tokens) + b"\r"
             if len(program) + len(stored) + 4 > MOST_PROGRAM_BYTES:
                 raise BadLine(f"the program passes {MOST_PROGRAM_BYTES:,} bytes, all that fits")
             if any(token.stored == b"@" for token in tokens):
                 raise BadLine("it names a label that no line has")
-            if not checker.takes(tokens):
+            if not _is_right(tokens, editor):
                 raise BadLine("BASIC would not take it. Check its keywords and its punctuation")
         except BadLine as mistake:
             shown = f"{number} {text.strip()}"
             raise _BadListing(place, f"in `{shown:.{_SHOWN}}`, {mistake}") from None
         keywords |= {token.keyword for token in tokens}
         program += number.to_bytes(2) + struct.pack("<H", len(stored)) + stored
-    return Listing(bytes(program), not keywords.isdisjoint((PLAY, SPECTRUM)))
+    return Listing(bytes(program), not keywords.isdisjoint((PLAY, SPECTRUM)), first_line)
 
 
 _PLUS3DOS = struct.Struct("<8s7xBHHH106x")
@@ -169,23 +194,26 @@ _PLUS3DOS = struct.Struct("<8s7xBHHH106x")
 _NO_FIRST_LINE = 0x8000
 
 
-def load_basic(path: Path, model: Model | None, real_tape: bool) -> TapeLoad:
+def load_basic(path: Path, model: Model | None, real_tape: bool, usr0: bool = False) -> TapeLoad:
     """Make a .bas file ready to run: in 48 BASIC, unless it uses the 128's keywords."""
     data, basic = read_file(path), ZX48
     if data.startswith(b"PLUS3DOS"):
         tape = _saved_program(path, data)
     else:
         listing = read_listing(path)
-        tape = program_tape(listing.program, first_line=0)
+        tape = program_tape(listing.program, listing.first_line)
         basic = ZX128 if listing.needs_128_basic else ZX48
     if basic.has_paging and model is not None and not model.has_paging:
         raise UsageError(
             f"{path} uses PLAY or SPECTRUM, so it needs a 128K, and the bench's machine is a 48K. "
             "Choose a 128K bench."
         )
+    if usr0 and basic.has_paging:
+        raise UsageError(f"{path} uses PLAY or SPECTRUM, which USR 0 mode does not have.")
     if real_tape:
-        return TapeLoad(waiting_for(tape, basic), tape.blocks)
-    return TapeLoad(load_whole(tape, basic))
+        return TapeLoad(waiting_for(tape, basic, usr0), tape.blocks)
+    snapshot = load_whole(tape, basic)
+    return TapeLoad(in_usr0_mode(snapshot) if usr0 else snapshot)
 
 
 def _saved_program(path: Path, data: bytes) -> Tape:

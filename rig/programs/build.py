@@ -5,13 +5,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rig.errors import UsageError
 from rig.programs.assemble import Assembly, assemble, assemble_own, parse_number, snapshot_of
-from rig.programs.external import assemble_externally
+from rig.programs.external import Assembled, assemble_externally, no_such_option
+from rig.programs.symbols import Symbols, bank_and_address, value_of
 from rig.sources import ASM
-from rig.spectrum.snapshot import RAM_END, RAM_START, Snapshot, place_of
+from rig.spectrum.snapshot import (
+    BANK_BYTES,
+    FIXED_BANKS,
+    PAGED_START,
+    RAM_END,
+    RAM_START,
+    Snapshot,
+    place_of,
+)
 from rig.userfiles import nearest
 
 
@@ -20,39 +29,39 @@ class Build:
     """A snapshot, with the symbols by which it can be patched."""
 
     snapshot: Snapshot
-    symbols: Mapping[str, int]
-    """By their names in lower case. Only what pyz80 assembled has any."""
+    symbols: Symbols
 
     def patched(self, patches: Mapping[str, bytes]) -> "Build":
         """This program with bytes written at some of its symbols."""
         program = self
         for name, data in patches.items():
-            program = program.written(self.address_of(name), data, name)
+            bank, address = _symbol(name, self.symbols)
+            program = program.written(address, data, name, bank)
         return program
 
     def address_of(self, symbol: str) -> int:
-        if (address := self.symbols.get(symbol.lower())) is not None:
-            return address
-        if not self.symbols:
-            cure = " Symbols come only from a source that pyz80 builds."
-        else:
-            guess = nearest(symbol, self.symbols)
-            cure = f" Did you mean {guess}?" if guess else ""
-        raise UsageError(f"The program has no symbol {symbol!r:.60} to patch.{cure}")
+        return _symbol(symbol, self.symbols).address
 
-    def written(self, address: int, data: bytes, name: str | None = None) -> "Build":
-        """This program with bytes written at an address, as the Z80 sees memory when it starts."""
+    def written(
+        self, address: int, data: bytes, name: str | None = None, bank: int | None = None
+    ) -> "Build":
+        """This program with bytes written at an address, as the Z80 sees memory when it starts.
+
+        With `bank`, it is as if that bank were paged in.
+        """
         if not RAM_START <= address <= RAM_END - len(data):
             place = f"{name} ({address:#06x})" if name else f"{address} ({address:#06x})"
             raise UsageError(
                 f"The bytes to write at {place} are not in RAM, "
                 f"which is from {RAM_START} to {RAM_END - 1}."
             )
-        banks = {number: bytearray(bank) for number, bank in self.snapshot.banks.items()}
+        if bank is not None and bank not in self.snapshot.banks:
+            raise UsageError(f"The program runs as a 48K one, so it has no bank {bank}.")
+        banks = {number: bytearray(ram) for number, ram in self.snapshot.banks.items()}
         for target, value in enumerate(data, address):
-            bank, offset = place_of(target, self.snapshot.port_7ffd)
-            banks[bank][offset] = value
-        frozen = {number: bytes(bank) for number, bank in banks.items()}
+            number, offset = place_of(target, self.snapshot.port_7ffd if bank is None else bank)
+            banks[number][offset] = value
+        frozen = {number: bytes(ram) for number, ram in banks.items()}
         return replace(self, snapshot=replace(self.snapshot, banks=frozen))
 
 
@@ -63,22 +72,27 @@ def is_source(path: Path) -> bool:
     return path.suffix.lower() in _SOURCE_SUFFIXES
 
 
-def build_program(
-    source: Path, defines: Mapping[str, int] | None = None, assembler: Sequence[str] | None = None
-) -> Build:
+def is_own(source: Path) -> bool:
+    """Whether it is one of the rig's own sources."""
+    return source.resolve().is_relative_to(ASM)
+
+
+def assemble_source(
+    source: Path, defines: Mapping[str, int] | None, assembler: Sequence[str] | None
+) -> Assembled:
     """Assemble a source. `assembler` is the config's, for users' sources only."""
     # Check the path first, or the assembler would report it as a mistake in the source.
     with suppress(FileNotFoundError):
         source.stat()
-    is_own = source.resolve().is_relative_to(ASM)
-    if assembler and not is_own:
-        if defines:
-            raise UsageError(
-                f"Build options go only to pyz80. Give {assembler[0]} its own, "
-                "in the config's `assembler`."
-            )
-        return Build(assemble_externally(source, assembler), {})
-    if is_own:
+    if assembler and not is_own(source):
+        return assemble_externally(source, assembler, defines)
+    build = build_program(source, defines)
+    return Assembled(build.snapshot, build.symbols)
+
+
+def build_program(source: Path, defines: Mapping[str, int] | None = None) -> Build:
+    """Assemble a source with the built-in assembler, for a 48K."""
+    if is_own(source):
         assembly = assemble_own(str(source.resolve().relative_to(ASM)), **defines or {})
     else:
         assembly = assemble(source, defines)
@@ -88,19 +102,14 @@ def build_program(
 
 def _check_heeded(source: Path, assembly: Assembly, defines: Mapping[str, int]) -> None:
     """Refuse a build option that had no effect, since the wrong build would be tested."""
-    for name, value in defines.items():
+    for name in defines:
         if name.lower() not in assembly.words:
-            guess = nearest(name, assembly.words.intersection(assembly.symbols))
-            cure = f"Did you mean {guess.upper()}?" if guess else "Check its spelling."
-            raise UsageError(f"{source} has no option {name}. {cure}")
-        if assembly.symbols[name.lower()] != value:
-            raise UsageError(
-                f"{source} sets {name} itself. Put that line inside IF defined({name}) == 0."
-            )
+            raise no_such_option(source, name, assembly.words.intersection(assembly.symbols))
 
 
+_PLACE = re.compile(r"(?:\s*([0-9]{1,3})\s*:)?([^+]+)(?:\+(.+))?")
 Pokes: TypeAlias = Mapping[int | str, int | bytes | Sequence[int]]
-"""An address, a symbol or `symbol+offset`; and a byte, or bytes from there on."""
+"""A place as `locate` takes it; and a byte, or bytes from there on."""
 
 
 def parse_pokes(options: Sequence[str]) -> Pokes:
@@ -121,20 +130,48 @@ def poked(program: Build, pokes: Pokes) -> Build:
     if not isinstance(pokes, Mapping):
         raise UsageError(f"Give pokes as {{address: value}}, not {pokes!r:.60}.")
     for place, value in pokes.items():
-        program = program.written(_address(program, place), _bytes(place, value))
+        bank, address = locate(place, program.symbols)
+        program = program.written(address, _bytes(place, value), bank=bank)
     return program
 
 
-def _address(program: Build, place: object) -> int:
+class Location(NamedTuple):
+    bank: int | None
+    """The bank that is meant from C000 up. None for whichever is paged in."""
+    address: int
+
+
+def locate(place: object, symbols: Symbols) -> Location:
+    """Read an address, a symbol or `symbol+offset`, perhaps after a 128K's bank: `3:0xC000`."""
     if isinstance(place, int):
-        return place
-    if not isinstance(place, str) or not (parts := re.fullmatch(r"([^+]+)(?:\+(.+))?", place)):
+        return Location(None, place)
+    if not isinstance(place, str) or not (parts := _PLACE.fullmatch(place)):
         raise UsageError(f"Cannot poke {place!r:.60}. Give an address or a symbol.")
-    name, offset = parts[1].strip(), parse_number((parts[2] or "0").strip())
+    name, offset = parts[2].strip(), parse_number(parts[3] or "0")
     if offset is None:
         raise UsageError(f"Cannot poke {place!r:.60}. Only a number can be added to a symbol.")
-    address = None if name.lower() in program.symbols else parse_number(name)
-    return (program.address_of(name) if address is None else address) + offset
+    number = parse_number(name) if value_of(name, symbols) is None else None
+    bank, address = _symbol(name, symbols) if number is None else (None, number)
+    if parts[1] is None:
+        return Location(bank, address + offset)
+    bank, start = int(parts[1]), address - address % BANK_BYTES
+    if bank > 7 or start not in (0, PAGED_START, FIXED_BANKS.get(bank)):
+        raise UsageError(
+            f"Cannot poke {place!r:.60}. A bank is from 0 to 7, and an address in it is from "
+            "0xC000 to 0xFFFF, or an offset under 0x4000."
+        )
+    return Location(bank, (start or PAGED_START) + address % BANK_BYTES + offset)
+
+
+def _symbol(name: str, symbols: Symbols) -> Location:
+    if (value := value_of(name, symbols)) is not None:
+        return Location(*bank_and_address(value))
+    if not symbols:
+        cure = " Give its label file with --symbols, or `symbols` in a test."
+    else:
+        guess = nearest(name, symbols)
+        cure = f" Did you mean {guess}?" if guess else ""
+    raise UsageError(f"The program has no symbol {name!r:.60} to patch.{cure}")
 
 
 def _bytes(place: int | str, value: int | bytes | Sequence[int]) -> bytes:

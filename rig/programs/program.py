@@ -9,11 +9,13 @@ from typing import Self
 
 from rig.errors import UsageError
 from rig.programs.basic import load_basic
-from rig.programs.build import Build, Pokes, build_program, is_source, poked
+from rig.programs.build import Build, Pokes, assemble_source, is_own, is_source, poked
 from rig.programs.formats import sna_bytes
 from rig.programs.formats.reading import naming, parse_file, read_file
+from rig.programs.paging import NEEDS_A_128, for_model, free_to_page
+from rig.programs.symbols import Symbols
 from rig.programs.tape_loading import load_by_ear, load_by_host
-from rig.spectrum.models import ZX48, Model
+from rig.spectrum.models import ZX48, ZX128, Model
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 
@@ -32,8 +34,8 @@ class Program:
     rest: tuple[Block, ...] = ()
     """What is left on the tape once the program has started."""
     notes: tuple[str, ...] = ()
-    symbols: Mapping[str, int] = field(default_factory=dict, compare=False)
-    """The symbols, if the rig built the program from a source."""
+    symbols: Symbols = field(default_factory=dict, compare=False)
+    """Those of its source, and of any label file."""
     commit: str | None = field(default=None, compare=False)
     """The commit of the git work tree that it came from."""
 
@@ -55,6 +57,7 @@ def open_program(
     model: Model | None = None,
     pokes: Pokes | None = None,
     real_tape: bool = False,
+    usr0: bool = False,
 ) -> Program:
     """Open a snapshot, a tape, a listing or a source. Only a source takes defines and patches.
 
@@ -62,33 +65,74 @@ def open_program(
     """
     if real_tape and pokes:
         raise UsageError("A real tape goes straight into the machine, so it cannot take pokes.")
-    symbols: Mapping[str, int] = {}
     if is_source(path):
-        build = build_program(path, defines, assembler).patched(patches or {})
-        program, symbols = Program.of(path.name, build.snapshot), build.symbols
+        program = open_source(path, defines, assembler, patches, model, real_tape, usr0)
     elif path.suffix.lower() == ".bas":
-        loading = load_basic(path, model, real_tape)
+        loading = load_basic(path, _model_for(path, model, usr0), real_tape, usr0)
         program = replace(Program.of(path.name, loading.snapshot), to_play=loading.to_play)
     else:
-        program = program_of(path, read_file(path), model, real_tape)
+        program = program_of(path, read_file(path), model, real_tape, usr0)
     if (defines or patches) and not is_source(path):
         raise UsageError(
             f"{path} is already built, but build options (-D) and a preset position need a source."
         )
     if real_tape and not program.to_play:
         raise UsageError(f"{path} is not a tape or a listing, so it cannot be played as a tape.")
-    snapshot = poked(Build(program.snapshot, symbols), pokes or {}).snapshot
-    return replace(program, snapshot=snapshot, symbols=symbols, commit=commit_of(path))
+    snapshot = poked(Build(program.snapshot, program.symbols), pokes or {}).snapshot
+    return replace(program, snapshot=snapshot, commit=commit_of(path))
 
 
-def program_of(path: Path, data: bytes, model: Model | None, real_tape: bool = False) -> Program:
+def open_source(
+    path: Path,
+    defines: Mapping[str, int] | None = None,
+    assembler: Sequence[str] | None = None,
+    patches: Mapping[str, bytes] | None = None,
+    model: Model | None = None,
+    real_tape: bool = False,
+    usr0: bool = False,
+) -> Program:
+    """Build a source, whatever it is called, and load the tape if that is what it becomes."""
+    content, symbols = assemble_source(path, defines, assembler)
+    if isinstance(content, bytes):
+        program = program_of(path.with_suffix(".tap"), content, model, real_tape, usr0)
+        if not patches:
+            return replace(program, name=path.name, symbols=symbols)
+        content = program.snapshot
+    program = Program.of(path.name, Build(content, symbols).patched(patches or {}).snapshot)
+    if usr0 or not is_own(path):
+        program = paged_if_need_be(path, program, model, usr0)
+    return replace(program, symbols=symbols)
+
+
+def paged_if_need_be(source: Path, program: Program, model: Model | None, usr0: bool) -> Program:
+    """What a source was built to, as a 128K program if it pages memory and `model` can."""
+    _model_for(source, model, usr0)
+    with naming(source):
+        snapshot = free_to_page(program.snapshot) if usr0 else for_model(program.snapshot, model)
+    return program if snapshot is program.snapshot else Program.of(program.name, snapshot)
+
+
+def _model_for(path: Path, model: Model | None, usr0: bool) -> Model | None:
+    if usr0 and model is not None and not model.has_paging:
+        raise UsageError(f"{path} {NEEDS_A_128.format('only a 128 has USR 0 mode')}")
+    return ZX128 if usr0 else model
+
+
+def program_of(
+    path: Path, data: bytes, model: Model | None, real_tape: bool = False, usr0: bool = False
+) -> Program:
     """Open the bytes of a snapshot or a tape, which `path` names."""
     opened = parse_file(data, path)
     if isinstance(opened.content, Snapshot):
+        if usr0:
+            raise UsageError(f"{path} is a snapshot, so it cannot be loaded in USR 0 mode.")
         return Program(path.name, opened.content, opened.data, opened.suffix)
+    tape, model = opened.content, _model_for(path, model, usr0)
     with naming(path):
-        tape = opened.content
-        loading = load_by_ear(tape, model or ZX48) if real_tape else load_by_host(tape, model)
+        if real_tape:
+            loading = load_by_ear(tape, model or ZX48, usr0)
+        else:
+            loading = load_by_host(tape, model, usr0)
     notes = [loading.note] if loading.note else []
     if loading.rest:
         notes.append(

@@ -5,17 +5,15 @@ but only to find out whether more of the tape is wanted, and whether the load we
 """
 
 import time
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from skoolkit.simutils import PC
 
 from rig.programs.emulating import NO_KEY, CpuState, Emulator
 from rig.programs.formats.decoding import Unusable
+from rig.programs.paging import FILLS_BANKS, NEEDS_A_128, PagingWatch, in_usr0_mode
 from rig.programs.tape_deck import LD_START, SLICE_T, Deck
 from rig.screen.layers import screen_of
 from rig.screen.rom_screens import basic_message
@@ -29,11 +27,14 @@ _START_UP_FRAMES = 100
 _HOLD_FRAMES, _GAP_FRAMES = 3, 7
 
 
-def waiting_for(tape: Tape, model: Model) -> Snapshot:
+def waiting_for(tape: Tape, model: Model, usr0: bool = False) -> Snapshot:
     """A machine that is waiting for the tape, after `LOAD ""` or the 128's Tape Loader.
 
-    If the tape has no BASIC program, the command is `LOAD ""CODE`.
+    If the tape has no BASIC program, the command is `LOAD ""CODE`. With `usr0`, it is typed in the
+    48 BASIC that `USR 0` starts on a 128, where paging is not locked.
     """
+    if usr0:
+        return in_usr0_mode(waiting_for(tape, ZX48))
     kinds = {file.kind for file in files_on(tape)}
     if FileKind.CODE in kinds and FileKind.PROGRAM not in kinds:
         return after_typing('LOAD ""CODE\n', ZX48)
@@ -74,56 +75,6 @@ def after_typing(command: str, model: Model) -> Snapshot:
     return emulator.snapshot()
 
 
-_A_TEST_BYTES = 32
-"""The most bytes that a program changes if it is only testing whether it is on a 128K."""
-_SHADOW_BANK, _SHADOW_SCREEN, _LOCK = 7, 0x08, 0x20
-
-
-class PagingWatch:
-    """Follows which bank each byte from C000 up was meant for.
-
-    Writing to the port proves nothing: a program for both machines does so to tell them apart, or
-    fills one bank with music that it never plays on a 48K.
-    """
-
-    def __init__(self, emulator: Emulator) -> None:
-        self._top = np.frombuffer(emulator.banks[0], np.uint8)
-        self._before = self._top.copy()
-        self._paging = 0
-        self._meant: dict[int, NDArray[np.int16]] = defaultdict(
-            lambda: np.full(BANK_BYTES, -1, np.int16)
-        )
-        """What each bank would hold, with -1 where nothing was written."""
-        self._missed = False
-        emulator.on_paging = self._page
-
-    @property
-    def has_paged(self) -> bool:
-        """Whether the program has asked for another bank, and so knows of the 128."""
-        return self._paging & 7 != 0 or any(bank != 0 for bank in self._meant)
-
-    def needs_a_128(self) -> bool:
-        self._page(self._paging)
-        filled = [bank for bank, meant in self._meant.items() if bank and _many(meant >= 0)]
-        shows_its_own = bool(self._paging & _SHADOW_SCREEN) and _SHADOW_BANK in filled
-        return self._missed or shows_its_own or (len(filled) > 1 and any(map(self._spoilt, filled)))
-
-    def _page(self, paging: int) -> None:
-        changed = self._top != self._before
-        self._meant[self._paging & 7][changed] = self._top[changed]
-        self._before = self._top.copy()
-        if not self._paging & _LOCK:
-            self._paging = paging
-        self._missed |= self._spoilt(self._paging & 7)
-
-    def _spoilt(self, bank: int) -> bool:
-        return _many((self._meant[bank] >= 0) & (self._meant[bank] != self._top))
-
-
-def _many(flags: NDArray[np.bool_]) -> bool:
-    return int(np.count_nonzero(flags)) > _A_TEST_BYTES
-
-
 PATIENCE_S = 20
 """A program counts as started once it has not read the tape for this long."""
 LOOK_AHEAD_S = 5
@@ -139,7 +90,6 @@ _CLEAR_SCREEN = {0x4000: bytes(6144) + b"\x38" * 768, 0x5C84: b"\0\x40", 0x5C88:
 _PAGING_ROUTINES = slice(0x1B00, 0x1B1D)
 """Where in bank 5 128 BASIC keeps the code that swaps its ROMs. A 48K has its printer buffer."""
 _RETURN_FROM_48_ROM = 0x5B14
-_NEEDS_A_128 = "needs a 128K, and the bench's machine is a 48K: {}. Choose a 128K bench."
 
 
 @dataclass(frozen=True)
@@ -181,18 +131,18 @@ class _Moment(NamedTuple):
     deck: Deck
 
 
-def load_by_host(tape: Tape, model: Model | None) -> TapeLoad:
+def load_by_host(tape: Tape, model: Model | None, usr0: bool = False) -> TapeLoad:
     """Load a tape in the host's emulator, as `model` would.
 
     With no model, try the 48K first. Raises Unusable.
     """
-    trial, note = _try(tape, model or ZX48), None
+    trial, note = _try(tape, model or ZX48, usr0), None
     if model is None or not model.has_paging:
         if why := _why_a_128(tape, trial):
             if model is not None:
-                raise Unusable(_NEEDS_A_128.format(why))
+                raise Unusable(NEEDS_A_128.format(why))
             trial = _try(tape, ZX128)
-    elif in_48_basic := _in_48_basic(tape, trial):
+    elif not usr0 and (in_48_basic := _in_48_basic(tape, trial)):
         trial, note = in_48_basic
     if trial.failure:
         raise Unusable(
@@ -202,13 +152,13 @@ def load_by_host(tape: Tape, model: Model | None) -> TapeLoad:
     return TapeLoad(trial.snapshot, (), tape.blocks[len(trial.gaps_t) :], note)
 
 
-def load_by_ear(tape: Tape, model: Model) -> TapeLoad:
+def load_by_ear(tape: Tape, model: Model, usr0: bool = False) -> TapeLoad:
     """Plan to play a tape to the bench, as far as its loader reads. Raises Unusable."""
-    trial, note = _try(tape, model), None
+    trial, note = _try(tape, model, usr0), None
     if not model.has_paging:
         if why := _why_a_128(tape, trial):
-            raise Unusable(_NEEDS_A_128.format(why))
-    elif in_48_basic := _in_48_basic(tape, trial):
+            raise Unusable(NEEDS_A_128.format(why))
+    elif not usr0 and (in_48_basic := _in_48_basic(tape, trial)):
         (trial, note), model = in_48_basic, ZX48
     blocks = up_to_a_stop(tape.blocks, model)
     if not trial.failure:
@@ -219,7 +169,7 @@ def load_by_ear(tape: Tape, model: Model) -> TapeLoad:
                 replace(block, pause_t=max(block.pause_t, gap_t))
                 for block, gap_t in zip(blocks, gaps_t, strict=True)
             )
-    return TapeLoad(waiting_for(tape, model), blocks, tape.blocks[len(blocks) :], note)
+    return TapeLoad(waiting_for(tape, model, usr0), blocks, tape.blocks[len(blocks) :], note)
 
 
 def load_whole(tape: Tape, model: Model) -> Snapshot:
@@ -261,7 +211,7 @@ def _why_a_128(tape: Tape, on_a_48k: _Trial) -> str | None:
     if tape.is_marked_128k:
         return "the file says so"
     if on_a_48k.lacked_memory:
-        return "it fills banks of memory that a 48K lacks"
+        return FILLS_BANKS
     if on_a_48k.failure or on_a_48k.crash:
         on_a_128 = _try(tape, ZX128)
         if not (on_a_128.failure or on_a_128.crash):
@@ -271,17 +221,17 @@ def _why_a_128(tape: Tape, on_a_48k: _Trial) -> str | None:
     return None
 
 
-def _try(tape: Tape, model: Model) -> _Trial:
+def _try(tape: Tape, model: Model, usr0: bool = False) -> _Trial:
     """Load a tape, and again after a loading error: a loader may work only some of the time."""
     for start_t in _STARTS_T:
-        trial = _try_from(start_t, tape, model)
+        trial = _try_from(start_t, tape, model, usr0)
         if not (trial.crash or "").startswith(_LOADING_ERROR):
             break
     return trial
 
 
-def _try_from(start_t: int, tape: Tape, model: Model) -> _Trial:
-    blocks, start = up_to_a_stop(tape.blocks, model), waiting_for(tape, model)
+def _try_from(start_t: int, tape: Tape, model: Model, usr0: bool) -> _Trial:
+    blocks, start = up_to_a_stop(tape.blocks, model), waiting_for(tape, model, usr0)
     emulator = Emulator(ZX48 if start.paging is None else model, start, start_t)
     watch = None if emulator.model.has_paging else PagingWatch(emulator)
     deck = Deck(blocks, emulator)

@@ -25,6 +25,11 @@ _DATA_LEADER_PULSES = 3223
 _FIRST_DATA_FLAG = 0x80
 
 
+def rom_leader_pulses(flag: int) -> int:
+    """The length of the leader that the ROM saves before a block with that flag."""
+    return _HEADER_LEADER_PULSES if flag < _FIRST_DATA_FLAG else _DATA_LEADER_PULSES
+
+
 @dataclass(frozen=True)
 class Pulses:
     """A tape's pulse lengths, in T-states from edge to edge. A bit is two equal pulses."""
@@ -68,9 +73,7 @@ class PlainBlock:
         if leader_s is not None:
             leader_pulses = round(leader_s * T_STATES_PER_S / pulses.leader_t)
         else:
-            leader_pulses = (
-                _HEADER_LEADER_PULSES if flag < _FIRST_DATA_FLAG else _DATA_LEADER_PULSES
-            )
+            leader_pulses = rom_leader_pulses(flag)
         data = bytes([flag, *payload, reduce(xor, payload, flag)])
         return cls(data, leader_pulses, pause_ms, pulses)
 

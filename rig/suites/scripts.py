@@ -72,6 +72,8 @@ class ScriptEntry(Entry):
     defines: dict[str, int] = Field(default_factory=dict)
     pokes: WrittenPokes = Field(default_factory=dict)
     real_tape: bool = False
+    symbols: str | None = Field(default=None, min_length=1)
+    usr0: bool = False
     fonts: Annotated[tuple[_Font, ...], _ONE_OR_MORE] = ()
     ignore: Regions = ()
     """What `rig diff` leaves out."""
@@ -89,18 +91,20 @@ class ScriptEntry(Entry):
         return self.model_copy(update={"program": str(program.absolute())})
 
     def with_files(self, rename: Callable[[str], str]) -> Self:
-        """The same, with its program and every step's `file` named otherwise."""
+        """The same, with its program, its symbols and its steps' files named otherwise."""
 
         def renamed(step: Step[Any]) -> Step[Any]:
             changes: dict[str, object] = (
                 {"steps": tuple(map(renamed, step.parts()))} if step.parts() else {}
             )
-            if file := getattr(step, "file", None):
-                changes["file"] = rename(file)
+            for key in ("file", "symbols"):
+                if file := getattr(step, key, None):
+                    changes[key] = rename(file)
             return step.model_copy(update=changes)
 
         steps = {"fonts": tuple(map(renamed, self.fonts)), "steps": tuple(map(renamed, self.steps))}
-        return self.model_copy(update={"program": self.program and rename(self.program), **steps})
+        own = {"program": self.program, "symbols": self.symbols}
+        return self.model_copy(update={key: rename(n) for key, n in own.items() if n} | steps)
 
     def open(self, preflight: Preflight, command: str = "") -> Script:
         state, first_program = State(), None
@@ -179,6 +183,8 @@ class ScriptEntry(Entry):
             {**self.defines, **step.defines},
             {**self.pokes, **step.pokes},
             self.real_tape or step.real_tape,
+            symbols=step.symbols or self.symbols,
+            usr0=self.usr0 or step.usr0,
         )
 
     @model_validator(mode="after")

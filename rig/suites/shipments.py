@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 
 from rig.evidence.disk import Disk
 from rig.evidence.suite_result import CaseResult
-from rig.programs.program import Program, program_of
+from rig.programs.build import is_source
+from rig.programs.program import Program, paged_if_need_be, program_of
 from rig.spectrum.models import Model
 from rig.suites.cases import Case
 from rig.suites.suite import entry_kinds
@@ -67,11 +68,15 @@ class ShippedFiles(CachedFiles):
 
     def _open(self, request: ProgramRequest) -> Program:
         sha256, name, suffix, commit, symbols = self._shipment["programs"][request.key]
+        data, path = self._shipment["program_files"][sha256], Path(f"program{suffix}")
         if request.is_listing:
             program = super()._open(request)
+        elif is_source(Path(request.file)) and suffix == ".sna":
+            # It was built for the least of the benches, which may not be able to page.
+            built = program_of(path, data, self._model)
+            program = paged_if_need_be(Path(name), built, self._model, request.usr0)
         else:
-            data = self._shipment["program_files"][sha256]
-            program = program_of(Path(f"program{suffix}"), data, self._model, request.real_tape)
+            program = program_of(path, data, self._model, request.real_tape, request.usr0)
         return replace(program, name=name, symbols=symbols, commit=commit)
 
     def _copy_of(self, path: str) -> Path:

@@ -27,6 +27,7 @@ class ProgramRequest:
     real_tape: bool = False
     shipped_source: Path | None = None
     """The source of one of the rig's own programs, of which `file` is then only the name."""
+    usr0: bool = False
 
     @property
     def key(self) -> str:
@@ -88,6 +89,7 @@ class Files:
             request.patches,
             model=self._model,
             real_tape=request.real_tape,
+            usr0=request.usr0,
         )
 
     @cached_property

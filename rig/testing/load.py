@@ -44,12 +44,15 @@ class LoadRequest:
     scr: Path | None = None
     pokes: tuple[str, ...] = ()
     real_tape: bool = False
+    symbols: Path | None = None
+    usr0: bool = False
 
     def arguments(self) -> list[str]:
         wait = None if self.wait_s == LoadRequest.wait_s else f"{self.wait_s:g}"
         fonts = [word for font in self.fonts for word in ("--font", font)]
         pokes = [word for poke in self.pokes for word in ("--poke", poke)]
         flags = option_words({"keys": self.keys, "wait": wait, "real-tape": self.real_tape})
+        flags += option_words({"symbols": self.symbols, "usr0": self.usr0})
         return [str(self.file), *flags, *fonts, *pokes]
 
     def steps(self, keep_each: bool = False, delay_s: float = 0) -> Iterator[Step[Any]]:
@@ -61,7 +64,14 @@ class LoadRequest:
             raise UsageError(f"--wait takes 0 to {LONGEST_WAIT_S} seconds, not {self.wait_s:g}.")
         for font in self.fonts:
             yield step_of_call(UseFont, *parse_font_option(font))
-        yield step_of_call(Load, self.file, pokes=parse_pokes(self.pokes), real_tape=self.real_tape)
+        yield step_of_call(
+            Load,
+            self.file,
+            pokes=parse_pokes(self.pokes),
+            real_tape=self.real_tape,
+            symbols=self.symbols,
+            usr0=self.usr0,
+        )
         if delay_s:
             yield Wait(seconds=delay_s)
         mark, patience_s = StepMark(number=0, said="starting"), _START_UP_S

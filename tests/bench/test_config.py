@@ -118,7 +118,7 @@ def test_a_file_as_people_save_it_means_the_same(saved):
         ("benches:", "default: lap\nbenches:", r"1: default: .*Did you mean lab\?"),
         ("benches:", "future: 1\nformat: 2\nbenches:", r"2: format: .*Upgrade"),
         ("benches:", "assembler: [pasmo, '{source}']\nbenches:", r"1: assembler: .*\{output\}"),
-        ("benches:", "assembler: pasmo a b\nbenches:", r"1: assembler: It must be a list"),
+        ("benches:", "assembler: pasmo a b\nbenches:", r"1: assembler: It must be one of"),
     ],
 )
 def test_a_mistake_is_named_with_its_file_line_and_key(old, new, message):

@@ -6,9 +6,13 @@ import pytest
 
 from rig.errors import UsageError
 from rig.programs.basic import read_listing
+from rig.programs.emulating import Emulator
+from rig.programs.program import open_program
+from rig.screen.layers import screen_of
+from rig.spectrum.models import ZX48
 
 NUMBERED = r"""# a comment
-10 print "a";1.5;a1;1e3;.5;65535;65536;bin 101;bin 0x1f;0.1
+10 print "a";a1;65535;65536;bin 101;bin 0x1f
 20 goto 10: GO SUB 20: randomise : if a<=b or a<>b then \
    let toast=pi*2
 
@@ -45,3 +49,43 @@ def test_a_function_has_room_for_its_arguments(tmp_path):
 def test_a_mistake_names_its_line(tmp_path, line):
     with pytest.raises(UsageError, match=r"a\.bas, line 3: "):
         read(tmp_path, f"10 CLS\n\n{line}\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ('10 PRINT .5=1/2;.25=VAL ".25";1e-3=VAL "1e-3";123456.7=VAL "123456.7"', "1111"),
+        ("10 LET play=1: LET spectrum=2: PRINT play;spectrum", "12"),
+        ("10 LET line1=3: PRINT line1", "3"),
+        ("10 GOTO30\n20 PRINT to2;at1: STOP\n30 READ to2,at1: DATA 4,5: GOTO20", "45"),
+        ("10 let ink=0: let step=2: ink ink: for i=ink to step step step: print i;: next i", "02"),
+        ("10 LET pi=3: LET abs=5: PRINT pi;INT (PI*10);abs-1;ABS -1", "33141"),
+        ("10 LET rem=7: PRINT rem: REM LET a=", "7"),
+        ("#program a\n#autostart 20\n10 PRINT 1: STOP\n20 PRINT 2", "2"),
+        ("10 PRINT 1: STOP\n#autostart\n20 PRINT 2", "2"),
+        ('#define the sprites\n10 PRINT "{xyz}\\{123}A}"', "{xyz}{A}"),
+    ],
+)
+def test_a_listing_does_what_the_typed_lines_would(tmp_path, text, shown):
+    (tmp_path / "a.bas").write_text(text)
+    emulator = Emulator(ZX48, open_program(tmp_path / "a.bas", model=ZX48).snapshot)
+    emulator.run(ZX48.clock_hz)
+    assert screen_of(emulator.display, None).text[0].strip() == shown
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('20 PRINT "{INK 2}"', "{INK 2} is a code of bas2tap"),
+        ('20 PRINT "{A}"', "bas2tap"),
+        ('20 PRINT "{7F}"', "bas2tap"),
+        ("#autoline 10,10", "#autoline is a directive of txt2bas"),
+        ("#define N=1", "txt2bas"),
+        ("#autostart 99", "after the last"),
+        ("20 let rnd=rnd*6", "the variable or the keyword"),
+        ("20 PRINT 1e39", "too big"),
+    ],
+)
+def test_what_has_another_meaning_elsewhere_is_refused_by_name(tmp_path, line, message):
+    with pytest.raises(UsageError, match=f"line 2: .*{message}"):
+        read(tmp_path, f"10 CLS\n{line}\n")

@@ -1,6 +1,7 @@
 """Tapes, loaded in the host's emulator."""
 
 import gzip
+import struct
 import zipfile
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from skoolkit.tape import write_pzx
 
 from rig.errors import UsageError
 from rig.programs import tape_loading as loading
+from rig.programs.formats.tapes import read_tape
 from rig.programs.program import open_program
 from rig.programs.tape_deck import Deck
 from rig.spectrum.models import ZX48, ZX128
@@ -118,6 +120,71 @@ def test_a_reset_is_not_hidden_if_a_48k_has_it_too_or_the_program_pages(tmp_path
     loaded = opened(tmp_path, tap(program(line)), model=ZX128)
     assert loaded.snapshot.paging is not None
     assert not loaded.notes
+
+
+@pytest.mark.parametrize("real_tape", [False, True])
+def test_usr0_mode_is_48_basic_that_can_page(tmp_path, real_tape):
+    lines = 'CLEAR 32767: OUT 32765,17: LOAD ""CODE : OUT 32765,19: LOAD ""CODE'
+    tape = tap([*program(lines), *BANKS[2:]])
+    snapshot = opened(tmp_path, tape, model=ZX128, usr0=True, real_tape=real_tape).snapshot
+    if real_tape:
+        assert snapshot.paging == 0x10
+    else:
+        assert (snapshot.banks[1][:199], snapshot.banks[3][:199]) == (DATA, DATA[::-1])
+    with pytest.raises(UsageError, match="only a 128 has USR 0 mode"):
+        opened(tmp_path, tape, usr0=True, real_tape=real_tape)
+
+
+@pytest.mark.parametrize(("flag", "pulses"), [(0, 8063), (40, 8063), (127, 8063), (128, 3223)])
+def test_a_flag_under_128_has_the_long_leader(flag, pulses):
+    block = bytes([flag, 1, flag ^ 1])
+    for data, kind in ((tap([block]), "tap"), (tzx(standard([block])), "tzx")):
+        assert read_tape(data, kind).blocks[0].plain().leader_pulses == pulses
+
+
+def generalised(alphabet, count, data, leader=((0, 3223), (1, 1))):
+    """A generalised data block with the ROM's leader. A symbol is its flags and its pulses."""
+
+    def table(symbols):
+        return b"".join(struct.pack(f"<B{len(symbol) - 1}H", *symbol) for symbol in symbols)
+
+    body = struct.pack("<HIBB", 100, len(leader), 2, 2)
+    body += struct.pack("<IBB", count, len(alphabet[0]) - 1, len(alphabet))
+    if leader:
+        body += table([(0, 2168, 0), (0, 667, 735)])
+        body += b"".join(struct.pack("<BH", *run) for run in leader)
+    body += table(alphabet) + data
+    return struct.pack("<BI", 0x19, len(body)) + body
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_generalised_block_loads(tmp_path, width):
+    bits = [(855, 855), (1710, 1710)]
+    pairs = [one + other for one in bits for other in bits]
+    alphabet = [(0, *pulses) for pulses in (bits if width == 1 else pairs)]
+    block = generalised(alphabet, 8 * len(GAME[3]) // width, GAME[3])
+    snapshot = opened(tmp_path, tzx(standard(GAME[:3]), block), "a.tzx").snapshot
+    assert snapshot.ram[0x4000:].startswith(DATA)
+
+
+def test_a_generalised_symbol_may_set_the_level():
+    alphabet = [(0, 100), (1, 20), (2, 300), (3, 400)]
+    [block] = read_tape(tzx(generalised(alphabet, 5, b"\x1a\xc0", ())), "tzx").blocks
+    assert (block.level, block.widths_t().tolist()) == (0, [720, 400])
+
+
+@pytest.mark.parametrize(
+    ("block", "reason"),
+    [
+        (generalised([(0, 1), (0, 2)], 9, b"\0"), "does not hold what it says"),
+        (generalised([(0, 1), (0, 2), (0, 3)], 1, b"\xc0"), "does not define"),
+        (generalised([(0, 1)], 2**32 - 1, b""), "too long a tape"),
+    ],
+    ids=range(3),
+)
+def test_a_bad_generalised_block_is_refused(tmp_path, block, reason):
+    with pytest.raises(UsageError, match=reason):
+        opened(tmp_path, tzx(block), "a.tzx")
 
 
 def test_pokes_go_by_address_or_by_symbol(tmp_path):

@@ -3,7 +3,7 @@
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from rig.programs.formats.decoding import (
@@ -27,13 +27,23 @@ _MACHINES_128K = (2, 3, 7, 16, *_PLUS3S)
 """The 128, the +2, the Pentagon 128 and the 128Ke."""
 _REGISTERS, _PORTS, _SOUND, _PAGE = b"Z80R", b"SPCR", b"AY\0\0", b"RAMP"
 _LEAST_BYTES = {_REGISTERS: 37, _PORTS: 8, _SOUND: 18, _PAGE: 3}
-_PAGED_ROMS = {
-    b"DMMC": ("DivMMC", 0x02),
-    b"DIDE": ("DivIDE", 0x02),
-    b"IF1\0": ("Interface 1", 0x04),
-    b"B128": ("TR-DOS", 0x04),
+_PAGED_ROMS: dict[bytes, tuple[str, Callable[[bytes], object]]] = {
+    b"DMMC": ("DivMMC", lambda body: body[0] & 0x02 or body[2] & 0x80),
+    b"DIDE": ("DivIDE", lambda body: body[0] & 0x02 or body[2] & 0x80),
+    b"IF1\0": ("Interface 1", lambda body: body[0] & 0x04),
+    b"B128": ("TR-DOS", lambda body: body[0] & 0x04),
+    b"MFCE": ("Multiface", lambda body: body[1] & 0x01),
+    b"PLSD": ("+D", lambda body: body[0] & 0x01),
+    b"OPUS": ("Opus Discovery", lambda body: body[0] & 0x01),
+    b"SNET": ("Spectranet", lambda body: body[0] & 0x01),
+    b"USPE": ("Currah speech", lambda body: body[0]),
+    b"LEC\0": ("LEC", lambda body: body[0] & 0x01),
+    b"ZXAT": ("ZXATASP", lambda body: body[7] != 0xFF),
+    b"ZXCF": ("ZXCF", lambda body: not body[2] & 0x80),
+    b"IF2R": ("Interface 2 cartridge's", lambda _: True),
+    b"ROM\0": ("user's own", lambda _: True),
 }
-"""Each peripheral's name, and the flag in its first byte that says that its ROM is in."""
+"""Each peripheral's name, and how its chunk says that its ROM is in."""
 _FIRST_PLAYER = 4
 _JOYSTICKS = {
     0: Joystick.KEMPSTON,
@@ -116,8 +126,8 @@ def _check_complete(chunks: dict[bytes, bytes], missing_banks: list[int]) -> Non
             raise damaged("szx", f"its {_shown(name)} chunk is missing")
     if missing_banks:
         raise damaged("szx", f"memory page {missing_banks[0]} is missing")
-    for name, (peripheral, flag) in _PAGED_ROMS.items():
-        if any(byte & flag for byte in chunks.get(name, b"")[:1]):
+    for name, (peripheral, is_in) in _PAGED_ROMS.items():
+        if name in chunks and is_in(chunks[name].ljust(8, b"\0")):
             raise other_machine(f"a machine with the {peripheral} ROM paged in")
 
 

@@ -1,5 +1,6 @@
 """Reads .tap, .tzx and .pzx files. SkoolKit parses them, and we join their parts into a signal."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -8,14 +9,17 @@ from typing import Any
 import numpy as np
 
 from rig.programs.formats.decoding import Unusable
+from rig.programs.formats.generalised import Generalised, Start, Symbol, read_generalised
 from rig.spectrum.tape import (
     LEAST_LEADER_PULSES,
+    T_STATES_PER_MS,
     Bits,
     Block,
     PulseRun,
     PureTone,
     Stop,
     Tape,
+    rom_leader_pulses,
 )
 
 LONGEST_MINUTES = 60
@@ -24,8 +28,9 @@ MOST_PARTS = 20_000
 MOST_RUNS = 1_000_000
 _SIGNATURES = {b"ZXTape!\x1a": "tzx", b"PZXT": "pzx"}
 _PAUSE, _JUMP, _LOOP, _LOOP_END, _CALL, _STOP_48K, _LEVEL = 0x20, 0x23, 0x24, 0x25, 0x26, 0x2A, 0x2B
-_DIRECT, _HARDWARE = 0x15, 0x33
+_STANDARD, _DIRECT, _GENERALISED, _HARDWARE = 0x10, 0x15, 0x19, 0x33
 _NOT_ON_A_48K = "Name: ZX Spectrum 48K Plus\n  Info: Does not run on this machine"
+_TZX_HEADER_BYTES = 10
 _GUARD = b"\x22\0\0\0\0\0\0\0"
 """A block that is appended to each file, since SkoolKit does not notice a truncated last block."""
 _tone = lru_cache(PureTone)
@@ -50,7 +55,10 @@ def read_tape(data: bytes, kind: str) -> Tape:
     """Decode a file of that `tape_format`. Raises Unusable."""
     parts, signal = _parse(data, kind), _BlockBuilder()
     for part in _in_playing_order(parts):
-        _add(signal, part)
+        if part.block_id == _GENERALISED:
+            _add_generalised(signal, part.block_data)
+        else:
+            _add(signal, part)
     blocks = signal.finish()
     if not blocks:
         raise Unusable("is a tape with nothing on it. Build or copy it again.")
@@ -83,7 +91,29 @@ def _parse(data: bytes, kind: str) -> list[Any]:
         raise _too_long(f"has {MOST_PARTS:,} blocks or more")
     if not is_whole:
         raise _damaged(kind, "it ends within a block, so it could never finish loading")
+    for part in parsed.blocks:
+        # SkoolKit gives the long leader only to a flag of 0.
+        if part.data and (kind == "tap" or part.block_id == _STANDARD):
+            (_, leader_t), *syncs = part.timings.pulses
+            part.timings.pulses = ((rom_leader_pulses(part.data[0]), leader_t), *syncs)
+    if any(part.block_id == _GENERALISED for part in parsed.blocks):
+        _decode_generalised(parsed.blocks, data)
     return list(parsed.blocks)
+
+
+def _decode_generalised(parts: Sequence[Any], data: bytes) -> None:
+    """Put each generalised block's contents in its `block_data`. SkoolKit keeps none of them."""
+    from skoolkit.tape import _get_tzx_block
+
+    start = _TZX_HEADER_BYTES
+    for part in parts:
+        end, _ = _get_tzx_block(data, start, part.number, False, False)
+        if part.block_id == _GENERALISED:
+            try:
+                part.block_data = read_generalised(data[start:end])
+            except (IndexError, struct.error):
+                raise _damaged("tzx", f"block {part.number} does not hold what it says") from None
+        start = end
 
 
 def _check_recordings(parts: Sequence[Any], data: bytes) -> None:
@@ -118,7 +148,7 @@ def _add(signal: "_BlockBuilder", part: Any) -> None:
     if part.block_id == _CALL or (timings and timings.error):
         raise Unusable(
             f"has a block of a kind that the rig cannot play: number {part.number}, "
-            f"{part.name.lower()}. Convert the tape to .pzx."
+            f"{part.name.lower()}. Load it in an emulator, and save a snapshot."
         )
     if part.block_id == "STOP":
         signal.stop(Stop.ON_A_48K if part.block_data[0] & 1 else Stop.ALWAYS)
@@ -138,6 +168,22 @@ def _add(signal: "_BlockBuilder", part: Any) -> None:
             signal.bits(bytes(part.data), count, timings.zero, timings.one)
         signal.tone(int(timings.tail > 0), timings.tail)
         signal.pause(timings.pause)
+
+
+def _add_generalised(signal: "_BlockBuilder", block: Generalised) -> None:
+    for symbol, repeats in block.leader:
+        signal.symbol(symbol, repeats)
+    if block.is_bits and all(symbol.widths_t for symbol in block.alphabet):
+        signal.bits(block.data, block.length, *(symbol.widths_t for symbol in block.alphabet))
+    elif block.length:
+        signal.check_room(block.length)
+        try:
+            symbols = block.symbols()
+        except IndexError:
+            raise _damaged("tzx", "a block uses a symbol that it does not define") from None
+        for symbol in symbols:
+            signal.symbol(symbol, 1)
+    signal.pause(block.pause_ms * T_STATES_PER_MS)
 
 
 class _BlockBuilder:
@@ -168,10 +214,25 @@ class _BlockBuilder:
         if are_pairs and count and not self._carried_t:
             self._append(Bits(data, count, zero_t[0], one_t[0]))
             return
-        self._check_room(count * max(len(zero_t), len(one_t)))
+        self.check_room(count * max(len(zero_t), len(one_t)))
         for bit in np.unpackbits(np.frombuffer(data, np.uint8), count=count).tolist():
             for width_t in one_t if bit else zero_t:
                 self.tone(1, width_t)
+
+    def symbol(self, symbol: Symbol, repeats: int) -> None:
+        start, widths_t = symbol
+        if not (widths_t and repeats):
+            self._count += 1
+            self.check_room(0)
+        elif start is Start.WITH_AN_EDGE and len(set(widths_t)) == 1:
+            self.tone(repeats * len(widths_t), widths_t[0])
+        else:
+            self.check_room(repeats * len(widths_t))
+            for _ in range(repeats):
+                levels = {Start.WITH_NO_EDGE: 1 - self._level, Start.LOW: 0, Start.HIGH: 1}
+                self.set_level(levels.get(start, self._level))
+                for width_t in widths_t:
+                    self.tone(1, width_t)
 
     def set_level(self, level: int) -> None:
         """Make the next pulse high or low. Straight after data, the last bit's edge comes first."""
@@ -207,11 +268,11 @@ class _BlockBuilder:
 
     def _append(self, run: PulseRun) -> None:
         self._count += 1
-        self._check_room(0)
+        self.check_room(0)
         self._runs.append(run)
         self._level ^= run.pulses & 1
 
-    def _check_room(self, more_runs: int) -> None:
+    def check_room(self, more_runs: int) -> None:
         if self._count + more_runs > MOST_RUNS:
             raise _too_long(f"has over {MOST_RUNS:,} separate pulses")
 

@@ -10,6 +10,8 @@ from rig.spectrum.snapshot import BANK_BYTES, Snapshot
 
 _HEADER_BYTES = 30
 _PC, _FLAGS, _MACHINE, _INTERFACE_1, _HARDWARE_FLAGS, _PORT_1FFD = 6, 12, 34, 36, 37, 86
+_PAGED_ROMS = {59: "DISCiPLE or +D", 60: "Multiface"}
+"""The bytes of a version 3 header that are set if a peripheral's ROM is in."""
 _JOYSTICK, _JOYSTICK_SHIFT = 29, 6
 _JOYSTICKS = (None, Joystick.KEMPSTON, Joystick.SINCLAIR_2, Joystick.SINCLAIR_1)
 """0 stands for a cursor joystick, but is also what emulators write when there is none."""
@@ -85,6 +87,9 @@ def _is_paged(header: bytes) -> bool:
         raise other_machine(f"a machine that the rig does not know (hardware type {machine})")
     if header[_INTERFACE_1] == 0xFF:
         raise other_machine("a machine with the Interface 1 ROM paged in")
+    for place, peripheral in _PAGED_ROMS.items():
+        if any(header[place : place + 1]):
+            raise other_machine(f"a machine with the {peripheral} ROM paged in")
     if machine in _PLUS3S and len(header) > _PORT_1FFD:
         check_plus3_paging(header[_PORT_1FFD])
     return machine in _MACHINES_128K[version]

@@ -10,6 +10,7 @@ from rig.errors import BenchFault, UsageError
 from rig.loading.loader import LoadReport, check_snapshot
 from rig.programs.build import Build, Pokes, parse_pokes, poked
 from rig.programs.program import Program
+from rig.programs.symbols import read_symbols
 from rig.screen.layers import screen_of
 from rig.spectrum.display import DISPLAY_BYTES, Colour
 from rig.spectrum.keys import chord_name, lacking_joystick
@@ -61,7 +62,8 @@ class Load(Step[LoadReport]):
     """Reset the machine and start a snapshot, a tape, a BASIC listing or a source.
 
     `pokes` change bytes first, by address or by symbol. With `real_tape`, the tape is played into
-    EAR, until it stops or its loader is done. In a script, `file` may be left to the case.
+    EAR, until it stops or its loader is done. `symbols` is a label file, and `usr0` loads in a
+    128's USR 0 mode. In a script, `file` may be left to the case.
     """
 
     name = "load"
@@ -71,6 +73,8 @@ class Load(Step[LoadReport]):
     defines: Mapping[str, int] = Field(default={})
     pokes: WrittenPokes = Field(default={})
     real_tape: bool = False
+    symbols: File | None = None
+    usr0: bool = False
 
     def run(self, context: Context) -> Outcome[LoadReport]:
         refuse_while_holding(context.state)
@@ -92,7 +96,12 @@ class Load(Step[LoadReport]):
     def program(self, files: Files) -> Program:
         if self.file is None:
             raise UsageError("Give the path of a file to load.")
-        program = files.program(ProgramRequest(self.file, self.defines, None, self.real_tape))
+        request = ProgramRequest(self.file, self.defines, None, self.real_tape, usr0=self.usr0)
+        program = files.program(request)
+        if self.symbols is not None:
+            with mistakes_at("symbols"):
+                listed = files.read(self.symbols, read_symbols)
+            program = replace(program, symbols={**listed, **program.symbols})
         with mistakes_at("pokes"):
             build = poked(Build(program.snapshot, program.symbols), _parsed(self.pokes))
         return replace(program, snapshot=build.snapshot)

@@ -87,6 +87,14 @@ REFUSALS = [
     ("x.szx", szx_with(b"RAMP", packed_page(bytes(BANK_BYTES))[:-6]), "page breaks off"),
     ("x.szx", szx_with(b"RAMP", b"\x01\0\x05junk"), "does not unpack"),
     ("x.szx", szx_with(b"DMMC", b"\x03\0\0\0"), "DivMMC ROM paged in"),
+    ("x.szx", szx_with(b"DIDE", b"\0\0\x80\4"), "DivIDE ROM paged in"),
+    ("x.szx", szx_with(b"MFCE", b"\0\1"), "Multiface ROM paged in"),
+    ("x.szx", szx_with(b"PLSD", b"\1\0\0\0"), "D ROM paged in"),
+    ("x.szx", szx_with(b"OPUS", b"\1\0\0\0"), "Discovery ROM paged in"),
+    ("x.szx", szx_with(b"ROM\0", bytes(6)), "own ROM paged in"),
+    ("x.szx", szx_with(b"IF2R", bytes(6)), "cartridge's ROM paged in"),
+    ("x.z80", changed(GOOD["v3.z80"], 59, 0xFF), "D ROM paged in"),
+    ("x.z80", changed(GOOD["v3.z80"], 60, 0xFF), "Multiface ROM paged in"),
 ]
 
 

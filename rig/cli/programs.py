@@ -36,9 +36,12 @@ def build(
         game = find_game(target)
         name, source, assembler = game.name, game.source, None
     output = _checked(output or Path(), name)
-    snapshot = open_source(source, defines, assembler).snapshot
-    write_file(output, sna_bytes(snapshot))
-    print(f"Wrote {output}, which starts at {snapshot.registers.pc:#06x}.")
+    program = open_source(source, defines, assembler)
+    write_file(output, sna_bytes(program.snapshot))
+    if program.suffix == ".sna":
+        print(f"Wrote {output}, which starts at {program.snapshot.registers.pc:#06x}.")
+    else:
+        print(f"Wrote {output}, which starts as the assembler's tape ends.")
 
 
 def _checked(output: Path, name: str) -> Path:

@@ -3,6 +3,7 @@ import pytest
 from rig.programs.formats import read_snapshot, sna_bytes
 from tests.support.builds import inkwar
 from tests.support.command import rig
+from tests.support.machine import Spectrum
 
 BORDER = " org 0x8000\n ld a,COLOUR\n out (0xFE),a\n jr $\n"
 
@@ -27,7 +28,7 @@ def test_the_configs_assembler_builds_another_dialect(tmp_path):
     (tmp_path / "config.yaml").write_text('assembler: [pasmo, --tapbas, "{source}", "{output}"]')
     (tmp_path / "game.asm").write_text("\torg $9000\n\tdb 'x'\nmain\tjr main\n\tend main\n")
     rig("build", "game.asm", cwd=tmp_path, check=True)
-    assert read_snapshot(tmp_path / "game.sna").registers.pc == 0x9001
+    Spectrum(read_snapshot(tmp_path / "game.sna")).run_to(0x9001, 10)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_the_configs_assembler_builds_another_dialect(tmp_path):
     [
         ("inkwor", "There is no game 'inkwor'"),
         ("gone.asm", "There is no file gone.asm"),
-        ("border.asm", "border.asm:2: Error in expression COLOUR: Undefined symbol"),
+        ("border.asm", "border.asm:2: Undefined symbol COLOUR"),
         ("border.asm -D COLOUR=1 -o border.asm", "name it border.sna"),
         ("border.asm -D COLOUR=1 -o border.asm/x.sna", "Cannot write border.asm/x.sna"),
         ("fixed.asm -D COLOUR=1", "sets COLOUR itself"),

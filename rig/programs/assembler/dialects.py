@@ -37,7 +37,7 @@ class Place:
     def error(self, mistake: Mistake) -> UsageError:
         statement = " ".join(self.text.split())[:_SHOWN]
         said = printable(f"{self.file}:{self.line}: {mistake!s:.300}, in `{statement}`")
-        return UsageError(f"{said}\n{_ADVICE}" if isinstance(mistake, Unsupported) else said)
+        return UsageError(f"{said}. {_ADVICE}" if isinstance(mistake, Unsupported) else said)
 
 
 class Dialects:

@@ -19,6 +19,8 @@ UNREAD = -1
 SURE = 10
 """The lead by which a reading counts as known: odds of about 150 to 1."""
 CERTAIN = 127
+SPECKS = 2
+"""Noisy video may give so many wrong pixels in a cell."""
 DARK, LIGHT = 0, 1
 COLOURS = 8
 

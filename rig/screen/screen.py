@@ -43,6 +43,9 @@ class Screen:
     `text`: it has one entry for each of its characters.
 
     Two screens are equal if their fields are, and no pixel that is known in both differs.
+
+    The searches of this class see only what was read. A test is given a StrictScreen, whose
+    searches also heed what was not.
     """
 
     border: Colour | None
@@ -53,7 +56,7 @@ class Screen:
 
     # These two are the rig's own, and not fields: the fields are what run folders store.
     bitmap = UNSEEN
-    _meanings = cast(Sequence[Sequence[str]], ())
+    meanings = cast(Sequence[Sequence[str]], ())
 
     @classmethod
     def of_pixels(
@@ -64,9 +67,9 @@ class Screen:
         *colours: tuple[str, ...],
     ) -> Self:
         """Make a Screen that has pixels. `meanings` are the characters that each shape may be."""
-        text = tuple("".join(map(_character, row)) for row in meanings)
+        text = tuple("".join(map(character_of, row)) for row in meanings)
         screen = cls(border, text, *colours)
-        vars(screen).update(bitmap=bitmap, _meanings=meanings)
+        vars(screen).update(bitmap=bitmap, meanings=meanings)
         return screen
 
     @property
@@ -78,11 +81,16 @@ class Screen:
         """The pixels that are known in both screens and differ, as (x, y), line by line."""
         return [(x, y) for y, x in np.argwhere(self.bitmap.differs_from(other.bitmap)).tolist()]
 
-    def find_sprite(self, file: str | os.PathLike[str]) -> list[tuple[int, int]]:
-        """Each (x, y) of a PNG's top left at which its opaque pixels stand, in any colours."""
+    def find_sprite(
+        self, file: str | os.PathLike[str], zoom: int | None = None
+    ) -> list[tuple[int, int]]:
+        """Each (x, y) of a PNG's top left at which its opaque pixels stand, in any colours.
+
+        `zoom` is how many of the PNG's pixels lie along one of the Spectrum's.
+        """
         from rig.screen.sprites import find_sprite  # OpenCV is slow to import.
 
-        return find_sprite(self.bitmap, Path(file))
+        return find_sprite(self.bitmap, Path(file), zoom)[0]
 
     def cell(self, row: int, column: int) -> Cell:
         line = self.text[row]
@@ -100,7 +108,7 @@ class Screen:
             if text in line:
                 return row, line.index(text)
         # Where a font draws O and 0 alike, the text shows neither, but both are found.
-        for row, meanings in enumerate(self._meanings):
+        for row, meanings in enumerate(self.meanings):
             if max(map(len, meanings)) > 1:
                 for column in range(len(meanings) - len(text) + 1):
                     if all(map(str.__contains__, meanings[column:], text)):
@@ -147,7 +155,7 @@ def numbered_rows(screen: Screen) -> str:
 
 
 @cache
-def _character(meaning: str) -> str:
+def character_of(meaning: str) -> str:
     """What to show for a shape that may be any of these. A font of one case has capitals."""
     if len(meaning) == 1:
         return meaning

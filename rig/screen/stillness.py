@@ -1,12 +1,11 @@
 """Tells whether two readings could be of the same picture, and so whether a picture is still."""
 
+from rig.screen.bitmap import SPECKS
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Screen
 from rig.spectrum.cells import CELL, COLUMNS, ROWS
 
 SETTLED_S = 0.55
 """Longer than a phase of FLASH, and than the half second for which programs like to blink."""
-_SPECKS = 2
-"""Noisy video may give so many wrong pixels in a cell."""
 
 
 def alike(one: Screen, other: Screen) -> bool:
@@ -18,7 +17,7 @@ def alike(one: Screen, other: Screen) -> bool:
     exact = min(one.pixels.min(), other.pixels.min()) >= 0
     differing = one.bitmap.differs_from(other.bitmap).reshape(ROWS, CELL, COLUMNS, CELL)
     return (
-        differing.sum(axis=(1, 3)).max() <= (0 if exact else _SPECKS)
+        differing.sum(axis=(1, 3)).max() <= (0 if exact else SPECKS)
         and _agree(one.text, other.text, UNKNOWN_SHAPE)
         and _agree(one.bright, other.bright, UNKNOWN)
     )

@@ -14,6 +14,7 @@ from rig.hearing.sound import Sound
 from rig.loading.footprint import Risk
 from rig.programs.program import Program
 from rig.screen.font import Font
+from rig.screen.printout import Row
 from rig.screen.screen import Screen, numbered_rows
 from rig.screen.stillness import alike
 from rig.spectrum.keys import Chord
@@ -45,6 +46,8 @@ class State:
     """The keys that are being held, as the Spectrum sees them."""
     fonts: tuple[Font, ...] = ()
     """Those in which text is read, besides the ROM's."""
+    transcribed: tuple[Row, ...] = ()
+    """The page on which the last transcript ended."""
 
 
 @dataclass(frozen=True)

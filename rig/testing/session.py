@@ -23,6 +23,7 @@ from rig.testing.step import Context, Step, TestOptions
 from rig.testing.steps.keys import LetGo
 from rig.testing.steps.resets import ExpectNoReset
 from rig.testing.steps.watching import ConditionRaised
+from rig.testing.strict_screens import LatestScreen
 from rig.testing.timeline import Timeline
 from rig.testing.viewer import RESET, Viewer
 
@@ -54,6 +55,7 @@ class Session:
         self._viewer = Viewer(bench, log.sighted)
         self._history = History(bench)
         self._timeline = Timeline(log)
+        self._latest = LatestScreen(bench.clock)
         self._steps_done = 0
         self._raised: tuple[RigError, Outcome[Any]] | None = None
         """The last error that a call raised, and the outcome behind it."""
@@ -67,6 +69,7 @@ class Session:
     def do(self, step: Step[_R], mark: StepMark | None = None) -> Outcome[_R]:
         """Run a step, and return its outcome. `mark` names a script's step, for its evidence."""
         self._timeline.mark = mark or self._timeline.mark
+        self._latest.move_on()
         with rigs_own_work():
             require(step.needs(), self.bench.abilities)
             if step.starts_program:
@@ -100,6 +103,7 @@ class Session:
         except ConditionRaised as carrier:
             self._history.note_gap()
             raise carrier.__cause__ or carrier from None
+        outcome = self._latest.hand_over(outcome, self._viewer, self.state.fonts)
         if outcome.warning:
             warnings.warn(outcome.warning, stacklevel=3)
         if not outcome.met:
@@ -121,6 +125,7 @@ class Session:
         and any golden screens are written.
         """
         __tracebackhide__ = True
+        self._latest.move_on()
         if isinstance(failure, BenchFault | UsageError):
             return
         if failure is None and not (outcome := self.last_outcome()).met:

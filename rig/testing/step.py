@@ -34,6 +34,7 @@ from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress
 from rig.errors import UsageError, as_rig_error
 from rig.evidence.log import EvidenceLog
+from rig.screen.questions import not_blank
 from rig.screen.screen import Screen
 from rig.spectrum.keys import Chord, Joy, parse_chords
 from rig.testing.files import FileName, Files
@@ -220,12 +221,6 @@ def _key_names(keys: object) -> str:
         raise UsageError(f'Name the keys in one string, as in "4 SPACE", not {keys!r:.60}.')
     parse_chords(keys)
     return keys
-
-
-def not_blank(text: str) -> str:
-    if not text.strip():
-        raise UsageError(f"Give some text to look for. Any screen has {text!r}.")
-    return text
 
 
 def _can_be_kept(seconds: float) -> float:

@@ -7,7 +7,10 @@ import pytest
 from rig.errors import UsageError
 from rig.screen.font import glyphs
 from rig.screen.layers import screen_of
+from rig.screen.questions import StrictScreen
+from rig.screen.unreadable import Unreadable
 from rig.spectrum.display import attribute, display_file
+from tests.support.showing import blurred
 from tests.vision import scenes
 from tests.vision.filming import calibration
 from tests.vision.goldens import frames_of
@@ -79,8 +82,70 @@ def test_unknown_pixels_are_no_match(saved):
 
 
 @pytest.mark.parametrize(
-    ("shape", "cause"), [(~np.ones((8, 8), bool), "no opaque"), (np.ones((8, 300), bool), "larger")]
+    ("shape", "cause"),
+    [
+        (~np.ones((8, 8), bool), "no opaque"),
+        (np.ones((8, 300), bool), "larger"),
+        (np.ones((1, 1), bool), "nearly any"),
+        (np.ones((192, 256), bool), "nearly any"),
+    ],
 )
 def test_a_bad_sprite_is_refused(saved, shape, cause):
     with pytest.raises(UsageError, match=cause):
         screen_of(bytes(6912), None).find_sprite(saved(shape))
+
+
+def zoomed(shape, zoom):
+    return shape.repeat(zoom, axis=0).repeat(zoom, axis=1)
+
+
+@pytest.mark.parametrize("zoom", [2, 3])
+@pytest.mark.parametrize(("paper", "margin"), [(CLEAR, 0), (BLACK, 0), (BLACK, 1)])
+def test_a_zoomed_sprite_is_refused_until_its_zoom_is_given(saved, zoom, paper, margin):
+    file = saved(np.pad(zoomed(MAN, zoom), margin), WHITE, paper)
+    screen = screen_of(drawn(MAN, PLACES[1:4]), None)
+    with pytest.raises(UsageError, match=f"zoom={zoom}"):
+        screen.find_sprite(file)
+    assert screen.find_sprite(file, zoom) == [(x - margin, y - margin) for x, y in PLACES[1:4]]
+    assert screen_of(drawn(BALL, PLACES), None).find_sprite(file) == []
+
+
+def test_a_sprite_that_is_drawn_in_large_pixels_is_found_as_it_is(saved):
+    giant, places = zoomed(MAN, 2), PLACES[:3]
+    assert screen_of(drawn(giant, places), None).find_sprite(saved(giant)) == places
+
+
+@pytest.mark.parametrize("grey", [100, 128, 192, 215])
+def test_white_on_grey_is_ink_on_paper(saved, grey):
+    file = saved(MAN, WHITE, (grey, grey, grey, 255))
+    assert screen_of(drawn(MAN, PLACES), None).find_sprite(file) == PLACES
+
+
+def test_bright_cells_in_the_paper_are_paper(tmp_path):
+    paper = np.where(np.arange(16)[:, None] < 5, 215, 255)
+    cv2.imwrite(str(tmp_path / "s.png"), np.where(MAN, 0, paper).astype(np.uint8))
+    assert screen_of(drawn(MAN, PLACES), None).find_sprite(tmp_path / "s.png") == PLACES
+
+
+def test_a_smoothed_sprite_is_refused(tmp_path):
+    cv2.imwrite(str(tmp_path / "s.png"), cv2.resize(MAN * np.uint8(255), None, fx=2, fy=2))
+    with pytest.raises(UsageError, match="smoothed"):
+        screen_of(drawn(MAN, PLACES), None).find_sprite(tmp_path / "s.png")
+
+
+def test_a_sprite_in_unreadable_cells_is_neither_found_nor_missed(saved):
+    clear = screen_of(drawn(MAN, PLACES), None)
+    unclear = blurred(clear, (10, 8), (10, 9))
+    with pytest.raises(Unreadable, match=r"s.png is: 2 cells"):
+        StrictScreen.of(unclear, ()).find_sprite(saved(MAN))
+    assert StrictScreen.of(unclear, (), lambda: [clear]).find_sprite(saved(MAN)) == PLACES
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["composite", "camera"])
+def test_noisy_video_of_plain_colours_gives_answers(saved, kind):
+    display = drawn(MAN, PLACES)[:6144] + bytes([attribute(6, 1)]) * 768
+    first, *later = (screen for _, screen in frames_of(kind, display))
+    screen = StrictScreen.of(first, (), lambda: later)
+    assert screen.find_sprite(saved(MAN)) == PLACES
+    assert screen.find_sprite(saved(MAN.T)) == []

@@ -3,7 +3,10 @@
 import numpy as np
 
 from rig.programs.formats import sna_bytes
-from rig.screen.font import Font, glyphs
+from rig.screen.bitmap import Bitmap
+from rig.screen.font import Font, compose, glyphs
+from rig.screen.layers import screen_from, screen_of
+from rig.spectrum.display import Colour
 from rig.spectrum.snapshot import Registers, Snapshot
 
 _STAY = bytes([0x18, 0xFE])
@@ -29,3 +32,16 @@ def narrow_font(width):
     }
     columns = [glyphs()[:, :, fold].any(axis=2) for fold in folds[width]]
     return Font(np.packbits(np.stack(columns, axis=2), axis=2).tobytes(), width)
+
+
+def text_screen(*rows):
+    return screen_of(compose(rows, 0x38), Colour.WHITE)
+
+
+def blurred(screen, *cells):
+    """The same screen, with nothing known of the cells at these (row, column)."""
+    bitmap = screen.bitmap
+    parts = [part.copy() for part in (bitmap.lightness, bitmap.colour_costs, bitmap.bright_costs)]
+    for part in parts:
+        part[..., [32 * row + column for row, column in cells]] = 0
+    return screen_from(Bitmap(*parts), screen.border)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from itertools import groupby
 from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -12,15 +13,24 @@ from rig.bench.bench import Sighting
 from rig.bench.health import BenchUse, presses_in
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.errors import UsageError
+from rig.screen.questions import require_in_one_row
 from rig.screen.rom_screens import editor_is_ready
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
+from rig.screen.unreadable import Unreadable
 from rig.spectrum.basic_keys import chords_by_line
 from rig.spectrum.keys import Chord, Control, Key, chord_name, chord_of, parse_chords
-from rig.testing.outcome import Outcome, State
+from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import TIMEOUT_S, Context, KeyNames, Preflight, Step, Timeout, mistakes_at
 from rig.testing.steps import WrittenStep
-from rig.testing.steps.watching import TextOrCondition, Wait, Wanted, await_readiness
+from rig.testing.steps.watching import (
+    ConditionRaised,
+    TextOrCondition,
+    Wait,
+    Wanted,
+    await_readiness,
+)
+from rig.testing.viewer import Watched
 from rig.wires.adapter import KEY_SLOT_MS
 from rig.wording import count
 
@@ -29,6 +39,8 @@ _SHORTEST_IDLING_S = 1.0
 """A program that has been still for less may only be slow, however short the test's timeout."""
 _LEARNING_S = 0.4
 """Long enough to see both phases of FLASH."""
+_BLINKING_S = 1.2
+"""Long enough to see a text that blinks go and come back."""
 _RETURNS_S = 0.7
 """Within so long, a picture that flashes is as it was again."""
 
@@ -61,7 +73,7 @@ class Press(Step[Screen | None]):
     """Press keys in turn, as in `"4 SPACE SYMBOL+P"`, and return when the last is up.
 
     With `until`, it then waits as `wait_for` does and returns that screen. If the whole wait goes
-    by with nothing happening, it presses again.
+    by with nothing happening, it presses again. What was there before the keys must go, and return.
     """
 
     name = "press"
@@ -80,6 +92,8 @@ class Press(Step[Screen | None]):
 
     def prepare(self, preflight: Preflight, state: State) -> State:
         _names_a_key(self.keys)
+        if isinstance(self.until, str):
+            require_in_one_row(self.until, state.fonts)
         return state
 
     def chords(self) -> Sequence[Chord]:
@@ -96,22 +110,93 @@ class Press(Step[Screen | None]):
             return Outcome(
                 kind="keys", use=_press_all(context, self.strokes(), f"Pressed {self.keys}")
             )
-        outcome = self._press_until(context, Wanted(self.until, then))
+        outcome = self._press_until(context, _Response(self.until, context.state.fonts, then))
         return replace(outcome, use=BenchUse(presses_in(self.chords())))
 
-    def _press_until(self, context: Context, wanted: Wanted) -> Outcome[Screen]:
+    def _press_until(self, context: Context, wanted: "_Response") -> Outcome[Screen]:
         bench, began_s = context.bench, context.bench.clock.now_s()
-        idling = _Idling(context.viewer.legible_frames(_LEARNING_S))
+        idling = _Idling(wanted.watch_before_keys(context))
         for tries in range(_MOST_TRIES):
             again = " again, as nothing happened" if tries else ""
             context.log.note("keys", f"Pressed {self.keys}{again}")
             up_s = context.press(self.strokes())
             timeout_s = max(up_s - bench.clock.now_s(), 0) + self.timeout_s
-            watched = context.viewer.watch(wanted, timeout_s, context.state.fonts, idling.add)
+            watched = wanted.watch(context, timeout_s, idling.add)
             context.sleep_until(up_s)
-            if watched.met or self.timeout_s < _SHORTEST_IDLING_S or not idling.nothing_happened:
+            if watched.met or not wanted.is_telling:
+                break
+            if self.timeout_s < _SHORTEST_IDLING_S or not idling.nothing_happened:
                 break
         return wanted.outcome(context, watched, began_s, self.timeout_s)
+
+
+class _Response(Wanted):
+    """What a key is to bring about. It shows that only if it was absent before it came."""
+
+    _was_absent = False
+    _was_absent_on_live_video = False
+    """Whether it was absent from a picture that a lost signal could not have made."""
+    _comes_by_itself = False
+    _unclear_before: Screen | None = None
+    """The screen before the keys, if no frame could tell whether it was there."""
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it would mean anything, if it showed now."""
+        return self._was_absent and not self._comes_by_itself
+
+    def watch_before_keys(self, context: Context) -> list[Sighting]:
+        """See whether it is there already, and return the frames that were watched."""
+        frames: list[Sighting] = []
+        answers: list[bool] = []
+
+        def note(sighting: Sighting) -> None:
+            frames.append(sighting)
+            if len(frames) == 1 or sighting.screen is not frames[-2].screen:
+                # A condition may be written only for the screens that follow the keys.
+                try:
+                    answer = self.answer_of(sighting)
+                except ConditionRaised:
+                    answer = False
+                if isinstance(answer, bool):
+                    answers.append(answer)
+
+        context.viewer.watch(note, _LEARNING_S, context.state.fonts)
+        if True in answers:
+            context.viewer.watch(note, _BLINKING_S, context.state.fonts)
+            changes = [answer for answer, _ in groupby(answers[answers.index(True) :])]
+            self._comes_by_itself = changes.count(True) > 1
+        self._was_absent = answers[-1:] == [False]
+        self._was_absent_on_live_video = self._was_absent and not frames[-1].dark
+        self._unclear_before = None if answers else frames[-1].screen
+        return frames
+
+    def accepts(self, sighting: Sighting, answer: bool | Unreadable) -> bool:
+        has_changed = self._unclear_before and not alike(sighting.screen, self._unclear_before)
+        if answer is False or has_changed:
+            self._was_absent = True
+            self._was_absent_on_live_video |= not sighting.dark
+        return super().accepts(sighting, answer) and self.is_telling
+
+    def outcome(
+        self, context: Context, watched: Watched, began_s: float, timeout_s: float
+    ) -> Outcome[Screen]:
+        outcome = super().outcome(context, watched, began_s, timeout_s)
+        if outcome.met and outcome.given and not self._was_absent_on_live_video:
+            return replace(outcome, given=replace(outcome.given, may_be_no_signal=True))
+        if self.is_telling or (self._unclear_before and outcome.answer is Answer.CANNOT_TELL):
+            return outcome
+        if self._comes_by_itself:
+            how = "came and went by itself before the keys"
+        else:
+            how = f"{'may have been' if self._unclear_before else 'was'} there before the keys"
+            how += " and never went"
+        said = (
+            f"It cannot be told whether the keys did anything, as {self} {how}. Give `until` "
+            "something that only the keys bring about. If they should leave the screen as it is, "
+            "press without `until`, and then use `wait_for`."
+        )
+        return replace(outcome, answer=Answer.CANNOT_TELL, said=said)
 
 
 class _Idling:

@@ -19,6 +19,7 @@ from rig.screen.layers import in_fonts
 from rig.testing.outcome import Answer, Given, Outcome
 from rig.testing.step import Context, Duration, Step
 from rig.testing.steps.listening import heard
+from rig.testing.strict_screens import RecordedScreens
 from rig.wording import count
 
 _RATE_TOLERANCE = 0.03
@@ -77,7 +78,7 @@ class Record(Step[Recording]):
 
         outcome = Outcome(
             said=f"Recorded {count(len(filmed.screens), 'frame')} in {self.seconds:g} s.",
-            value=Recording(filmed, hear),
+            value=Recording(replace(filmed, screens=RecordedScreens(filmed.screens, fonts)), hear),
             sighting=last,
             given=Given(last.screen, (filmed.rate.seen_per_s,), last.doubtful),
             use=BenchUse(looks=1, recorded=(filmed.rate,)),

@@ -1,29 +1,45 @@
-"""The step `transcript`: joins the screens of a program that scrolls into the lines it printed."""
+"""The step `transcript`: returns the lines that a program prints, and judges them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NoReturn, Self
 
 from rig.bench.bench import Sighting
 from rig.bench.health import BenchUse, presses_in
 from rig.drivers.keyboard import Stroke
-from rig.screen.screen import UNKNOWN_SHAPE, Screen
-from rig.screen.stillness import Stillness
+from rig.errors import BenchFault
+from rig.screen.font import Font
+from rig.screen.printout import (
+    PAGE_ROWS,
+    STEADY_S,
+    Match,
+    Printout,
+    Row,
+    asks_to_scroll,
+    is_unreadable,
+    matches,
+    text_of,
+)
+from rig.screen.questions import require_legible
+from rig.screen.screen import Screen
+from rig.screen.unread_text import doubt_about_narrow_text, shapes_of
+from rig.screen.unreadable import BETTER_VIDEO, Unreadable
 from rig.spectrum.keys import Key
-from rig.testing.outcome import Answer, Outcome
-from rig.testing.step import Context, SoughtText, Step, Timeout
+from rig.testing.doubts import Doubts
+from rig.testing.outcome import Answer, Outcome, State
+from rig.testing.step import Context, Preflight, SoughtText, Step, Timeout
 from rig.testing.steps.watching import timed_out
 from rig.testing.viewer import Watched
 
-PAGE_ROWS = 22
-"""The rows that the ROM scrolls. It asks `scroll?` each time that all of them are new."""
-_STEADY_S = 0.1
-"""Longer than one scroll, in the middle of which every row is a mix of two."""
 _FINISHED_S = 0.4
-_LEAST_OVERLAP = 3
 _SCROLL_ON = Stroke((Key.Y,))
+_SLOWER = (
+    "Begin it before the screen fills, and let the program ask `scroll?` or print more slowly."
+)
 
 
-class Transcribe(Step[list[str]]):
+class Transcribe(Step[Sequence[str]]):
     """Return every line printed, through any `scroll?`, up to the first that holds the text.
 
     At the deadline it raises WaitTimeout. It also fails if a line holds the text `without`.
@@ -36,158 +52,219 @@ class Transcribe(Step[list[str]]):
     timeout_s: Timeout = 60
     without: SoughtText | None = None
 
-    def run(self, context: Context) -> Outcome[list[str]]:
-        transcript = Transcript(self.until.rstrip())
-        watched, lines = self._follow(context, transcript), transcript.lines
-        printed = [line for line in lines if line]
+    def run(self, context: Context) -> Outcome[Sequence[str]]:
+        self._check_texts(context.state)
+        transcript = Transcript(self.until.rstrip(), self.without, context.state)
+        watched = self._follow(context, transcript)
+        printed = filter(None, map(text_of, transcript.rows))
         context.log.note("screen", "\n".join(["Transcribed:", *printed]), watched.sighting)
-        if not watched.met:
-            # A lost answer is given again, so only a dead key can have held the program up.
-            use = BenchUse(presses_in([_SCROLL_ON.chord] if transcript.is_asking else []))
-            return replace(
-                timed_out(watched, f"{self.until!r} to be printed", self.timeout_s), use=use
-            )
-        given = replace(watched.given, may_be_no_signal=False)
-        if bad := [line for line in lines if self.without and self.without in line]:
-            said = "\n".join([f"It printed {self.without!r}:", *bad])
-            return Outcome(Answer.NOT_MET, said, given=given)
-        return Outcome(value=lines, sighting=watched.sighting, given=given)
+        state = replace(context.state, transcribed=tuple(transcript.printout.page))
+        return replace(self._judge(transcript, watched), state=state)
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        self._check_texts(state)
+        return state
+
+    def _check_texts(self, state: State) -> None:
+        for text in filter(None, (self.until, self.without)):
+            require_legible(text, state.fonts)
 
     def _follow(self, context: Context, transcript: "Transcript") -> Watched:
-        clock, was_dark = context.bench.clock, False
-        end_s = clock.now_s() + self.timeout_s
+        up_s = -math.inf
 
-        def needs_us(sighting: Sighting) -> bool:
-            transcript.add(sighting.screen, sighting.shown_s)
-            return transcript.is_finished or transcript.is_asking
+        def has_ended(sighting: Sighting) -> bool:
+            nonlocal up_s
+            transcript.add(sighting)
+            is_asking = transcript.printout.is_asking and sighting.shown_s > up_s + STEADY_S
+            if is_asking and not transcript.has_until:
+                # The watch goes on while the key is down, as the program does.
+                up_s = context.press([_SCROLL_ON])
+            return transcript.is_finished
 
-        while True:
-            watched = context.viewer.watch(needs_us, end_s - clock.now_s(), context.state.fonts)
-            was_dark |= watched.was_dark
-            if transcript.has_until or not watched.met or clock.now_s() > end_s:
-                return Watched(watched.sighting, transcript.has_until, was_dark)
-            context.sleep_until(context.press([_SCROLL_ON]))
-            transcript.note_answer()
+        watched = context.viewer.watch(has_ended, self.timeout_s, context.state.fonts)
+        context.sleep_until(up_s)
+        return replace(watched, met=transcript.has_until)
+
+    def _judge(self, transcript: "Transcript", watched: Watched) -> Outcome[Sequence[str]]:
+        if not watched.met:
+            if why := transcript.doubt_about(self.until.rstrip(), since_the_start=False):
+                said = f"It cannot be told whether {self.until!r} was printed. {why}"
+                return Outcome(Answer.CANNOT_TELL, said, sighting=watched.sighting)
+            # A lost answer is given again, so only a dead key can have held the program up.
+            asked = [_SCROLL_ON.chord] if transcript.printout.is_asking else []
+            late = timed_out(watched, f"{self.until!r} to be printed", self.timeout_s)
+            return replace(late, use=BenchUse(presses_in(asked)))
+        given = replace(watched.given, may_be_no_signal=transcript.went_dark)
+        if bad := transcript.unwanted_lines():
+            said = "\n".join([f"It printed {self.without!r}:", *bad])
+            return Outcome(Answer.NOT_MET, said, given=given)
+        if self.without and (why := transcript.doubt_about(self.without)):
+            said = f"It cannot be told whether {self.without!r} was printed. {why}"
+            return Outcome(Answer.CANNOT_TELL, said, sighting=watched.sighting)
+        return Outcome(value=transcript.lines(), sighting=watched.sighting, given=given)
 
 
 class Transcript:
-    """The lines so far. Where some may have gone by unread, it has a line of one UNKNOWN_SHAPE."""
+    """Searches each frame as it comes, and keeps the lines that the frames make."""
 
-    def __init__(self, until: str) -> None:
-        self._until = until
-        self._lines: list[str] = []
-        self._top = 0
-        """The line that is in the screen's first row."""
-        self._answered = 0
-        """How many lines there were at the last `scroll?`."""
-        self._has_moved_on = False
-        """Whether that question has since left the screen."""
-        self._cleared = True
-        self._lower: list[str] = []
-        self._stillness = Stillness()
-
-    @property
-    def lines(self) -> list[str]:
-        """Up to the first that holds `until`."""
-        lines = self._lines + self._lower
-        ends = (number for number, line in enumerate(lines, 1) if self._until in line)
-        return lines[: next(ends, len(lines))]
+    def __init__(self, until: str, without: str | None, state: State) -> None:
+        self.printout = Printout(state.transcribed)
+        self.is_finished = False
+        """Whether the line that holds `until` is whole."""
+        self.went_dark = False
+        """Whether the picture, once it had text, was for a while like that of a lost signal."""
+        self._until, self._without = until, without
+        self._fonts: tuple[Font, ...] = state.fonts
+        self._last_lines: list[Row] = []
+        """The rows that hold `until`."""
+        self._last_changed_s = 0.0
+        self._lit_s = math.inf
+        self._glimpsed: dict[str, None] = {}
+        """The lines in which a frame showed `without`, in order."""
+        self._suspects: dict[tuple[str, int], float] = {}
+        """Since when each text could be in each line, unread."""
+        self._unread: set[str] = set()
+        """The texts that could have stood unread in one line for long enough to be shown."""
+        self._narrow = {text: Doubts() for text in (until, without) if text}
+        self._screen: Screen | None = None
+        self._rows: list[Row] = []
 
     @property
     def has_until(self) -> bool:
-        return any(self._until in line for line in self._lines + self._lower)
+        return bool(self._last_lines)
 
     @property
-    def is_finished(self) -> bool:
-        """Whether the line that holds `until` is whole."""
-        is_followed = len(self.lines) < len(self._lines)
-        return self.has_until and (is_followed or self._stillness.still_s >= _FINISHED_S)
+    def rows(self) -> list[Row]:
+        """The upper screen's lines, then the lower screen's, and last the one with `until`."""
+        upper, lower = self.printout.upper, self.printout.lower
+        if found := self._until_in(upper):
+            return [*upper[: found.first], *lower, *upper[found.first : found.last + 1]]
+        while upper and not text_of(upper[-1]):
+            upper.pop()
+        if found := self._until_in(lower):
+            return [*upper, *lower[: found.last + 1]]
+        return [*upper, *lower, *self._last_lines]
 
-    @property
-    def is_asking(self) -> bool:
-        screen = self._stillness.screen
-        return self._stillness.still_s >= _STEADY_S and screen is not None and _asks(screen)
+    def add(self, sighting: Sighting) -> None:
+        if sighting.screen is not self._screen:
+            self._screen = sighting.screen
+            self._rows = [tuple(row) for row in shapes_of(sighting.screen, self._fonts)]
+        shown_s = sighting.shown_s
+        if not sighting.dark:
+            self._lit_s = shown_s
+        self.went_dark |= shown_s - self._lit_s > STEADY_S
+        is_gone = self.has_until and not any(matches(self._until, self._rows))
+        if is_gone:
+            self.is_finished = shown_s - self._last_changed_s >= _FINISHED_S
+            return
+        self.printout.add(self._rows, shown_s)
+        rows = self.printout.whole_rows
+        if found := self._until_in(rows):
+            # What is printed after the last line is no part of the transcript.
+            after = range(found.last + 1, len(rows) if self.has_until else PAGE_ROWS)
+            self._search(sighting, [(" ",) if n in after else row for n, row in enumerate(rows)])
+            self._note_last_lines(rows, found, shown_s)
+        elif self.has_until:
+            self.is_finished = shown_s - self._last_changed_s >= _FINISHED_S
+        else:
+            self._search(sighting, rows)
 
-    def note_answer(self) -> None:
-        self._stillness = Stillness()
+    def unwanted_lines(self) -> list[str]:
+        """The lines that held `without`."""
+        return list(self._glimpsed | dict.fromkeys(self._holding_without(self.rows)))
 
-    def add(self, screen: Screen, shown_s: float) -> None:
-        self._stillness.add(screen, shown_s)
-        rows, is_steady = _trimmed(screen.text[:PAGE_ROWS]), self._stillness.still_s >= _STEADY_S
-        self._lower = _trimmed(screen.text[PAGE_ROWS:]) if is_steady and not _asks(screen) else []
-        self._lower = [line for line in self._lower if line]
-        self._has_moved_on |= not "".join(screen.text[PAGE_ROWS:]).strip()
-        if not rows:
-            self._top, self._cleared = len(self._lines), True
-        elif is_steady:
-            self._add_steady(rows, _asks(screen))
-        elif not any(UNKNOWN_SHAPE in row for row in rows):
-            top = self._top if self._top == len(self._lines) else self._exact_top(rows)
-            if top is not None:
-                self._write(top, rows)
+    def doubt_about(self, text: str, since_the_start: bool = True) -> str | None:
+        """Why the text may have been printed, though it was not read; and what would help."""
+        if why := (since_the_start and self.printout.began_late) or self.printout.why_lost:
+            return f"{why}, so lines may have gone by unread. {_SLOWER}"
+        rows = self.rows
+        if found := next(matches(text, rows), None):
+            return f"The line {text_of(rows[found.first])!r} is not clear enough. {BETTER_VIDEO}"
+        if text in self._unread:
+            return f"A line that could have held it was not clear enough. {BETTER_VIDEO}"
+        narrow = self._narrow[text].remaining
+        return str(narrow) if narrow else None
 
-    def _add_steady(self, rows: list[str], asks: bool) -> None:
-        end, top = len(self._lines), self._exact_top(rows)
-        if top is None:
-            top = self._likeliest_top(rows)
-        if asks and self._answered and self._has_moved_on:
-            # Lines that repeat would fit in many places, but a whole page lies between two asks.
-            top = max(end if top is None else top, self._answered)
-            self._lines += [""] * (top - end)
-        elif top is None:
-            was_scrolling = min(len(rows), end - self._top) >= PAGE_ROWS - 1
-            if was_scrolling and not self._cleared:
-                self._lines.append(UNKNOWN_SHAPE)
-            top = len(self._lines)
-        self._write(top, rows)
-        if asks:
-            self._answered, self._has_moved_on = top + PAGE_ROWS, False
+    def lines(self) -> Sequence[str]:
+        rows, printout = self.rows, self.printout
+        lines: list[str] = [_Line.of(rows, number) for number in range(len(rows))]
+        if why := printout.began_late or printout.why_lost or printout.uncounted:
+            return _SomeLines(lines, f"{why}. {_SLOWER}")
+        if unclear := next(filter(is_unreadable, rows), None):
+            why = f"The line {text_of(unclear)!r} is not clear enough. {BETTER_VIDEO}"
+            return _SomeLines(lines, why)
+        return lines
 
-    def _exact_top(self, rows: Sequence[str]) -> int | None:
-        """The least scroll after which every row is as it was."""
-        for top in range(self._top, len(self._lines)):
-            fits, misfits = self._fit(top, rows)
-            if not misfits and (fits >= _LEAST_OVERLAP or (fits and top == self._top)):
-                return top
-        return None
+    def _until_in(self, rows: Sequence[Row]) -> Match | None:
+        return next((found for found in matches(self._until, rows) if found.is_read), None)
 
-    def _likeliest_top(self, rows: Sequence[str]) -> int | None:
-        """The same for a screen on which little is left, or some rows were printed over."""
-        fitted = {top: self._fit(top, rows) for top in range(self._top, len(self._lines))}
-        scores = {top: fits - misfits for top, (fits, misfits) in fitted.items() if fits > misfits}
-        return max(scores, key=scores.__getitem__, default=None)
+    def _note_last_lines(self, rows: Sequence[Row], found: Match, shown_s: float) -> None:
+        last_lines = list(rows[found.first : found.last + 1])
+        is_noise = self.has_until and any(map(is_unreadable, [*last_lines, *self._last_lines]))
+        if last_lines != self._last_lines and not is_noise:
+            self._last_changed_s = shown_s
+        self._last_lines = last_lines
+        is_followed = any(map(text_of, rows[found.last + 1 : PAGE_ROWS]))
+        # A few more frames may read what this one could not.
+        is_clear = self.printout.is_following and not any(map(is_unreadable, rows))
+        is_at_rest = shown_s - self._last_changed_s >= _FINISHED_S
+        self.is_finished = is_at_rest or (is_followed and is_clear)
 
-    def _fit(self, top: int, rows: Sequence[str]) -> tuple[int, int]:
-        """How many lines with text agree with the rows, and how many lines do not."""
-        known, fits, misfits = self._lines[top:], 0, 0
-        for number, (line, row) in enumerate(zip(known, [*rows, *[""] * PAGE_ROWS], strict=False)):
-            # The last line may have been caught half printed.
-            whole = row[: len(line)] if number == len(known) - 1 else row
-            agrees = len(whole) == len(line) and all(
-                one == other or UNKNOWN_SHAPE in (one, other)
-                for one, other in zip(line, whole, strict=True)
-            )
-            fits, misfits = fits + (agrees and bool(line)), misfits + (not agrees)
-        return fits, misfits
+    def _search(self, sighting: Sighting, rows: Sequence[Row]) -> None:
+        """Look for the texts in one frame, since a line that is soon overprinted is not kept."""
+        rows = rows[:PAGE_ROWS] if asks_to_scroll(rows) else rows
+        self._glimpsed |= dict.fromkeys(self._holding_without(rows))
+        suspects = {}
+        for text, doubts in self._narrow.items():
+            doubt = doubt_about_narrow_text(sighting.screen, text, self._fonts)
+            doubts.add(sighting, doubt and Unreadable(f"whether it shows {text!r}", doubt))
+            if self.printout.is_following and any(map(is_unreadable, rows)):
+                for found in matches(text, rows):
+                    place = text, self.printout.top + found.first
+                    suspects[place] = self._suspects.get(place, sighting.shown_s)
+                    if sighting.shown_s - suspects[place] >= 2 * STEADY_S:
+                        self._unread.add(text)
+        self._suspects = suspects
 
-    def _write(self, top: int, rows: Sequence[str]) -> None:
-        known = self._lines[top:] + [""] * len(rows)
-        self._lines[top:] = [
-            "".join(
-                line[column] if character == UNKNOWN_SHAPE and column < len(line) else character
-                for column, character in enumerate(row)
-            )
-            for line, row in zip(known, rows, strict=False)
-        ]
-        self._top, self._cleared = top, False
+    def _holding_without(self, rows: Sequence[Row]) -> list[str]:
+        found = matches(self._without, rows) if self._without else ()
+        spans = (rows[each.first : each.last + 1] for each in found if each.is_read)
+        return [text_of(sum(span, ())) for span in spans]
 
 
-def _asks(screen: Screen) -> bool:
-    return "".join(screen.text[PAGE_ROWS:]).strip() == "scroll?"
+class _Line(str):
+    """A row's text. A search of it also finds what begins in it and wraps into the next row."""
+
+    _rows: Sequence[Row] = ()
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], number: int) -> Self:
+        line = cls(text_of(rows[number]))
+        line._rows = rows[number : number + 2]
+        return line
+
+    def __contains__(self, text: object) -> bool:
+        if not isinstance(text, str) or not text.strip() or text != text.strip():
+            return super().__contains__(text)  # type: ignore[operator]
+        found = matches(text, self._rows)
+        return super().__contains__(text) or any(m.first == 0 and m.is_read for m in found)
 
 
-def _trimmed(text: Sequence[str]) -> list[str]:
-    rows = [row.rstrip() for row in text]
-    while rows and not rows[-1]:
-        rows.pop()
-    return rows
+class _SomeLines(Sequence[str]):
+    """Lines that are not all known. They can only show that a line was printed."""
+
+    def __init__(self, lines: list[str], why: str) -> None:
+        self._lines, self._why = lines, why
+
+    def __contains__(self, line: object) -> bool:
+        __tracebackhide__ = True
+        return line in self._lines or self._refuse()
+
+    def __repr__(self) -> str:
+        return f"<Some of the lines printed: {self._lines!r}>"
+
+    def _refuse(self, *_: object) -> NoReturn:
+        __tracebackhide__ = True
+        raise BenchFault(f"The transcript does not have all that was printed. {self._why}")
+
+    __getitem__ = __len__ = __eq__ = __hash__ = _refuse

@@ -2,26 +2,30 @@
 
 import ast
 import linecache
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from types import CodeType
 from typing import Annotated, Any, TypeAlias
 
+import numpy as np
 from pydantic import PlainValidator
 
 from rig.bench.bench import Sighting
 from rig.bench.health import BenchUse
 from rig.errors import UsageError
-from rig.screen.font import compose, read_font
+from rig.screen.font import Font, compose, read_font
 from rig.screen.layers import screen_of
+from rig.screen.questions import StrictScreen, not_blank, require_in_one_row
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
+from rig.screen.unreadable import Unreadable
+from rig.testing.doubts import BRIEF_S, Doubts
 from rig.testing.files import FileName, Files
 from rig.testing.outcome import Answer, Outcome, State, WaitTimeout, with_last_screen
-from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Step, Timeout, not_blank
-from rig.testing.viewer import Watched
+from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Step, Timeout
+from rig.testing.viewer import Follower, Watched
 
 Condition: TypeAlias = Callable[[Screen], object]
 
@@ -45,27 +49,64 @@ class ConditionRaised(Exception):
     """Carries an error of a test's own condition, so that it is not taken for the rig's."""
 
 
-@dataclass(frozen=True)
 class Wanted:
-    """What a step waits for. With `then`, it is being waited for again."""
+    """What one run of a step waits for. With `then`, it is being waited for again."""
 
-    what: str | Condition
-    then: Outcome[Any] | None = None
+    def __init__(
+        self, what: str | Condition, fonts: tuple[Font, ...] = (), then: Outcome[Any] | None = None
+    ) -> None:
+        self.what, self.then = what, then
+        self._fonts = fonts
+        self._doubts = Doubts()
 
     def __call__(self, sighting: Sighting) -> bool:
-        if self.then is None:
-            return self._holds(sighting.screen)
-        # A test's own condition may rest on variables that have changed since, or fail outright.
-        with suppress(ConditionRaised):
-            if self._holds(sighting.screen):
-                return True
-        return self.then.met and _is_as_then(sighting, self.then)
+        return self.accepts(sighting, self.answer_of(sighting))
+
+    def answer_of(self, sighting: Sighting) -> bool | Unreadable:
+        """Whether a frame shows it, or else why that frame cannot tell."""
+        screen = StrictScreen.of(sighting.screen, self._fonts)
+        try:
+            return self.what in screen if isinstance(self.what, str) else _truth(self.what(screen))
+        except Unreadable as unreadable:
+            return unreadable
+        except Exception as error:
+            if isinstance(self.what, str):
+                raise
+            # A test's own condition may rest on variables that have changed since.
+            if self.then:
+                return False
+            raise ConditionRaised from error
+
+    def accepts(self, sighting: Sighting, answer: bool | Unreadable) -> bool:
+        self._doubts.add(sighting, answer if isinstance(answer, Unreadable) else None)
+        return answer is True or bool(
+            self.then and self.then.met and _is_as_then(sighting, self.then)
+        )
+
+    def watch(
+        self, context: Context, timeout_s: float, follow: Follower = lambda _: None
+    ) -> Watched:
+        """Watch for it. If the last frames cannot tell, watch a little longer for one that can."""
+        watched = context.viewer.watch(self, timeout_s, self._fonts, follow)
+        if watched.met or not self._doubts.may_yet_clear:
+            return watched
+        answers: list[bool] = []
+
+        def tells(sighting: Sighting) -> bool:
+            answers.append(self(sighting))
+            return answers[-1] or not self._doubts.may_yet_clear
+
+        later = context.viewer.watch(tells, BRIEF_S, self._fonts, follow)
+        return Watched(later.sighting, answers[-1], watched.was_dark or later.was_dark)
 
     def outcome(
         self, context: Context, watched: Watched, began_s: float, timeout_s: float
     ) -> Outcome[Screen]:
         if not watched.met:
-            return timed_out(watched, str(self), timeout_s)
+            late = timed_out(watched, str(self), timeout_s)
+            if unreadable := self._doubts.remaining:
+                return replace(late, answer=Answer.CANNOT_TELL, said=f"{late.said} {unreadable}")
+            return late
         if self.then:
             watched = watch_for_same(context, self.then, watched)
         given, screen = watched.given, watched.sighting.screen
@@ -86,13 +127,23 @@ class Wanted:
     def __str__(self) -> str:
         return repr(self.what) if isinstance(self.what, str) else _name_of(self.what)
 
-    def _holds(self, screen: Screen) -> bool:
-        if isinstance(self.what, str):
-            return self.what in screen
-        try:
-            return bool(self.what(screen))
-        except Exception as error:
-            raise ConditionRaised from error
+
+def _truth(result: object) -> bool:
+    """What a condition's result means. Raises UsageError for one that is no yes or no."""
+    if isinstance(result, Coroutine):
+        result.close()
+    arrays = result if isinstance(result, tuple) else (result,)
+    if any(isinstance(each, np.ndarray) and each.size != 1 for each in arrays):
+        kind, cure = "an array", "Return its `.any()` or its `.all()`."
+    elif isinstance(result, Iterator):
+        kind, cure = "an iterator, which is always true", "Put it in `any()` or `all()`."
+    elif isinstance(result, Awaitable | AsyncIterable):
+        kind, cure = "a coroutine, which is always true", "Define it without `async`."
+    elif callable(result):
+        kind, cure = "a function, which is always true", "Call it."
+    else:
+        return bool(result)
+    raise UsageError(f"The condition returned {kind}. {cure}")
 
 
 class Look(Step[Screen]):
@@ -121,7 +172,8 @@ class Look(Step[Screen]):
 class WaitFor(Step[Screen]):
     """Wait for the first screen that holds the text within a row, or meets the condition.
 
-    At the deadline it raises WaitTimeout, and the program runs on.
+    At the deadline it raises WaitTimeout, and the program runs on. If the video was too unclear to
+    tell, it raises BenchFault.
     """
 
     name = "wait_for"
@@ -131,17 +183,22 @@ class WaitFor(Step[Screen]):
     timeout_s: Timeout = TIMEOUT_S
 
     def run(self, context: Context) -> Outcome[Screen]:
-        return self._wait(context, Wanted(self.text))
+        return self._wait(context, Wanted(self.text, context.state.fonts))
 
     def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
-        return self._wait(context, Wanted(self.text, then))
+        return self._wait(context, Wanted(self.text, context.state.fonts, then))
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        if isinstance(self.text, str):
+            require_in_one_row(self.text, state.fonts)
+        return state
 
     def waits_for(self, screen: Screen) -> bool:
         return Wanted(self.text).singles_out(screen)
 
     def _wait(self, context: Context, wanted: Wanted) -> Outcome[Screen]:
         began_s = context.bench.clock.now_s()
-        watched = context.viewer.watch(wanted, self.timeout_s, context.state.fonts)
+        watched = wanted.watch(context, self.timeout_s)
         return wanted.outcome(context, watched, began_s, self.timeout_s)
 
 

@@ -1,0 +1,182 @@
+"""The Screen that a test is given. It answers a question rightly, or not at all."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Self, TypeAlias, TypeVar
+
+import numpy as np
+
+from rig.errors import UsageError
+from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SPECKS, UNREAD, UNSEEN, Bitmap
+from rig.screen.font import Font, rom_font
+from rig.screen.layers import alphabet_of, screen_from
+from rig.screen.screen import UNKNOWN_SHAPE, Screen
+from rig.screen.unread_text import doubt_about_text
+from rig.screen.unreadable import Doubt, Unreadable, show_the_same
+from rig.spectrum.cells import CELLS, COLUMNS, WIDTH, Flags, by_cell
+
+LaterFrames: TypeAlias = Callable[[], Iterable[Screen]]
+"""Gives the frames that came just after a screen, with no key between. There may be none."""
+
+_Answer = TypeVar("_Answer")
+_CODES_IN_ASCII = {"^": "↑", "`": "£"}
+
+
+class StrictScreen(Screen):
+    """A Screen that raises Unreadable if what could not be read might change an answer.
+
+    Before it gives up, it takes the unreadable cells from later frames of the same picture.
+    """
+
+    fonts: tuple[Font, ...] = ()
+    _later_frames: LaterFrames = tuple
+    _clearest: Screen | None = None
+    """This screen, with the cells that earlier questions took from later frames."""
+
+    @classmethod
+    def of(cls, screen: Screen, fonts: tuple[Font, ...], later: LaterFrames = tuple) -> Self:
+        """`screen` must have been read in these fonts."""
+        strict = object.__new__(cls)
+        vars(strict).update(vars(screen), fonts=fonts, _later_frames=later)
+        return strict
+
+    def __contains__(self, text: str) -> bool:
+        __tracebackhide__ = True
+        return self._find(text, must_be_first=False) is not None
+
+    def find(self, text: str) -> tuple[int, int] | None:
+        __tracebackhide__ = True
+        return self._find(text, must_be_first=True)
+
+    def find_sprite(
+        self, file: str | os.PathLike[str], zoom: int | None = None
+    ) -> list[tuple[int, int]]:
+        __tracebackhide__ = True
+        from rig.screen.sprites import find_sprite  # OpenCV is slow to import.
+
+        return self._answer(
+            f"where the sprite in {Path(file).name} is",
+            lambda screen: find_sprite(screen.bitmap, Path(file), zoom),
+        )
+
+    def differences(self, other: Screen) -> list[tuple[int, int]]:
+        __tracebackhide__ = True
+        if self.bitmap is other.bitmap or other.bitmap is UNSEEN:
+            return []
+        return self._answer(
+            "whether two screens differ",
+            lambda screen: (Screen.differences(screen, other), _doubt_of_likeness(screen, other)),
+            "On noisy video, compare with a golden screen. ",
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy has no hold on the bench."""
+        return vars(self) | {"_later_frames": tuple}
+
+    def _find(self, text: str, must_be_first: bool) -> tuple[int, int] | None:
+        __tracebackhide__ = True
+        if isinstance(text, str) and UNKNOWN_SHAPE in text:
+            return super().find(text)
+        require_in_one_row(text, self.fonts)
+
+        def ask(screen: Screen) -> tuple[tuple[int, int] | None, Doubt | None]:
+            found = Screen.find(screen, text)
+            if found and not must_be_first:
+                return found, None
+            return found, doubt_about_text(screen, text, self.fonts, before=found)
+
+        return self._answer(f"whether {text!r} is on the screen", ask)
+
+    def _answer(
+        self, question: str, ask: Callable[[Screen], tuple[_Answer, Doubt | None]], cure: str = ""
+    ) -> _Answer:
+        __tracebackhide__ = True
+        screen = self._clearest or self
+        answer, doubt = ask(screen)
+        if doubt is None or self.bitmap is UNSEEN:
+            return answer
+        for later in self._later_frames():
+            if show_the_same(screen.bitmap, later.bitmap, doubt.about):
+                bitmap = _with_cells_of(screen.bitmap, later.bitmap, doubt.unreadable)
+                screen = screen_from(bitmap, self.border, self.fonts)
+                answer, doubt = ask(screen)
+                if doubt is None:
+                    vars(self)["_clearest"] = screen
+                    return answer
+        raise Unreadable(question, doubt, cure)
+
+
+def require_legible(text: object, fonts: tuple[Font, ...]) -> None:
+    """Raise UsageError for a text that every screen has, or that none can have in these fonts."""
+    __tracebackhide__ = True
+    if not isinstance(text, str):
+        raise UsageError(f"Give some text to look for, not {text!r:.60}.")
+    not_blank(text)
+    if "\n" in text:
+        raise UsageError(
+            f"{text!r:.80} can never be found, as it holds a newline. Look for each line by itself."
+        )
+    known = "".join("".join(alphabet_of((font,)).meanings) for font in (rom_font(), *fonts))
+    for character in text:
+        if character not in known + UNKNOWN_SHAPE:
+            shown = _CODES_IN_ASCII.get(character)
+            raise UsageError(
+                f"{text!r:.80} can never be found, as no font in use has {character!r}. "
+                + (f"The Spectrum shows it as {shown}." if shown else "Look for a part without it.")
+            )
+
+
+def require_in_one_row(text: str, fonts: tuple[Font, ...]) -> None:
+    """As `require_legible`, for a text that is looked for within a row."""
+    __tracebackhide__ = True
+    require_legible(text, fonts)
+    longest = max((WIDTH // font.width for font in fonts), default=COLUMNS)
+    if len(text) > longest:
+        raise UsageError(
+            f"{text!r:.80} can never be found: it has {len(text)} characters, and a row holds "
+            f"{longest}. Look for a part of it, or name a narrower font with `use_font`."
+        )
+
+
+def not_blank(text: str) -> str:
+    __tracebackhide__ = True
+    if not text.strip():
+        raise UsageError(f"Give some text to look for. Any screen has {text!r}.")
+    return text
+
+
+def _with_cells_of(bitmap: Bitmap, other: Bitmap, cells: Flags) -> Bitmap:
+    """Take some cells from another reading. To add the odds would count the same blur twice."""
+    return Bitmap(
+        np.where(cells, other.lightness, bitmap.lightness),
+        np.where(cells, other.colour_costs, bitmap.colour_costs),
+        np.where(cells, other.bright_costs, bitmap.bright_costs),
+    )
+
+
+def _doubt_of_likeness(one: Screen, other: Screen) -> Doubt | None:
+    """The cells that may or may not differ, unless some other cell surely does."""
+    bitmaps = one.bitmap, other.bitmap
+    differing = by_cell(one.bitmap.differs_from(other.bitmap)).sum(axis=0)
+    is_known = np.all([by_cell(each.pixels) != UNREAD for each in bitmaps], axis=(0, 1))
+    is_exact = np.all([np.abs(each.lightness) > CERTAIN // 2 for each in bitmaps], axis=(0, 1))
+    if (differing > np.where(is_exact, 0, SPECKS)).any():
+        return None
+    # A character that was read in both stands for its pixels, even for those that were not.
+    characters = [np.array(_by_cell(screen), object) for screen in (one, other)]
+    same_colours = (one.bitmap.colours == other.bitmap.colours) & (one.bitmap.colours != UNREAD)
+    is_same_character = (
+        (characters[0] == characters[1])
+        & (characters[0] != "")
+        & same_colours[DARK]
+        & (same_colours[LIGHT] | (characters[0] == " "))
+    )
+    unsettled = ~(is_known | is_same_character) | (differing > 0)
+    return Doubt(unsettled, unsettled) if unsettled.any() else None
+
+
+def _by_cell(screen: Screen) -> list[str]:
+    """What was read in each cell. Narrow text keeps to no cells, so it counts as unread."""
+    rows = (row if len(row) == COLUMNS else [""] * COLUMNS for row in screen.meanings)
+    return [meaning for row in rows for meaning in row] or [""] * CELLS

@@ -10,12 +10,8 @@ _ENVIRONMENT = {
     # busy host, such as one with several benches, a frame then costs up to five times as much.
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
-    # The rig says itself what went wrong with a video source.
+    # The rig says itself what is wrong with a picture.
     "OPENCV_LOG_LEVEL": "SILENT",
-    "OPENCV_FFMPEG_LOGLEVEL": "-8",
-    "OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT": "4",
-    # By default FFmpeg studies up to 5 s of a stream before it hands over the first frame.
-    "OPENCV_FFMPEG_CAPTURE_OPTIONS": "analyzeduration;200000|fpsprobesize;0|rtsp_flags;prefer_tcp",
 }
 
 

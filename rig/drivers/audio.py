@@ -1,26 +1,26 @@
-"""A real sound input, which PyAV reads from a sound card, a stream or a file.
+"""A real sound input: a sound card, or a stream or a file that PyAV decodes.
 
 A thread drains the source, and keeps the last minute of it. Samples are made at an even rate but
 read in bursts, so they are dated by counting from the piece that was read with the least delay.
 If no later piece is read as promptly, samples have been lost.
 """
 
-import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from rig.drivers.alsa import SoundCard
 from rig.drivers.devices import is_url, public_name
 from rig.drivers.settings import is_sound_file
 from rig.errors import BenchFault
 from rig.wires.boundary import LONGEST_SOUND_S, SAMPLE_HZ, Clock, Samples
 
 if TYPE_CHECKING:
-    from av.container import InputContainer
+    from av import AudioFrame
 
 _RUN_UP_S = 0.5
 """Pieces that were read up to this long before a stretch of sound help to date it."""
@@ -35,7 +35,6 @@ READ_DEADLINE_S = 4
 
 _PROMPT = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
 """FFmpeg would otherwise listen for seconds, to be sure of the format."""
-_ALSA_FOLDER = "ALSA_CONFIG_DIR"
 
 
 class _Piece(NamedTuple):
@@ -152,45 +151,40 @@ def read_sound(device: str, clock: Clock) -> Generator[Samples, None, None]:
     import av  # It takes a tenth of a second, which a bench without sound should not pay.
 
     resampler, played_s = av.AudioResampler("flt", "mono", SAMPLE_HZ), None
+    read_frames = _decoded if is_url(device) or is_sound_file(device) else _recorded
     try:
-        with _opened(device) as container:
-            if not container.streams.audio:
-                raise BenchFault(f"There is no sound in {_name_of(device)}.")
-            for frame in container.decode(audio=0):
+        with closing(read_frames(device)) as frames:
+            for frame in frames:
                 for piece in resampler.resample(frame):
                     if is_sound_file(device):
                         played_s = (played_s or clock.now_s()) + piece.samples / SAMPLE_HZ
                         clock.sleep(played_s - clock.now_s())
                     yield np.array(piece.to_ndarray()[0], np.float32)
     except av.FFmpegError as error:
-        cure = (
-            "Check it"
-            if is_url(device) or is_sound_file(device)
-            else "`arecord -L` lists the inputs"
-        )
         raise BenchFault(
-            f"No sound comes from {_name_of(device)}: {error.strerror}. {cure}."
+            f"No sound comes from {_name_of(device)}: {error.strerror}. Check it."
         ) from None
 
 
-def _opened(device: str) -> "InputContainer":
+def _decoded(device: str) -> Generator["AudioFrame", None, None]:
+    """The sound of a stream or a file."""
     import av
 
-    deadlines_s = (OPEN_DEADLINE_S, READ_DEADLINE_S)
-    if is_url(device) or is_sound_file(device):
-        return av.open(device, "r", options=_PROMPT if is_url(device) else {}, timeout=deadlines_s)
-    with _system_alsa_config():
-        options = _PROMPT | {"sample_rate": str(SAMPLE_HZ)}
-        return av.open(device, "r", format="alsa", options=options, timeout=deadlines_s)
+    options, deadlines_s = _PROMPT if is_url(device) else {}, (OPEN_DEADLINE_S, READ_DEADLINE_S)
+    with av.open(device, "r", options=options, timeout=deadlines_s) as container:
+        if not container.streams.audio:
+            raise BenchFault(f"There is no sound in {_name_of(device)}.")
+        yield from container.decode(audio=0)
 
 
-@contextmanager
-def _system_alsa_config() -> Iterator[None]:
-    """Show PyAV's own copy of ALSA where the config is. It would look under /tmp."""
-    is_ours = _ALSA_FOLDER not in os.environ
-    os.environ.setdefault(_ALSA_FOLDER, "/usr/share/alsa")
-    try:
-        yield
-    finally:
-        if is_ours:
-            del os.environ[_ALSA_FOLDER]
+def _recorded(device: str) -> Generator["AudioFrame", None, None]:
+    """The sound of a card's first two channels, or of its only one."""
+    import av
+
+    with closing(SoundCard(device)) as card:
+        layout = "mono" if card.channels == 1 else "stereo"
+        while True:
+            samples = card.read(READ_DEADLINE_S)[:, :2]
+            frame = av.AudioFrame.from_ndarray(samples.ravel()[None], "s16", layout)
+            frame.sample_rate = card.sample_hz
+            yield frame

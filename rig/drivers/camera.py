@@ -12,13 +12,13 @@ from rig.errors import BenchFault
 from rig.wires.boundary import Clock, Frame
 
 _GRACE_S = 1.0
-"""How much longer we wait than OpenCV should, so that its more exact complaint comes first."""
+"""How much longer we wait than a source should, so that its more exact complaint comes first."""
 MOST_WAITING_BYTES = 512 << 20
 """The limit on the memory of frames that have been recorded, but not read yet."""
 
 
 class DrainedCamera:
-    """A Camera whose own thread makes every OpenCV call, as any of them may hang."""
+    """A Camera whose own thread makes every call to the source, as any of them may hang."""
 
     def __init__(
         self,

@@ -1,28 +1,32 @@
-"""Reads and dates the frames of a V4L2 device, a stream or a file, through cv2.VideoCapture."""
+"""Reads and dates the frames of a V4L2 device, or through PyAV those of a stream or a file."""
 
-import errno
 import time
 from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-import cv2
+import numpy as np
 
-from rig.drivers import v4l2
-from rig.drivers.devices import is_url, public_name, why_not_open
+from rig.drivers.devices import is_url, public_name
 from rig.drivers.settings import VideoSettings
+from rig.drivers.v4l2 import Grabber
 from rig.errors import BenchFault, UsageError
 from rig.wires.boundary import Clock, Frame, Image
+
+if TYPE_CHECKING:
+    from av import VideoFrame
 
 OPEN_DEADLINE_S = 10
 READ_DEADLINE_S = 4
 
+_Result = TypeVar("_Result")
+
+_PROMPT = {"analyzeduration": "200000", "fpsprobesize": "0", "rtsp_flags": "prefer_tcp"}
+"""FFmpeg would otherwise study up to 5 s of a stream before it hands over the first frame."""
 _OLDEST_STAMP_S = 60.0
-_FPS_TOLERANCE = 0.05
-"""Drivers call 29.97 frames a second 30."""
-_PAL_SIZE = (720, 576)
-"""Asked for when the config names no size. OpenCV would ask for 640x480."""
 
 _USUAL_PERIOD_S = 1 / 25
 _REAL_WAIT_S = 0.006
@@ -51,134 +55,135 @@ def open_source(settings: VideoSettings, clock: Clock) -> Source:
     return _VideoFile(settings.device, clock)
 
 
-class _Capture:
-    def __init__(self, capture: cv2.VideoCapture, clock: Clock) -> None:
-        self._capture = capture
-        self._clock = clock
+class _Decoder:
+    """The pictures of a stream or a file. Opening raises `no_video`, and the last one `ended`."""
+
+    def __init__(
+        self, source: str, options: dict[str, str], no_video: Exception, ended: Exception
+    ) -> None:
+        import av  # It takes a tenth of a second, which a bench with a grabber should not pay.
+
+        try:
+            deadlines_s = (OPEN_DEADLINE_S, READ_DEADLINE_S)
+            self._container = av.open(
+                source, "r", options=options, timeout=deadlines_s, metadata_errors="replace"
+            )
+        except av.FFmpegError:
+            raise no_video from None
+        if not self._container.streams.video:
+            self.close()
+            raise no_video
+        stream = self._container.streams.video[0]
+        stream.thread_count = 1  # Each further decoding thread holds back a frame.
+        self._packets = self._container.demux(stream)
+        self._decoded: deque[VideoFrame] = deque()
+        self._reformatter = av.video.reformatter.VideoReformatter()
+        self._ended = ended
+
+    def next_frame(self) -> "VideoFrame":
+        """Wait for a frame. Those that cannot be decoded whole are passed over."""
+        import av
+
+        end_s = time.monotonic() + OPEN_DEADLINE_S
+        while not self._decoded:
+            try:
+                packet = next(self._packets)
+            except (StopIteration, av.FFmpegError):
+                raise self._ended from None
+            with suppress(av.FFmpegError):
+                frames = packet.decode()
+                if not packet.is_corrupt:
+                    self._decoded += (frame for frame in frames if not frame.is_corrupt)
+            if not self._decoded and time.monotonic() > end_s:
+                raise self._ended
+        return self._decoded.popleft()
+
+    def picture(self, frame: "VideoFrame") -> Image:
+        """A frame's pixels, the right way up even if a phone was held sideways."""
+        pixels = self._reformatter.reformat(frame, format="bgr24").to_ndarray()
+        return np.array(np.rot90(pixels, round(frame.rotation / 90)), np.uint8, order="C")
 
     def close(self) -> None:
-        self._capture.release()
-
-    def _grab(self, failure: str) -> float:
-        """Take the next frame, and return how long the thread sat idle for it."""
-        idle_s = time.monotonic() - time.thread_time()
-        if not self._capture.grab():
-            raise BenchFault(failure)
-        return time.monotonic() - time.thread_time() - idle_s
-
-    def _frame(self, arrived_s: float) -> Frame | None:
-        try:
-            decoded, image = self._capture.retrieve()
-        except cv2.error:  # A grabber that is short of USB bandwidth sends empty JPEGs.
-            return None
-        return Frame(cast(Image, image), arrived_s) if decoded and image is not None else None
+        self._container.close()
 
 
-def _ffmpeg(name: str) -> cv2.VideoCapture:
-    parameters = {
-        cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: 1000 * OPEN_DEADLINE_S,
-        cv2.CAP_PROP_READ_TIMEOUT_MSEC: 1000 * READ_DEADLINE_S,
-        cv2.CAP_PROP_N_THREADS: 1,  # Each further decoding thread holds back a frame.
-    }
-    return cv2.VideoCapture(name, cv2.CAP_FFMPEG, [n for pair in parameters.items() for n in pair])
-
-
-class _Stream(_Capture):
+class _Stream:
     def __init__(self, url: str, clock: Clock) -> None:
-        self._name = f"{public_name(url)} (video.device)"
+        name = f"{public_name(url)} (video.device)"
+        self._clock = clock
         self._arrivals = Arrivals(clock.now_s())
-        super().__init__(_ffmpeg(url), clock)
-        if not self._capture.isOpened():
-            raise BenchFault(
-                f"No video comes from {self._name}. Check the URL, and that its server is running."
-            )
+        self._decoder = _Decoder(
+            url,
+            _PROMPT,
+            BenchFault(
+                f"No video comes from {name}. Check the URL, and that its server is running."
+            ),
+            BenchFault(f"The stream {name} stopped. Check its server and the network."),
+        )
 
-    def read(self) -> Frame | None:
-        waited_s = self._grab(f"The stream {self._name} stopped. Check its server and the network.")
-        return self._frame(self._arrivals.date(self._clock.now_s(), waited_s))
+    def read(self) -> Frame:
+        frame, waited_s = _with_idle_time(self._decoder.next_frame)
+        arrived_s = self._arrivals.date(self._clock.now_s(), waited_s)
+        return Frame(self._decoder.picture(frame), arrived_s)
+
+    def close(self) -> None:
+        self._decoder.close()
 
 
-class _VideoFile(_Capture):
+class _VideoFile:
     """A recording, which is played once at its own speed."""
 
     def __init__(self, path: str, clock: Clock) -> None:
-        self._name = f"{path} (video.device)"
-        super().__init__(_ffmpeg(path), clock)
-        if not self._capture.isOpened():
-            raise UsageError(f"{self._name} is not a video that OpenCV can read.")
+        name = f"{path} (video.device)"
+        self._clock = clock
+        self._decoder = _Decoder(
+            f"file:{path}",  # FFmpeg would take a colon in its name for the end of a protocol's.
+            {},
+            UsageError(f"{name} is not a video that FFmpeg can read."),
+            BenchFault(f"The recording {name} has ended."),
+        )
+        self._first_s: float | None = None
+        self._place_s = 0.0
         self._started_s = clock.now_s()
 
-    def read(self) -> Frame | None:
-        self._grab(f"The recording {self._name} has ended.")
-        due_s = self._started_s + self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+    def read(self) -> Frame:
+        frame = self._decoder.next_frame()
+        self._place_s = self._place_s + _USUAL_PERIOD_S if frame.pts is None else frame.time
+        if self._first_s is None:
+            self._first_s = self._place_s
+        due_s = self._started_s + self._place_s - self._first_s
         self._clock.sleep(min(due_s - self._clock.now_s(), READ_DEADLINE_S))
-        return self._frame(min(due_s, self._clock.now_s()))
+        return Frame(self._decoder.picture(frame), min(due_s, self._clock.now_s()))
+
+    def close(self) -> None:
+        self._decoder.close()
 
 
-class _Device(_Capture):
+class _Device:
     def __init__(self, path: str, settings: VideoSettings, clock: Clock) -> None:
-        self._path = path
-        self._name = f"{path} (video.device)"
+        self._clock = clock
         self._arrivals = Arrivals(clock.now_s())
         self._stamp_s = 0.0
-        v4l2.prepare(path, settings)
-        super().__init__(cv2.VideoCapture(path, cv2.CAP_V4L2), clock)
-        if not self._capture.isOpened():
-            reason = why_not_open(path, errno.EBUSY)
-            raise BenchFault(f"Cannot capture from {self._name}: most likely {reason}.")
-        try:
-            self._set_mode(settings)
-        except BenchFault:
-            self.close()
-            raise
+        self._grabber = Grabber(path, settings)
 
     def read(self) -> Frame | None:
-        waited_s = self._grab(
-            f"{self._name} sends no frames. Check its USB lead and the video cable; "
-            "some grabbers cannot lock to a Spectrum's signal."
-        )
-        # Some versions of OpenCV answer an unplugged device's reads with its last frame.
-        if not Path(self._path).exists():
-            raise BenchFault(f"{self._name} was unplugged.")
-        stamp_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        if stamp_s and stamp_s == self._stamp_s:
+        (image, stamp_s), waited_s = _with_idle_time(lambda: self._grabber.capture(READ_DEADLINE_S))
+        if stamp_s and stamp_s == self._stamp_s:  # The same frame again.
             self._clock.sleep(0.01)
             return None
         self._stamp_s = stamp_s
-        # Nearly all drivers stamp frames by the monotonic clock.
         now_s, age_s = self._clock.now_s(), time.monotonic() - stamp_s
         estimate_s = self._arrivals.date(now_s, waited_s)
-        return self._frame(now_s - age_s if 0 <= age_s < _OLDEST_STAMP_S else estimate_s)
+        return Frame(image, now_s - age_s if 0 <= age_s < _OLDEST_STAMP_S else estimate_s)
 
-    def _set_mode(self, settings: VideoSettings) -> None:
-        """Set the format, size and rate, in that order, and check them: drivers round silently."""
-        capture = self._capture
-        fourcc = (settings.pixel_format or "").upper().encode()
-        if fourcc:
-            capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(fourcc, "little"))
-        size = (settings.width, settings.height)
-        capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width or _PAL_SIZE[0])
-        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height or _PAL_SIZE[1])
-        if settings.fps:
-            capture.set(cv2.CAP_PROP_FPS, settings.fps)
+    def close(self) -> None:
+        self._grabber.close()
 
-        got_fourcc = (int(capture.get(cv2.CAP_PROP_FOURCC)) & 0xFFFFFFFF).to_bytes(4, "little")
-        width = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
-        height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        fps = capture.get(cv2.CAP_PROP_FPS)
-        if fourcc and got_fourcc != fourcc:
-            refused = f"video.pixel_format {settings.pixel_format}"
-        elif settings.width and (width, height) != size:
-            refused = f"{settings.width}x{settings.height} (video.width, height and standard)"
-        elif settings.fps and abs(fps / settings.fps - 1) > _FPS_TOLERANCE:
-            refused = f"video.fps {settings.fps}"
-        else:
-            return
-        raise BenchFault(
-            f"{self._path} refused {refused} and gives {got_fourcc.decode('ascii', 'replace')} "
-            f"{width}x{height} at {fps:.3g} fps. "
-            f"`v4l2-ctl -d {self._path} --list-formats-ext` lists its modes."
-        )
+
+def _with_idle_time(call: Callable[[], _Result]) -> tuple[_Result, float]:
+    """Make a call, and say too how long the thread sat idle in it."""
+    idle_s = time.monotonic() - time.thread_time()
+    return call(), time.monotonic() - time.thread_time() - idle_s
 
 
 class Arrivals:

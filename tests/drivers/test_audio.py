@@ -1,9 +1,7 @@
-"""The real sound driver, on files, ALSA's own file device, a stream and a source that stumbles."""
+"""The real sound driver, on files, a stream and a source that stumbles."""
 
-import os
 import threading
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -63,15 +61,6 @@ def test_a_stream_is_heard():
                 assert pitches(audio, clock) == [500]
         finally:
             over.set()
-
-
-@pytest.mark.skipif(not Path("/usr/share/alsa").is_dir(), reason="ALSA is not installed")
-def test_alsa_finds_the_systems_devices_and_the_environment_is_left_alone():
-    before = dict(os.environ)
-    open_audio("null", WallClock()).close()
-    with pytest.raises(BenchFault, match="`arecord -L` lists the inputs"):
-        open_audio("no-such-card", WallClock())
-    assert dict(os.environ) == before
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not a sound"])

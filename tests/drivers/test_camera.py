@@ -2,9 +2,10 @@ import signal
 import socket
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from types import SimpleNamespace
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import pytest
 from rig.drivers.camera import DrainedCamera, open_camera
 from rig.drivers.devices import WallClock
 from rig.drivers.settings import VideoSettings
-from rig.drivers.video_sources import Arrivals
+from rig.drivers.video_sources import Arrivals, open_source
 from rig.errors import BenchFault, UsageError
 from rig.virtual.streams import MjpegServer
 from rig.wires.boundary import Frame
@@ -102,13 +103,57 @@ def test_a_file_plays_at_its_own_speed_and_then_ends(tmp_path):
             camera.frame(clock.now_s() + 2)
 
 
+def recorded(path, codec, frames=25):
+    """A recording whose frames show their own numbers."""
+    with av.open(f"file:{path}", "w") as container:
+        stream = container.add_stream(codec, 25, width=512, height=192)
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        for number in range(frames):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(striped(number), "bgr24")))
+        container.mux(stream.encode())
+    return path
+
+
+def numbers_in(path):
+    clock, numbers = SimpleNamespace(now_s=lambda: 0.0, sleep=lambda _: None), []
+    source = open_source(VideoSettings(device=str(path)), clock)
+    with closing(source), suppress(BenchFault):
+        while True:
+            numbers.append(number_in(source.read().image))
+    return numbers
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("at 12:30.mkv", "libx264"), ("a.ts", "mpeg2video"), ("a.h264", "libx264")]
+)
+def test_every_frame_of_a_recording_is_played(tmp_path, name, codec):
+    assert numbers_in(recorded(tmp_path / name, codec)) == list(range(25))
+
+
+def test_a_frame_that_cannot_be_decoded_is_passed_over(tmp_path):
+    path = recorded(tmp_path / "run.avi", "mjpeg")
+    with av.open(str(path)) as container:
+        packet = list(container.demux())[10]
+    path.write_bytes(path.read_bytes().replace(bytes(packet), bytes(packet.size)))
+    assert numbers_in(path) == [*range(10), *range(11, 25)]
+
+
+def test_a_stream_opens_without_being_studied_for_seconds(stream, monkeypatch):
+    shown, show = [], stream.show
+    monkeypatch.setattr(
+        stream, "show", lambda *frame: stream.viewers and shown.append(show(*frame))
+    )
+    with camera_on(stream.stream_url):
+        assert len(shown) < 40
+
+
 def test_what_is_not_video_is_named(tmp_path):
     with pytest.raises(BenchFault, match="not there"):
         camera_on(tmp_path / "video0")
     with pytest.raises(BenchFault, match="not a video device"):
         camera_on("/dev/null")
     (tmp_path / "empty.avi").touch()
-    with pytest.raises(UsageError, match="not a video that OpenCV can read"):
+    with pytest.raises(UsageError, match="not a video that FFmpeg can read"):
         camera_on(tmp_path / "empty.avi")
     with pytest.raises(UsageError, match=r"video\.fps cannot be set"):
         camera_on(tmp_path / "empty.avi", fps=25)

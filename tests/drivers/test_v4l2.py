@@ -1,12 +1,14 @@
-"""OpenCV's real V4L2 code, and ours, against a model of a grabber's system calls."""
+"""The V4L2 driver, against a model of grabbers' system calls."""
 
 import signal
 import subprocess
 import time
 from pathlib import Path
 
+import cv2
 import pytest
 
+from tests.drivers.watcher import striped
 from tests.drivers.watching import watching
 
 pytestmark = pytest.mark.needs("gcc")
@@ -19,7 +21,8 @@ def watcher(tmp_path_factory):
     subprocess.run(
         ["gcc", "-Wall", "-Werror", "-shared", "-fPIC", "-o", library, source], check=True
     )
-    with watching(LD_PRELOAD=str(library), OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT="1") as watcher:
+    cv2.imwrite(jpeg := str(library.with_suffix(".jpg")), striped(0x55555555))
+    with watching(LD_PRELOAD=str(library), GRABBER_JPEG=jpeg) as watcher:
         yield watcher
 
 
@@ -43,6 +46,24 @@ def test_the_standard_is_set_before_the_size(watcher, plug, standard, height):
 
 
 @pytest.mark.parametrize(
+    ("grabber", "settings"),
+    [
+        ("em28xx", {}),
+        ("em28xx-one-field", {}),
+        ("uvc-flagged", {}),
+        ("uvc-short", {}),
+        ("uvc-short", {"pixel_format": "mjpg"}),
+        ("uvc", {"fps": 50}),
+        ("planar", {}),
+    ],
+)
+def test_every_frame_that_is_handed_on_is_whole(watcher, plug, grabber, settings):
+    frames, error = watcher.watch(device=plug(grabber), seconds=0.4, **settings)
+    assert error is None
+    assert all(frame["whole"] for frame in frames)
+
+
+@pytest.mark.parametrize(
     ("fault", "settings", "complaint"),
     [
         ("none", {"standard": "ntsc", "width": 720, "height": 576}, "gives YUYV 720x480 at 30 fps"),
@@ -52,8 +73,10 @@ def test_the_standard_is_set_before_the_size(watcher, plug, standard, height):
         ("metadata", {}, "index0"),
         ("busy", {}, "another program is using it"),
         ("forbidden", {}, "Add yourself to the group"),
-        ("unlocked", {}, "sends no frames"),
-        ("unplugged", {"seconds": 30}, "sends no frames"),
+        ("crowded", {}, "too little bandwidth"),
+        ("unlocked", {"source_deadline_s": 0.3}, "sends no frames"),
+        ("uvc-starved", {"source_deadline_s": 0.3}, "only damaged frames"),
+        ("unplugged", {"seconds": 30}, "was unplugged"),
     ],
 )
 def test_a_fault_is_named(watcher, plug, fault, settings, complaint):
@@ -71,14 +94,6 @@ def test_reads_that_keep_succeeding_with_one_frame_are_a_fault(watcher, plug):
     frames, error = watcher.watch(device=plug("frozen"), seconds=30, deadline_s=1)
     assert len(frames) <= 10
     assert "No new frame" in error
-
-
-def test_reads_that_succeed_after_an_unplug_are_a_fault(watcher, plug):
-    device = plug()
-    watcher.start(device=device, seconds=30)
-    watcher.next()
-    Path(device).unlink()
-    assert "was unplugged" in watcher.finish()[1]
 
 
 @pytest.mark.parametrize(("fault", "tolerance_ms"), [("none", 5), ("unstamped", 250)])

@@ -11,6 +11,7 @@ from contextlib import closing
 
 import numpy as np
 
+from rig.drivers import video_sources
 from rig.drivers.camera import DrainedCamera
 from rig.drivers.devices import WallClock
 from rig.drivers.settings import VideoSettings
@@ -34,7 +35,13 @@ def number_in(image):
     return sum(int(image[9, int((bit + 0.5) * width), 1] > 128) << bit for bit in range(STRIPES))
 
 
-def watch(seconds, deadline_s=5, **video):
+def is_whole(image):
+    """Whether every line has the first one's stripes, and no colour."""
+    return bool(np.ptp(image[:, 11::22], axis=(0, 2)).max() < 32)
+
+
+def watch(seconds, deadline_s=5, source_deadline_s=4, **video):
+    video_sources.READ_DEADLINE_S = source_deadline_s
     clock = WallClock()
     settings = VideoSettings(**video)
     camera = DrainedCamera(
@@ -47,7 +54,8 @@ def watch(seconds, deadline_s=5, **video):
             after_s = frame.arrived_s
             dated_ms = (time.monotonic() - clock.now_s() + after_s) * 1000
             late_ms = (dated_ms - number_in(frame.image) + 2**31) % 2**32 - 2**31
-            print(json.dumps({"shape": frame.image.shape, "late_ms": late_ms}), flush=True)
+            seen = {"shape": frame.image.shape, "late_ms": late_ms, "whole": is_whole(frame.image)}
+            print(json.dumps(seen), flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@
 ;                     each switch of a Kempston joystick
 ;   row 20            one more byte: the number of presses that came twice
 ;
-; While T and N are both down it sounds a tone of 1 kHz, and does nothing else.
+; While T and N are both down the beeper sounds 1 kHz, and the card does nothing else. While T and M
+; are, the AY's channels take turns to sound 600, 800 and 1200 Hz.
 
 ATTRIBUTES:     equ 0x5800
 FONT:           equ 0x3C00          ; where the shape of code 0 would be
@@ -33,6 +34,11 @@ BOUNCE_SCANS:   equ 9               ; about 12 ms; the rig presses every 16
 KEMPSTON:       equ 0x1F
 SPEAKER:        equ 0x10
 TONE_DELAY:     equ 125             ; with the rest of the loop, 1750 T-states
+AY_SELECT:      equ 0xFFFD
+AY_DATA_HIGH:   equ 0xBF
+AY_MIXER:       equ 7
+AY_VOLUMES:     equ 8
+AY_FRAMES:      equ 6               ; for each channel
 STICK_ROW:      equ ATTRIBUTES+32*BYTES_ROW
 
                 org 0x8000
@@ -61,6 +67,8 @@ start:          di
 ; The keys are scanned about once a millisecond, so that the rig can count hundreds of presses soon.
 watch_keys:     call tone_keys
                 call z,sound_tone
+                call ay_keys
+                call z,sound_ay
                 call scan_keys
                 ld hl,bounce_left
                 xor a
@@ -79,6 +87,16 @@ tone_keys:      ld a,0xFB
                 and 0x08
                 ret
 
+; Sets Z if T and M are both down.
+ay_keys:        ld a,0xFB
+                in a,(0xFE)
+                and 0x10
+                ret nz
+                ld a,0x7F
+                in a,(0xFE)
+                and 0x04
+                ret
+
 sound_tone:     di
                 ld c,BORDER
 @edge:          ld a,c
@@ -92,6 +110,50 @@ half_cycle:     djnz half_cycle
                 ld a,BORDER
                 out (0xFE),a
                 ei
+                ret
+
+; Each channel is played alone, as a stereo socket may not bring all three to the rig.
+sound_ay:       ld hl,ay_periods
+                ld d,0
+@period:        ld e,(hl)
+                call write_ay
+                inc hl
+                inc d
+                ld a,d
+                cp 6
+                jr nz,@-period
+                ld bc,AY_SELECT
+                ld d,AY_MIXER
+                out (c),d
+                in a,(c)
+                and 0xC0                    ; the serial port's direction stays as it is
+                or 0x38                     ; tones, and no noise
+                ld e,a
+                call write_ay
+@round:         ld d,AY_VOLUMES
+@channel:       ld e,15
+                call write_ay
+                ld a,(frame)
+                add a,AY_FRAMES
+                ld l,a
+@note:          call ay_keys
+                ld e,0
+                jr nz,write_ay
+                ld a,(frame)
+                cp l
+                jr nz,@-note
+                call write_ay
+                inc d
+                ld a,d
+                cp AY_VOLUMES+3
+                jr nz,@-channel
+                jr @-round
+
+; Writes E to the AY's register D. Changes BC.
+write_ay:       ld bc,AY_SELECT
+                out (c),d
+                ld b,AY_DATA_HIGH
+                out (c),e
                 ret
 
 ; This is done long before the beam reaches row 17, so a frame shows its own number.
@@ -199,6 +261,7 @@ presses:        defb 0
 doubles:        defb 0
 bounce_left:    defb 0
 has_kempston:   defb 0                      ; the rig sets it: with no interface, the port floats
+ay_periods:     defw 185,139,92             ; 110,837 Hz divided by each pitch
 ; Right, left, down, up and fire.
 stick_columns:  defb 1,0,29,30,31
 

@@ -54,6 +54,7 @@ class Pitfall(StrEnum):
     HALF_STARTED = "half-started"
     ONE_STOP_BIT = "one-stop-bit"
     DEAD_AUDIO_LEAD = "dead-audio-lead"
+    FAINT_AY = "faint-ay"
 
 
 class _Need(NamedTuple):
@@ -81,6 +82,7 @@ _PITFALL_NEEDS: Mapping[Pitfall, _Need] = {
         "esxDOS", lambda machine, loader: machine.startups[loader.boot].runs_esxdos
     ),
     Pitfall.ONE_STOP_BIT: _Need("a serial link", lambda _, loader: loader.is_serial),
+    Pitfall.FAINT_AY: _Need("an AY", lambda machine, _: machine.model.has_paging),
 }
 
 

@@ -157,7 +157,8 @@ def audio_of(
     if (source := wires.open_audio()) is None:
         return None
     opened.callback(source.close)
-    return WiredAudio(source, wires.clock, adapter, settings.audio.delay_ms / 1000)
+    delay_s = settings.audio.delay_ms / 1000
+    return WiredAudio(source, wires.clock, adapter, delay_s, has_ay=settings.model.has_paging)
 
 
 def loader_and_video(

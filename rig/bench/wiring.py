@@ -145,6 +145,7 @@ def _machine(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "M
         board_issue=virtual.board_issue,
         floating_bus=virtual.floating_bus,
         fpga=kind.link if kind.interface.is_ps2 else None,
+        faint_ay=Pitfall.FAINT_AY in pitfalls,
     )
     if not loader.boot_kind.from_card or Pitfall.MENU_ROM in pitfalls:
         return fitted(kind.model)

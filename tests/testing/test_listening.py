@@ -7,6 +7,7 @@ import pytest
 
 import rig
 from rig import BenchFault, UsageError
+from rig.virtual.machine.ay import Ay
 from tests.testing.test_blame import lose_presses
 
 PLAYER = "10 PAUSE 0: BEEP .2,9: BEEP .1,21: GO TO 10"
@@ -85,6 +86,49 @@ def test_a_poor_input_fails_the_check(opened, monkeypatch, change, cause):
     session.bench.video.show_card()
     with pytest.raises(BenchFault, match=cause):
         audio.check()
+
+
+@pytest.mark.parametrize(
+    ("like", "has_ay"),
+    [
+        ("virtual-next", True),
+        *(pytest.param(like, True, marks=pytest.mark.slow) for like in ("virtual", "virtual-uno")),
+        ("virtual-divmmc", False),
+    ],
+)
+def test_the_check_hears_the_ay_of_a_machine_that_has_one(opened, like, has_ay):
+    bench = opened(virtual={"like": like})[1].bench
+    bench.video.show_card()
+    # The second check begins by listening for silence.
+    assert ["the AY at -1" in bench.audio.check() for _ in range(2)] == [has_ay] * 2
+
+
+@pytest.mark.parametrize("channel", "ABC")
+def test_an_ay_channel_that_does_not_reach_the_input_fails_the_check(opened, monkeypatch, channel):
+    bench = opened(virtual={"like": "virtual-next"})[1].bench
+    bench.video.show_card()
+    write, volume = Ay.write, 8 + "ABC".index(channel)
+    monkeypatch.setattr(
+        Ay,
+        "write",
+        lambda ay, value, now_t: write(ay, 0 if ay.selected == volume else value, now_t),
+    )
+    with pytest.raises(BenchFault, match=rf"channel {channel} is not\."):
+        bench.audio.check()
+
+
+@pytest.mark.slow
+def test_music_that_a_faint_ay_hides_is_a_bench_fault(opened, tmp_path):
+    registers = {0: 200, 7: 62, 8: 8}
+    notes = "".join(f"OUT 65533,{number}: OUT 49149,{n}: " for number, n in registers.items())
+    (tmp_path / "tune.bas").write_text(f"10 {notes}PAUSE 0")
+    for pitfalls in ([], ["faint-ay"]):
+        bench, session, _ = opened(virtual={"like": "virtual-next", "pitfalls": pitfalls})
+        bench.load(tmp_path / "tune.bas")
+        bench.wait(1)
+        assert bench.listen(0.3).silent == bool(pitfalls)
+    with pytest.raises(BenchFault, match=r"The beeper is heard, but the AY's channel . is at -3"):
+        session.assign_blame(AssertionError("no tune"))
 
 
 def test_misuse_is_refused(opened):

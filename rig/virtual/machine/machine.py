@@ -29,6 +29,7 @@ _EAR_RESTS_S = 0.01
 _HDMI_TIMING = 7
 _AY_LEVEL = 0.4
 """One channel at full volume, where the beeper is 1."""
+_FAINT_AY_LEVEL = 0.02
 _SOUND_KEPT_S = LONGEST_SOUND_S + 1
 _USUAL_FIRMWARE = EsxdosStandIn()
 
@@ -66,7 +67,9 @@ class Machine:
         kempston: bool = False,
         board_issue: int = 3,
         floating_bus: bool = True,
+        faint_ay: bool = False,
     ) -> None:
+        self._ay_level = _FAINT_AY_LEVEL if faint_ay else _AY_LEVEL
         self.model = model
         self.serial = None if link in (None, "keys") else SerialLine(model.clock_hz, baud, seed)
         self.ula = Ula(hears_mic=board_issue == 2)
@@ -144,7 +147,7 @@ class Machine:
         self._refuse_unmodelled()
         times_t, ay = times_s * self.model.clock_hz, self.ports.ay
         beeper = self.ula.beeper.levels(times_t)
-        return beeper if ay is None else beeper + _AY_LEVEL * ay.sound.levels(times_t[:-1])
+        return beeper if ay is None else beeper + self._ay_level * ay.sound.levels(times_t[:-1])
 
     # The rest looks inside the machine, which only tests may do.
 

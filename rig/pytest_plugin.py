@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from rig.workbench import Workbench
 
 _TEST: pytest.StashKey[BenchTest] = pytest.StashKey()
+_SUBTEST_FAULTS: pytest.StashKey[list[Exception]] = pytest.StashKey()
 _EVIDENCE: pytest.StashKey[_Evidence] = pytest.StashKey()
 _SHARED: pytest.StashKey[tuple[SharedBench, RunOptions]] = pytest.StashKey()
 _OUTCOMES_OF_PYTEST = (pytest.skip.Exception, pytest.xfail.Exception, pytest.exit.Exception)
@@ -192,7 +193,11 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     __tracebackhide__ = True
+    faults: list[Exception] = []
+    item.stash[_SUBTEST_FAULTS] = faults
     yield from _with_blame(item, "call")
+    if faults:  # pytest would make the test a failure, as it "contains a failed subtest".
+        raise faults[0]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -233,6 +238,7 @@ def pytest_runtest_makereport(
     error = call.excinfo and call.excinfo.value
     if isinstance(error, BenchFault | MissingAbility):
         _count_as_error(report)
+        item.stash.get(_SUBTEST_FAULTS, []).append(error)
     if (test := item.stash.get(_TEST, None)) is None:
         return report
     if report.failed and test.run.log.result.folder:

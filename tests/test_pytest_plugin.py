@@ -272,3 +272,26 @@ def test_a_programs_failure_in_a_fixture_is_a_failure(tmp_path):
     assert run.stdout.count("The bench then passed a strict check") >= 2
     cases = json.loads((tmp_path / "out/result.json").read_text())["cases"]
     assert [case["verdict"] for case in cases] == ["fail", "fail", "error"]
+
+
+SUBTESTS = """
+import rig
+
+def test_lost(subtests):
+    for lost in (True, False):
+        with subtests.test(lost=lost):
+            if lost:
+                raise rig.BenchFault("The video is frozen.")
+
+def test_wrong(subtests):
+    with subtests.test():
+        assert False
+"""
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="This pytest has no subtests")
+def test_a_bench_fault_in_a_subtest_is_no_failure_of_its_test(tmp_path):
+    run, outcomes = run_pytest(tmp_path, SUBTESTS)
+    kinds = {name: set(tags) for name, tags in outcomes.items()}
+    assert kinds == {"test_lost": {"error"}, "test_wrong": {"failure"}}
+    assert "FAILED test_mine.py::test_lost" not in run.stdout

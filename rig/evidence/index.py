@@ -151,13 +151,12 @@ def junit_xml(result: SuiteResult) -> bytes:
         test = add(suite, "testcase", classname=classname, name=case.name, time=case.wall_seconds)
         known = {"bench": case.bench, "retried_after": case.retried_after}
         known |= case.run.model_dump(include={"folder", "command", "hardware"}) if case.run else {}
-        properties = add(test, "properties")
-        for name, value in known.items():
-            if value is not None:
-                add(properties, "property", name=name, value=value)
         if case.verdict != "pass":
             tag = "failure" if case.verdict == "fail" else "error"
             add(test, tag, message=case.gist()).text = printable(case.explanation())
+        # Jenkins' schema allows a case no properties.
+        lines = (f"{name}: {value}\n" for name, value in known.items() if value is not None)
+        add(test, "system-out").text = printable("".join(lines))
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
 
 

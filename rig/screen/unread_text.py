@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rig.screen.bitmap import SURE
 from rig.screen.font import CHARACTERS, Font, rom_font
-from rig.screen.layers import alphabet_of
+from rig.screen.layers import Alphabet, alphabet_of
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
 from rig.screen.unreadable import Doubt, dissent_from, evidence
 from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, COLUMNS, ROWS, WIDTH, Flags
@@ -21,6 +21,8 @@ GRAPHICS: Shape = frozenset()
 
 _RIVALS_LEAD = 6 * SURE
 """A character is ruled out if another fits better by so much."""
+_FIRM_LEAD = 2 * SURE
+"""A character that was read by a smaller lead is too often wrong to show that a text is absent."""
 
 
 def shapes_of(screen: Screen, fonts: tuple[Font, ...]) -> list[Sequence[Shape]]:
@@ -30,7 +32,7 @@ def shapes_of(screen: Screen, fonts: tuple[Font, ...]) -> list[Sequence[Shape]]:
     if not unread.any():
         return rows
     lightness = evidence(screen.bitmap)[:, unread]
-    alphabet = alphabet_of((rom_font(), *(font for font in fonts if font.width == CELL)))
+    alphabet = _in_cells(fonts)
     dissent, ruled_out = dissent_from(2 * alphabet.masks - 1, lightness)
     possible = ~ruled_out & (dissent < dissent.min(axis=0) + _RIVALS_LEAD)
     has_narrow = any(font.width < CELL for font in fonts)
@@ -65,8 +67,8 @@ def doubt_about_text(
     screen: Screen, text: str, fonts: tuple[Font, ...], before: tuple[int, int] | None = None
 ) -> Doubt | None:
     """Where the text could stand unread. With `before`, only ahead of that row and column."""
-    unread = _unread_cells(screen)
-    if not unread.any():
+    screen = _firmly_read(screen, fonts)
+    if not _unread_cells(screen).any():
         return None
     spans = list(_narrow_spans(screen, text, fonts))
     for row, shapes in enumerate(shapes_of(screen, fonts)):
@@ -92,6 +94,26 @@ def doubt_about_narrow_text(screen: Screen, text: str, fonts: tuple[Font, ...]) 
     return _doubt_in(list(_narrow_spans(screen, text, fonts)), screen)
 
 
+def _in_cells(fonts: tuple[Font, ...]) -> Alphabet:
+    return alphabet_of((rom_font(), *(font for font in fonts if font.width == CELL)))
+
+
+def _firmly_read(screen: Screen, fonts: tuple[Font, ...]) -> Screen:
+    """The screen without the characters and blanks that only narrowly beat another."""
+    lightness = evidence(screen.bitmap)
+    cells = np.flatnonzero(np.abs(lightness).min(axis=0) < _FIRM_LEAD)
+    if not (len(cells) and screen.meanings):
+        return screen
+    dissent, _ = dissent_from(2 * _in_cells(fonts).masks - 1, lightness[:, cells])
+    rivals = (dissent < dissent.min(axis=0) + _FIRM_LEAD).sum(axis=0)
+    meanings = [list(row) for row in screen.meanings]
+    for row, column in (divmod(cell, COLUMNS) for cell in cells[rivals > 1].tolist()):
+        if len(meanings[row]) == COLUMNS:
+            meanings[row][column] = ""
+    colours = screen.paper, screen.ink, screen.bright
+    return Screen.of_pixels(screen.bitmap, screen.border, meanings, *colours)
+
+
 def _doubt_in(spans: Sequence[range], screen: Screen) -> Doubt | None:
     if not spans:
         return None
@@ -107,6 +129,9 @@ def _narrow_spans(screen: Screen, text: str, fonts: tuple[Font, ...]) -> Iterato
     if not narrow or len(text) * min(font.width for font in narrow) > WIDTH:
         return
     unread = _unread_cells(screen).reshape(ROWS, COLUMNS)
+    if len(text.strip()) == 1:
+        # Scraps of graphics are often just like one narrow character.
+        unread &= (np.abs(evidence(screen.bitmap)).min(axis=0) < SURE).reshape(ROWS, COLUMNS)
     rows = np.flatnonzero(unread.any(axis=1))
     lightness = evidence(screen.bitmap).reshape(CELL_PIXELS, ROWS, COLUMNS)[:, rows]
     for parts in (parts for font in narrow for parts in _drawn(text, font)):

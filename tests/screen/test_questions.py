@@ -44,6 +44,16 @@ def test_find_gives_no_place_if_the_text_could_stand_before_it():
         screen.find("GO")
 
 
+def test_a_mark_that_was_barely_read_does_not_show_that_a_text_is_absent():
+    bitmap = text_screen("GAME.OVER").bitmap
+    lightness = bitmap.lightness.copy()
+    lightness[:, 4] = np.where(lightness[:, 4] > 0, 30, -4)
+    screen = strict(screen_from(replace(bitmap, lightness=lightness), None))
+    assert "GAME.OVER" in screen
+    with pytest.raises(Unreadable):
+        assert "GAME OVER" not in screen
+
+
 def test_later_frames_of_the_same_picture_fill_in_what_was_unreadable():
     clear = text_screen("ERROR 4")
     frames = [blurred(clear, (0, 1), (0, 2)), blurred(clear, (0, 1)), blurred(clear, (0, 2))]
@@ -62,6 +72,7 @@ def test_clear_graphics_and_unnamed_fonts_are_not_unreadable():
         assert "GAME OVER" not in strict(screen)
         assert "A" not in strict(screen)
         assert "GAME OVER" not in strict(screen, fonts=(narrow_font(4),))
+    assert "_" not in strict(noise, fonts=(narrow_font(4),))
 
 
 @pytest.mark.parametrize(

@@ -162,6 +162,14 @@ def test_the_lines_hold_wrapped_and_overprinted_text(shown):
 def test_what_follows_the_last_line_does_not_count(shown):
     bench = shown((text_screen("ok", "DONE", "0 FAILED"), 0))
     assert bench.transcript("DONE", without="FAILED") == ["ok", "DONE"]
+    bench = shown((text_screen("DONE"), 0.1), (text_screen("DONE", *LOWER[1:]), 0))
+    assert bench.transcript("DONE", without="FAILED") == ["DONE"]
+    bench = shown((text_screen("DONE", *[""] * 22, "0 OK, 10:1"), 0))
+    assert bench.transcript("DONE", without="OK") == ["DONE"]
+
+
+def test_the_lower_screens_lines_come_before_the_last(shown):
+    assert shown((text_screen("DONE", *LOWER[1:]), 0)).transcript("DONE") == ["FAILED", "DONE"]
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from rig.screen.printout import (
     text_of,
 )
 from rig.screen.questions import require_legible
+from rig.screen.rom_screens import basic_report
 from rig.screen.screen import Screen
 from rig.screen.unread_text import doubt_about_narrow_text, shapes_of
 from rig.screen.unreadable import BETTER_VIDEO, Unreadable
@@ -118,6 +119,10 @@ class Transcript:
         self._last_lines: list[Row] = []
         """The rows that hold `until`."""
         self._last_changed_s = 0.0
+        self._earlier_lower = 0
+        """How many lines the lower screen had steadily shown before `until` came."""
+        self._lower_came_first = False
+        """Whether it then had other text, which may have been printed first."""
         self._lit_s = math.inf
         self._glimpsed: dict[str, None] = {}
         """The lines in which a frame showed `without`, in order."""
@@ -138,6 +143,7 @@ class Transcript:
         """The upper screen's lines, then the lower screen's, and last the one with `until`."""
         upper, lower = self.printout.upper, self.printout.lower
         if found := self._until_in(upper):
+            lower = lower if self._lower_came_first else lower[: self._earlier_lower]
             return [*upper[: found.first], *lower, *upper[found.first : found.last + 1]]
         while upper and not text_of(upper[-1]):
             upper.pop()
@@ -157,11 +163,17 @@ class Transcript:
         if is_gone:
             self.is_finished = shown_s - self._last_changed_s >= _FINISHED_S
             return
+        earlier_lower = len(self.printout.lower)
         self.printout.add(self._rows, shown_s)
         rows = self.printout.whole_rows
         if found := self._until_in(rows):
-            # What is printed after the last line is no part of the transcript.
-            after = range(found.last + 1, len(rows) if self.has_until else PAGE_ROWS)
+            # What is printed after the last line is no part of the transcript, and BASIC's report
+            # always comes last.
+            if not self.has_until:
+                self._earlier_lower = earlier_lower
+                self._lower_came_first = any(map(text_of, rows[PAGE_ROWS:]))
+            self._lower_came_first &= not basic_report(sighting.screen)
+            after = range(found.last + 1, PAGE_ROWS if self._lower_came_first else len(rows))
             self._search(sighting, [(" ",) if n in after else row for n, row in enumerate(rows)])
             self._note_last_lines(rows, found, shown_s)
         elif self.has_until:
@@ -208,7 +220,7 @@ class Transcript:
         # A few more frames may read what this one could not.
         is_clear = self.printout.is_following and not any(map(is_unreadable, rows))
         is_at_rest = shown_s - self._last_changed_s >= _FINISHED_S
-        self.is_finished = is_at_rest or (is_followed and is_clear)
+        self.is_finished = is_at_rest or (is_followed and is_clear and not self._lower_came_first)
 
     def _search(self, sighting: Sighting, rows: Sequence[Row]) -> None:
         """Look for the texts in one frame, since a line that is soon overprinted is not kept."""

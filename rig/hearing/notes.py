@@ -1,4 +1,4 @@
-"""Finds the notes in a sound: the stretches that have one steady pitch.
+"""Finds the melody of a sound: the stretches in which one steady pitch stands out.
 
 The period is measured every 5 ms, by McLeod and Wyvill's normalised autocorrelation.
 """
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rig.hearing.loudness import BLOCK, SILENCE, loud_places, without_hum
 from rig.wires.boundary import SAMPLE_HZ, Samples
 
-_SAME_PITCH = 0.02
+SAME_PITCH = 0.02
 """A third of a semitone."""
 _FIRST_WINDOWS = 10
 _FEWEST_WINDOWS = 3
@@ -25,8 +25,8 @@ _SHORTEST = SAMPLE_HZ * 15 // 1000
 _LEAST_FUNDAMENTAL = 0.01
 """The least share of a note's power that is at its pitch. A chord has none at its period."""
 
-_LOWEST_HZ = 80
-_WINDOW = SAMPLE_HZ // _LOWEST_HZ
+LOWEST_HZ = 80
+_WINDOW = SAMPLE_HZ // LOWEST_HZ
 """This many samples are compared with those a period later. It is also the longest period."""
 
 _Floats = NDArray[np.float64]
@@ -66,14 +66,14 @@ class _SteadyPitch:
     def takes(self, window: int, period: float) -> bool:
         usual = median(self.periods[:_FIRST_WINDOWS])
         is_near = window - self.last <= _LONGEST_GLITCH_WINDOWS
-        return is_near and abs(period / usual - 1) < _SAME_PITCH
+        return is_near and abs(period / usual - 1) < SAME_PITCH
 
     def span(self) -> _Span:
         period = median(self.periods)
         return _Span(self.first * BLOCK, self.last * BLOCK + _WINDOW + round(period), period)
 
 
-def find_notes(samples: Samples) -> tuple[Note, ...]:
+def find_melody(samples: Samples) -> tuple[Note, ...]:
     clean = without_hum(samples)
     loud = loud_places(clean)
     runs = (run for run in _runs(_periods(clean)) if len(run.periods) >= _FEWEST_WINDOWS)

@@ -3,18 +3,21 @@
 import io
 import wave
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from rig.hearing.loudness import SILENCE, level, without_hum
-from rig.hearing.notes import Note, find_notes
+from rig.hearing.notes import Note
+from rig.hearing.voices import find_notes
 from rig.wires.boundary import SAMPLE_HZ, Samples
 
 _MOST_NAMED = 12
+_OVERLAP_S = 0.01
 
 
 class Sound:
-    """Silence, notes, or neither: noise, clicks and chords are not silent, and are no notes."""
+    """Silence, notes, or neither: noise and clicks are not silent, and are no notes."""
 
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
@@ -35,15 +38,22 @@ class Sound:
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
+        """In the order in which they begin. Those of a chord overlap."""
         return () if self.silent else find_notes(self.samples)
+
+    @property
+    def has_chords(self) -> bool:
+        """Whether any two of its notes sound at once."""
+        pairs = pairwise(self.notes)
+        return any(one.start_s + one.seconds > other.start_s + _OVERLAP_S for one, other in pairs)
 
     def __str__(self) -> str:
         if not self.notes:
-            return "silence" if self.silent else "sound with no one pitch"
+            return "silence" if self.silent else "sound with no steady pitch"
         named = [f"{note.hz:.0f} Hz for {note.seconds:.2f} s" for note in self.notes[:_MOST_NAMED]]
         if len(self.notes) > _MOST_NAMED:
             named.append(f"and {len(self.notes) - _MOST_NAMED} more")
-        return ", ".join(named)
+        return ("notes that sound together: " if self.has_chords else "") + ", ".join(named)
 
     def __repr__(self) -> str:
         return f"<Sound of {self.seconds:g} s: {self}>"

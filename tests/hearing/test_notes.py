@@ -34,17 +34,53 @@ def test_hum_hiss_and_a_steady_level_are_silence():
     assert np.abs(sound.samples).max() > 0.005
 
 
-@pytest.mark.parametrize(
-    "registers",
-    [
-        {6: 10, 7: NOISE_ON, 8: 15},
-        ay_tone(400) | ay_tone(500, channel=1) | ay_tone(600, channel=2),
-    ],
-    ids=["noise", "chord"],
-)
-def test_noise_and_chords_are_neither_silence_nor_notes(registers):
-    sound = on_the_ay([(registers, 0.5)])
+@pytest.mark.parametrize("period", [1, 10, 31])
+def test_noise_is_neither_silence_nor_notes(period):
+    sound = on_the_ay([({6: period, 7: NOISE_ON, 8: 15}, 2)])
     assert (sound.silent, sound.notes) == (False, ())
+
+
+def test_nor_are_clicks_in_every_frame_or_a_buzz_that_is_too_low():
+    clicks = on_the_ay([({7: 0x3F, 8: 15}, 0.0002), ({8: 0}, 0.0198)] * 30)
+    for sound in (clicks, on_the_ay([(ay_tone(60), 0.6)])):
+        assert (sound.silent, sound.notes) == (False, ())
+
+
+def chord(*pitches_hz, volume=15):
+    tones = [ay_tone(hz, volume, channel) for channel, hz in enumerate(pitches_hz)]
+    return {8: 0, 9: 0, 10: 0} | {key: value for tone in tones for key, value in tone.items()}
+
+
+@pytest.mark.parametrize(
+    "pitches",
+    [(400, 500, 600), (262, 330, 392), (110, 165), (196, 247, 294), (220, 440), (1000, 1060)],
+    ids=str,
+)
+@pytest.mark.parametrize("volume", [15, 9])
+def test_a_chord_gives_each_of_its_pitches(pitches, volume):
+    sound = on_the_ay([(chord(*pitches, volume=volume), 0.5)])
+    assert sorted(note.hz for note in sound.notes) == pytest.approx(pitches, rel=0.01)
+    assert [note.seconds for note in sound.notes] == pytest.approx([0.5] * len(pitches), abs=0.06)
+    assert str(sound).startswith("notes that sound together: ")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [(chord(440), 0.2), (chord(300, 378, 450), 0.08), (chord(880), 0.2)],
+        [(chord(hz) | ay_tone(300, 9, channel=1), 0.15) for hz in (440, 523, 659)],
+        [(chord(hz, hz * 1.26, hz * 0.75), 0.06) for hz in (523, 587, 659, 698, 784)],
+    ],
+    ids=["between notes", "under them", "a quick tune in three voices"],
+)
+def test_no_chord_goes_unheard(steps):
+    assert on_the_ay(steps).has_chords
+
+
+def test_no_tune_in_one_voice_has_a_chord():
+    chance = np.random.default_rng(1)
+    pitches, lengths_s = 100 * 2 ** chance.uniform(0, 5, 60), chance.uniform(0.02, 0.2, 60)
+    assert not ay_tune(list(zip(pitches, lengths_s, strict=True)), rest_s=0)[0].has_chords
 
 
 def test_an_envelope_takes_as_long_as_the_data_sheet_says():

@@ -6,7 +6,7 @@ import wave
 import pytest
 
 import rig
-from rig import BenchFault, UsageError
+from rig import BenchFault, ProgramFault, UsageError
 from rig.virtual.machine.ay import Ay
 from tests.testing.test_blame import lose_presses
 
@@ -35,6 +35,16 @@ def test_a_keys_tune_is_heard_whole_and_goes_into_the_report(player, tmp_path):
     assert page.count("<figcaption>Spectrogram") == 2
     with wave.open(io.BytesIO((tmp_path / "run/sounds/002.wav").read_bytes())) as wav:
         assert wav.getnframes() == wav.getframerate()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("notes", [[], [262, 330, 392]])
+def test_a_chord_is_neither_no_notes_nor_a_tune_of_its_notes(opened, tmp_path, notes):
+    (tmp_path / "chord.bas").write_text('10 PLAY "9c","9e","9g": GO TO 10')
+    bench, _, _ = opened(name="virtual-next")
+    bench.load(tmp_path / "chord.bas")
+    with pytest.raises(ProgramFault, match="notes that sound together: 26"):
+        bench.listen(0.5, notes=notes)
 
 
 @pytest.mark.slow

@@ -23,7 +23,7 @@ class Listen(Step[Sound]):
     """Listen to what the Spectrum plays from now on.
 
     Keys to `press` go down as the listening begins, so that no sound of theirs is missed. It fails
-    unless the sound is as `silent` says, and has those `notes`, in Hz.
+    unless the sound is as `silent` says, and has those `notes`, in Hz, one at a time.
     """
 
     name = "listen"
@@ -36,6 +36,9 @@ class Listen(Step[Sound]):
     def run(self, context: Context) -> Outcome[Sound]:
         sound = self._hear(context)
         outcome = replace(heard(sound), use=BenchUse(presses_in(self.chords()), listened=True))
+        if self.notes is not None and sound.has_chords:
+            # Any chord would fail again, though a repeat may catch other notes of a tune.
+            outcome = replace(outcome, given=Given(measures=(sound.has_chords,)))
         if wrong := self._what_is_wrong(sound):
             return replace(outcome, answer=Answer.NOT_MET, said=f"{wrong} Heard {sound}.")
         return outcome
@@ -66,10 +69,13 @@ class Listen(Step[Sound]):
     def _what_is_wrong(self, sound: Sound) -> str | None:
         if self.silent not in (None, sound.silent):
             return "It should be silent." if self.silent else "It should not be silent."
-        if self.notes is None or _in_tune([note.hz for note in sound.notes], self.notes):
+        heard_hz = [note.hz for note in sound.notes]
+        if self.notes is None or (_in_tune(heard_hz, self.notes) and not sound.has_chords):
             return None
         pitches = ", ".join(f"{hz:g}" for hz in self.notes)
-        return f"It should play {pitches} Hz." if self.notes else "It should play no notes."
+        if not self.notes:
+            return "It should play no notes."
+        return f"It should play {pitches} Hz{', one note at a time' if sound.has_chords else ''}."
 
 
 def heard(sound: Sound) -> Outcome[Sound]:

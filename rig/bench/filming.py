@@ -9,10 +9,12 @@ from statistics import median
 from typing import overload
 
 from rig.bench.bench import Bench, Sighting, Video
+from rig.bench.motion import Motion
 from rig.bench.update_rate import MOST_DRIFT, SPECTRUM_HZ, UpdateRate
 from rig.errors import BenchFault
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
+from rig.vision.golden.comparing import Region
 
 _FRAMES_TIMED = 15
 _MOST_ILLEGIBLE = 0.1
@@ -57,17 +59,23 @@ class Film:
     screens: Sequence[Screen]
     times_s: tuple[float, ...]
     rate: UpdateRate
+    """How often things on the screen, or in the region, moved."""
+    changes: UpdateRate
+    """How often the whole picture changed in any way."""
     last: Sighting
 
 
 def film(
-    bench: Bench, seconds: float, transform: Callable[[Screen], Screen] = lambda screen: screen
+    bench: Bench,
+    seconds: float,
+    transform: Callable[[Screen], Screen] = lambda screen: screen,
+    region: Region | None = None,
 ) -> Film:
     """Keep every legible frame from now on. Each screen is kept as `transform` makes it."""
     began_s, is_noisy = bench.clock.now_s(), bench.video.noisy
     screens, times_s, changed, faults = _PackedScreens(), [], [], []
     last = latest_new = None
-    unclear = 0
+    motion, unclear = Motion(is_noisy, region), 0
     for sighting in bench.video.film(seconds):
         if sighting.fault:
             faults.append(sighting.fault)
@@ -81,6 +89,7 @@ def film(
         latest_new, last = sighting.screen if changed[-1] else latest_new, sighting
         screens.append(transformed)
         times_s.append(sighting.shown_s - began_s)
+        motion.add(sighting.screen, times_s[-1])
     if len(faults) > _MOST_ILLEGIBLE * len(screens):
         raise faults[0]
     if last is None or len(screens) < _FEWEST_FRAMES:
@@ -88,8 +97,11 @@ def film(
             f"Under {_FEWEST_FRAMES} new frames came in {seconds:g} s. Record for longer, or check "
             "that the grabber has not frozen."
         )
-    rate = UpdateRate(times_s, changed[1:], unclear if is_noisy else None)
-    return Film(screens, tuple(times_s), rate, last)
+    rate, changes = (
+        UpdateRate(times_s, is_new, unclear if is_noisy else None)
+        for is_new in (motion.steps(), changed[1:])
+    )
+    return Film(screens, tuple(times_s), rate, changes, last)
 
 
 def frame_period_s(video: Video) -> float:
@@ -103,7 +115,7 @@ def check_keeps_up(bench: Bench, recorded: Sequence[UpdateRate]) -> str:
 
     The test card must be running.
     """
-    rates = [*recorded, rate := film(bench, _CARD_S).rate]
+    rates = [*recorded, rate := film(bench, _CARD_S).changes]
     for each in rates:
         if each.loss:
             raise each.loss

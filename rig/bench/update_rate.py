@@ -1,4 +1,4 @@
-"""Works out how often a picture changed, from frames that came at another rate. No devices.
+"""Works out how often a picture was updated, from frames that came at another rate. No devices.
 
 A video that is at least as fast as the Spectrum shows each of its frames, so the changes can be
 counted. A slower one shows at most one change in each of its own.
@@ -29,7 +29,7 @@ _FEWEST_IN_A_STRETCH = 5
 
 
 class UpdateRate:
-    """`changed` says of each frame after the first whether it was new.
+    """`changed` says of each frame after the first whether it began an update.
 
     On noisy video, `unclear` counts the frames that were like both of two that differed.
     """
@@ -45,6 +45,11 @@ class UpdateRate:
     @property
     def frames_per_s(self) -> float:
         return 1 / self._period_s
+
+    @property
+    def sees_every_frame(self) -> bool:
+        """Whether the video is as fast as the Spectrum."""
+        return self.frames_per_s >= _FAST_ENOUGH_HZ
 
     @property
     def seen_per_s(self) -> float:
@@ -98,7 +103,7 @@ class UpdateRate:
         longest = max(
             (len(list(run)) for is_new, run in groupby(self._changed) if is_new), default=0
         )
-        if self.frames_per_s < _FAST_ENOUGH_HZ and longest >= min(_LONGEST_RUN, len(self._changed)):
+        if not self.sees_every_frame and longest >= min(_LONGEST_RUN, len(self._changed)):
             highest = self.frames_per_s * (_LONGEST_RUN - 1) / _LONGEST_RUN
             raise MissingAbility(
                 f"The picture changed in every frame of the video, which has "
@@ -107,7 +112,7 @@ class UpdateRate:
             )
 
     def _refuse_noisy_video(self) -> None:
-        if self._unclear is None or self.frames_per_s >= _FAST_ENOUGH_HZ:
+        if self._unclear is None or self.sees_every_frame:
             return
         if self._changed.sum() + self._unclear > _MOST_NEW_IF_NOISY * len(self._changed):
             raise MissingAbility(

@@ -23,6 +23,10 @@ EventKind: TypeAlias = Literal[
 _R = TypeVar("_R", bound=StoredModel)
 
 
+class LaterFormat(UsageError):
+    """A record that is not damaged, but was written by a later release."""
+
+
 class RunRecord(StoredModel):
     """run.json: what was run, on what."""
 
@@ -41,6 +45,13 @@ class RunRecord(StoredModel):
     """Of the git work tree that it came from."""
     versions: dict[str, str]
     config: dict[str, JsonValue] = {}  # noqa: RUF012
+    events: int | None = None
+    """How many lines events.jsonl was given. It is added when the run ends."""
+
+    @property
+    def predates_events(self) -> bool:
+        """Whether it is of release 0.1, which kept no events.jsonl and named no program."""
+        return "program" not in self.model_fields_set
 
 
 class StepMark(StoredModel):
@@ -56,6 +67,9 @@ class StepMark(StoredModel):
 
 class Rate(StoredModel):
     updates_per_s: float
+    """How often things moved. In an event of format 1, how often the picture changed."""
+    changes_per_s: float | None = None
+    """How often the picture changed in any way. Format 1 lacks it."""
     seconds: float
     """For how long it was measured."""
 
@@ -63,7 +77,8 @@ class Rate(StoredModel):
 class LogEvent(StoredModel):
     """A line of events.jsonl: one thing that a run did or saw."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    """From 2, a settled screen may hold both phases of FLASH, and a rate is that of movement."""
     time_s: float
     kind: EventKind
     text: str
@@ -125,7 +140,7 @@ def parse_record(record: type[_R], text: str | bytes, where: object) -> _R:
     except ValidationError as error:
         mistake = error.errors()[0]
         if mistake["loc"] == ("format",):
-            raise UsageError(
+            raise LaterFormat(
                 f"{where} has format {mistake['input']}, which this release cannot read. "
                 "Upgrade spectrum-rig."
             ) from None

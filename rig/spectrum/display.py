@@ -14,6 +14,8 @@ PIXEL_BYTES = WIDTH * HEIGHT // 8
 DISPLAY_BYTES = PIXEL_BYTES + ROWS * COLUMNS
 BRIGHT = 0x40
 FLASH = 0x80
+FLASH_PHASE_S = 0.32
+"""A flashing cell swaps its ink and paper every 16 frames."""
 CELL_OF_BYTE = np.arange(PIXEL_BYTES) // 2048 * 256 + np.arange(PIXEL_BYTES) % 256
 """For each byte of pixels, the number of its cell."""
 

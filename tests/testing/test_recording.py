@@ -100,6 +100,22 @@ def test_every_frame_is_kept_with_the_sound_and_one_moving_pixel_counts(opened):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("work", "right"), [(500, 50), (3000, 25)])
+def test_a_game_that_overruns_its_frame_runs_at_half_speed(opened, work, right):
+    bench, _, _ = opened()
+    bench.load(PROGRAMS / "overrun.asm", defines={"WORK": work})
+    assert bench.record(1).updates_per_s == pytest.approx(right, rel=0.03)
+    bench.record(1, right, region=(23, 0, 1, 1))
+    bench.record(0.5, 0, region=(1, 0, 5, 32))
+
+
+@pytest.mark.parametrize("region", [(0, 0, 25, 1), (0, 0, 0, 0), (1, 2), [(0, 0, 1, 1)], "top"])
+def test_a_region_that_is_not_on_the_screen_is_refused(opened, region):
+    with pytest.raises(UsageError, match="Cannot measure the region"):
+        opened()[0].record(1, region=region)
+
+
+@pytest.mark.slow
 def test_a_video_that_repeats_frames_does_not_make_a_program_slow(opened):
     bench, session, camera = opened()
     bench.load(TICKER)

@@ -4,25 +4,30 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, InstanceOf
+from pydantic import BeforeValidator, Field, InstanceOf
 
 from rig.bench.bench import Ability, Bench
 from rig.bench.filming import Film, film
 from rig.bench.health import BenchUse
-from rig.bench.update_rate import UpdateRate
-from rig.errors import BenchFault, MissingAbility
+from rig.errors import BenchFault, MissingAbility, UsageError
 from rig.evidence.folder import Rate
 from rig.hearing.sound import Sound
 from rig.screen.layers import in_fonts
+from rig.spectrum.cells import COLUMNS, ROWS
 from rig.testing.outcome import Answer, Given, Outcome
 from rig.testing.step import Context, Duration, Step
 from rig.testing.steps.listening import heard
 from rig.testing.strict_screens import RecordedScreens
+from rig.vision.golden.comparing import Region, is_on_screen
 from rig.wording import count
 
 _RATE_TOLERANCE = 0.03
+_UNSEEN = (
+    "The rate is that of what {:.0f} frames of video a second show. Two pictures that alternate at "
+    "50 Hz, and changes that its noise hides, were not seen."
+)
 
 
 class Recording:
@@ -38,7 +43,7 @@ class Recording:
 
     @property
     def updates_per_s(self) -> float:
-        """How often the picture changed. UsageError if the video is too slow to tell."""
+        """How often things on the screen moved. UsageError if the video is too slow to tell."""
         __tracebackhide__ = True
         return self._rate.per_s()
 
@@ -51,22 +56,33 @@ class Recording:
         return f"<Recording of {len(self.screens)} frames in {self.times_s[-1]:.2f} s>"
 
 
+def _on_screen(region: object) -> object:
+    if not is_on_screen(region):
+        raise UsageError(
+            f"Cannot measure the region {region!r:.60}. Give one (row, column, rows, columns), "
+            f"within the {ROWS} rows and {COLUMNS} columns."
+        )
+    return region
+
+
 class Record(Step[Recording]):
     """Keep every frame that is drawn from now on, and the sound.
 
-    With `updates_per_s`, it fails unless the picture changes that often.
+    With `updates_per_s`, it fails unless things move that often: anywhere on the screen, or in the
+    `region` of (row, column, rows, columns).
     """
 
     name = "record"
 
     seconds: Duration
     updates_per_s: float | None = Field(default=None, ge=0, le=50)
+    region: Annotated[Region, BeforeValidator(_on_screen)] | None = None
 
     def run(self, context: Context) -> Outcome[Recording]:
         bench, fonts = context.bench, context.state.fonts
         bench.require_program(to_look=True)
         began_s = bench.clock.now_s()
-        filmed = film(bench, self.seconds, lambda screen: in_fonts(screen, fonts))
+        filmed = film(bench, self.seconds, lambda screen: in_fonts(screen, fonts), self.region)
         sound = _sound_or_fault(bench, began_s, self.seconds)
         context.log.sighted(last := replace(filmed.last, screen=filmed.screens[-1]))
 
@@ -83,9 +99,10 @@ class Record(Step[Recording]):
             given=Given(last.screen, (filmed.rate.seen_per_s,), last.doubtful),
             use=BenchUse(looks=1, recorded=(filmed.rate,)),
         )
-        return self._with_rate(outcome, filmed.rate)
+        return self._with_rate(outcome, filmed)
 
-    def _with_rate(self, outcome: Outcome[Recording], measured: UpdateRate) -> Outcome[Recording]:
+    def _with_rate(self, outcome: Outcome[Recording], filmed: Film) -> Outcome[Recording]:
+        measured = filmed.rate
         try:
             per_s = measured.per_s()
         except BenchFault as fault:
@@ -94,8 +111,16 @@ class Record(Step[Recording]):
             if self.updates_per_s is not None:
                 raise
             return replace(outcome, note=f"No rate was measured. {too_slow}")
-        changed = f"The picture changed {per_s:.1f} times a second"
-        outcome = replace(outcome, rate=Rate(updates_per_s=round(per_s, 2), seconds=self.seconds))
+        where = "in the region" if self.region else "on the screen"
+        changed = f"Things {where} moved {per_s:.1f} times a second"
+        rate = Rate(
+            updates_per_s=round(per_s, 2),
+            changes_per_s=round(filmed.changes.seen_per_s, 2),
+            seconds=self.seconds,
+        )
+        outcome = replace(outcome, rate=rate)
+        if not measured.sees_every_frame:
+            outcome = replace(outcome, note=_UNSEEN.format(measured.frames_per_s))
         wanted = self.updates_per_s
         if wanted is None or math.isclose(per_s, wanted, rel_tol=_RATE_TOLERANCE):
             return replace(outcome, said=f"{outcome.said} {changed}.")

@@ -185,7 +185,7 @@ def cells_outside(regions: Sequence[Region]) -> Flags:
     """For each cell, whether it is in none of the regions."""
     outside = np.ones((ROWS, COLUMNS), np.bool_)
     for region in regions if isinstance(regions, Iterable) else [regions]:
-        if not _is_on_screen(region):
+        if not is_on_screen(region):
             raise UsageError(
                 f"Cannot ignore {region!r:.60}. Give a list of (row, column, rows, columns), "
                 f"each within the {ROWS} rows and {COLUMNS} columns."
@@ -197,7 +197,7 @@ def cells_outside(regions: Sequence[Region]) -> Flags:
     return outside.ravel()
 
 
-def _is_on_screen(region: object) -> bool:
+def is_on_screen(region: object) -> bool:
     match region:
         case [int(row), int(column), int(rows), int(columns)]:
             return 0 <= row < row + rows <= ROWS and 0 <= column < column + columns <= COLUMNS

@@ -84,7 +84,11 @@ def _conclude(result: "DiffResult", as_json: bool) -> NoReturn:
         style = {"newly-failing": "red", "fixed": "green"}.get(each.kind, "yellow")
         console.print(each.kind.replace("-", " ").upper(), style=f"bold {style}", end=" ")
         console.print(f"{each.case}: {each.message}")
-    if more := len(result.differences[_MOST_PRINTED:]):
+    left_out = result.left_out_by_message()
+    for cases, message in left_out[:_MOST_PRINTED]:
+        console.print("LEFT OUT", style="bold", end=" ")
+        console.print(f"{cases}: {message}")
+    if more := len(result.differences[_MOST_PRINTED:]) + len(left_out[_MOST_PRINTED:]):
         console.print(f"The page has {more:,} more.")
     print_notes(console, filter(None, (result.error, *result.notes)))
     console.print(result.headline(), style="bold")

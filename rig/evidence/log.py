@@ -53,7 +53,7 @@ _VERSIONS_OF = ("spectrum-rig", "opencv-python-headless", "numpy", "pyserial", "
 _JOURNAL_LINES = 200
 """The journal is written at each event, or after this many lines if that is sooner."""
 _LAST_FRAMES = 4
-_LAST_SCREENS = 60
+_LAST_SCREENS = 80
 _MOST_PICTURED = 200
 _MOST_SOUND_S = 120
 """Of a run's sound, so much is kept."""
@@ -86,6 +86,7 @@ class EvidenceLog(Generic[_R]):
         self._now_s: Callable[[], float] = lambda: 0.0
         self._journal: list[str] = []
         self._events: deque[LogEvent] = deque(maxlen=_MOST_SHOWN)
+        self._logged = 0
         self._pictured = 0
         self._sound_s = 0.0
         self._programs: set[str] = set()
@@ -159,9 +160,9 @@ class EvidenceLog(Generic[_R]):
         if sighting.fault is None:
             self._screens.append((sighting.shown_s, sighting.screen))
 
-    def last_screens(self, seconds: float) -> list[Screen]:
-        """The screens that were seen within so long of the last, up to about a second."""
-        return [screen for at_s, screen in self._screens if at_s >= self._screens[-1][0] - seconds]
+    def last_screens(self, seconds: float) -> list[tuple[float, Screen]]:
+        """The screens that were seen within so long of the last, each after its time."""
+        return [each for each in self._screens if each[0] >= self._screens[-1][0] - seconds]
 
     @property
     def commit(self) -> str | None:
@@ -255,6 +256,7 @@ class EvidenceLog(Generic[_R]):
         try:
             # The verdict goes first: the rest is long, and may be what fills the disk.
             self._save(result)
+            self._describe(events=self._logged)
             if result.verdict != "pass":
                 self._keep_last_frames()
             self.flush_journal()
@@ -282,6 +284,7 @@ class EvidenceLog(Generic[_R]):
 
     def _add(self, event: LogEvent) -> None:
         self._events.append(event)
+        self._logged += 1
         self.disk.append(self.folder.path / EVENTS, event.model_dump_json(exclude_none=True) + "\n")
         self.flush_journal()
 

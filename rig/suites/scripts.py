@@ -15,7 +15,6 @@ from rig.errors import BenchFault, UsageError
 from rig.evidence.folder import StepMark
 from rig.evidence.result import RunResult
 from rig.programs.program import Program
-from rig.screen.stillness import SETTLED_S
 from rig.suites.entry import Entry
 from rig.testing.files import Files
 from rig.testing.outcome import Answer, State
@@ -24,7 +23,7 @@ from rig.testing.session import Session
 from rig.testing.step import Preflight, Regions, Step, mistakes_at
 from rig.testing.steps import WrittenStep, step_of_call, walk
 from rig.testing.steps.loading import Load, WrittenPokes
-from rig.testing.steps.settling import PATIENCE_S, Settle
+from rig.testing.steps.settling import KEPT_S, PATIENCE_S, Settle
 from rig.testing.steps.watching import UseFont
 from rig.userfiles import mistake_at
 
@@ -148,7 +147,7 @@ class ScriptEntry(Entry):
                 patience_s=self.settle_s, mark=mark, ignore=self.ignore, hands_on=hands_on
             )
             if not outcome.met:
-                if mark and (screens := session.log.last_screens(SETTLED_S)):
+                if mark and (screens := session.log.last_screens(KEPT_S)):
                     settle.keep(screens, session.log, session.state)
                 break
             if mark and self.settle_s and not isinstance(step, UseFont):

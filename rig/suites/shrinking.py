@@ -15,7 +15,7 @@ from rig.evidence.folder import RunRecord
 from rig.evidence.result import StoredModel
 from rig.evidence.settled import SettledScreen
 from rig.suites.diff.runs import CaseRun, RunOrSuite
-from rig.suites.diff.screens import settled_screens
+from rig.suites.diff.steps import KeptSteps
 from rig.suites.scripts import Script, ScriptEntry
 from rig.testing.files import CachedFiles
 from rig.testing.run import RunOptions, read_options, same_bench
@@ -129,7 +129,8 @@ def _fails_alike(bench: Bench, failure: FailedScript, numbers: Numbers) -> bool:
 
 
 def _last_screen(ran: CaseRun) -> SettledScreen | None:
-    failed = (each for each in settled_screens(ran) if each.step.number == ran.failed_step)
+    screens = KeptSteps.read(ran).screens.values()
+    failed = (each for each in screens if each.step.number == ran.failed_step)
     return next((each.settled for each in failed), None)
 
 

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from dataclasses import replace
+from functools import cache
 from html import escape
 
 import numpy as np
@@ -13,8 +15,12 @@ from rig.screen.font import compose
 from rig.screen.layers import screen_of
 from rig.screen.screen import Colour
 from rig.sources import ASM
+from rig.spectrum.cells import cells_with
+from rig.spectrum.display import PIXEL_BYTES
 from rig.suites.diff.diffing import diff_runs
-from rig.suites.diff.screens import StepScreen, first_change, steady_in
+from rig.suites.diff.screens import ScreenChange, compare_screens, steady_in
+from rig.suites.diff.steps import StepScreen, line_up
+from rig.testing.steps.settling import settled_from
 from rig.virtual.video import CHAINS
 from tests.support.browser import dom_of
 from tests.support.command import rig
@@ -29,6 +35,11 @@ EXAMPLES = ROOT / "docs" / "examples" / "differences"
 
 def settled(text, attribute=0x38, border=Colour.WHITE):
     return SettledScreen.of(screen_of(compose([text], attribute), border))
+
+
+def first_change(before, after, **options):
+    found = compare_screens("", list(zip(before, after, strict=False)), **options)
+    return next((each for each in found if isinstance(each, ScreenChange)), None)
 
 
 def shown(*texts):
@@ -66,11 +77,79 @@ def test_another_kind_of_video_makes_no_difference_but_a_character_does(video):
         ("ABC", "ABX", 3),
         ("ABB", "AAB", None),
         ("AB", "ABX", None),
+        ("ABAA", "AAAA", 2),
+        ("AAAA", "ABAA", 2),
+        ("ABCC", "ACCC", 2),
+        ("AB", "BB", 1),
     ],
 )
 def test_the_first_step_that_differs_is_found_unless_one_run_was_only_later(before, after, step):
     change = first_change(shown(*before), shown(*after))
     assert (change and change.after.step.number) == step
+
+
+def test_a_screen_that_one_run_of_a_build_saw_in_passing_is_listed_and_is_no_difference():
+    pairs = list(zip(shown(*"ABC"), shown(*"ACC"), strict=True))
+    [left_out] = compare_screens("", pairs, is_same_test=True)
+    assert (left_out.kind, left_out.steps) == ("timing", (2,))
+
+
+def watched(draw, first_frame=0):
+    """The settled screen of 1.2 s of `draw`, which gives each frame's text and attribute."""
+    screen = cache(lambda text, attribute: screen_of(compose([text], attribute), Colour.WHITE))
+    return settled_from([(n / 50, screen(*draw(first_frame + n))) for n in range(0, 60, 2)])
+
+
+def flashing(text):
+    return lambda frame: (text, 0x07 if frame // 16 % 2 else 0x38)
+
+
+@pytest.mark.parametrize("first_frame", range(0, 32, 5))
+def test_flashing_cells_are_compared_whichever_phase_comes_first(first_frame, tmp_path):
+    (tmp_path / "kept.png").write_bytes(watched(flashing("WIN"), first_frame).png())
+    kept = SettledScreen.read(tmp_path / "kept.png")
+    assert not kept.unsure_cells().any()
+    assert not kept.differs_from(watched(flashing("WIN")))
+    assert np.argwhere(cells_with(kept.differing(watched(flashing("WON"))))).tolist() == [[0, 1]]
+    assert all(kept.differs_from(settled("WIN", attribute)) for attribute in (0x07, 0x38))
+
+
+def test_a_block_that_passes_at_the_pace_of_flash_is_moving_and_is_listed():
+    def screen(frame):
+        display = bytearray(compose([""], 0x38))
+        display[PIXEL_BYTES + frame // 16] = 0
+        return screen_of(bytes(display), Colour.WHITE)
+
+    passing = settled_from([(frame / 50, screen(frame)) for frame in range(0, 60, 2)])
+    assert not passing.flashing_cells().any()
+    [one] = shown("")
+    [left_out] = compare_screens("", [(one, replace(one, settled=passing))])
+    assert (left_out.kind, left_out.steps, left_out.cells) == (
+        "moving",
+        (1,),
+        ((0, 2), (0, 3)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "pairs"),
+    [
+        ("wait 1, press Z", "wait 2, press Z", [(1, 1), (2, 2)]),
+        (
+            "press P, press P, press P",
+            "press P, wait 1, press P, press P",
+            [(1, 1), (2, 3), (3, 4)],
+        ),
+        ("wait 1, press A, press B", "press A, press B", [(2, 1), (3, 2)]),
+        ("wait 1, press Z", "look, wait 2, hold Z", [(1, 2), (2, 3)]),
+    ],
+)
+def test_the_steps_of_an_edited_script_are_lined_up(before, after, pairs):
+    marks = (
+        [StepMark(number=n, said=said) for n, said in enumerate(each.split(", "), 1)]
+        for each in (before, after)
+    )
+    assert [(one.number, other.number) for one, other in line_up(*marks)] == pairs
 
 
 def test_what_differs_between_two_runs_on_one_bench_is_left_out():
@@ -125,8 +204,68 @@ def test_a_frame_rate_that_has_moved(lab):
     # A step that only this run could measure must not hide the others.
     lines.insert(0, {**lines[0], "step": {"number": 1, "said": "record 1"}, "rate": rate})
     events.write_text("".join(json.dumps(line) + "\n" for line in lines))
-    [found] = diff_runs(lab / "first", second, lab / "out").differences
+    result = diff_runs(lab / "first", second, lab / "out")
+    [found] = result.differences
+    assert [each.steps for each in result.left_out if each.kind == "frame-rate"] == [(1,)]
     assert (found.kind, found.step, found.before) == ("frame-rate", 2, pytest.approx(50, abs=2))
+
+
+def damaged_copies(run, scratch):
+    """Copies of a run's folder, each with one piece of its evidence lost, cut short or spoilt."""
+    patterns = ("run.json", "events.jsonl", "screens/*-settled.png", "game-001/screens.jsonl")
+    for path in (path for pattern in patterns for path in run.glob(pattern)):
+        data, copy = path.read_bytes(), scratch / path.relative_to(run)
+        lines = data.splitlines(keepends=True) if path.suffix == ".jsonl" else []
+        shutil.copytree(run, scratch, dirs_exist_ok=True)
+        for left in (data[:-9], b"?" + data, *(b"".join(lines[:n]) for n in range(len(lines)))):
+            copy.write_bytes(left)
+            yield scratch
+        copy.unlink()
+        yield scratch
+
+
+def test_missing_evidence_is_no_verdict(lab):
+    for copy in damaged_copies(run := lab / "first/001-counts", lab / "second"):
+        result = diff_runs(run, copy, lab / "out")
+        assert (result.exit_status, result.left_out[0].kind) == (3, "evidence")
+
+
+@pytest.mark.parametrize("run", ["load-run", "suite-before/001-beeps", "inkwar-run"])
+def test_so_it_is_in_a_run_that_did_not_count_its_events(run, tmp_path):
+    run = ROOT / "tests/stored/format-2" / run
+    for copy in damaged_copies(run, tmp_path / "copy"):
+        assert diff_runs(copy, run, tmp_path / "out").exit_status == 3
+
+
+def test_a_real_difference_outweighs_missing_evidence(tmp_path):
+    stored = shutil.copytree(ROOT / "tests/stored/format-2", tmp_path / "stored")
+    shutil.rmtree(stored / "suite-after/001-beeps")
+    result = diff_runs(stored / "suite-before", stored / "suite-after", tmp_path / "out")
+    assert (result.exit_status, result.error) == (
+        1,
+        "1 case had too little evidence to compare: Beeps.",
+    )
+
+
+def test_what_was_left_out_is_said_in_every_form(tmp_path):
+    run = ROOT / "tests/stored/format-2/pytest-run"
+    printed = rig("diff", run, run, "--out", tmp_path, cwd=tmp_path).stdout
+    written = (
+        (tmp_path / name).read_text() for name in ("report.html", "summary.md", "result.json")
+    )
+    assert all("of a Python test" in text for text in (printed, *written))
+
+
+@slow
+def test_two_programs_that_differ_only_in_what_flashes(tmp_path):
+    for name, printed in {"a": 'FLASH 1;"WIN"', "b": 'FLASH 1;"WON"', "c": '"WIN"'}.items():
+        (tmp_path / f"{name}.bas").write_text(f"10 PRINT {printed}\n20 GO TO 20")
+        rig("load", f"{name}.bas", "--bench", "virtual-next", "--out", name, cwd=tmp_path)
+    [text], [flash] = (
+        diff_runs(tmp_path / "a", tmp_path / n, tmp_path / "out").differences for n in "bc"
+    )
+    assert text.cells == ((0, 1),)
+    assert "Only the first run has FLASH in 3 cells." in flash.message
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rig.bench.opening import BenchChoice, chosen_settings
-from rig.errors import UsageError
+from rig.errors import BenchFault, UsageError
 from rig.evidence.claiming import slug
 from rig.spectrum.cells import cells_with
 from rig.suites.diff.page import DiffFolder, Illustration
-from rig.suites.diff.result import DiffResult, DiffSide
+from rig.suites.diff.result import DiffResult, DiffSide, LeftOut
 from rig.suites.diff.runs import CaseRun, RunOrSuite
-from rig.suites.diff.screens import StepScreen, first_change, settled_screens, steady_in
+from rig.suites.diff.screens import ScreenChange, compare_screens, steady_in
+from rig.suites.diff.steps import KeptSteps, StepScreen
 from rig.testing.load import LoadRequest, PreparedLoad
 from rig.wording import count
 
@@ -54,26 +55,23 @@ def compare(
                 runs += RunOrSuite.open(path).cases.values()
             seen.append(_seen(load.bench_name, *runs))
         one, other = seen
-        change = first_change(one.screens, other.screens)
+        name, pairs = request.file.name, list(zip(one.screens, other.screens, strict=True))
+        found = list(compare_screens(name, pairs))
         shown = {
-            change.difference(request.file.name): Illustration(one.report, other.report, change)
-            for change in filter(None, [change])
+            each.difference(name): Illustration(one.report, other.report, each)
+            for each in found
+            if isinstance(each, ScreenChange)
         }
+        left_out = [each for each in found if isinstance(each, LeftOut)]
+        left_out.append(LeftOut(kind="sound", case=name, message="The sound, and the speed."))
         notes = tuple(
             f"Up to {count(each.left_out, 'cell')} differed between two runs on {each.side.name}, "
             "and were left out."
             for each in seen
             if each.left_out
         )
-        found = DiffResult(
-            verdict="fail" if shown else "pass",
-            before=one.side,
-            after=other.side,
-            compared=1,
-            differences=tuple(shown),
-            notes=notes,
-        )
-        return folder.write(found, shown)
+        diff = DiffResult.of((one.side, other.side), 1, list(shown), left_out)
+        return folder.write(diff.model_copy(update={"notes": notes}), shown)
 
 
 def _choices(benches: Sequence[str], choice: BenchChoice) -> list[BenchChoice]:
@@ -86,8 +84,15 @@ def _choices(benches: Sequence[str], choice: BenchChoice) -> list[BenchChoice]:
     ]
 
 
+def _screens_of(ran: CaseRun) -> list[StepScreen]:
+    kept = KeptSteps.read(ran)
+    if kept.missing:
+        raise BenchFault(f"{kept.missing[0]} Check that the disk is not full.")
+    return list(kept.screens.values())
+
+
 def _seen(bench: str, first: CaseRun, second: CaseRun) -> _BenchScreens:
-    ones, others = list(settled_screens(first)), list(settled_screens(second))
+    ones, others = _screens_of(first), _screens_of(second)
     differing = (a.settled.differing(b.settled) for a, b in zip(ones, others, strict=True))
     record = first.record
     side = DiffSide(

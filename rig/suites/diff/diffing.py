@@ -10,16 +10,15 @@ from typing import Protocol
 from rig.errors import UsageError
 from rig.suites.diff import speeds
 from rig.suites.diff.page import MOST_PICTURED, DiffFolder, Illustration
-from rig.suites.diff.result import Difference, DifferenceKind, DiffResult, DiffSide
+from rig.suites.diff.result import Difference, DifferenceKind, DiffResult, DiffSide, LeftOut
 from rig.suites.diff.runs import CaseRun, RunOrSuite
-from rig.suites.diff.screens import ScreenChange, change_between
-from rig.wording import count, first_few
+from rig.suites.diff.screens import ScreenChange
+from rig.suites.diff.scripts import StepsComparer
 
 _WORST_FIRST: tuple[DifferenceKind, ...] = (
     "newly-failing", "flaky", "fixed", "screen", "moves", "frame-rate", "pace", "load-time",
     "removed", "added",
 )  # fmt: skip
-_MOST_NAMED = 5
 
 
 class RunComparer(Protocol):
@@ -35,30 +34,15 @@ class RunComparer(Protocol):
 
     def differences(
         self, name: str, before: CaseRun, after: CaseRun
-    ) -> Iterator[Difference | ScreenChange]: ...
-
-
-class _PlainComparer:
-    """Compares runs that are made of steps."""
-
-    def reads(self, ran: CaseRun) -> bool:
-        return True
-
-    def failure(self, ran: CaseRun) -> str:
-        return ran.case.gist()
-
-    def differences(
-        self, name: str, before: CaseRun, after: CaseRun
-    ) -> Iterator[Difference | ScreenChange]:
-        if change := change_between(before, after):
-            yield change
-        yield from speeds.frame_rates(name, before, after)
+    ) -> Iterator[Difference | ScreenChange | LeftOut]:
+        """What differs, and all that was not compared."""
+        ...
 
 
 @cache
 def _comparers() -> list[RunComparer]:
     added = [each.load()() for each in metadata.entry_points(group="rig.diffs")]
-    return [*added, _PlainComparer()]
+    return [*added, StepsComparer()]
 
 
 def diff_runs(before_path: Path, after_path: Path, out: Path | None) -> DiffResult:
@@ -83,6 +67,7 @@ def diff_runs(before_path: Path, after_path: Path, out: Path | None) -> DiffResu
 class _Findings:
     differences: list[Difference] = field(default_factory=list)
     illustrations: dict[Difference, Illustration] = field(default_factory=dict)
+    left_out: list[LeftOut] = field(default_factory=list)
     unjudged: list[str] = field(default_factory=list)
     compared: int = 0
     pictured: int = 0
@@ -100,25 +85,26 @@ class _Findings:
             self._compare_runs(name, before, after)
         elif "error" in (before.case.verdict, after.case.verdict):
             self.unjudged.append(name)
+        else:
+            self.left_out.append(LeftOut(kind="case", case=name, message="All, as it was skipped."))
 
     def result(self, before: DiffSide, after: DiffSide) -> DiffResult:
-        named = first_few(self.unjudged, _MOST_NAMED)
-        lacking = f"{count(len(self.unjudged), 'case')} had no verdict to compare: {named}."
         differences = sorted(self.differences, key=lambda each: _WORST_FIRST.index(each.kind))
-        return DiffResult(
-            verdict="fail" if differences else "error" if self.unjudged else "pass",
-            error=lacking if self.unjudged else None,
-            before=before,
-            after=after,
-            compared=self.compared,
-            differences=tuple(differences),
+        return DiffResult.of(
+            (before, after), self.compared, differences, self.left_out, self.unjudged
         )
 
     def _compare_runs(self, name: str, before: CaseRun, after: CaseRun) -> None:
         links, first = Illustration(before.report, after.report), len(self.differences)
         comparer = next(each for each in _comparers() if each.reads(before) and each.reads(after))
         self.add(_verdicts(name, before, after, comparer))
+        if before.case.bench != after.case.bench:
+            message = "The time taken to load or to think, as the benches differ."
+            self.left_out.append(LeftOut(kind="speed", case=name, message=message))
         for found in comparer.differences(name, before, after):
+            if isinstance(found, LeftOut):
+                self.left_out.append(found)
+                continue
             if isinstance(found, Difference):
                 self.differences.append(found)
                 continue

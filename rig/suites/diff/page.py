@@ -15,7 +15,8 @@ from rig.evidence.html import png_url, render
 from rig.evidence.index import MOST_SUMMARY_ROWS
 from rig.evidence.manifest import list_new_file
 from rig.suites.diff.result import Difference, DiffResult
-from rig.suites.diff.screens import BORDER_PX, ScreenChange, StepScreen
+from rig.suites.diff.screens import BORDER_PX, ScreenChange
+from rig.suites.diff.steps import StepScreen
 from rig.userfiles import replacing
 from rig.userfiles.words import escape_markdown
 from rig.wires.boundary import Image
@@ -92,4 +93,10 @@ def _markdown(result: DiffResult) -> str:
         lines.append(
             f"| {each.kind} | {escape_markdown(each.case)} | {escape_markdown(each.message)} |"
         )
+    if left_out := result.left_out_by_message():
+        lines.append("\n| Case | Left out |\n|---|---|")
+    for cases, message in left_out[:MOST_SUMMARY_ROWS]:
+        lines.append(f"| {escape_markdown(cases)} | {escape_markdown(message)} |")
+    if more := len(result.differences[MOST_SUMMARY_ROWS:]) + len(left_out[MOST_SUMMARY_ROWS:]):
+        lines.append(f"\nThe page has {more:,} more.")
     return "\n".join(lines) + "\n"

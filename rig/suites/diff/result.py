@@ -1,15 +1,21 @@
 """What a diff finds: the form that `--json` prints."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from rig.evidence.result import StoredModel, Verdict, exit_status
-from rig.wording import count
+from rig.wording import count, first_few
 
 DifferenceKind: TypeAlias = Literal[
     "newly-failing", "fixed", "flaky", "added", "removed", "screen", "moves", "load-time", "pace",
     "frame-rate",
 ]  # fmt: skip
+LeftOutKind: TypeAlias = Literal[
+    "evidence", "case", "steps", "moving", "ignored", "timing", "screens", "sound", "frame-rate",
+    "moves", "speed",
+]  # fmt: skip
+_MOST_NAMED = 5
 
 
 class Difference(StoredModel):
@@ -21,6 +27,16 @@ class Difference(StoredModel):
     """The row and the column of each that differs, on a screen."""
     before: float | None = None
     after: float | None = None
+
+
+class LeftOut(StoredModel):
+    """Something that was not compared, and so may differ."""
+
+    kind: LeftOutKind
+    case: str
+    message: str
+    steps: tuple[int, ...] = ()
+    cells: tuple[tuple[int, int], ...] = ()
 
 
 class DiffSide(StoredModel):
@@ -42,24 +58,61 @@ class DiffResult(StoredModel):
 
     format: Literal[1] = 1
     verdict: Verdict
-    """`fail` if they differ; `error` if they do not, but something could not be compared."""
+    """`fail` if they differ; `error` if they do not, but evidence or a verdict is missing."""
     error: str | None = None
     before: DiffSide
     after: DiffSide
     compared: int
     """How many cases had a verdict in both."""
     differences: tuple[Difference, ...]
+    left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
     folder: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        sides: tuple[DiffSide, DiffSide],
+        compared: int,
+        differences: Sequence[Difference],
+        left_out: Sequence[LeftOut],
+        unjudged: Sequence[str] = (),
+    ) -> Self:
+        """Give the verdict on what was found. `unjudged` names the cases that had none."""
+        lacking = list(dict.fromkeys(each.case for each in left_out if each.kind == "evidence"))
+        errors = [
+            f"{count(len(cases), 'case')} had {what} to compare: {first_few(cases, _MOST_NAMED)}."
+            for cases, what in ((unjudged, "no verdict"), (lacking, "too little evidence"))
+            if cases
+        ]
+        return cls(
+            verdict="fail" if differences else "error" if errors else "pass",
+            error=" ".join(errors) or None,
+            before=sides[0],
+            after=sides[1],
+            compared=compared,
+            differences=tuple(differences),
+            left_out=tuple(sorted(left_out, key=lambda each: each.kind != "evidence")),
+        )
 
     @property
     def exit_status(self) -> int:
         return exit_status(self.verdict, "bench" if self.verdict == "error" else None)
 
     def headline(self) -> str:
+        if self.verdict == "error":
+            return "Cannot tell whether they differ."
         found = count(len(self.differences), "difference") if self.differences else "No difference"
         unpaired = sum(each.kind in ("added", "removed") for each in self.differences)
-        return f"{found} in {count(self.compared + unpaired, 'case')}."
+        said = f"{found} in {count(self.compared + unpaired, 'case')}."
+        return f"{said} Not all was compared." if self.left_out and not self.differences else said
+
+    def left_out_by_message(self) -> list[tuple[str, str]]:
+        """Each thing that was left out, once: the cases that it concerns, and its message."""
+        cases: dict[str, list[str]] = {}
+        for each in self.left_out:
+            cases.setdefault(each.message, []).append(each.case)
+        return [(first_few(names, _MOST_NAMED), message) for message, names in cases.items()]
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_none=True)

@@ -9,12 +9,13 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, JsonValue
 
+from rig.errors import UsageError
 from rig.evidence.folder import (
     EVENTS,
     LIMIT_BYTES,
     REPORT,
     RESULT,
-    RUN,
+    LaterFormat,
     LogEvent,
     RunFolder,
     RunRecord,
@@ -70,8 +71,24 @@ class CaseRun:
 
     @cached_property
     def record(self) -> RunRecord | None:
-        kept = self.folder and (self.folder / RUN).exists()
-        return RunFolder(self.folder).run() if self.folder and kept else None
+        return _record_in(self.folder) if self.folder else None
+
+    @property
+    def script(self) -> dict[str, JsonValue]:
+        """The case as its suite wrote it. Empty for any other kind of run."""
+        case = self.record.request.get("case") if self.record else None
+        return case if isinstance(case, dict) else {}
+
+    @property
+    def looking_steps(self) -> list[int]:
+        """The numbers of the script's steps that were taken, and could change the screen."""
+        steps = self.script.get("steps")
+        taken = steps[: self.failed_step] if isinstance(steps, list) else []
+        return [
+            number
+            for number, step in enumerate(taken, 1)
+            if not (isinstance(step, dict) and "use_font" in step)
+        ]
 
     @property
     def failed_step(self) -> int | None:
@@ -110,10 +127,13 @@ class RunOrSuite:
         if listing.cases is not None:
             cases = {case.name: CaseRun(case, _folder_of(case, folder)) for case in listing.cases}
             return cls(folder, True, listing.started, cases)
-        record = RunFolder(folder).run()
+        record = _record_in(folder)
         result = parse_record(_AnyResult, data, folder / RESULT)
-        case = _AnyCase.of(record.program or record.job, result, record.commit)
-        return cls(folder, False, record.started, {case.name: CaseRun(case, folder)})
+        name = (record.program or record.job) if record else folder.name
+        case = _AnyCase.of(name, result, record.commit if record else None)
+        return cls(
+            folder, False, record.started if record else None, {case.name: CaseRun(case, folder)}
+        )
 
     @property
     def commits(self) -> list[str]:
@@ -122,6 +142,16 @@ class RunOrSuite:
     @property
     def benches(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (ran.case.bench for ran in self.cases.values()))))
+
+
+def _record_in(folder: Path) -> RunRecord | None:
+    """A run's record, or None if it is missing or damaged."""
+    try:
+        return RunFolder(folder).run()
+    except LaterFormat:
+        raise
+    except UsageError:
+        return None
 
 
 def _folder_of(case: CaseResult, suite: Path) -> Path | None:

@@ -1,9 +1,8 @@
-"""Finds the first step after which two runs show different screens."""
+"""Finds the first step after which two runs show different screens, and what it cannot see."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
-from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,25 +11,18 @@ from rig.evidence.settled import SettledScreen
 from rig.screen.font import compose
 from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour
-from rig.spectrum.cells import cells_with, pixels_in
+from rig.spectrum.cells import Flags, cells_with, pixels_in
 from rig.spectrum.display import attribute
-from rig.suites.diff.result import Difference
-from rig.suites.diff.runs import CaseRun
+from rig.suites.diff.result import Difference, LeftOut
+from rig.suites.diff.steps import StepScreen
 from rig.wires.boundary import Image
-from rig.wording import cells_at
+from rig.wording import cells_at, count, first_few
 
 BORDER_PX = 8
 _MARK = (255, 0, 255)
+_MOST_NAMED = 4
 
-
-@dataclass(frozen=True)
-class StepScreen:
-    """The screen after one step."""
-
-    step: StepMark
-    settled: SettledScreen
-    picture: Path | None = None
-    """Its likeliest pixels, if they were kept."""
+Pair: TypeAlias = tuple[StepScreen, StepScreen]
 
 
 @dataclass(frozen=True)
@@ -39,17 +31,30 @@ class ScreenChange:
 
     before: StepScreen
     after: StepScreen
+    is_gone: bool = False
+    """Whether the second run stayed as it was, and never showed the first's screen."""
 
     def difference(self, case: str) -> Difference:
         step, before, after = self.after.step, self.before.settled, self.after.settled
-        cells = [(r, c) for r, c in np.argwhere(cells_with(before.differing(after))).tolist()]
-        where = [cells_at(cells)] if cells else []
+        differing = cells_with(before.differing(after))
+        where = [cells_at(_places(differing))] if differing.any() else []
         if before.border_differs(after):
             where.append("the border")
         when = f"After step {step.number}, {step.said}," if step.number else f"On {step.said}"
-        message = f"{when} the screen differs in {', and in '.join(where)}."
+        said = [f"{when} the screen differs in {', and in '.join(where)}."]
+        for one, other, run in ((before, after, "first"), (after, before, "second")):
+            if cells := int((differing & one.flashing_cells() & ~other.flashing_cells()).sum()):
+                said.append(f"Only the {run} run has FLASH in {count(cells, 'cell')}.")
+        if self.is_gone:
+            said.append("The first run's screen no longer appears.")
+        if self.before.step != step:
+            said.append(f"In the first run that was {named([self.before.step])}.")
         return Difference(
-            kind="screen", case=case, message=message, step=step.number or None, cells=tuple(cells)
+            kind="screen",
+            case=case,
+            message=" ".join(said),
+            step=step.number or None,
+            cells=_places(differing),
         )
 
     def marked(self) -> Image:
@@ -63,31 +68,79 @@ class ScreenChange:
         return marked
 
 
-def first_change(before: Iterable[StepScreen], after: Iterable[StepScreen]) -> ScreenChange | None:
-    """Find the first lasting difference, among the steps that both runs took alike."""
-    pairs = takewhile(lambda pair: pair[0].step == pair[1].step, zip(before, after, strict=False))
-    change = None
-    for one, other in pairs:
-        # One run may only have been a little later in getting to the other's screen.
-        if change and _differ(change.before, other) and _differ(change.after, one):
-            return change
-        change = ScreenChange(one, other) if _differ(one, other) else None
-    return change
+def compare_screens(
+    case: str, pairs: Sequence[Pair], ignored: Flags | None = None, is_same_test: bool = False
+) -> Iterator[ScreenChange | LeftOut]:
+    """Find the first difference that timing cannot explain, and list what was left out until then.
+
+    With `is_same_test`, one build ran twice, so any screen that one run saw only in passing is
+    put down to timing.
+    """
+    late, compared = [], pairs
+    for number, (one, other) in enumerate(pairs):
+        if not _differ(one, other):
+            continue
+        if _is_only_late(pairs, number, is_same_test):
+            late.append(other.step)
+            continue
+        has_stayed = number > 0 and not _differ(pairs[number - 1][1], other)
+        yield ScreenChange(one, other, has_stayed and all(_differ(one, each) for _, each in pairs))
+        compared = pairs[: number + 1]
+        break
+    if late:
+        message = f"The screen after {named(late)}, which one run reached only a step later."
+        yield LeftOut(kind="timing", case=case, message=message, steps=numbers(late))
+    yield from _left_out(
+        case, compared, np.zeros((ROWS, COLUMNS), bool) if ignored is None else ignored
+    )
 
 
-def change_between(before: CaseRun, after: CaseRun) -> ScreenChange | None:
-    """Find where two runs' settled screens first differ, or else the text of their last looks."""
-    if all(any(event.settled for event in ran.events()) for ran in (before, after)):
-        return first_change(settled_screens(before), settled_screens(after))
-    return first_change(_last_look(before), _last_look(after))
+def named(steps: Sequence[StepMark]) -> str:
+    """Some steps, as in `step 2 (press Z), step 3 (wait 1)`."""
+    names = [f"step {each.number} ({each.said})" if each.number else each.said for each in steps]
+    return first_few(names, _MOST_NAMED)
 
 
-def settled_screens(ran: CaseRun) -> Iterator[StepScreen]:
-    for event in ran.events():
-        if ran.folder and event.step and event.settled:
-            settled = SettledScreen.read(_within(ran.folder, event.settled))
-            picture = event.pictures.get("Read")
-            yield StepScreen(event.step, settled, _within(ran.folder, picture) if picture else None)
+def numbers(steps: Iterable[StepMark]) -> tuple[int, ...]:
+    return tuple(each.number for each in steps if each.number)
+
+
+def _is_only_late(pairs: Sequence[Pair], number: int, is_same_test: bool) -> bool:
+    """Whether one run was still on the screen before, and had the other's by the next step."""
+    if number + 1 == len(pairs):
+        return False
+    for late, early in ((0, 1), (1, 0)):
+        is_behind = number > 0 and not _differ(pairs[number][late], pairs[number - 1][early])
+        catches_up = not _differ(pairs[number + 1][late], pairs[number][early])
+        if catches_up and (is_behind or is_same_test):
+            return True
+    return False
+
+
+def _left_out(case: str, pairs: Sequence[Pair], ignored: Flags) -> Iterator[LeftOut]:
+    if pairs and ignored.any():
+        message = f"What the case ignores: {cells_at(_places(ignored))}."
+        yield LeftOut(kind="ignored", case=case, message=message, cells=_places(ignored))
+    unsure = {
+        other.step: cells
+        for one, other in pairs
+        if (cells := (one.settled.unsure_cells() | other.settled.unsure_cells()) & ~ignored).any()
+    }
+    if unsure:
+        places = _places(np.any(list(unsure.values()), axis=0))
+        message = f"What was moving or unclear at {named(list(unsure))}: {cells_at(places)}."
+        yield LeftOut(
+            kind="moving", case=case, message=message, steps=numbers(unsure), cells=places
+        )
+    if steps := [
+        b.step for a, b in pairs if a.settled.has_unsure_border or b.settled.has_unsure_border
+    ]:
+        message = f"The border, which was changing or unclear at {named(steps)}."
+        yield LeftOut(kind="moving", case=case, message=message, steps=numbers(steps))
+
+
+def _places(cells: Flags) -> tuple[tuple[int, int], ...]:
+    return tuple((row, column) for row, column in np.argwhere(cells).tolist())
 
 
 def steady_in(first: Iterable[StepScreen], second: Iterable[StepScreen]) -> list[StepScreen]:
@@ -108,11 +161,6 @@ def _differ(one: StepScreen, other: StepScreen) -> bool:
     return one.settled.differs_from(other.settled)
 
 
-def _last_look(ran: CaseRun) -> Iterator[StepScreen]:
-    if ran.result and ran.result.screen and isinstance(text := ran.result.screen.get("text"), list):
-        yield screen_of_text("the last look", [str(line) for line in text])
-
-
 def screen_of_text(name: str, text: Sequence[str]) -> StepScreen:
     """Draw a text in black on white. Unread shapes and narrow text may be anything."""
     lines = [line if len(line) == COLUMNS else UNKNOWN_SHAPE * COLUMNS for line in text[:ROWS]]
@@ -122,8 +170,3 @@ def screen_of_text(name: str, text: Sequence[str]) -> StepScreen:
     return StepScreen(
         StepMark(number=0, said=name), SettledScreen.of(screen).without(pixels_in(unread))
     )
-
-
-def _within(folder: Path, name: str) -> Path:
-    """A picture of the folder's own, whatever path its record gives."""
-    return folder / "screens" / Path(name).name

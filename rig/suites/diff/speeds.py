@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from rig.evidence.folder import Rate, StepMark
-from rig.suites.diff.result import Difference
+from rig.suites.diff.result import Difference, LeftOut
 from rig.suites.diff.runs import CaseRun
+from rig.suites.diff.screens import named, numbers
+from rig.suites.diff.steps import KeptSteps
 
 _LOAD_SHARE, _LOAD_S = 0.2, 1.0
 _RATE_SHARE = 0.06
@@ -33,34 +35,44 @@ def load_times(pairs: Iterable[tuple[str, CaseRun | None, CaseRun | None]]) -> I
             )
 
 
-def frame_rates(name: str, before: CaseRun, after: CaseRun) -> Iterator[Difference]:
+def frame_rates(
+    name: str, before: KeptSteps, after: KeptSteps, pairs: Iterable[tuple[StepMark, StepMark]]
+) -> Iterator[Difference | LeftOut]:
     """Compare the rate of each `record` step that both runs took and could measure."""
-    earlier = _rates(before)
-    for step, rates in _rates(after).items():
-        # A `hold` may have several, and then nothing says which one is missing.
-        if len(earlier[step]) != len(rates):
-            continue
-        for one, other in zip(earlier[step], rates, strict=True):
-            was, now, number = one.updates_per_s, other.updates_per_s, step.number
-            if has_moved(was, now, _RATE_SHARE, _RATE_UPDATES / other.seconds):
-                changed = f"{now:.1f} times a second, not {was:.1f}"
-                message = f"In step {number} the picture changed {changed}."
+    # A `hold` may have several, and then nothing says which one is missing.
+    both = [
+        (a, b) for a, b in pairs if len(before.rates.get(a, ())) == len(after.rates.get(b, ())) > 0
+    ]
+    for a, b in both:
+        for one, other in zip(before.rates[a], after.rates[b], strict=True):
+            was, now = _like_figures(one, other)
+            if has_moved(was, now, _RATE_SHARE, _RATE_UPDATES / min(one.seconds, other.seconds)):
+                message = (
+                    f"In step {b.number} things moved {now:.1f} times a second, not {was:.1f}."
+                )
                 yield Difference(
                     kind="frame-rate",
                     case=name,
                     message=message,
-                    step=number,
+                    step=b.number,
                     before=was,
                     after=now,
                 )
+    for side, kept in enumerate((before, after)):
+        compared = [pair[side] for pair in both]
+        if alone := [mark for mark in kept.rates if mark and mark not in compared]:
+            run = "second" if side else "first"
+            message = f"The frame rate that only the {run} run measured, in {named(alone)}."
+            yield LeftOut(kind="frame-rate", case=name, message=message, steps=numbers(alone))
 
 
-def _rates(ran: CaseRun) -> defaultdict[StepMark, list[Rate]]:
-    rates = defaultdict(list)
-    for event in ran.events():
-        if event.rate and event.step:
-            rates[event.step].append(event.rate)
-    return rates
+def _like_figures(one: Rate, other: Rate) -> tuple[float, float]:
+    """The two rates, in a measure that both runs have."""
+    if one.changes_per_s is None and other.changes_per_s is not None:
+        return one.updates_per_s, other.changes_per_s
+    if other.changes_per_s is None and one.changes_per_s is not None:
+        return one.changes_per_s, other.updates_per_s
+    return one.updates_per_s, other.updates_per_s
 
 
 def has_moved(was: float, now: float, share: float, least: float) -> bool:

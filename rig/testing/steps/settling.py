@@ -2,13 +2,14 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import dropwhile
+from itertools import compress, dropwhile
 from operator import or_
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rig.bench.bench import Sighting
 from rig.evidence.folder import StepMark
@@ -16,8 +17,8 @@ from rig.evidence.log import EvidenceLog
 from rig.evidence.settled import SettledScreen
 from rig.screen.screen import Screen
 from rig.screen.stillness import SETTLED_S, Stillness, alike
-from rig.spectrum.cells import COLUMNS, ROWS, Flags, cells_with, pixels_in
-from rig.spectrum.display import pixels_at
+from rig.spectrum.cells import CELL_PIXELS, COLUMNS, ROWS, Flags, by_cell, cells_with, pixels_in
+from rig.spectrum.display import FLASH_PHASE_S, pixels_at
 from rig.testing.outcome import Outcome, State
 from rig.testing.step import Context, Regions, Step
 from rig.testing.steps.watching import Look
@@ -28,6 +29,16 @@ PATIENCE_S = 1.2
 _MOST_FRAMES = 240
 """No more are held at once. Each may take a megabyte or more."""
 _NUMBER = re.compile(r"[0-9][0-9:.]*[0-9\ufffd]")
+KEPT_S = 1.2
+"""Of the end of a wait, so much is needed to see that a cell flashes."""
+_BLENDED_S = 0.05
+"""A frame that is dated this near to a swap of FLASH may show either phase, or a blend."""
+_BEFORE_FIRST_SWAP_S = 0.15
+"""Earlier frames are not asked to fit, so that text that has just been printed is seen to flash."""
+
+_Seen: TypeAlias = tuple[float, Screen]
+"""When a screen was shown, and the screen."""
+_Phases: TypeAlias = tuple[list[SettledScreen], list[SettledScreen]]
 
 
 class Settle(Step[None]):
@@ -53,8 +64,9 @@ class Settle(Step[None]):
             )
 
         last = viewer.watch(has_settled, self.patience_s).sighting
+        frames, since_s = [*unjudged, *seen], last.shown_s - KEPT_S
         if self.mark:
-            recent = [each.screen for each in seen if each.shown_s >= last.shown_s - SETTLED_S]
+            recent = [(each.shown_s, each.screen) for each in frames if each.shown_s >= since_s]
             self.keep(recent, context.log, context.state)
             if np.ptp(last.screen.pixels) == 0:
                 # A lost signal looks like this too. Once it has been looked at, it must be proved.
@@ -62,29 +74,72 @@ class Settle(Step[None]):
         if self.hands_on:
             # What was on the screen before the last key is no answer to that key.
             before = viewer.liveness.before_key
-            frames = [*unjudged, *seen]
             viewer.backlog += dropwhile(lambda each: before and alike(each.screen, before), frames)
         return Outcome(kind="wait")
 
     def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
         return self.model_copy(update={"mark": None}).run(context)
 
-    def keep(self, screens: Sequence[Screen], log: EvidenceLog[Any], state: State) -> None:
+    def keep(self, seen: Sequence[_Seen], log: EvidenceLog[Any], state: State) -> None:
         """Log all that these screens, the last of a stretch of time, may have shown."""
         assert self.mark is not None
-        frames = [SettledScreen.of(screen) for screen in {id(s): s for s in screens}.values()]
         ignored = ~cells_outside(self.ignore).reshape(ROWS, COLUMNS)
         # Which pixels a load loses depends on the bench.
-        left_out = pixels_at(state.lost) | pixels_in(_moving(frames, screens[-1]) | ignored)
-        log.note_settled(self.mark, reduce(or_, frames).without(left_out), draw_screen(screens[-1]))
+        settled = settled_from(seen).without(pixels_at(state.lost) | pixels_in(ignored))
+        log.note_settled(self.mark, settled, draw_screen(seen[-1][1]))
 
 
-def _moving(frames: Sequence[SettledScreen], last: Screen) -> Flags:
-    """The cells in which anything changed, and the whole of any number that has such a cell.
+def settled_from(seen: Sequence[_Seen]) -> SettledScreen:
+    """What these screens came to rest on: with both phases of FLASH, and without what moved."""
+    of_screen = {id(screen): screen for _, screen in seen}
+    kept = {key: SettledScreen.of(screen) for key, screen in of_screen.items()}
+    frames, last = [kept[id(screen)] for _, screen in seen], seen[-1][1]
+    ages_s = seen[-1][0] - np.array([shown_s for shown_s, _ in seen])
+    recent = list(compress(frames, ages_s <= SETTLED_S))
+    settled, moving = _any_of(recent), _moving(recent)
+    if moving.any() and (phases := max(_phases(frames, ages_s), key=_swapped_count, default=None)):
+        flashing = _swapped(phases)
+        settled = settled.flashing(pixels_in(flashing), *map(_any_of, phases))
+        moving = np.where(flashing, _moving(phases[0]) | _moving(phases[1]), moving)
+    return settled.without(pixels_in(_with_whole_numbers(moving, last)))
 
-    The rest of either is about to change, so it depends on the moment of looking.
+
+def _phases(frames: Sequence[SettledScreen], ages_s: NDArray[np.float64]) -> Iterator[_Phases]:
+    """The frames of each phase, for each moment at which FLASH may last have swapped.
+
+    Three swaps must have been seen, since a block that passes through a cell makes two.
     """
-    moving = cells_with(reduce(or_, (frames[-1].differing(each) for each in frames)))
+    for swap_age_s in np.arange(_BLENDED_S, _BLENDED_S + FLASH_PHASE_S, _BLENDED_S / 2):
+        swaps = (ages_s - swap_age_s) / FLASH_PHASE_S
+        is_clear = np.abs(swaps - swaps.round()) * FLASH_PHASE_S >= _BLENDED_S
+        is_clear &= swaps < 2 + _BEFORE_FIRST_SWAP_S / FLASH_PHASE_S
+        turns = np.ceil(swaps)
+        if {0, 1, 2, 3} <= set(turns[is_clear]):
+            even, odd = (list(compress(frames, is_clear & (turns % 2 == n))) for n in (0, 1))
+            yield even, odd
+
+
+def _swapped(phases: _Phases) -> Flags:
+    """The cells in which most pixels have no shade in common between two phases."""
+    differing = _any_of(phases[0]).differing(_any_of(phases[1]))
+    return np.asarray(by_cell(differing).sum(axis=0) > CELL_PIXELS / 2).reshape(ROWS, COLUMNS)
+
+
+def _swapped_count(phases: _Phases) -> int:
+    return int(_swapped(phases).sum())
+
+
+def _any_of(frames: Sequence[SettledScreen]) -> SettledScreen:
+    return reduce(or_, dict.fromkeys(frames))
+
+
+def _moving(frames: Sequence[SettledScreen]) -> Flags:
+    """The cells in which anything changed. The rest of such a cell may be about to."""
+    return cells_with(reduce(or_, map(frames[-1].differing, dict.fromkeys(frames))))
+
+
+def _with_whole_numbers(moving: Flags, last: Screen) -> Flags:
+    """Add the whole of any number that has a moving cell: its other digits turn in their time."""
     for row, line in enumerate(last.text):
         for number in _NUMBER.finditer(line) if len(line) == COLUMNS else ():
             moving[row, slice(*number.span())] = moving[row, slice(*number.span())].any()

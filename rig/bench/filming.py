@@ -98,7 +98,7 @@ def film(
             "that the grabber has not frozen."
         )
     rate, changes = (
-        UpdateRate(times_s, is_new, unclear if is_noisy else None)
+        UpdateRate(times_s, is_new, max(unclear, motion.faint_frames) if is_noisy else None)
         for is_new in (motion.steps(), changed[1:])
     )
     return Film(screens, tuple(times_s), rate, changes, last)

@@ -88,6 +88,9 @@ class Motion:
         self._bright = np.full(ROWS * COLUMNS, UNREAD, np.int8)
         self._times_s: list[float] = []
         self._changes: list[_Change] = []
+        self._lately_moved = np.zeros(_SHAPE, np.bool_)
+        self.faint_frames = 0
+        """In how many frames what last moved changed again, but by no more than noise may."""
 
     def add(self, screen: Screen, time_s: float) -> None:
         if screen is not self._last:
@@ -97,12 +100,12 @@ class Motion:
 
     def steps(self) -> list[bool]:
         """For each frame after the first, whether a step began in it."""
-        changes = _without_flash(self._changes, self._times_s)
+        changes = _without_flash(self._changes, self._times_s, self._is_noisy)
         history = _History(changes)
         frames = [change.frame for change in changes]
         if history.has_moving_things:
             frames = _from_a_whole_step(list(_step_starts(changes, history)))
-        starts = set(frames)
+        starts = set(_without_blends(frames) if self._is_noisy else frames)
         return [frame in starts for frame in range(1, len(self._times_s))]
 
     def _note_change(self, screen: Screen) -> None:
@@ -112,6 +115,10 @@ class Motion:
             changed &= (new != UNREAD) & (old != UNREAD)
             specks = _specks(changed, is_all_read=(new[:HEIGHT] != UNREAD).all().item())
             changed &= ~specks
+            if changed.any():
+                self._lately_moved = _pixels_of(_count_by_cell(changed) > 0)
+            else:
+                self.faint_frames += bool((specks & self._lately_moved).any())
             new = np.where(specks | (new == UNREAD), old, new)
         if self._last is not None and changed.any():
             self._changes.append(_Change.of(len(self._times_s), changed, old, new))
@@ -144,15 +151,17 @@ def _specks(changed: Flags, is_all_read: bool) -> Flags:
     return specks
 
 
-def _without_flash(changes: Sequence[_Change], times_s: Sequence[float]) -> list[_Change]:
+def _without_flash(
+    changes: Sequence[_Change], times_s: Sequence[float], may_blend: bool
+) -> list[_Change]:
     """Leave out the cells that turned over wholly, to FLASH's beat, throughout the recording."""
     if not changes:
         return []
     whole, inverted = np.zeros((2, len(changes), *_CELLS_SHAPE), np.bool_)
     for number, change in enumerate(changes):
         changed, rising = map(_count_by_cell, change.pixels())
-        whole[number] = changed >= _MOSTLY * CELL_PIXELS
-        inverted[number] = whole[number] & (rising > 0) & (rising < changed)
+        whole[number] = changed > (1 / 2 if may_blend else _MOSTLY) * CELL_PIXELS
+        inverted[number] = (changed > _MOSTLY * CELL_PIXELS) & (rising > 0) & (rising < changed)
     changed_s = np.array([times_s[change.frame] for change in changes])
 
     def keeps_the_beat(which: Flags) -> bool:
@@ -166,7 +175,8 @@ def _without_flash(changes: Sequence[_Change], times_s: Sequence[float]) -> list
         flashes |= inverted
     for row, column in np.argwhere(whole.sum(axis=0) > 1):
         if keeps_the_beat(whole[:, row, column]):
-            flashes[:, row, column] = whole[:, row, column]
+            apart_s = np.abs(changed_s[:, None] - changed_s[whole[:, row, column]]).min(axis=1)
+            flashes[:, row, column] = apart_s <= (_OFF_BEAT_S if may_blend else 0)
     kept = []
     for change, cells in zip(changes, flashes, strict=True):
         if not cells.any():
@@ -306,6 +316,14 @@ def _from_a_whole_step(starts: list[int]) -> list[int]:
     gaps = [later - earlier for earlier, later in pairwise(starts)]
     short = [n for n, gap in enumerate(gaps[:2], 1) if gap < _MOSTLY * min(gaps[2:5], default=0)]
     return starts[max(short, default=0) :]
+
+
+def _without_blends(starts: list[int]) -> list[int]:
+    """Join two starts in a row, where steps are further apart: a camera has blended two frames."""
+    gaps = np.diff(starts)
+    if not len(gaps) or np.median(gaps) < 2 or np.mean(gaps) <= 2:
+        return starts
+    return [starts[0], *(later for earlier, later in pairwise(starts) if later - earlier > 1)]
 
 
 def _one_way(pixels: Flags, rising: Flags, labels: _Labels) -> Flags:

@@ -31,7 +31,7 @@ _FEWEST_IN_A_STRETCH = 5
 class UpdateRate:
     """`changed` says of each frame after the first whether it began an update.
 
-    On noisy video, `unclear` counts the frames that were like both of two that differed.
+    On noisy video, `unclear` counts the frames in which noise may have hidden an update.
     """
 
     def __init__(

@@ -11,7 +11,15 @@ from typing import NamedTuple
 from rig.errors import UsageError
 from rig.programs.basic_editor import Editor
 from rig.programs.basic_names import variables_in
-from rig.programs.basic_tokens import PLAY, SPECTRUM, BadLine, Token, tokenise
+from rig.programs.basic_tokens import (
+    MOST_PROGRAM_BYTES,
+    PLAY,
+    SPECTRUM,
+    BadLine,
+    Token,
+    check_size,
+    tokenise,
+)
 from rig.programs.formats.reading import read_file
 from rig.programs.paging import in_usr0_mode
 from rig.programs.tape_loading import TapeLoad, load_whole, waiting_for
@@ -30,8 +38,6 @@ _OF_TXT2BAS = re.compile(
 )
 _AUTOSTART = re.compile(r" *#autostart(?: +([0-9]{1,9})\b.*)? *")
 LIMIT_BYTES = 256 * 1024
-MOST_PROGRAM_BYTES = 41_000
-"""What fits under RAMTOP, with a little to spare for running."""
 LAST_LINE = 9999
 _FIRST_AUTOMATIC, _AUTOMATIC_STEP = 10, 2
 _NUMBERED = re.compile(r" *([0-9]+)(.*)")
@@ -175,8 +181,7 @@ def _listing(lines: list[_ListingLine], first_line: int) -> Listing:
                 raise BadLine(f"line numbers go up to {LAST_LINE}")
             tokens = tokenise(text, variables)
             stored = b"".join(token.stored for token in tokens) + b"\r"
-            if len(program) + len(stored) + 4 > MOST_PROGRAM_BYTES:
-                raise BadLine(f"the program passes {MOST_PROGRAM_BYTES:,} bytes, all that fits")
+            check_size(len(program) + len(stored) + 4)
             if any(token.stored == b"@" for token in tokens):
                 raise BadLine("it names a label that no line has")
             if not _is_right(tokens, editor):

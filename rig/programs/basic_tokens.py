@@ -9,6 +9,8 @@ from rig.programs.basic_editor import Editor
 from rig.programs.basic_names import NAME, Variables
 from rig.spectrum.models import ZX48, roms_of
 
+MOST_PROGRAM_BYTES = 41_000
+"""What fits under RAMTOP, with a little to spare for running."""
 SPECTRUM, PLAY = 0xA3, 0xA4
 """The 128's two keywords. On a 48K these codes are the last two user-defined graphics."""
 _FIRST_KEYWORD, _KEYWORD_TABLE = 0xA5, slice(0x0096, 0x0205)
@@ -49,7 +51,11 @@ class Token(NamedTuple):
 def tokenise(text: str, variables: Variables | None = None) -> list[Token]:
     """The tokens of a line, less its number. Spaces count only in strings and after REM."""
     tokens: list[Token] = []
+    size_bytes = counted = 0
     while text := text.lstrip(" "):
+        size_bytes += sum(len(token.stored) for token in tokens[counted:])
+        counted = len(tokens)
+        check_size(size_bytes)
         # A digit that follows a letter is part of a variable's name.
         in_a_name = (
             bool(tokens) and tokens[-1].stored[-1:].isalnum() and len(tokens[-1].stored) == 1
@@ -76,6 +82,11 @@ def tokenise(text: str, variables: Variables | None = None) -> list[Token]:
             tokens += [_plain(character) for character in _CHARACTER.findall(word[0])]
             text = text[word.end() :]
     return tokens
+
+
+def check_size(size_bytes: int) -> None:
+    if size_bytes > MOST_PROGRAM_BYTES:
+        raise BadLine(f"the program passes {MOST_PROGRAM_BYTES:,} bytes, all that fits")
 
 
 def _variable(text: str, keyword: int | None, before: list[Token], variables: Variables) -> str:
@@ -172,6 +183,7 @@ def _five_bytes(decimal: str) -> bytes:
     """The ROM works a number out digit by digit, and so makes .5 a little less than 1/2."""
     if decimal.isdigit() and len(decimal) <= 5 and int(decimal) <= 0xFFFF:
         return b"\0\0" + int(decimal).to_bytes(2, "little") + b"\0"
+    check_size(len(decimal))
     if (value := Editor().value_of(decimal.encode())) is None:
         raise BadLine("a number is too big or too small for BASIC")
     return value

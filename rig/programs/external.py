@@ -33,7 +33,9 @@ _MOST_FILES = 1000
 _MOST_FOLDERS = 16
 """How many folders a source may save into, and how far above its own they may be."""
 _LONGEST_COMPLAINT = 300
-_USR = re.compile(rb"\xc0[0-9]")
+_USR = re.compile(rb"\xc0[0-9]+\x0e\0\0(..)\0", re.DOTALL)
+"""How pasmo's loader calls what END names: the keyword, the digits, and then their value."""
+_PASMOS_FORMATS = ("--sna", "--tap", "--tapbas", "--tzx", "--tzxbas", "--bin")
 _OTHER_FORMATS = {"a +3DOS file": rb"PLUS3DOS", "Intel HEX": rb":[0-9A-F]{10}", "a .nex": b"NextV1"}
 _STATEMENT = r"(?im)(?:^[\w.@]*|:)[ \t]*(?<![\w.])\.?"
 _ORG = re.compile(_STATEMENT + r"org[ \t]+([^:\n]*)")
@@ -155,6 +157,7 @@ class _Job:
     ) -> None:
         self._name, *self._options = assembler
         self._kind = known_assembler(self._name)
+        self._is_a_whole_list = any("{source}" in word for word in self._options)
         self._source, self._text = source, text
         self._outputs = scratch / "out"
         # Deep enough for a source that saves to `../build`.
@@ -194,7 +197,7 @@ class _Job:
 
     def _arguments(self, defines: Mapping[str, int]) -> list[str]:
         words = self._options
-        if not any("{source}" in word for word in words):
+        if not self._is_a_whole_list:
             words = self._usual_words()
         if self._kind == "sjasmplus":
             options = [f"-D{name}={value}" for name, value in defines.items()]
@@ -202,7 +205,8 @@ class _Job:
         elif self._kind:
             options = [word for each in defines.items() for word in ("--equ", _for_pasmo(*each))]
             labels = [str(self._labels)] if tuple(words[-2:]) == PLACEHOLDERS else []
-            words = [*options, *words, *labels]
+            # A tape would otherwise be named after the scratch folder, and show that as it loads.
+            words = ["--name", "program", *options, *words, *labels]
         elif defines:
             raise UsageError(
                 f"The rig does not know how to give {self._name} build options. "
@@ -218,9 +222,8 @@ class _Job:
     def _usual_words(self) -> list[str]:
         if self._kind == "sjasmplus":
             return ["--outprefix={output}", f"--raw={self._bare}", *self._options, "{source}"]
-        # pasmonext will write a snapshot only if END says where it starts.
-        is_sna = self._kind == "pasmonext" and _END.search(self._text.code)
-        return ["--sna" if is_sna else "--tapbas", *self._options, *PLACEHOLDERS]
+        # Of pasmo's formats, only this says both where the code goes and where it starts.
+        return ["--tapbas", *self._options, *PLACEHOLDERS]
 
     def _make_folders(self, said: str) -> bool:
         """Make the folders that sjasmplus lacked to save its files in. Say if there were any."""
@@ -251,13 +254,9 @@ class _Job:
         if snapshots := [path for path, data in programs.items() if len(data) in SNA_SIZES]:
             return read_snapshot(self._the_one(snapshots, files))
         if tapes := [path for path, data in programs.items() if tape_format(data, path.suffix)]:
-            tape = files[self._the_one(tapes, files)]
-            segments = self._code_with_no_loader(tape)
-            if not segments:
-                return tape
-        else:
-            code = self._bare_code(files)
-            segments = (Segment(self._text.origin(), code),)
+            return self._from_tape(files[self._the_one(tapes, files)], symbols)
+        code = self._bare_code(files)
+        segments = (Segment(self._text.origin(), code),)
         return snapshot_of(Assembly(segments, symbols, end=self._text.end(symbols)))
 
     def _the_one(self, paths: Sequence[Path], files: Mapping[Path, bytes]) -> Path:
@@ -268,17 +267,21 @@ class _Job:
             )
         return paths[0]
 
-    def _code_with_no_loader(self, data: bytes) -> tuple[Segment, ...]:
-        """The code on a tape that would start nothing: pasmo's loader needs END for that."""
+    def _from_tape(self, tape: bytes, symbols: Symbols) -> Snapshot | bytes:
+        """A tape as it is, unless it would start nothing, or it was only the rig that chose it."""
         try:
-            files = list(files_on(read_tape(data, tape_format(data, ".tap") or "tap")))
+            files = list(files_on(read_tape(tape, tape_format(tape, ".tap") or "tap")))
         except Unusable:
-            return ()
-        is_pasmo = self._kind in ("pasmo", "pasmonext")
-        for file in files:
-            if file.kind == FileKind.PROGRAM and (not is_pasmo or _USR.search(file.data)):
-                return ()
-        return tuple(Segment(file.start, file.data) for file in files if file.kind == FileKind.CODE)
+            return tape
+        basic = b"".join(file.data for file in files if file.kind == FileKind.PROGRAM)
+        segments = tuple(Segment(f.start, f.data) for f in files if f.kind == FileKind.CODE)
+        if not segments or (basic and self._kind not in ("pasmo", "pasmonext")):
+            return tape
+        if (call := _USR.search(basic)) is None:
+            return snapshot_of(Assembly(segments, symbols, end=self._text.end(symbols)))
+        if self._is_a_whole_list or any(word in _PASMOS_FORMATS for word in self._options):
+            return tape
+        return snapshot_of(Assembly(segments, symbols, end=int.from_bytes(call[1], "little")))
 
     def _bare_code(self, files: Mapping[Path, bytes]) -> bytes:
         for name, signature in _OTHER_FORMATS.items():

@@ -164,8 +164,10 @@ def test_an_option_is_seen_by_ifdef_and_cannot_be_set_again(tmp_path):
         (" " + "for 1," * 1500 + "nop", "cannot repeat"),
         ("m macro x\n m x+x+x+x+x+x+x+x\n endm\n m 1", "grows to over 10,000"),
         (" db 1<<99999", "shift must be"),
+        (" nop\n" * 200_001, "over 200,000 lines"),
+        (" rept 200\n db " + "1+" * 4000 + "1\n endm", "over 1,000,000 tokens"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_the_limits_are_kept(tmp_path, text, message):
     assert message in complaint(source(tmp_path, text))

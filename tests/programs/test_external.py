@@ -62,10 +62,21 @@ def test_what_pasmo_writes_runs(write, option, body):
 
 
 @pytest.mark.needs("pasmo")
+def test_a_tape_that_the_user_asks_for_is_loaded_and_is_the_same_each_time(write):
+    source = write(f"\torg $9000\n{CODE}\tend start\n")
+    first, second = (open_program(source, None, ["pasmo", "--tapbas"]) for _ in range(2))
+    assert (first.suffix, first.sha256) == (".tap", second.sha256)
+
+
+@pytest.mark.needs("pasmo")
 def test_pasmo_by_name_takes_options_and_gives_symbols(write):
     source = write(f"\torg $9000\n{DATA}{CODE.replace('COLOUR', 'Shade')}\tend start\n")
     built = open_program(source, {"SHADE": 2}, ["pasmo"])
-    assert (border_of(built), built.symbols["start"], built.suffix) == (2, 0x9002, ".tap")
+    assert (border_of(built), built.symbols["start"], built.snapshot.registers.pc) == (
+        2,
+        0x9002,
+        0x9002,
+    )
     assert border_of(open_program(source, {"Shade": 2}, ["pasmo"], pokes={"start+1": 6})) == 6
     with pytest.raises(UsageError, match="has no option SHADY"):
         open_program(source, {"SHADY": 2}, ["pasmo"])

@@ -84,6 +84,7 @@ def test_a_listing_does_what_the_typed_lines_would(tmp_path, text, shown):
         ("#autostart 99", "after the last"),
         ("20 let rnd=rnd*6", "the variable or the keyword"),
         ("20 PRINT 1e39", "too big"),
+        pytest.param("20 PRINT ." + "1" * 70_000, "all that fits", id="long number"),
     ],
 )
 def test_what_has_another_meaning_elsewhere_is_refused_by_name(tmp_path, line, message):

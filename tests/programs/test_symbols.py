@@ -86,11 +86,13 @@ def test_a_place_that_is_not_in_that_bank_is_refused(place, message):
 PAGES = " ld a,(23388)\n or 3\n out (c),a\n ld a,7\n ld ($c000),a\n jr $\n"
 
 
-@pytest.mark.parametrize("port", [" ld bc,$7ffd\n", " ld bc,$7eff\n inc b\n dec c\n dec c\n"])
+@pytest.mark.parametrize(
+    "port", [" ld bc,$7ffd\n", " ld bc,$7eff\n inc b\n dec c\n dec c\n" + " halt\n" * 70]
+)
 def test_a_source_that_pages_is_free_to_on_a_128(tmp_path, port):
     (tmp_path / "a.asm").write_text(port + PAGES)
     zx = Emulator(ZX128, open_program(tmp_path / "a.asm", model=ZX128).snapshot)
-    zx.run(ZX128.frame_t)
+    zx.run(80 * ZX128.frame_t)
     after = zx.snapshot()
     assert (after.paging, after.banks[3][0], after.banks[0][0]) == (0x13, 7, 0)
     assert open_program(tmp_path / "a.asm", model=ZX48).snapshot.paging is None

@@ -10,7 +10,13 @@ from rig.programs.assembler.dialects import Dialect, Dialects, Mistake, Place, U
 from rig.programs.assembler.expressions import Value
 from rig.programs.assembler.instructions import Field, encode, is_mnemonic
 from rig.programs.assembler.macros import Macro
-from rig.programs.assembler.statements import Line, SourceFiles, Statement, statements_of
+from rig.programs.assembler.statements import (
+    MOST_STATEMENTS,
+    Line,
+    SourceFiles,
+    Statement,
+    statements_of,
+)
 from rig.programs.assembler.tokens import Tokens, bytes_in, is_string, only, split
 from rig.programs.assembler.values import Values
 from rig.spectrum.snapshot import Segment
@@ -19,7 +25,7 @@ USUAL_ORIGIN = 0x8000
 """Where code goes until the first ORG."""
 DEEPEST = 32
 """For includes, macros and repeats together."""
-MOST_STATEMENTS = 200_000
+MOST_TOKENS = 1_000_000
 MOST_CODE_BYTES = 256 * 1024
 _OPENS_A_BODY = ("macro", "rept", "dup")
 _CLOSES_A_BODY = ("endm", "endr", "edup")
@@ -67,7 +73,7 @@ class Pass:
         """What END names."""
         self._files, self._dialects = files, self.values.dialects
         self._segments = [(USUAL_ORIGIN, bytearray())]
-        self._statements = self._code_bytes = 0
+        self._statements = self._tokens = self._code_bytes = 0
         self._ifs: list[_If] = []
         self._blocks: list[_Block] = []
         self._block_numbers = count(1)
@@ -146,15 +152,18 @@ class Pass:
         except Mistake:
             return []
 
-    def _count_statement(self) -> None:
+    def _count_statement(self, tokens: Tokens = ()) -> None:
         self._files.check_time()
         self._statements += 1
+        self._tokens += len(tokens)
+        if self._tokens > MOST_TOKENS:
+            raise Mistake(f"The source's operands come to over {MOST_TOKENS:,} tokens")
         if self._statements > MOST_STATEMENTS:
             raise Mistake(f"The source comes to over {MOST_STATEMENTS:,} statements")
 
     def _statement(self, line: Line, statement: Statement) -> None:
-        self._count_statement()
         label, word, rest = statement
+        self._count_statement(rest)
         values, (origin, code) = self.values, self._segments[-1]
         values.address = Value.of(origin + len(code))
         if self._is_skipping:

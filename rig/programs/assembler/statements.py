@@ -13,6 +13,7 @@ from rig.userfiles import portable_path, read_bytes, read_text
 
 LIMIT_BYTES = 4 * 1024 * 1024
 """For all of a source's files together."""
+MOST_STATEMENTS = 200_000
 DEADLINE_S = 20
 _NEED_A_LABEL = ("equ", "defl", "=", "macro")
 _FREE_IN_PASMO = ("align", "assert", "block", "byte", "dm", "dup", "for", "mdat", "word")
@@ -56,6 +57,8 @@ class SourceFiles:
         if path not in self._lines:
             text = read_text(path, LIMIT_BYTES)
             self._spend(len(text))
+            if text.count("\n") > MOST_STATEMENTS:
+                raise UsageError(f"{path} has over {MOST_STATEMENTS:,} lines.")
             self._lines[path] = list(self._read(path, text))
         return self._lines[path]
 

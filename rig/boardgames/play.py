@@ -14,7 +14,13 @@ from rig.boardgames.referee.open_loop import KeysRanAhead, LearnedTiming, OpenLo
 from rig.boardgames.referee.players import Player, ScriptedPlayer
 from rig.boardgames.referee.refereeing import referee_game
 from rig.boardgames.referee.stalls import Suspects
-from rig.boardgames.repeating import clear_bench_of_game, view_of_title
+from rig.boardgames.repeating import (
+    PlayedGame,
+    clear_bench_of_game,
+    clear_loader_of_game,
+    replay,
+    view_of_title,
+)
 from rig.boardgames.report.terminal import Audience
 from rig.boardgames.request import Match, PlayRequest, prepare
 from rig.boardgames.result import Result
@@ -74,6 +80,8 @@ class _Games:
         self._blaming = blaming
         self._view: View | None = None
         """None while the program has to be loaded."""
+        self._earlier: list[PlayedGame] = []
+        """The games since the load."""
         self._hunter: Hunter | None = None
         self._timing = LearnedTiming()
         careful = match.request.careful or match.player == "human"
@@ -93,6 +101,8 @@ class _Games:
         if self._view is None:
             run.load()
             self._view = view_of_title(run.bench, game)
+            # A game that is begun again may have a fault that only those before it bring out.
+            replay(run.bench, self._view, self._earlier)
         judge = Judge.at_start(game.set_up(self._view), game.seats, game.start)
         if game.player == "hunter" and self._hunter is None and (level := game.seats[1]):
             self._hunter = Hunter(self._view.rules, level)
@@ -108,18 +118,22 @@ class _Games:
         outcome = referee_game(
             run.bench, judge, script, run, game.probes, check_bench, game.request.strict, open_loop
         )
-        run.end_game(outcome.seconds)
+        played = PlayedGame(game, outcome.judge)
+        clear_loader = partial(clear_loader_of_game, run.bench, run.risk, played, self._earlier)
+        is_running = run.see_out_game(outcome.seconds, clear_loader if self._blaming else None)
         script.check_all_played(outcome.judge)
         self._timing = open_loop.timing if open_loop else LearnedTiming()
-        if not outcome.can_go_on:
-            self._view = None
+        self._earlier.append(played)
+        if not (outcome.can_go_on and is_running):
+            self._view, self._earlier = None, []
         return outcome.judge
 
     def _check_bench(self, game: Match, judge: Judge, suspects: Suspects) -> None:
         log = self._run.log
         log.note("failure", "\n".join(finding.message for finding in judge.findings))
         if self._blaming:
-            log.note("check", clear_bench_of_game(self._run.bench, game, judge, suspects))
+            played = PlayedGame(game, judge)
+            log.note("check", clear_bench_of_game(self._run.bench, played, self._earlier, suspects))
         else:
             suspects.refuse_dropout()
 

@@ -126,6 +126,8 @@ class Result(RunResult):
     games: tuple[GameResult, ...] = ()
     sound: str | None = None
     """Which of the game's sounds were heard, or why none was checked."""
+    unchecked: tuple[str, ...] = ()
+    """What the bench could not check in these games."""
     tournament: Tally | None = None
     chances: tuple[ChanceTest, ...] | None = None
     """The tests of the random choices. Only a tournament has them."""
@@ -171,6 +173,9 @@ class Result(RunResult):
     def headline(self) -> str:
         """One sentence to follow the verdict."""
         return f"{count(len(self.games), 'game')} on {self.where()}: {self._checked()}"
+
+    def unchecked_line(self) -> str:
+        return f"Not checked: {'; '.join(self.unchecked)}." if self.unchecked else ""
 
     def gist(self) -> str:
         if failures := self._failures_to_tell():

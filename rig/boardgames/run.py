@@ -1,11 +1,11 @@
 """A run of games, as a client of the evidence log that every kind of run has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rig.bench.bench import Bench, Sighting
-from rig.boardgames.judge import Event, Judge, Observation
+from rig.boardgames.judge import Event, Finding, Judge, Observation
 from rig.boardgames.referee.loop import Listener
 from rig.boardgames.report.game_evidence import GameEvidence
 from rig.boardgames.report.game_folder import GamesFolder
@@ -15,10 +15,13 @@ from rig.boardgames.result import GameResult, Result, analysed, game_line, pairi
 from rig.boardgames.sound_check import SoundCheck
 from rig.boardgames.sounds import GameSounds
 from rig.boardgames.view import View
+from rig.errors import BenchFault
 from rig.evidence.log import EvidenceLog
+from rig.loading.footprint import Risk
 from rig.programs.program import Program
 from rig.testing.run import Run, RunOptions, command_line
 from rig.testing.session import Session
+from rig.wording import count
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,20 @@ class GamesRun(Listener):
         self.audience = audience
         self.games: tuple[GameResult, ...] = ()
         """Those that have ended."""
+        self.risk = Risk.NONE
+        """What the bytes that its loads lose could do."""
+        self._is_loader_cleared = False
+        self._strict = order.strict
         self._program = order.program
         self._sound_check = SoundCheck(bench, log, order.sounds)
         self._playing: tuple[GameEvidence, Judge] | None = None
         self._times_s: list[float] = []
         self._view: View | None = None
+        self._unseen_plies = 0
 
     def load(self) -> None:
         report = self.bench.load(self._program.snapshot, self.audience.progress)
+        self.risk = report.risk
         self.log.loaded(self._program, report)
         self.audience.loaded(self._program.name, self.bench.name, report)
 
@@ -89,6 +98,7 @@ class GamesRun(Listener):
         self.log.flush_journal()
         self._playing = evidence, judge
         self._times_s.append(observation.time_s)
+        self._unseen_plies += observation.event is Event.MOVE and observation.screen is None
         self._sound_check.follow(observation, before, judge)
         if judge.findings != before.findings:
             self.log.update(games=(*self.games, self._so_far(judge)))
@@ -96,10 +106,15 @@ class GamesRun(Listener):
         if has_moved or judge.findings != before.findings:
             self.audience.game_moved_on(judge)
 
+    def see_out_game(self, seconds: float, clear_loader: Callable[[Finding], str] | None) -> bool:
+        """Make a game's last checks, and end it. Returns False if they ended the program."""
+        missed_sounds = self._judge_sounds()
+        reloaded = clear_loader is not None and self._clear_loader(clear_loader)
+        self.end_game(seconds)
+        return not (missed_sounds or reloaded)
+
     def end_game(self, seconds: float | None = None) -> None:
         """End the game, if there is one. Its length is by default that of its observations."""
-        if seconds is not None:
-            self._judge_sounds()
         if self._playing:
             game, self._playing = self._so_far(self._playing[1], seconds), None
             self.games += (game,)
@@ -112,18 +127,45 @@ class GamesRun(Listener):
         self.end_game()
         self.log.update(sound=self._sound_check.summary())
         if self._view:
+            self.log.update(unchecked=tuple(self._unchecked()))
             whole = analysed(self.log.result, self._view)
             self.log.update(games=whole.games, chances=whole.chances, diagnosis=whole.diagnosis)
 
-    def _judge_sounds(self) -> None:
-        """Add the sounds that a game did not make to its findings, once it has been seen out."""
+    def _judge_sounds(self) -> bool:
+        """Add the sounds that a game did not make to its findings, and say if there were any."""
         assert self._playing is not None
         flaws = self._sound_check.end_game(self._playing[1])
         for flaw in flaws:
-            observation = Observation(Event.FLAW, self._times_s[-1], flaw=flaw)
-            self.judged(observation, self._playing[1].record(observation), None)
-        if flaws:  # The test card has taken its place, and another game may follow.
-            self.load()
+            self._record(Observation(Event.FLAW, self._times_s[-1], flaw=flaw))
+        return bool(flaws)
+
+    def _clear_loader(self, clear: Callable[[Finding], str]) -> bool:
+        """Clear the loader of the run's first failure. Returns whether that took a new load."""
+        assert self._playing is not None
+        failures = [f for f in self._playing[1].findings if self._strict or f.severity == "error"]
+        if not failures or self.risk is Risk.NONE or self._is_loader_cleared:
+            return False
+        try:
+            self.log.note("check", clear(failures[0]))
+        except BenchFault:
+            self._record(Observation(Event.BENCH_FAULT, self._times_s[-1]))
+            raise
+        self._is_loader_cleared = True
+        return True
+
+    def _record(self, observation: Observation) -> None:
+        assert self._playing is not None
+        self.judged(observation, self._playing[1].record(observation), None)
+
+    def _unchecked(self) -> Iterator[str]:
+        """What a pass of this run does not show, since the video could not."""
+        if self._unseen_plies:
+            plies = count(self._unseen_plies, "move")
+            yield f"the picture after {plies}, which only the next picture showed to be right"
+        if self.bench.video.noisy:
+            yield "faint faults, and how long a screen stood half drawn, as the video is noisy"
+        if skipped := self._sound_check.skipped:
+            yield f"{count(skipped, 'sound')} that could not be matched with a move"
 
     def _so_far(self, judge: Judge, seconds: float | None = None) -> GameResult:
         watched_s = self._times_s[-1] - self._times_s[0] if self._times_s else 0.0

@@ -10,7 +10,7 @@ from rig.bench.opening import BenchChoice, acquire_bench
 from rig.boardgames.choices import start_of
 from rig.boardgames.judge import Finding, Judge
 from rig.boardgames.referee.stalls import Suspects
-from rig.boardgames.repeating import clear_bench_of_game, own_moves, play_moves
+from rig.boardgames.repeating import PlayedGame, clear_bench_of_game, own_moves, play_moves
 from rig.boardgames.report.game_folder import GamesFolder
 from rig.boardgames.request import Match, PlayRequest, from_fixed_start, prepare
 from rig.boardgames.rules import Move
@@ -138,7 +138,7 @@ def _try(
         return next((f for f in judge.findings if (f.kind, f.severity) == wanted), None)
 
     def check_bench(judge: Judge, suspects: Suspects) -> None:
-        clear_bench_of_game(bench, target.match, judge, suspects)
+        clear_bench_of_game(bench, PlayedGame(target.match, judge), (), suspects)
 
     played, judge = play_moves(bench, target.match, script, like_target, check_bench)
     return played, like_target(judge)

@@ -1,4 +1,4 @@
-"""Checks that a run of games makes its sounds. Each kind of sound need be heard only once."""
+"""Checks that a run of games makes each of its sounds, every time that it should."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ from rig.boardgames.result import Result
 from rig.boardgames.rules import PASS
 from rig.boardgames.sounds import GameSounds, Tone, Tune
 from rig.boardgames.view import Flaw
+from rig.errors import BenchFault
 from rig.evidence.log import EvidenceLog
 from rig.hearing.notes import Note
 from rig.hearing.sound import Sound
@@ -100,6 +101,8 @@ class SoundCheck:
         speed = bench.model.clock_hz / ZX48.clock_hz
         self._hears = Ability.SOUND in bench.abilities
         self._sounds = sounds.sped_up(speed) if sounds and self._hears else None
+        self.skipped = 0
+        """How many cues could not be judged."""
         self._since_s = 0.0
         self._waiting: list[Cue] = []
         self._heard: list[str] = []
@@ -118,7 +121,7 @@ class SoundCheck:
             self._since_s = observation.time_s
 
     def end_game(self, judge: Judge) -> list[Flaw]:
-        """A flaw for each sound that this game never made, though it had cause to.
+        """A flaw for each sound that this game failed to make when it had cause to.
 
         With any, the test card has been loaded to clear the bench, or BenchFault is raised.
         """
@@ -129,7 +132,13 @@ class SoundCheck:
         if not self._missed:
             return []
         flaws = [self._flaw(*missed) for missed in self._missed.values()]
-        [found] = self._bench.check(BenchUse(listened=True)).also_found
+        health = self._bench.check(BenchUse(listened=True))
+        [found] = health.also_found
+        if health.late_share and set(self._missed) <= set(self._heard):
+            raise BenchFault(
+                "A sound was not heard when the picture showed its move, but that may be because "
+                f"the test card shows {health}. Check the grabber; `rig doctor` tests it."
+            )
         self._log.note("check", f"On the test card, {found}.")
         self._reported += self._missed
         return flaws
@@ -139,9 +148,10 @@ class SoundCheck:
             return "Sound was not checked: the bench has no sound input."
         if self._sounds is None:
             return "Sound was not checked: the rig knows of none that this run should make."
+        always = [event for event in self._heard if event not in self._reported]
         said = [
             f"{outcome}: {', '.join(events)}."
-            for outcome, events in (("Heard", self._heard), ("Not heard", self._reported))
+            for outcome, events in (("Heard", always), ("Not heard", self._reported))
             if events
         ]
         return " ".join(said) or "Sound was not checked: no game got far enough."
@@ -153,17 +163,20 @@ class SoundCheck:
         due = [cue for cue in self._waiting if cue.end_s <= until_s]
         self._waiting = [cue for cue in self._waiting if cue.end_s > until_s]
         for cue in due:
-            is_decided = cue.event in self._heard or cue.event in self._reported
-            is_forgotten = cue.start_s < self._bench.clock.now_s() - _OLDEST_S
-            if not (is_decided or is_forgotten):
+            if cue.start_s < self._bench.clock.now_s() - _OLDEST_S:
+                self.skipped += 1
+            elif cue.event not in self._reported:
                 self._judge(cue, self._bench.audio.around(cue.start_s, cue.end_s))
 
     def _judge(self, cue: Cue, sound: Sound) -> None:
-        if cue.is_in(sound.notes):
+        if not cue.is_in(sound.notes):
+            # A picture that was seen late stretches its cue over the other side's next tune.
+            if replace(cue, rival=()).is_in(sound.notes) and cue.event in self._heard:
+                self.skipped += 1
+            else:
+                self._missed.setdefault(cue.event, (cue, sound))
+        elif cue.event not in self._heard:
             self._heard.append(cue.event)
-            self._missed.pop(cue.event, None)
-        else:
-            self._missed.setdefault(cue.event, (cue, sound))
 
     def _flaw(self, cue: Cue, sound: Sound) -> Flaw:
         message = f"For {cue.event} the game should play {_tune_words(cue.tune)}. It gave {sound}."

@@ -1,6 +1,8 @@
 """`rig tournament`: HexaReversi plays both sides for some rounds, and the referee watches."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from rig.bench.bench import Bench
@@ -13,21 +15,24 @@ from rig.boardgames.hexareversi.menu import (
     Tournament,
 )
 from rig.boardgames.hexareversi.view import HexaView, in_standing
-from rig.boardgames.judge import Judge
+from rig.boardgames.judge import Finding, Judge
+from rig.boardgames.referee.loop import Listener
 from rig.boardgames.referee.refereeing import choose_view, watch_game
 from rig.boardgames.referee.stalls import Suspects
 from rig.boardgames.referee.watching import shortest_hold_ms
+from rig.boardgames.repeating import is_same_fault, refuse_passing_faults
 from rig.boardgames.report.terminal import Audience
 from rig.boardgames.request import named_opening, open_build
 from rig.boardgames.result import Result
 from rig.boardgames.rules import Opening
 from rig.boardgames.run import GamesOrder, GamesRun, run_games
-from rig.boardgames.view import Flaw, Seats
+from rig.boardgames.view import Flaw, Seats, View
 from rig.errors import UsageError
 from rig.programs.program import Program
 from rig.screen.screen import Screen
-from rig.testing.blame import clear_bench
+from rig.testing.blame import Repeat, clear_bench
 from rig.testing.files import Files
+from rig.testing.lost_bytes import clear_loader
 from rig.testing.run import RunOptions, option_words
 from rig.userfiles import choose
 
@@ -138,28 +143,52 @@ def _watch_rounds(
 ) -> None:
     """Load the game and watch one tournament of its, for as long as it runs."""
     run.load()
-    views = [HexaView(MenuSettings(tournament=settings))]
-    view = choose_view(run.bench, views, prepared.program.snapshot)
-    view = view.with_opening(prepared.opening, seed)
+    view = _view_of(run.bench, prepared, settings, seed)
     winners: list[int | None] = []
 
-    def audit(screen: Screen, judge: Judge) -> list[Flaw]:
-        if not view.rules.is_over(judge.position):
-            return []
-        so_far = [*winners, view.rules.winner(judge.position)]
-        return list(in_standing(screen, so_far, settings.rounds))
+    def try_again(bench: Bench, finding: Finding) -> Repeat:
+        bench.load(prepared.program.snapshot)
+        view, again = _view_of(bench, prepared, settings, seed), list[int | None]()
+        for _ in range(len(winners) + 1):
+            judge = Judge.at_start(view, prepared.seats)
+            audit = partial(_audit, again, settings)
+            game = watch_game(bench, judge, Listener(), settings.delay_ms, audit, lambda *_: None)
+            if any(is_same_fault(finding, each) for each in game.judge.findings):
+                return Repeat.SAME
+            if not game.can_go_on:
+                return Repeat.SPOILT
+            again.append(view.rules.winner(game.judge.position))
+        return Repeat.OTHERWISE
 
     def check_bench(judge: Judge, suspects: Suspects) -> None:
-        suspects.refuse_dropout()
+        refuse_passing_faults(judge, suspects, partial(try_again, run.bench, judge.findings[-1]))
         # Once the game plays itself, no key can have spoilt it.
         pressed = {} if judge.moves else dict.fromkeys(suspects.keys, 1)
         run.log.note("check", clear_bench(run.bench, BenchUse(pressed), None))
 
+    def check_loader(finding: Finding) -> str:
+        return clear_loader(run.risk, partial(try_again, run.bench.losing_other_bytes(), finding))
+
     for _ in range(settings.rounds):
         judge = Judge.at_start(view, prepared.seats)
         run.begin_game(judge)
+        audit = partial(_audit, winners, settings)
         outcome = watch_game(run.bench, judge, run, settings.delay_ms, audit, check_bench)
-        run.end_game(outcome.seconds)
-        if not outcome.can_go_on:
+        if not (run.see_out_game(outcome.seconds, check_loader) and outcome.can_go_on):
             return
         winners.append(view.rules.winner(outcome.judge.position))
+
+
+def _view_of(bench: Bench, prepared: PreparedTournament, settings: Tournament, seed: int) -> View:
+    views = [HexaView(MenuSettings(tournament=settings))]
+    return choose_view(bench, views, prepared.program.snapshot).with_opening(prepared.opening, seed)
+
+
+def _audit(
+    winners: Sequence[int | None], settings: Tournament, screen: Screen, judge: Judge
+) -> list[Flaw]:
+    """Check the tally on a round's results, given the winners of the rounds before it."""
+    rules = judge.view.rules
+    if not rules.is_over(judge.position):
+        return []
+    return list(in_standing(screen, [*winners, rules.winner(judge.position)], settings.rounds))

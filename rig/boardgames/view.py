@@ -158,6 +158,8 @@ class View(ABC):
     """Whether a direction key that is held repeats, fast enough to cross the board in a second."""
     shows_refusal: bool = False
     """Whether an illegal move makes the game look busy for a moment."""
+    exact: bool = False
+    """Whether a screen that stands half drawn is an error. Otherwise it is a warning."""
     tossed_cells: tuple[str, ...] = ()
     """The cells that the opening gives out at random. The referee reads whose they are."""
     menu_tour: tuple[Chord, ...] = ()
@@ -219,6 +221,13 @@ class View(ABC):
     def title_flaws(self, screen: Screen) -> Iterable[Flaw]:
         """What is wrong on a MENU screen."""
         return ()
+
+    def settings_flaw(self, screen: Screen, seats: Seats, is_first: bool) -> Flaw | None:
+        """What is wrong with the settings on a MENU screen, before any key has changed them.
+
+        Unless it `is_first` since the load, the menu follows a game with the same seats.
+        """
+        return None
 
     def render(self, screen: Screen, expected: Expectation) -> Rendering | None:
         """A PLAY or RESULTS screen as it should be, for the referee to compare every pixel with.

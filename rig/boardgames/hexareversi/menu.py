@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from rig.boardgames.hexareversi.layout import TextField, labels
-from rig.boardgames.hexareversi.rules import RING, STRATEGIES, HexaRules
+from rig.boardgames.hexareversi.rules import COURSE, RING, STRATEGIES, HexaRules
 from rig.boardgames.rules import Opening
 from rig.boardgames.view import Seats
 from rig.screen.screen import Colour, Screen
@@ -104,6 +104,11 @@ class MenuSettings:
             **({} if self.seed is None else {MenuLine.SEED: _digits(self.seed)}),
         }
 
+    def offered(self, seats: Seats) -> Mapping[MenuLine, str]:
+        """What each line should show after a match like this one, whose seed was one less."""
+        # The menu's seed stops at its largest, where the rig's goes round to 0.
+        return replace(self, seed=LARGEST_NUMBER if self.seed == 0 else self.seed).values(seats)
+
 
 @dataclass(frozen=True)
 class Menu:
@@ -167,6 +172,10 @@ def has_opening_line(screen: Screen) -> bool:
 
 def _digits(number: int) -> str:
     return f"{number:0{DIGITS}}"
+
+
+AT_FIRST = MenuSettings(COURSE, seed=1).values((None, "t77"))
+"""What each line shows when the program has just started."""
 
 
 def _value(screen: Screen, line: MenuLine) -> str | None:

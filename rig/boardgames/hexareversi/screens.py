@@ -103,7 +103,7 @@ def stamped(art: Art, character: str) -> Art:
 
 
 def menu(screen: Screen) -> Rendering:
-    """Render the menu. The user sets the players, opening and seed, so they are drawn as seen."""
+    """Render the menu. The players, opening and seed vary, so they are drawn as seen."""
     parts = [_BACKGROUND, *_logo(), *_help(_MENU_HELP)]
     selected, usual = Menu.read(screen).selected, USUAL.numbers()
     for number, line in enumerate(LINES):

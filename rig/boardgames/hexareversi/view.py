@@ -56,6 +56,7 @@ class HexaView(View):
     rules = HexaRules()
     directions = tuple(_STEPS)
     shows_refusal = True
+    exact = True
     menu_tour = tuple((key,) for key in menu.TOUR)
     wording = (*menu.LABELS.values(), *menu.PLAYER_NAMES)
 
@@ -118,6 +119,15 @@ class HexaView(View):
 
     def flaws(self, screen: Screen, expected: Expectation) -> Iterable[Flaw]:
         return _cursor_flaws(self.read(screen), expected, self.rules)
+
+    def settings_flaw(self, screen: Screen, seats: Seats, is_first: bool) -> Flaw | None:
+        right = menu.AT_FIRST if is_first else self._settings.offered(seats)
+        for line, shown in zip(menu.LINES, Menu.read(screen).values, strict=False):
+            if line in right and shown not in (None, right[line]):
+                when = "At first" if is_first else "After a match"
+                message = f"{when} the menu's {line.label} is {shown}; it should be {right[line]}."
+                return Flaw("display", "settings", message, expected=(right[line],), seen=shown)
+        return None
 
     def render(self, screen: Screen, expected: Expectation) -> Rendering:
         return screens.board(screen, self.read(screen), expected, self.rules)

@@ -37,6 +37,7 @@ class InkWarView(View):
             wins = (text for results in profile.results for text in results.wins or ())
             self.wording = tuple(each.text for each in (*profile.title, *profile.menu, *wins))
         self.profile = profile
+        self.exact = profile.exact
         self.rules = InkWarRules(profile.variants)
         self.pace = Pace(**profile.timings.model_dump())
         keys, colours = profile.keys, profile.colours

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from rig.bench.bench import Sighting
 from rig.boardgames.judge import Assessment, Event
 from rig.boardgames.referee.state import GameState
-from rig.boardgames.referee.state_machine import StateMachine, TakeFrame, record
+from rig.boardgames.referee.state_machine import StateMachine, TakeFrame, record, report
 from rig.boardgames.rules import Move
-from rig.boardgames.view import FLASHING
+from rig.boardgames.view import FLASHING, Flaw, Severity
 
 _STEADY_S = 0.15
 """A picture that lasts this long is not half-drawn, even if the grabber repeats frames."""
@@ -23,8 +23,14 @@ _TWO_FRAMES_S = 0.03
 FRAMES_TO_PROVE_WRONG = 2
 """How many frames it takes to show that a picture is wrong."""
 
+_PHASE_S = 0.33
+"""A phase of FLASH, and the part of a frame by which a picture's time may be out."""
 _OTHER_PHASE_S = 0.5
-"""A phase of FLASH is 0.32 s, and then it takes a few frames to see the other."""
+"""It may then take a few frames to be sure of the other phase, above all on noisy video."""
+
+HALF_DRAWN = "half drawn"
+"""The subject of a flaw for a wrong picture that stood still before it was put right."""
+_STOOD_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,8 @@ class Candidate:
     sighting: Sighting
     """The latest frame of the group."""
     frames: int = 1
+    has_stood: bool = False
+    """Whether one very picture lasted too long to be a step in drawing."""
 
     @property
     def last_s(self) -> float:
@@ -85,6 +93,8 @@ class FrameEvidence:
                 latest = replace(each, sighting=sighting, frames=each.frames + 1)
             else:
                 others.append(each)
+        if state.shown_s - max(state.changed_s, latest.first_s) >= _STOOD_S:
+            latest = replace(latest, has_stood=True)
         return replace(self, candidates=(*others, latest), latest=latest, frames=self.frames + 1)
 
     @property
@@ -148,13 +158,33 @@ def choose_frame(
     while (chosen := evidence.frame_to_judge(state)) is None and not evidence.expired(state):
         state = yield TakeFrame()
         evidence = evidence.with_frame(state)
-    return state, chosen
+    return (yield from report_half_drawn(state, evidence)), chosen
 
 
 def await_flash(state: GameState, event: Event) -> StateMachine[GameState]:
     """Watch a screen that was accepted at once, and judge it again if any of it flashes."""
-    evidence, until_s = FrameEvidence.of(state, event), state.shown_s + _OTHER_PHASE_S
-    while not (flashing := evidence.flashing) and state.shown_s < until_s:
+    evidence, first_s = FrameEvidence.of(state, event), min(state.changed_s, state.shown_s)
+    while not (flashing := evidence.flashing) and state.shown_s < first_s + _OTHER_PHASE_S:
+        if state.shown_s - state.changed_s >= _PHASE_S:
+            break
         state = yield TakeFrame()
         evidence = evidence.with_frame(state)
     return (yield record(state, event, flashing.sighting)) if flashing else state
+
+
+def report_half_drawn(state: GameState, evidence: FrameEvidence) -> StateMachine[GameState]:
+    """Report a wrong picture that stood still, if the latest frame shows it put right."""
+    stood = [each for each in evidence.candidates if each.has_stood and not each.busy]
+    flaws = [
+        (each, flaw)
+        for each in stood
+        for flaw in each.assessment.flaws
+        if flaw.subject in each.errors - evidence.known - {FLASHING}
+    ]
+    if not (flaws and evidence.right) or HALF_DRAWN in state.judge.reported:
+        return state
+    picture, flaw = flaws[0]
+    message = f"The screen stood half drawn for over {_STOOD_S:g} s. {flaw.message}"
+    severity: Severity = "error" if state.view.exact else "warning"
+    slow = Flaw("display", HALF_DRAWN, message, severity, cells=flaw.cells)
+    return (yield report(slow, picture.sighting))

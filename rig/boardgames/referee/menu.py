@@ -21,6 +21,7 @@ from rig.boardgames.referee.state_machine import (
     look_until,
     press,
     record,
+    report,
 )
 from rig.boardgames.view import Flaw, Phase, View
 from rig.errors import UsageError
@@ -108,11 +109,6 @@ def _is_blank(screen: Screen) -> bool:
     return len(marks) + coloured <= _MOST_SPECKS and set(marks) <= {UNKNOWN_SHAPE}
 
 
-def is_first_game(state: GameState) -> bool:
-    """Whether the next game is the first since the load. Only that one waits to see FLASH."""
-    return state.reading.phase is not Phase.RESULTS
-
-
 def start_game(state: GameState, touring: bool = False) -> StateMachine[tuple[GameState, float]]:
     """Judge the menu and the first position. Also returns when the game began."""
     state, began_s = yield from leave_menu(state, touring)
@@ -129,7 +125,7 @@ def start_game(state: GameState, touring: bool = False) -> StateMachine[tuple[Ga
 def leave_menu(state: GameState, touring: bool = False) -> StateMachine[tuple[GameState, float]]:
     """Judge the menu, and press keys until a board shows. Also returns when the game began."""
     view, began_s, menu_judged = state.view, state.now_s, False
-    is_first = is_first_game(state)
+    is_first = state.reading.phase is not Phase.RESULTS
     for _ in range(_MOST_KEYS):
         phase, screen = state.reading.phase, state.sighting.screen
         if phase is Phase.PLAY:
@@ -139,8 +135,8 @@ def leave_menu(state: GameState, touring: bool = False) -> StateMachine[tuple[Ga
             state, menu = yield from choose_frame(state, Event.MENU)
             if menu:
                 state = yield record(state, Event.MENU, menu.sighting)
-            if menu and is_first:
                 state = yield from await_flash(state, Event.MENU)
+                state = yield from _check_settings(state, is_first)
             if menu and touring:
                 state = yield from tour_menu(state)
         elif phase is not Phase.OTHER and (key := view.menu_key(screen, state.judge.seats)):
@@ -150,6 +146,18 @@ def leave_menu(state: GameState, touring: bool = False) -> StateMachine[tuple[Ga
             state = yield from _await_next_screen(state, awaits_menu=is_first and not menu_judged)
             began_s = state.now_s if phase is Phase.RESULTS else began_s
     raise Stall(Flaw("input", "menu", f"The menu began no game in {_MOST_KEYS} keys."))
+
+
+def _check_settings(state: GameState, is_first: bool) -> StateMachine[GameState]:
+    """Report a setting that the menu should not have as it appears, if some frames agree on it."""
+
+    def flaw_in(now: GameState) -> Flaw | None:
+        return now.view.settings_flaw(now.sighting.screen, now.judge.seats, is_first)
+
+    if (flaw := flaw_in(state)) is None:
+        return state
+    state = yield from look_until(state, state.shown_s + _DRAWN_S, lambda now: not flaw_in(now))
+    return (yield report(flaw, state.sighting)) if flaw_in(state) == flaw else state
 
 
 def _press_until_change(state: GameState, key: Chord) -> StateMachine[GameState]:

@@ -7,7 +7,12 @@ from dataclasses import dataclass, replace
 from rig.bench.bench import Sighting
 from rig.boardgames.checks import EARLY_END, NO_END, newly_taken
 from rig.boardgames.judge import ON_THE_BOARD, Event
-from rig.boardgames.referee.frame_evidence import Candidate, FrameEvidence, choose_frame
+from rig.boardgames.referee.frame_evidence import (
+    Candidate,
+    FrameEvidence,
+    choose_frame,
+    report_half_drawn,
+)
 from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import (
     PATIENCE_S,
@@ -159,7 +164,7 @@ def follow_claim(
             return state, made(evidence.held())
         evidence = evidence.with_frame(state)
         if chosen := evidence.frame_to_judge(state):
-            return state, made(chosen)
+            return (yield from report_half_drawn(state, evidence)), made(chosen)
         if evidence.expired(state):
             raise _no_move(state, f"The board did not come back after {move}")
 

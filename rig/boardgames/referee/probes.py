@@ -104,9 +104,25 @@ def repeat(state: GameState, steering: Steering) -> StateMachine[GameState]:
 
 
 def steps(state: GameState, steering: Steering) -> StateMachine[GameState]:
-    """Press each direction on each cell. Ordinary steering would silently correct a wrong step."""
+    """Press each direction on each cell, and not only those that play happens to need."""
+    every_step = product(routes(state.view, state.cursor.cell), state.view.directions)
+    return (yield from _try_steps(state, steering, set(every_step)))
+
+
+def doubted_steps(state: GameState, steering: Steering) -> StateMachine[GameState]:
+    """Try each step of a route that went astray. A lost key does not fail again, but a bug does."""
+    doubted, steering.doubted, start = steering.doubted, set(), state.cursor.cell
+    # In a build that leaves copies of its cursor behind, a right step may not show.
+    if not doubted or state.cursor.copies or state.judge.has_errors:
+        return state
+    state = yield from _try_steps(state, steering, doubted)
+    return (yield from steering.steer(state, start))
+
+
+def _try_steps(
+    state: GameState, steering: Steering, untried: set[tuple[str, Chord]]
+) -> StateMachine[GameState]:
     view = state.view
-    untried = {(cell, key) for cell in routes(view, state.cursor.cell) for key in view.directions}
     while untried:
         nearest = product(routes(view, state.cursor.cell), view.directions)
         if (step := next(filter(untried.__contains__, nearest), None)) is None:

@@ -9,7 +9,7 @@ from rig.bench.bench import Bench
 from rig.boardgames.judge import Event, Judge, faults_the_picture
 from rig.boardgames.referee.frame_evidence import await_flash
 from rig.boardgames.referee.loop import Listener, Loop
-from rig.boardgames.referee.menu import fitting_view, is_first_game, leave_menu, start_game
+from rig.boardgames.referee.menu import fitting_view, leave_menu, start_game
 from rig.boardgames.referee.open_loop import KeysRanAhead, OpenLoop
 from rig.boardgames.referee.players import Player, Turn
 from rig.boardgames.referee.plies import (
@@ -20,7 +20,7 @@ from rig.boardgames.referee.plies import (
     make_move,
     most_plies,
 )
-from rig.boardgames.referee.probes import IN_PLAY, Probe, result_stays
+from rig.boardgames.referee.probes import IN_PLAY, Probe, doubted_steps, result_stays
 from rig.boardgames.referee.stalls import Suspects, report_stall, usual_suspects
 from rig.boardgames.referee.state import GameState
 from rig.boardgames.referee.state_machine import Stall, StateMachine, record
@@ -100,14 +100,12 @@ def _run_game(
     `begin` returns the time at which the game began, and `play` whether it reached its end.
     """
     began_s, findings_stand = loop.state.now_s, False
-    is_first = is_first_game(loop.state)
     try:
         try:
             _, began_s = loop.run(begin)
             finished = loop.run(play)
             seconds, suspects = loop.state.now_s - began_s, usual_suspects(loop.state)
-            if is_first:
-                loop.run(partial(await_flash, event=Event.STILL))
+            loop.run(partial(await_flash, event=Event.STILL))
         except Stall as stall:
             finished, seconds = False, loop.state.now_s - began_s
             suspects = loop.run(partial(report_stall, stall=stall))
@@ -158,6 +156,7 @@ def play_plies(
             open_loop.learn_from_reply(state, claimed_s=state.up_s)
             continue
         state = yield from open_loop.retrace(state, steering)
+        state = yield from doubted_steps(state, steering)
         # Probing waits until each side has a cell, and has had a turn to go wrong in.
         if to_probe and len(state.judge.moves) >= 2:
             while to_probe:

@@ -50,7 +50,10 @@ def report_stall(stalled: GameState, stall: Stall) -> StateMachine[Suspects]:
         state, alive = stalled, True
     else:
         state, alive = yield from _answers_any(stalled, others)
-    suspects = Suspects(_keys_of([stall.key, *others]), state.dropout)
+    still_dark = (
+        Dropout(state.shown_s - state.lit_s, state.shown_s) if state.sighting.dark else None
+    )
+    suspects = Suspects(_keys_of([stall.key, *others]), state.dropout or still_dark)
     if not alive and stalled.stuck_on:
         yield record(state, Event.STALLED)
     yield report(stall.if_alive if alive else _hang(stalled, stall), stalled.sighting)

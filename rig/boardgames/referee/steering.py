@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import reduce
+from itertools import accumulate
 
 from rig.boardgames.referee.cursor import Route, routes
 from rig.boardgames.referee.state import GameState
@@ -29,6 +30,8 @@ class Steering:
         """The last key of the last `steer`, if it took any."""
         self.proven: set[Chord] = set()
         self.has_missed = False
+        self.doubted: set[tuple[str, Chord]] = set()
+        """Each cell and key on the first route that went astray, until they have been tried."""
         self._misses: Counter[Chord] = Counter()
         self._suspect_keys: set[Chord] = set()
 
@@ -64,6 +67,9 @@ class Steering:
             for direction in route:
                 del self._misses[direction]
         elif start.in_sight and state.cursor.in_sight:
+            if not self.has_missed:
+                cells = accumulate(route, state.view.step, initial=start.cell)
+                self.doubted = set(zip(cells, route, strict=False))
             self.has_missed = True
             self._suspect_keys.update(route)
             if len(route) == 1:

@@ -151,7 +151,7 @@ def print_summary(console: Console, result: Result) -> None:
         _print_tally(console, result.tournament, rules)
     for test in result.chances or ():
         console.print(test.line(), style="yellow" if test.departs else None)
-    print_notes(console, result.notes)
+    print_notes(console, tuple(filter(None, (*result.notes, result.unchecked_line()))))
     console.print()
     console.print(badge(result.verdict).append(f" {result.headline()}"))
     print_report_path(console, result)

@@ -49,10 +49,16 @@ def fed(machine, *screens):
     return state.after_record(action.observation)
 
 
-def test_a_right_picture_is_accepted_at_once_whatever_came_before_it():
-    state = fed(follow_program, ASKED, *[SCORE_BEHIND] * 50, RIGHT)
+def test_a_wrong_picture_that_stood_before_the_right_one_is_a_finding():
+    [finding] = fed(follow_program, ASKED, *[SCORE_BEHIND] * 50, RIGHT).judge.findings
+    assert (finding.kind, finding.severity) == ("display", "warning")
+    assert "stood half drawn" in finding.message
+
+
+def test_a_right_picture_is_accepted_at_once_after_a_moment_of_wrong_ones():
+    state = fed(follow_program, ASKED, *[SCORE_BEHIND] * 5, RIGHT)
     assert (state.judge.moves, state.judge.findings) == (("a1", "b1"), ())
-    assert state.now_s == pytest.approx(52 * FRAME_S)
+    assert state.now_s == pytest.approx(7 * FRAME_S)
 
 
 def test_a_wrong_picture_is_accepted_only_at_the_deadline():

@@ -10,7 +10,7 @@ from rig.bench.bench import Bench, Sighting
 from rig.screen.font import Font
 from rig.screen.layers import in_fonts
 from rig.screen.rom_screens import ResetCounter, basic_report
-from rig.screen.screen import Screen
+from rig.screen.screen import Colour, Screen
 from rig.testing.liveness import Liveness
 from rig.testing.outcome import Given
 
@@ -132,10 +132,12 @@ class Viewer:
             self.glance()
         self.liveness.note_key(self._bench.clock.now_s())
 
-    def notice(self, screen: Screen, shown_s: float) -> None:
-        """Take note of a legible screen, however it was read."""
+    def notice(self, screen: Screen, shown_s: float, doubtful: bool) -> None:
+        """Take note of a legible screen, however it was read. `doubtful` is as in a Sighting."""
         resets = self.counter.resets
-        self.counter.add(screen, shown_s)
+        # A start-up screen that comes back after a lost signal is no new one.
+        if not doubtful or screen.border is Colour.WHITE:
+            self.counter.add(screen, shown_s)
         self.unexpected_resets += self.counter.resets - resets
         self.liveness.add(screen, shown_s)
 
@@ -157,5 +159,5 @@ class Viewer:
         sighting = self._bench.video.look(after_s)
         self._looked_s = self._bench.clock.now_s()
         if sighting.fault is None:
-            self.notice(sighting.screen, sighting.shown_s)
+            self.notice(sighting.screen, sighting.shown_s, sighting.doubtful)
         return sighting

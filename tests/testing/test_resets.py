@@ -83,9 +83,9 @@ def crashing(opened, crashes):
     return bench, session
 
 
-def hold_space(bench):
+def hold_space(bench, call="wait"):
     with bench.hold("SPACE"):
-        bench.wait(3)
+        getattr(bench, call)(3)
 
 
 @pytest.mark.parametrize(
@@ -94,11 +94,12 @@ def hold_space(bench):
         lambda bench: bench.press("SPACE"),
         lambda bench: bench.press("SPACE" + " P" * 15),
         hold_space,
+        lambda bench: hold_space(bench, "record"),
         lambda bench: bench.press("SPACE", until=lambda screen: "READY" not in str(screen)),
         lambda bench: (bench.press("SPACE"), bench.wait(3), bench.wait_for("1")),
         lambda bench: (bench.press("SPACE"), bench.start_basic()),
     ],
-    ids=["last", "more keys", "held", "gone", "by chance", "another load"],
+    ids=["last", "more keys", "held", "recorded", "gone", "by chance", "another load"],
 )
 def test_a_reset_fails_a_test_that_would_pass(crashing, test):
     bench, session = crashing

@@ -21,9 +21,12 @@ from rig.testing.step import Context, Duration, Step
 from rig.testing.steps.listening import heard
 from rig.testing.strict_screens import RecordedScreens
 from rig.vision.golden.comparing import Region, is_on_screen
+from rig.vision.no_signal import could_be_no_signal
 from rig.wording import count
 
 _RATE_TOLERANCE = 0.03
+_GLANCE_FRAMES = 5
+"""One frame in so many is looked over for a reset, and for signs of live video."""
 _UNSEEN = (
     "The rate is that of what {:.0f} frames of video a second show. Two pictures that alternate at "
     "50 Hz, and changes that its noise hides, were not seen."
@@ -84,6 +87,9 @@ class Record(Step[Recording]):
         began_s = bench.clock.now_s()
         filmed = film(bench, self.seconds, lambda screen: in_fonts(screen, fonts), self.region)
         sound = _sound_or_fault(bench, began_s, self.seconds)
+        for number in range(0, len(filmed.screens), _GLANCE_FRAMES):
+            screen, shown_s = filmed.screens[number], began_s + filmed.times_s[number]
+            context.viewer.notice(screen, shown_s, could_be_no_signal(screen))
         context.log.sighted(last := replace(filmed.last, screen=filmed.screens[-1]))
 
         def hear() -> Sound | None:

@@ -27,10 +27,10 @@ from rig.screen.screen import Screen
 from rig.screen.unread_text import doubt_about_narrow_text, shapes_of
 from rig.screen.unreadable import BETTER_VIDEO, Unreadable
 from rig.spectrum.keys import Key
-from rig.testing.doubts import Doubts
 from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import Context, Preflight, SoughtText, Step, Timeout
 from rig.testing.steps.watching import timed_out
+from rig.testing.unclear_frames import UnclearFrames
 from rig.testing.viewer import Watched
 
 _FINISHED_S = 0.4
@@ -130,7 +130,7 @@ class Transcript:
         """Since when each text could be in each line, unread."""
         self._unread: set[str] = set()
         """The texts that could have stood unread in one line for long enough to be shown."""
-        self._narrow = {text: Doubts() for text in (until, without) if text}
+        self._narrow = {text: UnclearFrames() for text in (until, without) if text}
         self._screen: Screen | None = None
         self._rows: list[Row] = []
 

@@ -21,10 +21,10 @@ from rig.screen.questions import StrictScreen, not_blank, require_in_one_row
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
 from rig.screen.unreadable import Unreadable
-from rig.testing.doubts import BRIEF_S, Doubts
 from rig.testing.files import FileName, Files
 from rig.testing.outcome import Answer, Outcome, State, WaitTimeout, with_last_screen
 from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Step, Timeout
+from rig.testing.unclear_frames import BRIEF_S, UnclearFrames
 from rig.testing.viewer import Follower, Watched
 
 Condition: TypeAlias = Callable[[Screen], object]
@@ -57,7 +57,7 @@ class Wanted:
     ) -> None:
         self.what, self.then = what, then
         self._fonts = fonts
-        self._doubts = Doubts()
+        self._unclear = UnclearFrames()
 
     def __call__(self, sighting: Sighting) -> bool:
         return self.accepts(sighting, self.answer_of(sighting))
@@ -78,7 +78,7 @@ class Wanted:
             raise ConditionRaised from error
 
     def accepts(self, sighting: Sighting, answer: bool | Unreadable) -> bool:
-        self._doubts.add(sighting, answer if isinstance(answer, Unreadable) else None)
+        self._unclear.add(sighting, answer if isinstance(answer, Unreadable) else None)
         return answer is True or bool(
             self.then and self.then.met and _is_as_then(sighting, self.then)
         )
@@ -88,13 +88,13 @@ class Wanted:
     ) -> Watched:
         """Watch for it. If the last frames cannot tell, watch a little longer for one that can."""
         watched = context.viewer.watch(self, timeout_s, self._fonts, follow)
-        if watched.met or not self._doubts.may_yet_clear:
+        if watched.met or not self._unclear.may_yet_clear:
             return watched
         answers: list[bool] = []
 
         def tells(sighting: Sighting) -> bool:
             answers.append(self(sighting))
-            return answers[-1] or not self._doubts.may_yet_clear
+            return answers[-1] or not self._unclear.may_yet_clear
 
         later = context.viewer.watch(tells, BRIEF_S, self._fonts, follow)
         return Watched(later.sighting, answers[-1], watched.was_dark or later.was_dark)
@@ -104,7 +104,7 @@ class Wanted:
     ) -> Outcome[Screen]:
         if not watched.met:
             late = timed_out(watched, str(self), timeout_s)
-            if unreadable := self._doubts.remaining:
+            if unreadable := self._unclear.remaining:
                 return replace(late, answer=Answer.CANNOT_TELL, said=f"{late.said} {unreadable}")
             return late
         if self.then:

@@ -7,7 +7,7 @@ BRIEF_S = 0.25
 """A picture that looks the same after no longer than this has probably been the same meanwhile."""
 
 
-class Doubts:
+class UnclearFrames:
     """Is told of each frame whether it could answer the question.
 
     Frames that could not are excused by a clear one that follows. That holds for a single frame,

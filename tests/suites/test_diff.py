@@ -247,6 +247,18 @@ def test_a_real_difference_outweighs_missing_evidence(tmp_path):
     )
 
 
+def test_one_build_does_not_differ_by_what_its_failed_step_happened_to_see(tmp_path):
+    run = ROOT / "tests/stored/format-2/suite-after/001-beeps"
+    copy = shutil.copytree(run, tmp_path / "copy")
+    (copy / "screens/008-settled.png").write_bytes(settled("MOVED").png())
+    result = diff_runs(run, copy, tmp_path / "out")
+    assert (result.verdict, result.left_out[0].kind, result.left_out[0].steps) == (
+        "pass",
+        "timing",
+        (4,),
+    )
+
+
 def test_what_was_left_out_is_said_in_every_form(tmp_path):
     run = ROOT / "tests/stored/format-2/pytest-run"
     printed = rig("diff", run, run, "--out", tmp_path, cwd=tmp_path).stdout

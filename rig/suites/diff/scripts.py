@@ -43,8 +43,13 @@ class StepsComparer:
             pairs = list(line_up(one.marks, other.marks))
         seen = [(a, b) for a, b in pairs if a in one.screens and b in other.screens]
         screens = [(one.screens[a], other.screens[b]) for a, b in seen]
-        ignored = _ignored(before) | _ignored(after)
-        yield from compare_screens(name, screens, ignored, before.is_same_test_as(after))
+        ignored, is_same_test = _ignored(before) | _ignored(after), before.is_same_test_as(after)
+        # A step that fails keeps what it last saw, which may be one frame of something that moves.
+        if is_same_test and seen and seen[-1][1].number in (before.failed_step, after.failed_step):
+            failed = [screens.pop()[1].step]
+            message = f"The screen at {named(failed)}, which failed before it could settle."
+            yield LeftOut(kind="timing", case=name, message=message, steps=numbers(failed))
+        yield from compare_screens(name, screens, ignored, is_same_test)
         yield from speeds.frame_rates(name, one, other, pairs)
         if not (one.missing or other.missing):
             yield from _without_partner(name, "first", one, [a for a, _ in seen])

@@ -15,7 +15,7 @@ from rig.loading.footprint import Placing, Risk, choose_plan
 from rig.loading.keys_link import KeysLink
 from rig.loading.link import Link, LoadFault, Refused, SetBorder
 from rig.loading.machine_kinds import MachineKind
-from rig.loading.next_roms import with_sinclair_roms
+from rig.loading.next_roms import refuse_firmware_calls, with_sinclair_roms
 from rig.loading.picture import UncalibratedVideo
 from rig.loading.plan import Plan
 from rig.loading.serial_link import SerialLink
@@ -197,6 +197,8 @@ class SnapshotLoader:
         plan, risk = choose_plan(plans, snapshot, model, placing)
         has_own_roms = self._machine.has_own_roms and settings.boot_kind.from_card
         if has_own_roms and settings.roms == "sinclair":
+            if placing is not Placing.FIRST:
+                refuse_firmware_calls(snapshot)
             return with_sinclair_roms(plan, snapshot), risk
         return plan, risk
 

@@ -6,6 +6,8 @@ from functools import cache
 import pytest
 
 from rig.drivers.keyboard import Stroke
+from rig.errors import BenchFault
+from rig.loading.footprint import Placing
 from rig.spectrum.keys import parse_chords
 from rig.spectrum.models import ZX48, ZX128, roms_of
 from rig.virtual.machine.machine import Machine
@@ -52,6 +54,12 @@ def test_each_load_gets_the_roms_that_it_can_reach_and_no_traps():
         assert bench.machine.peek(0, 0x4000) == roms_of(ZX128)[number]
         assert [bench.machine.next_registers[number] for number in (0xB8, 0xBB)] == [0, 0x40]
     assert bench.count("reset") == 4
+
+
+def test_a_program_that_calls_nextzxos_is_not_run_with_it_turned_off():
+    calling = with_bytes(random_snapshot(1, sparse, pc=0x8000, sp=0xF000), 2, 0, b"\xf3\xcf\x9a")
+    with pytest.raises(BenchFault, match=r"call 9A.*loader\.roms: nextzxos"):
+        LoadingBench(*BENCHES["virtual-next"]).load(calling, Placing.BEST)
 
 
 def test_a_cold_next_is_waited_for():

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import ClassVar
 
 from rig.errors import BenchFault
+from rig.spectrum.firmware_calls import CALL_ADDRESS, call_in
 from rig.spectrum.models import Model, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, FIXED_BANKS, PAGED_START, Registers
 from rig.virtual.machine.core import takes_paging
@@ -24,10 +25,6 @@ _MAPRAM_BANK = 3
 _MAP_IN_AFTER = frozenset({0x0000, 0x0008, 0x0038, 0x0066, 0x04C6, 0x0562})
 MAP_IN_AT_ONCE = range(0x3D00, 0x3E00)
 MAP_OUT_AFTER = range(0x1FF8, 0x2000)
-
-_CALL_ADDRESS, _RST_8 = 0x0008, 0xCF
-_CALL_CODES = range(0x80, 0xC0)
-"""After RST 8, these ask for a service of the firmware. Other codes are BASIC's reports."""
 
 _INTERRUPT_T = 32
 _TICKS_WRAP = 100_000
@@ -197,11 +194,8 @@ class DivMmcCore:
 
     def _inspect(self, pc: int) -> None:
         """Notice whether the instruction that is about to run needs what is not modelled."""
-        if pc == _CALL_ADDRESS:
-            sp = self._cpu.sp
-            after = self._memory[sp] | self._memory[sp + 1 & 0xFFFF] << 8
-            if self._memory[after - 1] == _RST_8 and (code := self._memory[after]) in _CALL_CODES:
-                self._meet(f"the firmware's call {code:02X}, by RST 8 at {after - 1:04X}")
+        if pc == CALL_ADDRESS and (call := call_in(self._memory, self._cpu.sp)):
+            self._meet(call)
 
     def _trap_at(self, pc: int) -> Trap | None:
         if pc in _MAP_IN_AFTER:

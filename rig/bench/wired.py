@@ -28,7 +28,8 @@ from rig.vision.card import is_card
 from rig.wires.boundary import Camera, Clock, Port
 
 _RESETS = 3
-_RESET_SHOWS_S = 1.5
+_RESET_SHOWS_S = 4.0
+"""A program's screen may look like the memory test, so allow for the start-up screen after it."""
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,14 @@ from enum import Enum, auto
 from functools import partial
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from rig.bench.bench import Bench
 from rig.bench.health import BenchUse
 from rig.errors import BenchFault
+from rig.screen.screen import Screen
 from rig.screen.stillness import alike
+from rig.spectrum.cells import Flags, cells_with
 from rig.testing.history import History
 from rig.testing.liveness import Liveness
 from rig.testing.outcome import Given, Outcome
@@ -27,6 +31,7 @@ the very same effect. Faults seldom do, so the true chance is far smaller."""
 _MOST_REPEATS = 20
 _CANNOT_REPEAT = "The steps do not begin with a load, or are too many, so they cannot be repeated."
 _TRIES_FOR_A_PICTURE = 3
+_LATER_S = 0.07
 _TIMING_S = 0.4
 """By so much a program's timing may differ from one load to the next."""
 
@@ -170,14 +175,14 @@ def prove_still_pictures(history: History) -> str:
     As with a blank picture, the steps are done again from a new load.
     """
     repeats: list[list[Given]] = []
-    for _ in range(_TRIES_FOR_A_PICTURE):
-        if (pairs := _still_pictures(history)) is not None:
-            first, again = ([pair[side] for pair in pairs] for side in (0, 1))
-            if _agree(first, again):
+    for number in range(_TRIES_FOR_A_PICTURE):
+        # Each is a little later than the last, so that a program that is random shows it.
+        if (pairs := _still_pictures(history, number * _LATER_S)) is not None:
+            repeats.append([now for _, now in pairs])
+            firsts = (then.screen for then, _ in pairs)
+            agains = ([each.screen for each in step] for step in zip(*repeats, strict=True))
+            if all(map(_is_among, firsts, agains)):
                 return "The picture stood still, and was the same from a new load, on live video."
-            repeats.append(again)
-    if len(repeats) > 1 and not all(_agree(repeats[0], each) for each in repeats):
-        return "The picture stood still. The video is live, and the screen varies from run to run."
     raise BenchFault(
         "The video showed a still picture that the same steps do not give again, so it may have "
         "been frozen for a while, or a key may have been lost. `rig doctor` tests both."
@@ -232,9 +237,23 @@ def _agree(given: Sequence[Given], others: Sequence[Given]) -> bool:
     return all(map(Given.is_like, given, others))
 
 
-def _still_pictures(history: History) -> list[tuple[Given, Given]] | None:
+def _is_among(first: Screen, repeats: Sequence[Screen]) -> bool:
+    """Whether a screen is like its repeats, but for the rows in which they differ themselves."""
+
+    def rows_unlike(one: Screen, other: Screen) -> Flags:
+        return np.asarray(cells_with(one.bitmap.differs_from(other.bitmap)).any(axis=1))
+
+    varying = np.any([rows_unlike(repeats[0], each) for each in repeats], axis=0)
+    borders = {each.border for each in repeats}
+    has_border = len(borders) > 1 or first.border in borders
+    return any(alike(first, each) for each in repeats) or (
+        bool(varying.any()) and has_border and not (rows_unlike(first, repeats[0]) & ~varying).any()
+    )
+
+
+def _still_pictures(history: History, delay_s: float) -> list[tuple[Given, Given]] | None:
     """Repeat a history. Returns each screen that may have been frozen, as it was and as it is."""
-    outcomes = history.repeat()
+    outcomes = history.repeat(delay_s=delay_s)
     if outcomes[-1][0].answer is not outcomes[-1][1].answer:
         return None
     pairs, changed_s, later = [], math.inf, None

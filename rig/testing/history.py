@@ -88,11 +88,13 @@ class History:
         """Note that the test did or saw something that a repeat would not."""
         self._has_gaps, self.is_empty = True, False
 
-    def repeat(self, bench: Bench | None = None) -> list[tuple[Outcome[Any], Outcome[Any]]]:
+    def repeat(
+        self, bench: Bench | None = None, delay_s: float = 0
+    ) -> list[tuple[Outcome[Any], Outcome[Any]]]:
         """Do the steps again, and return each one's outcome, then and now.
 
         It ends with the first whose answer is another, as the rest would mean nothing. `bench`
-        is the same bench, set to load in another way.
+        is the same bench, set to load in another way. `delay_s` is waited after each load.
         """
         viewer, log = Viewer(self.bench, lambda _: None), self._taken[0].context.log.unkept()
         outcomes, lost = [], self._taken[0].context.state.lost
@@ -102,6 +104,7 @@ class History:
             context = replace(context, state=replace(context.state, lost=lost))
             now = taken.step.repeat(context, taken.outcome)
             lost = now.state.lost if now.state else lost
+            self.bench.clock.sleep(delay_s if taken.step.starts_program else 0)
             outcomes.append((taken.outcome, now.without_evidence()))
             if now.answer is not taken.outcome.answer:
                 break

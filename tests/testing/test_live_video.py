@@ -46,8 +46,13 @@ def test_no_pass_rests_on_a_frozen_picture(at_title, listing, act):
 
 
 @pytest.mark.slow
-def test_nor_on_one_that_has_thawed_since(at_title):
-    bench, session, camera = at_title()
+@pytest.mark.parametrize(
+    "listing",
+    [TWO_SCREENS, TWO_SCREENS.replace("30 GO", "30 PRINT AT 5,0;PEEK 23672: GO")],
+    ids=["still", "moving"],
+)
+def test_nor_on_one_that_has_thawed_since(at_title, listing):
+    bench, session, camera = at_title(listing)
     freeze(bench, camera)
     bench.press("SPACE")
     bench.wait(1)
@@ -65,6 +70,25 @@ def test_a_screen_that_changes_by_itself_after_a_look_passes(at_title):
         assert "GAME OVER" not in bench.look()
         bench.wait_for("GAME OVER")
     assert session.log.last_said.startswith("The picture stood still, and was the same")
+
+
+@pytest.mark.slow
+def test_so_does_one_that_is_random(at_title):
+    bench, session, _ = at_title(
+        ENDS_BY_ITSELF.replace("PAUSE", "PAUSE 0: PRINT PEEK 23672: PAUSE")
+    )
+    with judged(session):
+        bench.press("A")
+        bench.wait(0.7)
+        assert "GAME OVER" not in bench.look()
+        bench.wait_for("GAME OVER")
+
+
+def test_and_one_that_looks_like_the_memory_test(at_title):
+    bench, session, _ = at_title('10 PRINT "TITLE": PAUSE 9: PAPER 0: POKE 23624,0: CLS: PAUSE 0')
+    with judged(session):
+        bench.wait(1)
+        assert bench.look().paper[23] == "0" * 32
 
 
 def test_a_still_screen_passes_and_is_brought_back_for_what_follows_the_test(at_title):

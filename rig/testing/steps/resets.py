@@ -24,7 +24,7 @@ class ExpectNoReset(Step[None]):
             watched = viewer.look()
         if not viewer.unexpected_resets:
             return Outcome(given=Given(), kind="wait")
-        said = f'{RESET} If it should, wait for that screen, as in `wait_for("1982")`.'
+        said = f'{RESET} A test that expects this must wait for it, as with `wait_for("1982")`.'
         given = Given(measures=(viewer.counter.resets,))
         return Outcome(Answer.NOT_MET, said, sighting=watched.sighting, given=given)
 

@@ -9,6 +9,7 @@ from rig.spectrum.display import shades_of
 from tests.support.command import rig
 from tests.support.showing import narrow_font, showing
 from tests.vision import scenes
+from tests.vision.filming import calibration
 
 FONT = narrow_font(6)
 LINE = "You are in a dark cave. Exits: N, W"
@@ -27,9 +28,9 @@ def test_a_font_is_taken_from_a_program_and_reads_its_screen(tmp_path):
     outputs = ("--scr", "loaded.scr", "--shot", "frame.png", "--json")
     loaded = rig("load", "cave.sna", "--bench", "virtual-divmmc", *font, *outputs, cwd=tmp_path)
     assert json.loads(loaded.stdout)["screen"]["text"][0] == LINE.ljust(42)
-    assert (
-        f" 0 |{LINE:42}|" in rig("look", "frame.png", *font, "--scr=seen.scr", cwd=tmp_path).stdout
-    )
+    corners = ",".join(f"{place:.2f}" for place in calibration("hdmi").corners.ravel())
+    seen = rig("look", "frame.png", *font, "--corners", corners, "--scr=seen.scr", cwd=tmp_path)
+    assert f" 0 |{LINE:42}|" in seen.stdout
     for name in ("loaded.scr", "seen.scr"):
         saved = (tmp_path / name).read_bytes()
         assert np.array_equal(shades_of(saved) % 8, shades_of(DISPLAY) % 8)

@@ -7,19 +7,28 @@ import pytest
 from rig.errors import UsageError
 from rig.screen.font import compose
 from rig.screen.layers import screen_of
-from rig.screen.screen import COLUMNS, UNKNOWN, UNKNOWN_SHAPE, Colour
+from rig.screen.screen import COLUMNS, ROWS, UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute, display_file, shades_of
 from rig.virtual.video import CHAINS, Composite
-from rig.vision.planes import LIT
 from rig.vision.uncalibrated.picture import read_any_picture
 from tests.vision import scenes
 from tests.vision.accuracy import Accuracy, layer
 from tests.vision.filming import OVEREXPOSED, calibration, film, raster
 from tests.vision.goldens import ink_of
+from tests.vision.screenshots import screenshot
 from tests.vision.spoiling import SPOILINGS
 
 KINDS = ("hdmi", "composite", pytest.param("camera", marks=pytest.mark.slow))
-LOCATABLE = (scenes.listing, scenes.message, scenes.panels, scenes.blocks)
+
+
+def patchwork(random):
+    """No text to go by. `scenes.blocks` will not do: it could be a box of 24 x 18 cells."""
+    columns, rows = (np.cumsum(random.random(cells) < 0.5) for cells in (COLUMNS, ROWS))
+    attributes = random.integers(16, size=(ROWS + 1, COLUMNS + 1))[rows][:, columns] << 3
+    return compose([], attributes), Colour(random.integers(8))
+
+
+LOCATABLE = (scenes.listing, scenes.message, scenes.panels, patchwork)
 
 
 def filmed(kind, scene, seed=0):
@@ -116,13 +125,6 @@ def test_rough_corners_are_made_exact_by_the_text(kind):
     assert reading.screen.text == screen_of(display, border).text
 
 
-def screenshot(display, border, size, left, top, zoom=1):
-    shades = np.full(size[::-1], border)
-    shades[top : top + 192, left : left + 256] = shades_of(display)
-    image = LIT[shades % 8] * np.where(shades > 7, 255, 205)[..., None]
-    return image.astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "layout",
@@ -187,6 +189,17 @@ def test_bright_is_unknown_if_it_was_clipped_even_when_the_picture_is_darkened(e
     corners = calibration("composite").corners.tolist()
     screen = read_any_picture((image * exposure).astype(np.uint8), corners).screen
     assert (set(layer(screen, "paper")), set(layer(screen, "bright"))) == ({"7"}, {UNKNOWN})
+
+
+@pytest.mark.parametrize(("ink", "paper"), [(Colour.BLUE, Colour.YELLOW), (0, Colour.WHITE)])
+def test_a_picture_that_has_lost_its_colour_gives_its_text_and_no_colours(ink, paper):
+    image = film(Composite(0), compose(["Press any key to go on"], attribute(ink, paper)), paper)
+    corners = calibration("composite").corners.tolist()
+    assert read_any_picture(image, corners).screen.border == paper
+    grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    screen = read_any_picture(grey, corners).screen
+    assert screen.text[0].rstrip() == "Press any key to go on"
+    assert (screen.border, {*layer(screen, "paper"), *layer(screen, "ink")}) == (None, {UNKNOWN})
 
 
 def test_a_frame_whose_fields_differ_is_read_from_one_of_them():

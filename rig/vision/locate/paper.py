@@ -1,34 +1,43 @@
 """Decides where the paper is in one picture: by its size if a screenshot, or else by its edges."""
 
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.font import glyphs
-from rig.screen.screen import COLUMNS, ROWS
-from rig.spectrum.cells import CELL, CELLS, HEIGHT, WIDTH, by_cell
-from rig.vision.geometry import MARGIN, PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
+from rig.screen.font import CHARACTERS, glyphs
+from rig.screen.screen import COLUMNS
+from rig.spectrum.cells import CELL, CELLS, HEIGHT, WIDTH, Cells, by_cell
+from rig.vision.geometry import (
+    CELL_CENTRES,
+    MARGIN,
+    PAPER,
+    PAPER_CORNERS,
+    Floats,
+    Geometry,
+    Sampler,
+)
 from rig.vision.locate.alignment import align
 from rig.vision.locate.characters import find_characters
 from rig.vision.locate.outline import Outline, outlines
-from rig.vision.planes import Planes, blocks
+from rig.vision.locate.proof import (
+    TELLING_CHARACTERS,
+    Rectangle,
+    has_two_levels_to_a_cell,
+    is_whole_paper,
+)
+from rig.vision.planes import Planes
 from rig.vision.read.border import has_a_border
 from rig.wires.boundary import Image
 
-_TELLING_CHARACTERS, _CONCLUSIVE_CHARACTERS = 12, 40
-_CLEAR_RHYTHM = 0.3
+_CONCLUSIVE_CHARACTERS = 40
+_CONCLUSIVE_SPREAD = 12
+"""Text across this many rows and columns cannot fit a grid that is a cell out."""
 _PLAIN_EDGE, _SLANTED_EDGE = 0.25, 0.45
 """The share of each side that must show if no text confirms it: if level, and if slanted."""
-_DARK, _BUSY = 50, 10
-_FEWEST_BUSY, _FINE = 24, 0.22
 _OTHER_COLOUR = 70
 _MOST_ASTRAY = 0.15
 _EDGE_SLACK_PX = 2.5
-_FEWER_COLUMNS, _FEWER_ROWS = (32, 30, 28, 26, 24, 22, 20), (24, 22, 20, 18, 16, 14, 12)
-"""The sizes of box to try. Those between are not needed, as a character matches a near size."""
-_BOX_PROBES = 48
 
 _CENTRED = (
     *((256, 192), (272, 208), (288, 224), (304, 240), (320, 240), (320, 256), (336, 272)),
@@ -47,37 +56,38 @@ _TELLING = 4
 
 class _PossiblePaper(NamedTuple):
     characters: int
-    rhythm: float
-    """How much of the detail repeats with the cells, if clearly any does."""
     geometry: Geometry
-    on_black: bool
-
-    def rank(self, others: "list[_PossiblePaper]") -> tuple[int, float, bool, float]:
-        """Its rank. With nothing else to go by the largest wins, unless it is a television."""
-        television = self.on_black and any(self._frames(other) for other in others)
-        return self.characters, self.rhythm, not television, self.geometry.scale
-
-    def _frames(self, other: "_PossiblePaper") -> bool:
-        return bool((_depths(self.geometry, other.geometry.corners) > CELL).all())
 
 
 def locate(image: Image) -> Geometry | None:
     """Find the paper in a screenshot by its size, and in any other picture by its edges."""
-    return locate_in_screenshot(image) or locate_by_edges(image)
+    if geometry := locate_in_screenshot(image):
+        return geometry
+    found = _by_edges(image)
+    if found and found.characters:
+        return found.geometry
+    return _bare_paper(image) or (found.geometry if found else None)
 
 
-def locate_by_edges(image: Image) -> Geometry | None:
-    """Find the paper by four edges; or by three, some ROM text, and ink along the fourth."""
+def locate_in_one_field(image: Image) -> Geometry | None:
+    """Find the paper in a frame whose two fields differ, which can hide its text and its edges."""
+    found = _by_edges(image[np.arange(len(image) // 2 * 2) | 1])
+    # Doubling the lines gives them a grid that is not the Spectrum's, so only text is proof.
+    return found.geometry if found and found.characters else None
+
+
+def _by_edges(image: Image) -> _PossiblePaper | None:
+    """Find the paper by four edges; or by three, some ROM text, and ink along the fourth.
+
+    What lies within must prove that it is the whole paper, and not a box on one.
+    """
     candidates = []
     for outline in outlines(image):
         if candidate := _examine(image, outline):
             candidates.append(candidate)
             if candidate.characters >= _CONCLUSIVE_CHARACTERS:
                 break
-    best = max(candidates, key=lambda candidate: candidate.rank(candidates), default=None)
-    if best is None or not best.characters:
-        return _bare_paper(image) or (best.geometry if best else None)
-    return best.geometry
+    return max(candidates, key=lambda found: (found.characters, found.geometry.scale), default=None)
 
 
 def _bare_paper(image: Image) -> Geometry | None:
@@ -89,7 +99,7 @@ def _bare_paper(image: Image) -> Geometry | None:
     whole = Geometry(PAPER_CORNERS * zoom)
     aligned, characters = align(image, whole, shown=(True,) * 4)
     in_place = characters > 0 and np.abs(aligned.corners - whole.corners).max() < zoom / 2
-    return whole if zoom == 1 or in_place else None
+    return whole if in_place or (zoom == 1 and has_two_levels_to_a_cell(image)) else None
 
 
 def _examine(image: Image, outline: Outline) -> _PossiblePaper | None:
@@ -102,31 +112,32 @@ def _examine(image: Image, outline: Outline) -> _PossiblePaper | None:
         return None
     samples = Sampler(geometry).sample(image)
     luma = Planes.of(samples).luma
-    if _runs_on(samples) or (characters and _has_text_off_the_grid(luma)):
+    if _runs_on(samples) or not (characters or has_a_border(luma)):
         return None
-    if characters >= _CONCLUSIVE_CHARACTERS:
-        return _PossiblePaper(characters, 0.0, geometry, on_black=False)
-    # A few characters can bend a photograph's grid to suit themselves.
-    confirmed = characters >= (1 if geometry.is_square_on else _TELLING_CHARACTERS)
-    too_fine = not confirmed and _is_finer_than_pixels(image, geometry)
-    if too_fine or not (characters or has_a_border(luma)):
+    text = find_characters(luma, most=CELLS)
+    astray = np.abs(text.offset).max(axis=1, initial=0) > 1
+    cells, glyph = text.cells[~astray], text.glyph[~astray]
+    # The grid may fit the text in one part of the picture only.
+    if characters and astray.sum() > max(TELLING_CHARACTERS, _MOST_ASTRAY * len(astray)):
         return None
-    rhythms = []
-    for lines, cells in ((luma[PAPER], ROWS), (luma[PAPER].T, COLUMNS)):
-        steps = np.diff(lines, axis=0)
-        # Scan lines beat with the sampling, and so have a rhythm of their own, from side to side.
-        detail = np.abs(steps - np.median(steps, axis=1, keepdims=True)).mean(axis=1)
-        # Rows of the border's colour make the paper look smaller, and its cells then too few.
-        rhythm, rival = _rhythm(detail, cells), max(_rhythm(detail, cells - n) for n in range(1, 8))
-        if rival > 1.5 * rhythm + _CLEAR_RHYTHM / 2 and characters < _TELLING_CHARACTERS:
-            return None
-        rhythms.append(rhythm if rhythm > _CLEAR_RHYTHM else 0.0)
-    on_black = bool(np.median(samples.max(axis=2)[:, [2, -3]]) < _DARK)
-    if not characters and not all(rhythms) and on_black and _is_framed(luma):
-        return None
-    if _is_a_box(image, geometry):
-        return None
-    return _PossiblePaper(characters, sum(rhythms), geometry, on_black)
+    if characters >= _CONCLUSIVE_CHARACTERS and _is_spread(cells):
+        return _PossiblePaper(characters, geometry)
+    has_report = any(CHARACTERS[code].isdigit() for code in glyph[cells == CELLS - COLUMNS])
+    middles = CELL_CENTRES[cells] if characters else np.empty((0, 2))
+    rectangle = Rectangle(geometry, _from_edges(middles, geometry, outline), has_report)
+    return _PossiblePaper(characters, geometry) if is_whole_paper(image, rectangle) else None
+
+
+def _from_edges(places: Floats, geometry: Geometry, outline: Outline) -> Floats:
+    """Measure places from the edges that show, as text may have pulled the grid away from them."""
+    top, right, bottom, left = (share > 0 for share in outline.shown)
+    shown = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+    corners = np.where(shown, outline.corners, geometry.corners)
+    return Geometry(corners).to_paper(geometry.to_picture(places)) if len(places) else places
+
+
+def _is_spread(cells: Cells) -> bool:
+    return len(cells) > 0 and all(np.ptp(n) >= _CONCLUSIVE_SPREAD for n in divmod(cells, COLUMNS))
 
 
 def _runs_on(samples: Image) -> bool:
@@ -139,50 +150,6 @@ def _runs_on(samples: Image) -> bool:
     return False
 
 
-def _has_text_off_the_grid(luma: Floats) -> bool:
-    """Whether the grid fits the text in one part of the picture only."""
-    astray = np.abs(find_characters(luma, most=CELLS).offset).max(axis=1, initial=0) > 1
-    return bool(astray.sum() > max(_TELLING_CHARACTERS, _MOST_ASTRAY * len(astray)))
-
-
-def _is_finer_than_pixels(image: Image, geometry: Geometry) -> bool:
-    """Whether there is detail within what would be single pixels, as when the grid is wrong."""
-    halves = Planes.of(Sampler(geometry, density=2).sample(image)).luma
-    quarters = np.array([halves[y::2, x::2] for y, x in np.ndindex(2, 2)])
-    between = blocks(quarters.mean(axis=0))[:, 1:-1, 1:-1].var(axis=(1, 2))
-    within = blocks(quarters.var(axis=0))[:, 1:-1, 1:-1].mean(axis=(1, 2))
-    busy = between > _BUSY**2
-    return bool(busy.sum() > _FEWEST_BUSY and within[busy].sum() > _FINE * between[busy].sum())
-
-
-def _is_a_box(image: Image, geometry: Geometry) -> bool:
-    """Whether much more ROM text shows once it is taken for a box of fewer cells than the paper."""
-    top, right = np.linalg.norm(np.diff(geometry.corners[:3], axis=0), axis=1)
-    to_beat = 1.5 * _characters_within(image, geometry, COLUMNS, ROWS) + _BOX_PROBES / 6
-    return any(
-        _characters_within(image, geometry, columns, rows) > to_beat
-        for columns, rows in product(_FEWER_COLUMNS, _FEWER_ROWS)
-        # Whatever made the whole look like a paper would leave its cells about square.
-        if 0.8 < top / columns / (right / rows) < 1.5
-    )
-
-
-def _characters_within(image: Image, box: Geometry, columns: int, rows: int) -> int:
-    paper = Geometry(box.to_picture(PAPER_CORNERS * (COLUMNS / columns, ROWS / rows)))
-    luma = Planes.of(Sampler(paper).sample(image)).luma
-    within = np.ravel(np.arange(1, rows - 1)[:, None] * COLUMNS + np.arange(1, columns - 1))
-    busy = within[blocks(luma, within)[:, 1:-1, 1:-1].std(axis=(1, 2)) > _BUSY]
-    return len(find_characters(luma, among=busy, most=_BOX_PROBES).cells)
-
-
-def _is_framed(luma: Floats) -> bool:
-    """Whether it is something in a plain frame as wide as a border, as a whole television is."""
-    spreads = blocks(luma)[:, 2:-2, 2:-2].std(axis=(1, 2)).reshape(ROWS, COLUMNS)
-    inner = spreads[2:-2, 2:-2].copy()
-    spreads[2:-2, 2:-2] = 0
-    return bool(spreads.max() < _BUSY < inner.max())
-
-
 def _fills(geometry: Geometry, outline: Outline) -> bool:
     """Whether the outline reaches into the first and last rows and columns, and no further."""
     depths = _depths(geometry, outline.corners)
@@ -193,16 +160,6 @@ def _depths(geometry: Geometry, corners: Floats) -> Floats:
     """How far inside the paper each side of a shape lies, in Spectrum pixels."""
     inwards = (geometry.to_paper(corners) - PAPER_CORNERS) * np.where(PAPER_CORNERS, -1, 1)
     return np.array([(inwards[n] + inwards[(n + 1) % 4])[1 - n % 2] / 2 for n in range(4)])
-
-
-def _rhythm(detail: Floats, cells: int) -> float:
-    """The share of the variation between lines that repeats `cells` times over."""
-    inner = detail[2:-2]
-    phase = (
-        (np.arange(3, len(detail) - 1) * cells * CELL / (len(detail) + 1)).round() % CELL
-    ).astype(int)
-    folded = np.bincount(phase, inner) / np.bincount(phase)
-    return float(folded[phase].var() / (inner.var() + 1))
 
 
 def locate_in_screenshot(image: Image) -> Geometry | None:

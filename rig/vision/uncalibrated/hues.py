@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import UNREAD
+from rig.screen.bitmap import UNREAD, Bitmap
 from rig.screen.screen import Colour
 from rig.vision.geometry import Floats
 from rig.wires.boundary import Image
@@ -17,6 +17,7 @@ _BITS = np.array([1, 4, 2])
 _BLACK_BELOW, _LIT_ABOVE = 0.33, 0.42
 _OFF_BELOW, _ON_ABOVE = 0.52, 0.64
 _SIZE = (96, 72)
+_MOST_TINT = 4
 
 
 def name_hues(bgr: Floats, white: float) -> NDArray[np.intp]:
@@ -28,6 +29,22 @@ def name_hues(bgr: Floats, white: float) -> NDArray[np.intp]:
     clear &= (shares.min(axis=-1) < _ON_ABOVE) | (top > max(0.5 * white, 0.75 * DIMMEST_WHITE))
     hues = np.where(clear, (shares > _ON_ABOVE) @ _BITS, UNREAD)
     return np.where(top < _BLACK_BELOW * white, Colour.BLACK, hues)
+
+
+def is_grey(image: Image) -> bool:
+    """Whether a picture has no trace of colour. Colour video has some, even in black and white."""
+    return bool(np.percentile(np.ptp(image, axis=2), 99.9) <= _MOST_TINT)
+
+
+def without_colours(bitmap: Bitmap) -> Bitmap:
+    """Keep a grey picture's shapes. Its black may be any dark colour, and its white any light."""
+    costs = bitmap.colour_costs.copy()
+    for grey, colours in (
+        (Colour.BLACK, slice(Colour.BLUE, Colour.GREEN)),
+        (Colour.WHITE, slice(Colour.RED, Colour.WHITE)),
+    ):
+        costs[:, colours] = np.minimum(costs[:, colours], costs[:, [grey]])
+    return Bitmap(bitmap.lightness, costs, np.zeros_like(bitmap.bright_costs))
 
 
 def surrounding_colour(image: Image) -> Colour | None:

@@ -15,9 +15,10 @@ from rig.vision.geometry import Floats, Geometry, Sampler
 from rig.vision.locate.alignment import align, follow_wobble, is_combed
 from rig.vision.locate.characters import FEWEST_CHARACTERS
 from rig.vision.locate.movement import Placement, placement_of
-from rig.vision.locate.paper import locate, locate_by_edges
+from rig.vision.locate.paper import locate, locate_in_one_field
 from rig.vision.read.reader import Reader
 from rig.vision.response import Response
+from rig.vision.uncalibrated.hues import is_grey, without_colours
 from rig.vision.uncalibrated.response import estimate_response
 from rig.wires.boundary import Image
 
@@ -46,11 +47,11 @@ def read_any_picture(
     response = None if calibration is None else calibration.response
     if corners is not None:
         return _read_by_corners(image, _checked(image, np.array(corners, float)), response)
-    # Two fields that differ can hide the text and edges that show where the paper is.
-    geometry = locate(image) or locate_by_edges(image[np.arange(len(image) // 2 * 2) | 1])
+    geometry = locate(image) or locate_in_one_field(image)
     if geometry is None:
         raise UsageError(
-            "The edges of the paper cannot be found in this picture. Give them with "
+            "The edges of the paper cannot be found in this picture, or told from those of a box "
+            "on it. Give them with "
             "--corners x,y,x,y,x,y,x,y (clockwise from top left), or give a --calibration."
         )
     return _read(image, geometry, response)
@@ -60,8 +61,12 @@ def _read(image: Image, geometry: Geometry, response: Response | None) -> Pictur
     """Read a picture at a known place. With no `response`, one is estimated."""
     field = 1 if is_combed(image, geometry) else None
     sampler = Sampler(geometry if geometry.is_square_on else follow_wobble(image, geometry), field)
-    response = response or estimate_response(sampler.sample(image), geometry.is_square_on)
+    samples = sampler.sample(image)
+    response = response or estimate_response(samples, geometry.is_square_on)
     screen = Reader(sampler, response).read(image)
+    # An emulator's exact palette, and a calibration's, have no `papers_seen`.
+    if response.papers_seen is not None and is_grey(samples):
+        screen = screen_from(without_colours(screen.bitmap), None)
     if not _shows_border(image, geometry):
         screen = screen_from(screen.bitmap, None)
     return PictureReading(screen, geometry)

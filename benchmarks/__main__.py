@@ -14,6 +14,7 @@ PARTS = (
     "pace",
     "reading",
     "goldens",
+    "chains",
     "loading",
     "tapes",
     "cost",

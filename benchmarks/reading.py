@@ -14,7 +14,7 @@ from rig.screen.screen import Screen
 from rig.spectrum.cells import CELL, rows_of
 from rig.virtual.video import CHAINS
 from rig.vision.geometry import PAPER, Sampler
-from rig.vision.read.reader import NOTHING, Reader
+from rig.vision.read.reader import NOTHING
 from rig.wires.boundary import Image
 from tests.vision.accuracy import PIXEL_LIMITS, Tally, accuracy, pixel_accuracy, screen_sets
 from tests.vision.filming import calibration, film, random_display
@@ -51,11 +51,8 @@ def _speed() -> Figure:
     random = np.random.default_rng(0)
     images = [film(chain, random_display(random, CHARACTERS[1:])) for _ in range(FRAMES)]
     sampler = Sampler(known.geometry, known.field)
-    # A new Reader remembers no earlier frame.
-    readers = (
-        lambda image: Reader(sampler, known.response).read(image).pixels,
-        _template_reader(sampler),
-    )
+    # A new reader remembers no earlier frame.
+    readers = (lambda image: known.reader().read(image).pixels, _template_reader(sampler))
     times_ms = [[_cpu_ms(read, image) for read in readers] for image in images]
     own_ms, plain_ms = map(median, zip(*times_ms, strict=True))
     return Figure(

@@ -47,6 +47,14 @@ def pictures():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def videos():
+    """A folder of recordings and real captures. They are not ours to ship, so even CI may skip."""
+    if not (folder := os.environ.get("RIG_VIDEO")):
+        pytest.skip("RIG_VIDEO names no folder of recordings")
+    return Path(folder)
+
+
 @pytest.fixture
 def artwork(pictures):
     """The screens of real programs that are among the captures."""

@@ -23,7 +23,7 @@ from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Comparison, Region
+from rig.vision.golden.comparing import Comparison, Detail, Region
 from rig.vision.golden.files import Golden
 from rig.wires.boundary import Clock, Frame, Image
 
@@ -112,7 +112,9 @@ class Video(Protocol):
         """Read every frame that is drawn from now on, for so long."""
         ...
 
-    def comparer(self, golden: Golden, ignore: Sequence[Region]) -> GoldenComparer: ...
+    def comparer(
+        self, golden: Golden, ignore: Sequence[Region], detail: Detail
+    ) -> GoldenComparer: ...
 
     def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
         """The first of these screens, made as sure as the others allow, and with their FLASH."""

@@ -137,6 +137,7 @@ def calibrate(
         if not as_json:
             print(f"Loading the test card on bench {opened.name}...", flush=True)
         found = opened.video.calibrate()
+        acuity = opened.video.acuity()
         sound = opened.sound_input.check() if opened.sound_input else None
     saved, overlay = opened.video.calibration_path, opened.video.overlay_path
     corners = found.corners.round(2).tolist()
@@ -151,6 +152,7 @@ def calibrate(
             "corners": corners,
             "woven": found.field is not None,
             "tells_bright": found.tells_bright,
+            "sees": acuity._asdict(),
             "latency_s": round(found.latency_s, 3),
             "sound": sound,
         }
@@ -161,6 +163,7 @@ def calibrate(
     print(f"  Video    {found.size[0]}x{found.size[1]}{weave}")
     print(f"  Paper    {'  '.join(f'{x:.1f},{y:.1f}' for x, y in corners)}")
     print(f"  BRIGHT   {bright}")
+    print(f"  Detail   {acuity}")
     print(f"  Latency  at most {found.latency_s * 1000:.0f} ms")
     if sound:
         print(f"  Sound    {sound}")

@@ -21,12 +21,12 @@ _TITLE = " spectrum-rig test card "
 _PLAIN = attribute(Colour.BLACK, Colour.WHITE)
 _UNUSED, _USED, _DOWN = Colour.YELLOW, Colour.GREEN, Colour.BLACK
 _LAMPS = {key: (9 + key.half_row, 6 + 4 * key.bit) for key in Key}
-_BYTES_ROW = 17
+COUNTER_ROW = 17
 _JOYSTICK_LAMPS = {
-    joy: (_BYTES_ROW, column) for joy, column in zip(Joy, (1, 0, 29, 30, 31), strict=True)
+    joy: (COUNTER_ROW, column) for joy, column in zip(Joy, (1, 0, 29, 30, 31), strict=True)
 }
 """The joystick's lamps, which are white until they are used."""
-_BYTES = [(_BYTES_ROW, slice(first, first + 8)) for first in (3, 12, 21)] + [(20, slice(12, 20))]
+_BYTES = [(COUNTER_ROW, slice(first, first + 8)) for first in (3, 12, 21)] + [(20, slice(12, 20))]
 _BITS = {str(Colour.BLACK.value): "0", str(Colour.WHITE.value): "1"}
 
 
@@ -55,7 +55,7 @@ def display() -> bytes:
     for key, (row, column) in _LAMPS.items():
         text[row, column : column + 4] = list(f" {key!s:3.3}")
         attributes[row, column] = attribute(Colour.BLACK, _UNUSED)
-    text[_BYTES_ROW] = " "
+    text[COUNTER_ROW] = " "
     for byte in _BYTES:
         text[byte], attributes[byte] = " ", 0
     return compose(["".join(line) for line in text], attributes)
@@ -65,7 +65,7 @@ def display() -> bytes:
 def steady_cells() -> NDArray[np.bool_]:
     """24 x 32: False for the lamps and the counters."""
     steady = np.ones((ROWS, COLUMNS), np.bool_)
-    steady[_BYTES_ROW] = False
+    steady[COUNTER_ROW] = False
     for place in _LAMPS.values():
         steady[place] = False
     for byte in _BYTES:

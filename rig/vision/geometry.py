@@ -112,7 +112,7 @@ class Sampler:
 
     def __init__(self, geometry: Geometry, field: int | None = None, density: int = 1) -> None:
         """`field` 0 or 1 keeps to the even or the odd lines. `density` gives more to a pixel."""
-        self._field = field
+        self.geometry, self._field = geometry, field
         self._averaged = density == 1 and geometry.scale >= _FINE_SCALE
         places, powers = _sample_places(2 if self._averaged else density)
         bent = places + powers @ geometry.bend

@@ -80,6 +80,17 @@ def to_bgr(colours: Floats) -> Floats:
     )
 
 
+def clipped(picture: Floats) -> Floats:
+    """Three planes, once red, green and blue have been kept within 0 to 255."""
+    bgr = _BGR_OF_PLANES @ picture.reshape(3, -1)
+    within: Floats = _PLANES_OF_BGR @ bgr.clip(0, 255, out=bgr)
+    return within.reshape(picture.shape)
+
+
+_PLANES_OF_BGR = to_planes(np.eye(3)).T.astype(np.float32)
+_BGR_OF_PLANES = np.linalg.inv(_PLANES_OF_BGR)
+
+
 def nominal_palette(black: float, plain: float, bright: float) -> Floats:
     """16 x 3: the shades, if red, green and blue each had just these three levels."""
     return to_planes(np.concatenate([np.where(LIT, level, black) for level in (plain, bright)]))

@@ -60,12 +60,21 @@ class Response:
     """How far the step from paper to ink may be off, as a share: thin strokes fall short."""
     papers_seen: PapersSeen | None = None
     """None if the palette is from the test card, which shows every shade."""
+    line_gains: Floats | None = None
+    """For each line of samples, if they differ: scanlines that were scaled leave such a ripple."""
 
     def restore(self, samples: Image) -> Planes:
         """Even out the shading, and sharpen."""
-        planes = Planes.of(samples)
-        if self._unshade is not None:
-            planes = Planes(*(plane * self._unshade for plane in planes))
+        return self.sharpened(self.even_planes(samples))
+
+    def even_planes(self, samples: Image) -> Planes:
+        return Planes(*map(self.evened, Planes.of(samples)))
+
+    def evened(self, plane: Floats) -> Floats:
+        """One plane of samples, as it would be if the gain were the same all over the picture."""
+        return plane if self._unshade is None else plane * self._unshade
+
+    def sharpened(self, planes: Planes) -> Planes:
         sharp = cv2.filter2D(planes.luma, -1, self.sharpen, borderType=cv2.BORDER_REPLICATE)
         return planes._replace(luma=np.asarray(sharp))
 
@@ -84,6 +93,12 @@ class Response:
         return float(
             max(0.7 * closest, 4 * self.noise_model.noise, 0.08 * np.ptp(self.palette[:, 0]))
         )
+
+    @cached_property
+    def bright_gain(self) -> float:
+        """How many times more light BRIGHT gives."""
+        plain, bright = (self.palette[:, 0] - self.palette[0, 0]).reshape(2, 8).sum(axis=1)
+        return float(bright / plain)
 
     @cached_property
     def luma_levels(self) -> Floats:
@@ -135,9 +150,12 @@ class Response:
 
     @cached_property
     def _unshade(self) -> Floats | None:
-        if not self.shading[1:].any():
+        if not self.shading[1:].any() and self.line_gains is None:
             return None
-        return (1 / np.maximum(terms(sample_points()) @ self.shading, 0.1)).astype(np.float32)
+        gains = terms(sample_points()) @ self.shading
+        if self.line_gains is not None:
+            gains *= self.line_gains[:, None]
+        return (1 / np.maximum(gains, 0.1)).astype(np.float32)
 
 
 def smear_of(width_px: float, lag_px: float = 0.0) -> Floats:

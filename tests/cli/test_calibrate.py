@@ -15,6 +15,7 @@ def test_it_saves_a_calibration_and_an_overlay_and_says_where(tmp_path):
     assert (report["calibration"], report["hardware"]) == (str(saved), False)
     assert report["corners"][0] + report["corners"][2] == pytest.approx([96, 96, 608, 480], abs=0.2)
     assert read_calibration(saved).latency_s == pytest.approx(report["latency_s"], abs=0.001)
+    assert report["sees"] == dict.fromkeys(["pixels", "characters", "colours", "bright"], True)
     assert cv2.imread(report["overlay"]).shape[0] == 864
 
 
@@ -27,4 +28,5 @@ def test_a_damaged_calibration_stops_other_commands_until_it_is_made_again(tmp_p
     done = rig("calibrate", "--video", "composite", cwd=tmp_path)
     assert done.returncode == 0
     assert "720x576, two fields woven" in done.stdout
+    assert "shows one wrong pixel, character, colour or BRIGHT" in done.stdout
     assert "Tape Loader" in rig("look", "--video", "composite", cwd=tmp_path).stdout

@@ -37,7 +37,7 @@ def test_one_changed_pixel_is_the_programs_fault(opened, tmp_path, video):
     ):
         bench.expect_screen(tmp_path / "changed.scr", timeout_s=1)
     assert isinstance(caught.value, rig.ProgramFault)
-    assert "strict check" in caught.value.__notes__[0]
+    assert "strict check" in " ".join(caught.value.__notes__)
 
 
 def test_a_png_of_one_phase_of_flash_is_waited_for(opened, tmp_path):
@@ -129,7 +129,7 @@ def test_a_golden_from_one_bench_holds_on_every_other(opened, golden_from_a_128,
     bench, _, _ = opened(name=name, video=video)
     bench.load(golden_from_a_128.with_suffix(".sna"))
     screen = bench.expect_screen(golden_from_a_128, timeout_s=1)
-    assert screen.differences(screen_of(TITLE, None)) == []
+    assert not screen.bitmap.differs_from(screen_of(TITLE, None).bitmap).any()
 
 
 def test_a_font_serves_every_later_look_and_wait(opened, tmp_path):

@@ -10,8 +10,10 @@ from rig.spectrum.display import FLASH, PIXEL_BYTES
 from rig.virtual.connectors import RASTER_LINES, Raster
 from rig.virtual.video import CHAINS
 from rig.vision import card
+from rig.vision.calibrate.acuity import measured
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.calibrate.learning import learn_from_card
+from rig.vision.golden.comparing import POOLED_FRAMES
 from rig.vision.locate.paper import locate
 
 OVEREXPOSED = 1.85
@@ -33,7 +35,9 @@ def calibrate(chain):
     image = film(chain, card.display(), card.BORDER)
     field = 1 if chain.woven else None
     geometry, response = learn_from_card(image, locate(image), field)
-    return Calibration(image.shape[1::-1], geometry, response, field, chain.takes > 1, 0.0)
+    learnt = Calibration(image.shape[1::-1], geometry, response, field, chain.takes > 1, 0.0)
+    images = [film(chain, card.display(), card.BORDER) for _ in range(POOLED_FRAMES)]
+    return measured(learnt, images)
 
 
 @cache

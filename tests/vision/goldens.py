@@ -23,8 +23,9 @@ def frames_by(chain, reader, display, **how):
 
 
 def compare(kind, golden, frames, ignore=()):
-    """The first verdict."""
-    comparer = Comparer(golden, calibration(kind), ignore)
+    """The first verdict. A camera is asked only for characters."""
+    detail = "characters" if kind == "camera" else "pixels"
+    comparer = Comparer(golden, calibration(kind), ignore, detail)
     verdicts = (comparer.offer(*frames[number % len(frames)]) for number in count())
     return next(verdict for verdict in verdicts if verdict is not None)
 

@@ -16,7 +16,8 @@ from tests.vision.filming import calibrate, calibration, film, random_display
 from tests.vision.make_captures import CAPTURES
 from tests.vision.real_pictures import corners_of
 
-KEPT = (CAPTURES / "composite.calibration.json").read_text()
+KEPT = (CAPTURES / "unmeasured.calibration.json").read_text()
+MEASURED = json.loads((CAPTURES / "composite.calibration.json").read_text())
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -41,11 +42,12 @@ def test_a_saved_calibration_reads_as_the_one_in_memory(tmp_path):
     write_calibration(path, calibration("camera"))
     image = film(CHAINS["camera"](1), random_display(np.random.default_rng(0)))
     assert read_calibration(path).reader().read(image) == calibration("camera").reader().read(image)
+    assert read_calibration(path).measure().acuity == calibration("camera").measure().acuity
     assert list(path.parent.iterdir()) == [path]
 
 
 def test_format_1_is_read_and_saved_again_as_format_2(tmp_path):
-    old = read_calibration(CAPTURES / "composite.calibration.json")
+    old = read_calibration(CAPTURES / "unmeasured.calibration.json")
     write_calibration(tmp_path / "new.json", old)
     saved, kept = json.loads((tmp_path / "new.json").read_text()), json.loads(KEPT)
     assert (kept.pop("format"), saved.pop("format")) == (1, 2)
@@ -78,7 +80,10 @@ def changed(**values):
         ("[" * 100_000, "it is not JSON"),
         ("[1]", "it is not a JSON object"),
         ("{}", "format: Field required"),
-        (changed(format=3), "has format 3; this rig reads 1 and 2"),
+        (changed(format=3), "has format 3; this rig reads 1, 2 and 4"),
+        (changed(format=4), "line_gains: Field required"),
+        (json.dumps(MEASURED | {"errors": [0] * 18}), "errors are those of no video"),
+        (json.dumps(MEASURED | {"blur": [0]}), "blur: List should have at least 130"),
         (changed(palette=[[0, 0, 0]]), "palette: List should have at least 16"),
         (changed(latency_s=float("nan")), "latency_s"),
         (changed(latency_s=-1), "latency_s"),

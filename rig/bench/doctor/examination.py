@@ -225,6 +225,7 @@ class _Examination:
                 loader.load(trial_snapshot(settings.model))
                 workarounds += loader.workarounds
             self._video.show_card()
+            acuity = self._video.acuity()
             workarounds += loader.workarounds
         except LoadFault as fault:
             probe = KeyProbe(self._adapter, self._motion, self._clock)
@@ -232,7 +233,7 @@ class _Examination:
         except KeysDead:
             raise BenchFault(no_key_works(self._interface)) from None
         way = f"{settings.loader.boot} and {settings.loader.link}"
-        found = f"The test card went in by {way}, and reads well."
+        found = f"The test card went in by {way}, and reads well. {acuity}"
         return " ".join([found, *dict.fromkeys(workarounds)])
 
     def keys(self) -> str:

@@ -5,14 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from rig.bench.video.camera import VideoFault, refuse_no_signal
+from rig.bench.video.camera import CalibratedCamera, VideoFault, refuse_no_signal
 from rig.bench.video.testcard import LONGEST_LATENCY_S
 from rig.screen.screen import Screen
 from rig.vision import card
+from rig.vision.calibrate.acuity import measured
 from rig.vision.calibrate.calibration import Calibration
-from rig.vision.calibrate.learning import learn_from_card
+from rig.vision.calibrate.learning import learn_from_card, palette_error
 from rig.vision.geometry import Geometry, Sampler
 from rig.vision.locate.paper import locate
+from rig.vision.read.drift import View
 from rig.vision.read.reader import Reader
 from rig.vision.uncalibrated.hues import surrounding_colour
 from rig.wires.boundary import Camera, Image
@@ -22,6 +24,10 @@ _RETRY_S = 0.4
 _DEADLINE_S = LONGEST_LATENCY_S + 2.0
 """A grabber may take a moment to lock on again after the reset."""
 _FRAMES = 5
+_NOISY_SHARE = 0.2
+"""Noise changes most values. An encoder changes a few while it refines a still picture, and then
+repeats that."""
+_MOST_PALETTE_ERROR = 3.0
 _LEAST_COLOUR = 20
 """The range of the colour differences. A dark grabber's is about 100."""
 
@@ -50,6 +56,20 @@ def check_legible(screen: Screen, cure: str) -> None:
             f"The test card cannot be read well enough: {legibility.papers:.0%} of its colours "
             f"and {legibility.characters:.0%} of its characters are right. {cure}"
         )
+
+
+def check_palette(view: View, cure: str) -> None:
+    """Raise VideoFault if the card's colours have changed in a way that cannot be followed."""
+    if palette_error(view.planes, view.response) > _MOST_PALETTE_ERROR:
+        raise VideoFault(
+            "The test card's colours have changed since the bench was calibrated. Check the "
+            f"grabber's hue, saturation and gamma. {cure}"
+        )
+
+
+def measure_stored(camera: CalibratedCamera) -> Calibration:
+    """Add to a camera's calibration what an older file lacks. The card must be in view."""
+    return measured(camera.calibration, [camera.look().frame.image for _ in range(_FRAMES - 1)])
 
 
 def _find_card(image: Image) -> Geometry:
@@ -82,7 +102,7 @@ def _learn(images: list[Image], geometry: Geometry) -> Calibration:
     reader = calibration.reader()
     for image in (images[0], images[-1]):
         check_legible(reader.read(image), "Check the focus and the exposure.")
-    return calibration
+    return measured(calibration, images[1:])
 
 
 def _is_noisy(images: list[Image], geometry: Geometry) -> bool:
@@ -90,7 +110,9 @@ def _is_noisy(images: list[Image], geometry: Geometry) -> bool:
     top, bottom = sorted(geometry.to_picture(np.array([(128.0, 0), (128, 16)]))[:, 1].astype(int))
     lines = slice(max(top, 0), bottom)
     new = [(one, other) for one, other in pairwise(images) if not np.array_equal(one, other)]
-    return bool(new) and not any(np.array_equal(one[lines], other[lines]) for one, other in new)
+    return bool(new) and all(
+        np.mean(one[lines] != other[lines]) > _NOISY_SHARE for one, other in new
+    )
 
 
 def _newer_field(images: list[Image], calibration: Calibration) -> int | None:

@@ -19,6 +19,7 @@ from rig.vision.no_signal import (
     shows_grabbers_words,
 )
 from rig.vision.read.border import is_a_spectrums_border
+from rig.vision.read.drift import NO_DRIFT, Drift
 from rig.vision.read.reader import NOTHING
 from rig.wires.boundary import Camera, Frame, Image
 
@@ -67,14 +68,18 @@ def refuse_no_signal(image: Image) -> None:
 class CalibratedCamera:
     """Turns a camera's frames into Sightings, and notices when the video freezes or moves."""
 
-    def __init__(self, camera: Camera, calibration: Calibration) -> None:
+    def __init__(self, camera: Camera, calibration: Calibration, drift: Drift = NO_DRIFT) -> None:
         self.calibration = calibration
         self._camera = camera
-        self._reader = calibration.reader()
+        self._reader = calibration.reader(drift)
         self._arrived_s = float("-inf")
         self._recent: deque[Sighting] = deque(maxlen=_RECENT_FRAMES)
         self.latest: Sighting | None = None
         self._moved_s: float | None = None
+
+    @property
+    def drift(self) -> Drift:
+        return self._reader.drift
 
     def look(self, after_s: float | None = None) -> Sighting:
         """Read a frame not read before; with `after_s`, one that was drawn later than that."""
@@ -157,8 +162,8 @@ class CalibratedCamera:
             raise PictureMoved(
                 f"The video has gone from {old_width}x{old_height} to {width}x{height} {_CURE}"
             )
-        screen, response = self._reader.read(image), self.calibration.response
-        planes = self._reader.planes
+        screen = self._reader.read(image)
+        planes, response = self._reader.view.sharp, self._reader.view.response
         if screen.border is None:
             refuse_no_signal(image)
         if not self.calibration.noisy and shows_grabbers_words(screen):
@@ -168,7 +173,9 @@ class CalibratedCamera:
         placement = placement_of(screen, planes.luma, response.palette)
         if placement is Placement.MOVED:
             raise PictureMoved(f"The picture has moved {_CURE}")
-        is_blank = could_be_no_signal(screen) and not is_a_spectrums_border(planes, response)
+        is_blank = could_be_no_signal(screen) and not is_a_spectrums_border(
+            planes, self.calibration.response
+        )
         return screen, is_blank or placement is Placement.TEXT_ASTRAY
 
 

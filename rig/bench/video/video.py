@@ -1,12 +1,13 @@
 """A bench's video: calibrating it, reading it, and proving it healthy."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from rig.bench.bench import Sighting
 from rig.bench.health import Health
-from rig.bench.video.calibrating import check_legible, learn_picture
+from rig.bench.video.calibrating import check_legible, check_palette, learn_picture, measure_stored
 from rig.bench.video.camera import (
     CalibratedCamera,
     NoSignal,
@@ -24,18 +25,23 @@ from rig.bench.video.testcard import (
 from rig.drivers.journal import Journal
 from rig.drivers.keyboard import Keyboard
 from rig.drivers.progress import Progress, no_progress
-from rig.errors import BenchFault
+from rig.errors import BenchFault, RigError
 from rig.loading.footprint import Placing
 from rig.loading.link import LoadFault, SetBorder
 from rig.loading.loader import Loader, LoadReport
 from rig.spectrum.keys import Control
 from rig.spectrum.snapshot import Snapshot
 from rig.userfiles.pictures import write_picture
-from rig.vision.calibrate.calibration import Calibration, read_calibration, write_calibration
+from rig.vision.calibrate.calibration import (
+    Acuity,
+    Calibration,
+    read_calibration,
+    write_calibration,
+)
 from rig.vision.card import is_card
 from rig.vision.drawing import overlay
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Comparer, Region
+from rig.vision.golden.comparing import Comparer, Detail, Region
 from rig.vision.golden.files import Golden
 from rig.vision.golden.pooling import pool
 from rig.vision.locate.paper import locate
@@ -111,12 +117,25 @@ class WiredVideo:
     def corners(self) -> Floats:
         return self.prepare().corners
 
-    def comparer(self, golden: Golden, ignore: Sequence[Region]) -> Comparer:
-        return Comparer(golden, self.prepare(), ignore)
+    def comparer(self, golden: Golden, ignore: Sequence[Region], detail: Detail) -> Comparer:
+        camera = self._prepared(no_progress)
+        if camera.calibration.measure is None:
+            raise VideoFault(
+                "This bench's calibration does not say what its video can show. Load a program "
+                "first, or run `rig calibrate`."
+            )
+        return Comparer(golden, camera.calibration, ignore, detail, camera.drift)
+
+    def acuity(self) -> Acuity:
+        """What the video can show. It may load the test card."""
+        measure = self._measured(no_progress).calibration.measure
+        assert measure is not None
+        return measure().acuity
 
     def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
         frames = [(each.frame.image, each.screen.bitmap, each.shown_s) for each in sightings]
-        return pool(frames, self.prepare())
+        camera = self._prepared(no_progress)
+        return pool(frames, camera.calibration, camera.drift)
 
     def look(self, after_s: float | None = None) -> Sighting:
         """Read a frame not read before; with `after_s`, one that was drawn later than that."""
@@ -131,7 +150,7 @@ class WiredVideo:
     ) -> LoadReport:
         """Load a program, and prove on the way that the video is live, in colour and on time."""
         # Calibrating needs the machine, so it cannot wait until the program is running.
-        camera, trouble = self._prepared(progress), None
+        camera, trouble = self._measured(progress), None
 
         def time_video(set_border: SetBorder) -> None:
             nonlocal trouble
@@ -161,8 +180,14 @@ class WiredVideo:
         """
         self.program_is_gone = True
         self._prove_signal()
+        followed = self._calibrated.drift if self._calibrated and self.has_loaded else None
         self.show_card()
         camera = self._prepared(no_progress)
+        if followed and camera.drift.goes_beyond(followed, camera.calibration.response):
+            raise VideoFault(
+                "The picture's gain or place has drifted, unseen while the program ran, so it may "
+                f"have been misread. {_RECALIBRATE}"
+            )
         card = RunningCard(camera.look, self._keyboard, self._clock)
         card.refuse_stuck_keys()
         late = late_share(card.latency(), camera.calibration.latency_s)
@@ -191,6 +216,8 @@ class WiredVideo:
         RunningCard(camera.look, self._keyboard, self._clock).prove_live()
         sighting = camera.look()
         check_legible(sighting.screen, _RECALIBRATE)
+        view = camera.calibration.reader(camera.drift).follow(sighting.frame.image)
+        check_palette(view, _RECALIBRATE)
         return sighting
 
     def _prove_signal(self) -> None:
@@ -215,6 +242,20 @@ class WiredVideo:
             return self._calibrate(progress, save=self._keep)
         return self._calibrated
 
+    def _measured(self, progress: Progress) -> CalibratedCamera:
+        """As `_prepared`, but a stored calibration that has not been measured now is."""
+        camera = self._prepared(progress)
+        if camera.calibration.measure is not None:
+            return camera
+        self.show_card(progress)
+        calibration = measure_stored(camera)
+        self._calibrated = CalibratedCamera(self.camera, calibration, camera.drift)
+        if self._keep and self.calibration_path:
+            # A calibration that cannot be written over is measured again next time.
+            with suppress(RigError):
+                write_calibration(self.calibration_path, calibration)
+        return self._calibrated
+
     def _calibrate(self, progress: Progress, save: bool) -> CalibratedCamera:
         loaded_s = self._load_card(progress)
         progress("Calibrating", 0.0)
@@ -223,7 +264,7 @@ class WiredVideo:
         untimed = CalibratedCamera(self.camera, picture)
         latency = RunningCard(untimed.look, self._keyboard, self._clock).latency()
         calibration = replace(picture, latency_s=latency.worst_s)
-        self._calibrated = CalibratedCamera(self.camera, calibration)
+        self._calibrated = CalibratedCamera(self.camera, calibration, untimed.drift)
         self._journal.note("video", f"calibrated; at most {latency.worst_s * 1000:.0f} ms late")
         if save and self.calibration_path and self.overlay_path:
             write_calibration(self.calibration_path, calibration)

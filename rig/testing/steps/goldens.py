@@ -20,7 +20,7 @@ from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.outcome import Answer, Outcome, ScreenMismatch, State, with_last_screen
 from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Regions, Step, Timeout
 from rig.testing.steps.watching import Look, Wait
-from rig.vision.golden.comparing import Comparison, cells_outside, shows_bright
+from rig.vision.golden.comparing import Comparison, Detail, cells_outside, shows_bright
 from rig.vision.golden.files import PNG, Golden, check_screen_name, read_golden, write_golden
 from rig.vision.golden.flashing import FlashCheck
 from rig.vision.golden.pooling import moving_cells
@@ -44,7 +44,8 @@ _ScreenFile: TypeAlias = Annotated[File, AfterValidator(_names_a_screen)]
 class ExpectScreen(Step[Screen]):
     """Wait for the screen in a .scr or .png, but for regions of (row, column, rows, columns).
 
-    It then watches on, to see which cells flash. At the deadline it raises ScreenMismatch.
+    It then watches on, to see which cells flash. At the deadline it raises ScreenMismatch. With
+    `detail="characters"` it can pass on video that could miss a pixel, or BRIGHT.
     """
 
     name = "expect_screen"
@@ -53,6 +54,7 @@ class ExpectScreen(Step[Screen]):
     file: _ScreenFile
     ignore: Regions = ()
     timeout_s: Timeout = TIMEOUT_S
+    detail: Detail = "pixels"
 
     def run(self, context: Context) -> Outcome[Screen]:
         path, updates = context.files.path(self.file), context.options.updates
@@ -93,7 +95,7 @@ class ExpectScreen(Step[Screen]):
         bench.require_program(to_look=True)
         golden = replace(golden, holds_flash=golden.holds_flash & cells_outside(self.ignore))
         matching, began_s = (
-            _Matching(bench.video.comparer(golden, self.ignore)),
+            _Matching(bench.video.comparer(golden, self.ignore, self.detail)),
             bench.clock.now_s(),
         )
         deadline_s, wrong_flash = began_s + max(self.timeout_s, _FLASH_S), None
@@ -107,7 +109,7 @@ class ExpectScreen(Step[Screen]):
                 break
             said = f"Saw {self.file} after {bench.clock.now_s() - began_s:.2f} s."
             if (wrong_flash := self._check_flash(context, golden, matching, seen)) is None:
-                return replace(seen, said=said)
+                return self._passed(replace(seen, said=said), matching.latest)
         if wrong_flash:
             return wrong_flash
         if (comparison := matching.verdict()) is None:
@@ -115,6 +117,8 @@ class ExpectScreen(Step[Screen]):
         seen = replace(seen, pictures=comparison.pictures(golden))
         if not comparison.differing.any():
             said = _unreadable(f"compare with {self.file}", comparison.unreadable)
+            if self.detail == "pixels":
+                said += ' detail="characters" asks for less.'
             return replace(seen, answer=Answer.CANNOT_TELL, said=said)
         return self._mismatch(
             context,
@@ -145,6 +149,19 @@ class ExpectScreen(Step[Screen]):
         marked = replace(match, differing=golden.given & wrong)
         seen = replace(seen, pictures=marked.pictures(golden))
         return self._mismatch(context, seen, f"differs in FLASH: {how} in {_named(wrong)}")
+
+    def _passed(self, seen: Outcome[Screen], match: Comparison) -> Outcome[Screen]:
+        """Nothing was seen to be wrong. That is a pass only if it could have been."""
+        if match.blindness:
+            said = f"This video could not have failed {self.file}, since {match.blindness}."
+            return replace(seen, answer=Answer.CANNOT_TELL, said=said)
+        if not match.faint:
+            return seen
+        note = (
+            f"In {count(match.faint, 'cell')} of {self.file}, this video could miss a change of a "
+            "few pixels to the next colour, or of BRIGHT."
+        )
+        return replace(seen, note=note)
 
     def _too_few_frames(self, seen: Outcome[Screen]) -> Outcome[Screen]:
         said = f"Too few frames came to compare with {self.file}. `rig doctor` tests the video."
@@ -206,7 +223,7 @@ class _Matching:
         comparison = self._comparer.offer(sighting.frame.image, sighting.screen)
         if comparison is not None:
             self._recent.append(comparison)
-        return comparison is not None and comparison.matches
+        return comparison is not None and comparison.agrees
 
     @property
     def latest(self) -> Comparison:

@@ -1,23 +1,71 @@
 """All that has been learnt of one bench's picture, and the file that keeps it."""
 
 import json
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rig.errors import UsageError
+from rig.spectrum.cells import HEIGHT
 from rig.userfiles import read_text, write_file
-from rig.vision.geometry import DEGREES, Floats, Geometry, Sampler
-from rig.vision.read.reader import Reader
+from rig.vision.geometry import DEGREES, MARGIN, Floats, Geometry
+from rig.vision.imitation import BLUR_SHAPE, ERROR_TERMS, PHASE_TERMS, Imitation
+from rig.vision.read.drift import NO_DRIFT, Drift, Follower
 from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, NoiseModel, Response
 
-FORMAT = 2
+FORMAT = 4
+_UNMEASURED_FORMAT = 2
+_FORMATS_READ = (1, _UNMEASURED_FORMAT, FORMAT)
 _SHARPEN_TAPS = SHARPEN_SHAPE[0] * SHARPEN_SHAPE[1]
 _LEAST_RANGE = 10
 _CURE = "Run `rig calibrate` to make a new one."
+
+
+_SHARPER = (
+    "A sharper picture would cure that: a larger size, less compression, no sharpening in the "
+    "grabber, or a better-focused camera"
+)
+
+
+class Acuity(NamedTuple):
+    """The changes to the test card that a bench's video was found to show."""
+
+    pixels: bool
+    """One pixel, where ink and paper are two or more colour numbers apart."""
+    characters: bool
+    colours: bool
+    bright: bool
+
+    def shortfall(self, in_pixels: bool = True, in_bright: bool = True) -> str | None:
+        """Why it cannot pass a golden screen that asks for so much, with the cure."""
+        less = 'or ask for less with detail="characters"'
+        if not self.characters:
+            return f"it cannot show one wrong character. {_SHARPER}"
+        if not self.colours:
+            return "it cannot show one wrong colour. Turn the grabber's saturation up"
+        if in_pixels and not self.pixels:
+            return f"it cannot show one wrong pixel. {_SHARPER}; {less}"
+        if in_bright and not self.bright:
+            return f"it cannot show BRIGHT. Turn the grabber's brightness down, {less}"
+        return None
+
+    def __str__(self) -> str:
+        if shortfall := self.shortfall():
+            return f"A golden screen gets no verdict on this video, since {shortfall}."
+        return "The video shows one wrong pixel, character, colour or BRIGHT."
+
+
+class Measurement(NamedTuple):
+    """What golden screens need to know of a bench's video."""
+
+    imitation: Imitation
+    acuity: Acuity
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +82,8 @@ class Calibration:
     """Whether frames always differ a little, so that two equal ones are one frame sent twice."""
     latency_s: float
     """The longest from the start of a Spectrum frame to the arrival of its picture."""
+    measure: Callable[[], Measurement] | None = None
+    """None if it is from a file of an older format, and has yet to be measured."""
 
     @property
     def corners(self) -> Floats:
@@ -45,8 +95,8 @@ class Calibration:
         plain, bright = self.response.palette[[7, 15], 0]
         return bool(bright - plain > 4 * self.response.luma_tolerance)
 
-    def reader(self) -> Reader:
-        return Reader(Sampler(self.geometry, self.field), self.response)
+    def reader(self, drift: Drift = NO_DRIFT) -> Follower:
+        return Follower(self.geometry, self.field, self.response, drift)
 
 
 _Number = Annotated[float, Field(ge=-1e5, le=1e5)]
@@ -56,7 +106,7 @@ _Positive = Annotated[float, Field(gt=0, le=1e3)]
 class _File(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format: Literal[2]
+    format: Literal[2, 4]
     size: tuple[Annotated[int, Field(gt=1)], Annotated[int, Field(gt=1)]]
     latency_s: Annotated[float, Field(ge=0, le=10)]
     field: Literal[0, 1] | None
@@ -74,15 +124,38 @@ class _File(BaseModel):
     contrast_tolerance: _Positive
 
 
+def _numbers(*shape: int) -> Any:
+    count = math.prod(shape)
+    return Field(min_length=count, max_length=count)
+
+
+class _MeasuredFile(_File):
+    line_gains: Annotated[list[_Positive], _numbers(HEIGHT + 2 * MARGIN)] | None
+    blur: list[_Number] = _numbers(2, *BLUR_SHAPE)
+    phases: list[_Number] = _numbers(2, *PHASE_TERMS)
+    matched: list[_Number] = _numbers(3, *BLUR_SHAPE)
+    errors: list[Annotated[float, Field(ge=0, le=1e5)]] = _numbers(*ERROR_TERMS)
+    sees: list[Literal["pixels", "characters", "colours", "bright"]]
+
+    def measurement(self) -> Measurement:
+        imitation = Imitation(
+            np.reshape(self.blur, (2, *BLUR_SHAPE)),
+            np.reshape(self.phases, (2, *PHASE_TERMS)),
+            np.reshape(self.matched, (3, *BLUR_SHAPE)),
+            np.reshape(self.errors, ERROR_TERMS),
+        )
+        return Measurement(imitation, Acuity(*(name in self.sees for name in Acuity._fields)))
+
+
 def read_calibration(path: Path) -> Calibration:
     try:
         values = _migrated(json.loads(read_text(path)))
-        if isinstance(values, dict) and values.get("format", FORMAT) != FORMAT:
+        number = values.get("format", FORMAT) if isinstance(values, dict) else FORMAT
+        if number not in _FORMATS_READ:
             raise UsageError(
-                f"{path} has format {values['format']!r:.20}; this rig reads 1 and {FORMAT}. "
-                f"{_CURE}"
+                f"{path} has format {number!r:.20}; this rig reads 1, 2 and {FORMAT}. {_CURE}"
             )
-        file = _File.model_validate(values)
+        file = (_MeasuredFile if number == FORMAT else _File).model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
         what = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "it is not a JSON object"
@@ -104,14 +177,23 @@ def read_calibration(path: Path) -> Calibration:
         chroma_tolerance=file.chroma_tolerance,
         contrast_tolerance=file.contrast_tolerance,
     )
-    return Calibration(file.size, geometry, response, file.field, file.noisy, file.latency_s)
+    measure = None
+    if isinstance(file, _MeasuredFile):
+        measure = cache(file.measurement)
+        if file.line_gains:
+            response = replace(response, line_gains=np.array(file.line_gains))
+    return Calibration(
+        file.size, geometry, response, file.field, file.noisy, file.latency_s, measure
+    )
 
 
 def _migrated(values: object) -> object:
     """Format 1 also had `strokes`, a filter for drawing characters as the video would."""
     if not isinstance(values, dict) or values.get("format") != 1:
         return values
-    return {key: value for key, value in values.items() if key != "strokes"} | {"format": FORMAT}
+    return {key: value for key, value in values.items() if key != "strokes"} | {
+        "format": _UNMEASURED_FORMAT
+    }
 
 
 def _flaw(file: _File, geometry: Geometry) -> str | None:
@@ -123,6 +205,10 @@ def _flaw(file: _File, geometry: Geometry) -> str | None:
     for name in ("sharpen", "smear_across", "smear_down"):
         if not 0.2 < sum(getattr(file, name)) < 5:
             return f"{name} does not add up to about 1"
+    if isinstance(file, _MeasuredFile):
+        imitation = file.measurement().imitation
+        if imitation.own_share.min() <= 0 or imitation.errors[1, :, 0].min() <= 0:
+            return "its blur or its errors are those of no video"
     return None
 
 
@@ -146,12 +232,26 @@ def calibration_file(calibration: Calibration) -> bytes:
         "chroma_tolerance": response.chroma_tolerance,
         "contrast_tolerance": response.contrast_tolerance,
     }
-    values = {
-        "format": FORMAT,
+    values: dict[str, object] = {
+        "format": FORMAT if calibration.measure else _UNMEASURED_FORMAT,
         "size": calibration.size,
         "field": calibration.field,
         "noisy": calibration.noisy,
-        **{key: np.asarray(value, float).round(5).tolist() for key, value in numbers.items()},
+        **{key: _rounded(value) for key, value in numbers.items()},
     }
+    if calibration.measure:
+        imitation, acuity = calibration.measure()
+        values |= {
+            "line_gains": None if response.line_gains is None else _rounded(response.line_gains),
+            "blur": _rounded(imitation.blur.ravel()),
+            "phases": _rounded(imitation.phases.ravel()),
+            "matched": _rounded(imitation.matched.ravel()),
+            "errors": _rounded(imitation.errors.ravel()),
+            "sees": [name for name, is_seen in acuity._asdict().items() if is_seen],
+        }
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in values.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def _rounded(numbers: object) -> object:
+    return np.asarray(numbers, float).round(5).tolist()

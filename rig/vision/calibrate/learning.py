@@ -7,11 +7,20 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rig.screen.font import CHARACTERS, glyphs
-from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Cells
+from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Cells, pixels_in
 from rig.spectrum.display import shades_of
 from rig.vision import card
-from rig.vision.geometry import CELL_CENTRES, DEGREES, MARGIN, Floats, Geometry, Sampler, terms
-from rig.vision.locate.alignment import polish
+from rig.vision.geometry import (
+    CELL_CENTRES,
+    DEGREES,
+    MARGIN,
+    Floats,
+    Geometry,
+    Sampler,
+    sample_points,
+    terms,
+)
+from rig.vision.locate.alignment import match_picture, polish
 from rig.vision.planes import Planes, blocks
 from rig.vision.read.noise import disturbances
 from rig.vision.response import IDEAL, SHARPEN_SHAPE, SMEAR_TAPS, NoiseModel, Response
@@ -20,6 +29,7 @@ from rig.wires.boundary import Image
 _LEAST_LUMA_TOLERANCE = 0.015
 _LEAST_CHROMA_TOLERANCE = 0.02
 _EVEN_SHADING = 0.015
+_RIPPLE_RIDGE = 0.002
 _BAR_MIDDLE = (slice(3, 13), slice(7, 13))
 """The part of a 16 x 16 colour patch that the colour to its left does not reach."""
 
@@ -30,23 +40,30 @@ def learn_from_card(
     """Refine a geometry that is right to within a pixel, and learn the video's Response."""
     glyph = np.array([CHARACTERS.index(character) for character in "".join(card.expected().text)])
     plain, steady = (np.flatnonzero(cells) for cells in (card.plain_cells(), card.steady_cells()))
-    geometry = polish(image, geometry, plain, glyph[plain])
+    shades = np.pad(shades_of(card.display()), MARGIN, constant_values=card.BORDER)
+    nominal = IDEAL.luma_levels[shades, 0]
+    # A grabber may sharpen the picture, and a camera's lens blurs it.
+    if geometry.is_square_on:
+        geometry = match_picture(image, geometry, nominal, plain)
+    else:
+        geometry = polish(image, geometry, plain, glyph[plain])
     samples = Sampler(geometry, field).sample(image)
-    shading = _shading(Planes.of(samples).luma, plain, glyph[plain])
-    even = replace(IDEAL, shading=shading).restore(samples)
+    luma = Planes.of(samples).luma
+    line_gains = _line_gains(luma, nominal, geometry) if field is None else None
+    uneven = replace(IDEAL, line_gains=line_gains)
+    uneven = replace(uneven, shading=_shading(uneven.evened(luma), plain, glyph[plain]))
+    even = uneven.restore(samples)
 
     patches = _bar_colours(even)
     palette = patches.mean(axis=0)
     deviations, full = np.abs(patches - palette), np.ptp(palette[:, 0])
-    shades = np.pad(shades_of(card.display()), MARGIN, constant_values=card.BORDER)
     ideal = Planes(*palette.T.astype(np.float32)[:, shades])
     # The sharpening reaches into the next cell, so the lamps' neighbours are no use either.
     calm = np.flatnonzero(cv2.erode(card.steady_cells().astype(np.uint8), np.ones((3, 3))))
-    across, down = _fit_smear(ideal, even, calm)
+    across, down = fit_smear(ideal, even, calm)
     response = replace(
-        IDEAL,
+        uneven,
         palette=palette,
-        shading=shading,
         sharpen=fit_sharpen(even.luma, blocks(ideal.luma, calm), calm),
         smear_across=across,
         smear_down=down,
@@ -65,6 +82,12 @@ def learn_from_card(
     return geometry, replace(response, contrast_tolerance=tolerance)
 
 
+def palette_error(planes: Planes, response: Response) -> float:
+    """How far the card's worst shade is from the palette, in the response's tolerances."""
+    tolerances = (response.luma_tolerance, response.chroma_tolerance, response.chroma_tolerance)
+    return float((np.abs(_bar_colours(planes).mean(axis=0) - response.palette) / tolerances).max())
+
+
 def fit_sharpen(luma: Floats, wanted: Floats, cells: Cells) -> Floats:
     """The filter that brings the cells nearest to what is `wanted`, and leaves flat areas alone."""
     rows, columns = SHARPEN_SHAPE
@@ -75,7 +98,7 @@ def fit_sharpen(luma: Floats, wanted: Floats, cells: Cells) -> Floats:
     return _unit_filter(seen, wanted.ravel()).reshape(SHARPEN_SHAPE).astype(np.float32)
 
 
-def _fit_smear(ideal: Planes, seen: Planes, cells: Cells) -> tuple[Floats, Floats]:
+def fit_smear(ideal: Planes, seen: Planes, cells: Cells) -> tuple[Floats, Floats]:
     """The filters, across and then down, that turn the ideal colours into those seen."""
     reach = SMEAR_TAPS // 2
     wanted = np.concatenate([blocks(plane, cells) for plane in seen[1:]]).ravel()
@@ -131,6 +154,20 @@ def _shading(luma: Floats, cells: Cells, glyph: Cells) -> Floats:
     if np.abs(terms(CELL_CENTRES) @ shading - 1).max() < _EVEN_SHADING:
         shading[1:] = 0
     return shading
+
+
+def _line_gains(luma: Floats, nominal: Floats, geometry: Geometry) -> Floats | None:
+    """The gain of each line, by where it falls between the video's own. None if they are even."""
+    known = np.pad(pixels_in(card.plain_cells()), MARGIN)
+    paper = known & (cv2.erode(nominal, np.ones((3, 3))) == nominal.max(where=known, initial=0))
+    turns = 2 * np.pi * geometry.to_picture(sample_points()[:, WIDTH // 2])[:, 1]
+    waves = np.column_stack([wave(n * turns) for n in (1, 2) for wave in (np.cos, np.sin)])
+    waves -= waves.mean(axis=0)
+    causes = waves[paper.nonzero()[0]]
+    ripple = luma[paper] / luma[paper].mean() - 1
+    ridge = _RIPPLE_RIDGE * len(causes) * np.eye(causes.shape[1])
+    gains: Floats = 1 + waves @ np.linalg.solve(causes.T @ causes + ridge, causes.T @ ripple)
+    return gains if geometry.is_square_on and np.ptp(gains) > 2 * _EVEN_SHADING else None
 
 
 def _contrast_tolerance(sharp: Planes, ideal: Planes) -> float:

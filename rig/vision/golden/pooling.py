@@ -9,9 +9,10 @@ import numpy as np
 from rig.screen.bitmap import COLOURS, UNREAD, Bitmap
 from rig.spectrum.cells import CELL_PIXELS, Flags, by_cell, by_line
 from rig.vision.calibrate.calibration import Calibration
-from rig.vision.geometry import MARGIN, Sampler
+from rig.vision.geometry import MARGIN
 from rig.vision.golden.files import Golden
 from rig.vision.golden.flashing import Swaps, changed_cells
+from rig.vision.read.drift import NO_DRIFT, Drift, Follower
 from rig.vision.read.reader import read_bitmap
 from rig.wires.boundary import Image
 
@@ -31,7 +32,9 @@ def golden_of(bitmap: Bitmap) -> Golden:
     return Golden.of_picture(colours, is_bright.astype(np.int8), by_cell(bitmap.pixels) == colours)
 
 
-def pool(frames: Sequence[tuple[Image, Bitmap, float]], calibration: Calibration) -> Golden:
+def pool(
+    frames: Sequence[tuple[Image, Bitmap, float]], calibration: Calibration, drift: Drift = NO_DRIFT
+) -> Golden:
     """The screen of the first frame, made surer by each later frame's unchanged cells.
 
     Each frame comes with its reading and its time. They must span a whole cycle of FLASH.
@@ -39,7 +42,7 @@ def pool(frames: Sequence[tuple[Image, Bitmap, float]], calibration: Calibration
     golden = golden_of(frames[0][1])
     if calibration.noisy:
         changes = [changed_cells(bitmap, golden.colours) for _, bitmap, _ in frames]
-        golden = _averaged([image for image, _, _ in frames], changes, calibration)
+        golden = _averaged([image for image, _, _ in frames], changes, calibration.reader(drift))
     swaps = Swaps(golden.colours, np.ones_like(golden.given), frames[0][2])
     for _, bitmap, shown_s in frames:
         swaps.add(bitmap, shown_s)
@@ -55,17 +58,17 @@ def moving_cells(bitmaps: Sequence[Bitmap], pooled: Golden) -> Flags:
     return moving
 
 
-def _averaged(
-    images: Sequence[Image], changes: Sequence[Flags], calibration: Calibration
-) -> Golden:
-    sampler, response = Sampler(calibration.geometry, calibration.field), calibration.response
+def _averaged(images: Sequence[Image], changes: Sequence[Flags], follower: Follower) -> Golden:
+    views = [follower.follow(image) for image in images]
+    response = views[0].response
     total = count = np.zeros(1, np.float32)
-    for image, changed in zip(images, changes, strict=True):
+    for view, changed in zip(views, changes, strict=True):
         weights = np.pad(by_line(np.tile(~changed, (CELL_PIXELS, 1))), MARGIN, "edge")[..., None]
-        total, count = total + sampler.sample(image) * weights.astype(np.float32), count + weights
+        total, count = total + view.samples * weights.astype(np.float32), count + weights
     planes = response.restore(np.round(total / np.maximum(count, 1)).astype(np.uint8))
     # The tighter tolerances guess better, but the usual ones know better when they are guessing.
     sure, likeliest = (
         golden_of(read_bitmap(planes, each)) for each in (response, response.for_pooled_frames())
     )
-    return replace(likeliest, given=sure.given & (sure.colours == likeliest.colours))
+    bright = likeliest.bright if views[0].tells_bright else np.full_like(sure.bright, UNREAD)
+    return replace(likeliest, bright=bright, given=sure.given & (sure.colours == likeliest.colours))

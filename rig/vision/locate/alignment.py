@@ -14,10 +14,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rig.screen.font import glyphs
-from rig.spectrum.cells import CELLS, COLUMNS, HEIGHT, ROWS, Cells
+from rig.spectrum.cells import CELL, CELLS, COLUMNS, HEIGHT, ROWS, Cells
 from rig.vision.geometry import (
     CELL_CENTRES,
     DEGREES,
+    MARGIN,
     PAPER_CORNERS,
     Floats,
     Geometry,
@@ -38,6 +39,7 @@ _WOBBLE_REACH_PX = (10, 20)
 _MATCH_PX = 0.3
 _EDGE_PX = 0.6
 _GUESS_PX = 5.0
+_SOFTENING = 1.0
 
 
 _Prior: TypeAlias = list[tuple[Floats, Floats]]
@@ -120,6 +122,35 @@ def polish(
     for _ in range(5):
         offset = _offsets(image, geometry, cells, glyph)
         shift = _fit(CELL_CENTRES[cells], offset, edges.prior(geometry))
+        geometry = geometry.shifted(shift)
+        if np.abs(terms(PAPER_CORNERS) @ shift).max() < 0.05:
+            break
+    return snapped_to_lines(image, geometry)
+
+
+def match_picture(image: Image, geometry: Geometry, ideal: Floats, cells: Cells) -> Geometry:
+    """Given the whole picture's brightness, move the geometry until the two fit best.
+
+    Unlike `polish`, it is not misled by sharpening, whose overshoot is clipped on one side.
+    """
+
+    def patches(plane: Floats) -> Floats:
+        """Each cell at twice the density, softened until only its shape is left."""
+        soft = np.asarray(cv2.GaussianBlur(plane, (0, 0), _SOFTENING), np.float32)
+        paper = soft[2 * MARGIN : -2 * MARGIN, 2 * MARGIN : -2 * MARGIN]
+        values = paper.reshape(ROWS, 2 * CELL, COLUMNS, 2 * CELL).swapaxes(1, 2).reshape(CELLS, -1)
+        centred: Floats = values[cells] - values[cells].mean(axis=1, keepdims=True)
+        return centred
+
+    fine = ideal.repeat(2, axis=0).repeat(2, axis=1)
+    down, across = np.array(np.gradient(fine, 0.5))
+    model = np.stack([patches(each) for each in (fine, -across, -down)], axis=2)
+    solver = np.linalg.solve(model.mT @ model + np.eye(3), model.mT)
+    for _ in range(5):
+        luma = Planes.of(Sampler(geometry, density=2).sample(image)).luma
+        mix = (solver @ patches(luma)[..., None])[..., 0]
+        offset = (mix[:, 1:] / np.maximum(mix[:, :1], 0.1)).clip(-1, 1)
+        shift = _fit(CELL_CENTRES[cells], offset, _NO_EDGES.prior(geometry))
         geometry = geometry.shifted(shift)
         if np.abs(terms(PAPER_CORNERS) @ shift).max() < 0.05:
             break

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from rig.screen.screen import Colour
-from rig.spectrum.cells import HEIGHT, WIDTH
+from rig.spectrum.cells import CELL, HEIGHT, WIDTH
 from rig.vision.geometry import MARGIN, PAPER, Floats
 from rig.vision.planes import Planes
 from rig.vision.response import Response
 
 _LEFT, _RIGHT = slice(MARGIN - 9, MARGIN - 5), slice(MARGIN + WIDTH + 6, MARGIN + WIDTH + 10)
 """Where the border is sampled: clear of the paper's colour, which smears more to the right."""
+_CLEAR_LINES = [MARGIN - 9, MARGIN - 7, 6 - MARGIN, 8 - MARGIN]
 _LINES = slice(MARGIN - 8, MARGIN + HEIGHT + 8)
 _NEARER = 0.6
 _FEWEST_KNOWN = 0.9
@@ -50,19 +51,31 @@ def is_a_spectrums_border(planes: Planes, response: Response) -> bool:
     return bool(is_telling and fits.any(axis=1).mean() >= _FEWEST_KNOWN)
 
 
+def border_lines(planes: Planes) -> Floats:
+    """3 x 216: the border's colour on each line."""
+    return np.array([np.add(*_sides(plane)) / 2 for plane in planes])
+
+
+def border_scatter(planes: Planes) -> float:
+    """The variance along the border's lines, in all three planes together."""
+    # Above and below the paper, where nothing on the same line can ring or smear.
+    lines = np.array([plane[_CLEAR_LINES, PAPER[1]] for plane in planes])
+    return float(np.median(lines.reshape(3, len(_CLEAR_LINES), -1, CELL).var(axis=3).sum(axis=0)))
+
+
 def has_a_border(luma: Floats) -> bool:
     """Whether most lines are alike to the left and the right, allowing for uneven light."""
     left, right = _sides(luma[_LINES])
     return bool((np.abs(left - right) < 10 + 0.2 * (left + right)).mean() > 0.85)
 
 
-def paper_has_strayed(luma: Floats, palette: Floats) -> bool:
+def paper_has_strayed(luma: Floats, palette: Floats, least_step: float = _CLEAR_STEP) -> bool:
     """Whether what should be border, right beside the paper, is something else.
 
     A program can change the border between two lines, or part of the way along every line, but
     cannot give it the paper's detail. Paper that has the border's brightness can stray unseen.
     """
-    clear = _CLEAR_STEP * np.ptp(palette[:, 0])
+    clear = least_step * np.ptp(palette[:, 0])
     rows, _ = PAPER
     left, right = _sides(luma)
     uneven = np.abs(left - right) > 2 * clear

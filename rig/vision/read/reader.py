@@ -7,14 +7,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import CERTAIN, SURE, UNSEEN, Bitmap
+from rig.screen.bitmap import CERTAIN, COLOURS, SURE, UNSEEN, Bitmap
 from rig.screen.layers import screen_from
 from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import CELL, CELL_PIXELS, ROWS, Cells, Flags
 from rig.vision.geometry import PAPER, Floats, Sampler
 from rig.vision.planes import ALL_CELLS, Planes, weighted_sum
-from rig.vision.read.border import read_border
+from rig.vision.read.border import border_scatter, read_border
 from rig.vision.read.colours import PairCosts, mean_tint, pair_costs, read_levels, read_tint
+from rig.vision.read.faint import may_hold_a_character
 from rig.vision.read.noise import variances
 from rig.vision.read.shapes import Shapes, character_merit, read_shapes, split_levels
 from rig.vision.read.smear import Unsmeared, clipped_levels, unsmear
@@ -32,6 +33,9 @@ _MOST_COST = 50.0
 _MOST_OVERRULED = 40.0
 """If a shape's merit is above this, its colour cannot show that the cell is flat."""
 _UNSEEN_COST = 8.0
+_IN_DOUBT = 1.0
+"""The flatness of a cell that may or may not be blank."""
+_COLOUR_SAYS_FLAT, _WEAK_SHAPE = 20.0, 60.0
 _FAINT = 2.0
 """A shape is faint if its step is less than this many times the least step."""
 _OWN_DEVIATION = 0.5
@@ -42,24 +46,25 @@ class Reader:
     """Reads again only the cells that can have changed, with the result of reading them all."""
 
     def __init__(self, sampler: Sampler, response: Response) -> None:
-        self._sampler = sampler
-        self._response = response
+        self.sampler = sampler
+        self.response = response
         self._samples: Image | None = None
         self._screen = NOTHING
-        self.planes: Planes
-        """The planes of the last picture that was read."""
 
     def read(self, image: Image) -> Screen:
-        samples, response = self._sampler.sample(image), self._response
-        cells = ALL_CELLS
+        samples = self.sampler.sample(image)
+        return self.read_samples(samples, self.response.restore(samples))
+
+    def read_samples(self, samples: Image, planes: Planes) -> Screen:
+        """`planes` are the samples, restored."""
+        response, cells = self.response, ALL_CELLS
         if self._samples is not None and response.keeps_colour_sharp:
             cells = _touched(self._samples, samples)
         self._samples = samples
-        self.planes = response.restore(samples)
         bitmap = self._screen.bitmap
         if len(cells):
-            bitmap = read_bitmap(self.planes, response, cells, bitmap)
-        border = read_border(self.planes, response.palette)
+            bitmap = read_bitmap(planes, response, cells, bitmap)
+        border = read_border(planes, response.palette)
         if len(cells) or border != self._screen.border:
             self._screen = screen_from(bitmap, border)
         return self._screen
@@ -123,19 +128,34 @@ def _read_pixels(planes: Planes, cells: Cells, response: Response) -> tuple[Floa
     if response.papers_seen is not None:
         paper, bright = _given_papers(paper, bright, response.papers_seen)
     flatness = np.where(fits, flatness, -believed) * shapes.legible
+    if response.papers_seen is None and not response.keeps_colour_sharp:
+        blank = np.flatnonzero(flatness > _IN_DOUBT)
+        papers = paper.argmin(axis=0) + COLOURS * bright.argmin(axis=0)
+        seeming, quiet = values.take(blank, axis=2), border_scatter(planes)
+        flatness[blank[may_hold_a_character(seeming, papers[blank], quiet, response)]] = _IN_DOUBT
     flat = flatness > 0
+    # A shape that may be only noise has ink that may be too, which then says nothing of BRIGHT.
+    bright = np.where(~flat & (flatness > -_WEAK_SHAPE / 2), bright / 2, bright)
     colours = np.where(mostly_light & ~flat, (ink, paper), (paper, ink * ~flat))
-    return _given_flatness(shapes.lightness, mostly_light, flatness), colours, bright
+    lightness = _given_flatness(shapes.lightness, mostly_light, flatness)
+    lightness[:, flatness == _IN_DOUBT] = -_IN_DOUBT
+    return lightness, colours, bright
 
 
 def _flatness(costs: PairCosts, luma: Floats, shapes: Shapes, response: Response) -> Floats:
     """How sure it is that each cell has one colour. If negative, that it has two."""
-    flatness: Floats = np.minimum(costs.flatness(), _MOST_OVERRULED - shapes.split.merit)
+    by_colour = costs.flatness()
+    flatness: Floats = np.minimum(by_colour, _MOST_OVERRULED - shapes.split.merit)
     if not response.keeps_colour_sharp:
         weak = np.flatnonzero(flatness > -SURE)
         luma, weights = (each.take(weak, axis=1) for each in (luma, shapes.weights))
         merit = character_merit(luma, weights, response.least_contrast)
         flatness[weak] = np.minimum(flatness[weak], -merit)
+    # Where the colour says otherwise, the shape may be a neighbour's edge or JPEG's ringing.
+    is_disputed = (
+        (flatness < -2 * _IN_DOUBT) & (by_colour > _COLOUR_SAYS_FLAT) & (flatness > -_WEAK_SHAPE)
+    )
+    flatness[is_disputed] = _IN_DOUBT
     return flatness
 
 

@@ -104,7 +104,10 @@ def _read_calibrated(image: Image, calibration: Calibration) -> PictureReading:
         )
     reader = calibration.reader()
     screen = reader.read(image)
-    if placement_of(screen, reader.planes.luma, calibration.response.palette) != Placement.IN_PLACE:
+    if (
+        placement_of(screen, reader.view.sharp.luma, reader.view.response.palette)
+        != Placement.IN_PLACE
+    ):
         raise UsageError(
             "The picture has moved since the calibration was made. "
             "Run `rig calibrate` again, or leave out --calibration."

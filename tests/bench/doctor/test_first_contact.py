@@ -65,4 +65,4 @@ def test_a_pitfall_that_the_bench_cannot_have_is_a_mistake():
 def test_an_fpga_machine_that_starts_from_cold_passes_with_no_remark(name, card_s):
     checks = examined(name, virtual={"like": name, "card_s": card_s}, keyboard={"relay": True})
     assert {check.status for check in checks.values()} == {"ok"}
-    assert checks["load"].message.endswith("reads well.")
+    assert checks["load"].message.endswith("wrong pixel, character, colour or BRIGHT.")

@@ -1,0 +1,89 @@
+"""Pictures whose place or levels have drifted since they were calibrated."""
+
+import cv2
+import numpy as np
+import pytest
+
+from rig.screen.font import compose, rom_font
+from rig.screen.screen import UNKNOWN, Colour
+from rig.spectrum.display import attribute
+from rig.virtual.video import CHAINS
+from rig.vision.read.drift import NO_DRIFT
+from tests.vision import goldens, scenes
+from tests.vision.accuracy import Accuracy, layer
+from tests.vision.filming import calibration, film
+from tests.vision.judging import verdict
+
+PANELS, BORDER = scenes.panels(np.random.default_rng(6))
+LINES = ["The quick brown fox jumps over"] * 20
+
+
+def with_levels(gain, lift=0):
+    return lambda image: cv2.convertScaleAbs(image, alpha=gain, beta=lift)
+
+
+def rolled(lines, columns=0):
+    return lambda image: np.roll(image, (lines, columns), axis=(0, 1))
+
+
+@pytest.mark.parametrize(
+    ("kind", "drift"),
+    [
+        ("hdmi", with_levels(0.85)),
+        ("hdmi", with_levels(1.07)),
+        ("composite", with_levels(1.2, 8)),
+        ("camera", with_levels(0.88)),
+        ("clean", rolled(1)),
+        ("clean", rolled(-2)),
+        ("clean", rolled(0, -1)),
+        ("composite", rolled(2)),
+    ],
+)
+def test_a_picture_that_has_drifted_is_read_and_compared_as_before(kind, drift):
+    chain, known, found = CHAINS[kind](1), calibration(kind), Accuracy()
+    images, reader = [drift(film(chain, PANELS, BORDER)) for _ in range(4)], known.reader()
+    frames = [(image, reader.read(image)) for image in images]
+    found.add(frames[0][1], PANELS, BORDER)
+    assert found.paper.wrong == found.text.wrong == found.bright.wrong == 0
+    assert found.text.right > 0.98 * found.text.cells
+    assert verdict(PANELS, known, frames) == "pass"
+    changed = goldens.with_a_character_changed(PANELS, np.random.default_rng(0))
+    assert verdict(changed, known, frames) == "failure"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", CHAINS)
+def test_a_steady_picture_is_never_followed(kind):
+    random, chain, reader = np.random.default_rng(1), CHAINS[kind](1), calibration(kind).reader()
+    for scene in [*scenes.SCENES.values()] * 6:
+        reader.follow(film(chain, *scene(random)))
+        reader.follow(film(chain, scenes.noise(random), random.integers(8)))
+    assert reader.drift == NO_DRIFT
+
+
+@pytest.mark.parametrize("kind", ["hdmi", "composite"])
+def test_a_program_that_moves_its_text_by_a_pixel_is_not_followed(kind):
+    right, moved = (scenes.printed(LINES, rom_font(), attribute(0, 7), left) for left in (0, 1))
+    frames = goldens.frames_of(kind, moved, border=Colour.WHITE) * 4
+    assert verdict(right, calibration(kind), frames) == "failure"
+
+
+@pytest.mark.parametrize("kind", ["hdmi", "composite"])
+@pytest.mark.parametrize("border", [Colour.BLACK, Colour.RED])
+def test_a_screen_that_turns_bright_is_not_taken_for_more_gain(kind, border):
+    plain, bright = (compose(LINES, attribute(0, 7, each)) for each in (False, True))
+    frames = goldens.frames_of(kind, bright, border=border) * 4
+    assert verdict(plain, calibration(kind), frames) != "pass"
+    assert verdict(bright, calibration(kind), frames) == "pass"
+
+
+def test_bright_is_unknown_once_the_gain_has_varied_as_much_and_nothing_shows_it():
+    chain, known, louder = CHAINS["clean"](0), calibration("clean"), with_levels(255 / 205)
+    reader, display = known.reader(), compose(LINES, attribute(7, 0))
+    reader.read(louder(film(chain, PANELS, BORDER)))
+    image = louder(film(chain, display, Colour.BLACK))
+    screen = reader.read(image)
+    assert (screen.text[0].rstrip(), set(layer(screen, "bright"))) == (LINES[0], {UNKNOWN})
+    assert verdict(display, known, [(image, screen)], drift=reader.drift) == "no verdict"
+    less = {"drift": reader.drift, "detail": "characters"}
+    assert verdict(display, known, [(image, screen)], **less) == "pass"

@@ -65,3 +65,10 @@ def test_a_screen_shrunk_to_the_papers_size_is_not_taken_for_the_paper_alone():
     assert locate(cv2.resize(whole, (256, 192), interpolation=cv2.INTER_AREA)) is None
     _, jpeg = cv2.imencode(".jpg", whole[48:240, 48:304], [cv2.IMWRITE_JPEG_QUALITY, 80])
     assert locate(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)).corners[2].tolist() == [256, 192]
+
+
+def test_a_band_with_too_few_lines_to_show_its_pixels_is_not_taken_for_the_paper():
+    dots = scenes.graphics(np.random.default_rng(0))[0][:-768]
+    band = dots + bytes(6 * 32) + b"\x38" * (12 * 32) + bytes(6 * 32)
+    shot = screenshot(band, Colour.BLACK, (324, 268), 34, 38)
+    assert locate(cv2.resize(shot, (486, 402), interpolation=cv2.INTER_NEAREST_EXACT)) is None

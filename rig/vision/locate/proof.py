@@ -20,6 +20,8 @@ TELLING_CHARACTERS = 12
 """More than chance finds on a wrong grid."""
 
 _FEWEST_CELLS = 6
+_LEAST_SCALE = 0.98
+"""A picture with fewer pixels than the Spectrum has shows a false grid of them."""
 _DENSITY = 4
 """The samples taken along each Spectrum pixel, and the steps of a pixel in which lengths go."""
 _RIM_PX = 2
@@ -135,6 +137,8 @@ class _Side:
 def is_whole_paper(image: Image, rectangle: Rectangle) -> bool:
     """Whether the picture rules out every box of fewer cells that is as likely as the paper."""
     geometry = rectangle.geometry
+    if geometry.scale < _LEAST_SCALE and not len(rectangle.characters):
+        return False
     luma = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.float32)
     border = Sampler(geometry).sample(image)[PAPER[0], : MARGIN // 2]
     is_rendered = _is_rendered(image, geometry, border)

@@ -67,8 +67,10 @@ def test_a_screen_shrunk_to_the_papers_size_is_not_taken_for_the_paper_alone():
     assert locate(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)).corners[2].tolist() == [256, 192]
 
 
-def test_a_band_with_too_few_lines_to_show_its_pixels_is_not_taken_for_the_paper():
-    dots = scenes.graphics(np.random.default_rng(0))[0][:-768]
-    band = dots + bytes(6 * 32) + b"\x38" * (12 * 32) + bytes(6 * 32)
-    shot = screenshot(band, Colour.BLACK, (324, 268), 34, 38)
-    assert locate(cv2.resize(shot, (486, 402), interpolation=cv2.INTER_NEAREST_EXACT)) is None
+def test_a_band_that_is_zoomed_to_192_lines_is_not_taken_for_the_paper():
+    random = np.random.default_rng(1073)
+    display, border = game(random), int(random.choice([0, 0, 7, 7, 1, 2, 3, 4, 5, 6]))
+    random.random()
+    image, _ = published(boxed(display, border, random), border, random)
+    assert image.shape[:2] == (402, 486)  # A zoom of 1.5, with a band of 16 rows.
+    assert locate(image) is None

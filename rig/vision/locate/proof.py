@@ -20,8 +20,7 @@ TELLING_CHARACTERS = 12
 """More than chance finds on a wrong grid."""
 
 _FEWEST_CELLS = 6
-_LEAST_SCALE = 0.98
-"""A picture with fewer pixels than the Spectrum has shows a false grid of them."""
+_UNZOOMED = 1.02
 _DENSITY = 4
 """The samples taken along each Spectrum pixel, and the steps of a pixel in which lengths go."""
 _RIM_PX = 2
@@ -137,8 +136,6 @@ class _Side:
 def is_whole_paper(image: Image, rectangle: Rectangle) -> bool:
     """Whether the picture rules out every box of fewer cells that is as likely as the paper."""
     geometry = rectangle.geometry
-    if geometry.scale < _LEAST_SCALE and not len(rectangle.characters):
-        return False
     luma = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.float32)
     border = Sampler(geometry).sample(image)[PAPER[0], : MARGIN // 2]
     is_rendered = _is_rendered(image, geometry, border)
@@ -161,6 +158,10 @@ def is_whole_paper(image: Image, rectangle: Rectangle) -> bool:
     least = min((_stretch(size, *box) for box in boxes), default=np.inf)
     if rectangle.has_report:  # It stands, unless a box would have an emulator's square pixels.
         return not (is_rendered and least < _SQUARE < own)
+    # Unless it is one for one both ways, the picture's own pixels would pass for the Spectrum's.
+    is_one_for_one = np.abs(size - (WIDTH, HEIGHT)).max() < 1
+    if geometry.scale < _UNZOOMED and not is_one_for_one and not len(rectangle.characters):
+        return False
     # Text has put the grid in its exact place already.
     if (
         is_rendered

@@ -72,8 +72,8 @@ def locate(image: Image) -> Geometry | None:
 def locate_in_one_field(image: Image) -> Geometry | None:
     """Find the paper in a frame whose two fields differ, which can hide its text and its edges."""
     found = _by_edges(image[np.arange(len(image) // 2 * 2) | 1])
-    # Doubling the lines gives them a grid that is not the Spectrum's, so only text is proof.
-    return found.geometry if found and found.characters else None
+    # Doubling the lines gives them a grid that is not the Spectrum's, so only much text is proof.
+    return found.geometry if found and found.characters >= TELLING_CHARACTERS else None
 
 
 def _by_edges(image: Image) -> _PossiblePaper | None:

@@ -53,7 +53,7 @@ class Viewer:
         self.unexpected_resets = 0
         """Those after which the test has not waited for the start-up screen."""
         self.last_stirred_s = -math.inf
-        """The time of the last load, or the last movement of a key."""
+        """The time of the last load, the end of the last tape, or the last movement of a key."""
         self.backlog: deque[Sighting] = deque()
         """Frames that went by unjudged, which the next watch is shown first."""
         self._bench = bench

@@ -2,9 +2,12 @@
 
 import pytest
 
+from rig.errors import BenchFault
 from rig.programs.formats import sna_bytes
+from rig.screen.font import compose
 from rig.spectrum.display import shades_of
 from rig.spectrum.snapshot import Registers, Snapshot
+from tests.support.showing import showing
 from tests.support.snapshots import noise, random_snapshot
 from tests.support.tapes import STOP, code, in_pieces, program, standard, tzx
 
@@ -53,3 +56,34 @@ def test_lost_bytes_spare_the_attributes_and_a_golden_screen(opened, tmp_path):
     assert (bench.look().pixels != shades_of(ram[:6912])).any()
     bench.shot(tmp_path / "saved.scr")
     assert (shades_of((tmp_path / "saved.scr").read_bytes()) == shades_of(ram[:6912])).all()
+
+
+@pytest.mark.slow
+def test_the_128s_loader_is_no_reset_of_the_program_before_a_real_tape(opened, tmp_path):
+    (tmp_path / "a.tzx").write_bytes(tzx(standard(program('PRINT "TWO": PAUSE 0'))))
+    bench, session, _ = opened(name="virtual-next")
+    bench.load(showing(tmp_path / "one.sna", compose(["ONE"], 0x38)))
+    bench.load(tmp_path / "a.tzx", real_tape=True)
+    assert session.last_outcome().met
+
+
+@pytest.mark.slow
+def test_a_reset_at_the_end_of_a_tape_is_noticed(opened, tmp_path):
+    first = program('PRINT "ONE": LOAD ""CODE : RANDOMIZE USR 0')
+    (tmp_path / "a.tzx").write_bytes(tzx(standard(first), STOP, standard(code(40000, b"\0"))))
+    bench, session, _ = opened(name="virtual-next")
+    bench.load(tmp_path / "a.tzx")
+    bench.wait_for("ONE")
+    bench.play_tape()
+    assert "The machine reset" in session.last_outcome().said
+
+
+@pytest.mark.slow
+def test_a_transcript_does_not_go_on_from_that_of_an_earlier_load(opened, tmp_path):
+    full = showing(tmp_path / "a.sna", compose([f"Test {n} OK" for n in range(22)], 0x38))
+    bench, _, _ = opened(blame=False, name="virtual-next")
+    bench.load(full)
+    bench.transcript("Test 21")
+    bench.load(full)
+    with pytest.raises(BenchFault, match="already full"):
+        bench.transcript("Test 21", without="FAILED")

@@ -140,6 +140,7 @@ class PlayTape(Step[None]):
         number = self.blocks or len(up_to_a_stop(left, context.bench.model))
         context.bench.require_program()
         context.bench.play_tape(without_last_pause(left[:number]))
+        context.viewer.last_stirred_s = context.bench.clock.now_s()
         said = f"Played the tape on, and left {len(left) - number} of its blocks."
         return Outcome(said=said, kind="load", state=replace(context.state, tape=left[number:]))
 
@@ -170,6 +171,8 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
     context.log.keep_program(program)
     report = bench.load(program.snapshot, context.progress, program.to_play)
     if program.to_play:
+        # What the ROM shows while it loads says nothing about the program before this one.
+        context.viewer.note_load(None)
         began_s = bench.clock.now_s()
         _play_from_start(program.to_play, context)
         report = replace(report, seconds=report.seconds + bench.clock.now_s() - began_s)
@@ -178,9 +181,7 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
     return Outcome(
         value=report,
         kind="load",
-        state=replace(
-            context.state, program=program, lost=report.lost, risk=report.risk, tape=program.rest
-        ),
+        state=State(program, report.lost, report.risk, program.rest, fonts=context.state.fonts),
         warning=lacking_joystick(program.snapshot.joystick, bench.description.joystick),
     )
 

@@ -179,8 +179,14 @@ def _shared_bench(config: pytest.Config) -> tuple[SharedBench, RunOptions]:
     return config.stash[_SHARED]
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
+    """Close the bench, once pytest has torn down the fixtures of any test that was interrupted."""
     if _SHARED in session.config.stash:
+        for item in session.items:
+            if test := item.stash.get(_TEST, None):
+                test.went_wrong(KeyboardInterrupt(), is_failure=False, skipped=False)
+                test.finish()
         session.config.stash[_SHARED][0].close()
 
 

@@ -295,3 +295,25 @@ def test_a_bench_fault_in_a_subtest_is_no_failure_of_its_test(tmp_path):
     kinds = {name: set(tags) for name, tags in outcomes.items()}
     assert kinds == {"test_lost": {"error"}, "test_wrong": {"failure"}}
     assert "FAILED test_mine.py::test_lost" not in run.stdout
+
+
+INTERRUPTED = """
+import pytest
+
+@pytest.fixture
+def holding(bench):
+    bench.load("title.sna")
+    with bench.hold("P"):
+        yield
+
+def test_it(holding):
+    raise KeyboardInterrupt
+"""
+
+
+@pytest.mark.slow
+def test_ctrl_c_leaves_the_bench_open_for_fixtures_and_writes_the_run_up(tmp_path):
+    showing(tmp_path / "title.sna", compose(["Title"], 0x38))
+    run, _ = run_pytest(tmp_path, INTERRUPTED, "--rig-bench=virtual-next", "--rig-out=out")
+    assert run.returncode == pytest.ExitCode.INTERRUPTED, run.stderr
+    assert json.loads((tmp_path / "out/test-it/result.json").read_text())["cause"] == "interrupted"

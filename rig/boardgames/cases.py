@@ -224,11 +224,19 @@ class Play(Step[Result]):
         refuse_while_holding(state)
         return State(self._match(preflight.files).program, fonts=state.fonts)
 
+    def file_arguments(self) -> Sequence[str]:
+        has_profile_file = self.profile and is_profile_file(str(self.profile))
+        return ("snapshot", "profile") if has_profile_file else ("snapshot",)
+
     def _match(self, files: Files) -> Match:
-        profile = self.profile and str(self.profile)
-        if profile and is_profile_file(profile):
-            profile = str(files.locate(profile))
-        snapshot = files.locate(self.snapshot) if self.snapshot else None
+        # A worker finds a suite's files by these paths, and has another working directory.
+        found = (
+            self.with_files(lambda name: str(files.locate(name).absolute()))
+            if files.folder
+            else self
+        )
+        snapshot = Path(found.snapshot) if found.snapshot else None
+        profile = found.profile and str(found.profile)
         return prepare(_request_of(self, snapshot=snapshot, profile=profile), files)
 
 

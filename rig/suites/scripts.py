@@ -91,17 +91,10 @@ class ScriptEntry(Entry):
 
     def with_files(self, rename: Callable[[str], str]) -> Self:
         """The same, with its program, its symbols and its steps' files named otherwise."""
-
-        def renamed(step: Step[Any]) -> Step[Any]:
-            changes: dict[str, object] = (
-                {"steps": tuple(map(renamed, step.parts()))} if step.parts() else {}
-            )
-            for key in ("file", "symbols"):
-                if file := getattr(step, key, None):
-                    changes[key] = rename(file)
-            return step.model_copy(update=changes)
-
-        steps = {"fonts": tuple(map(renamed, self.fonts)), "steps": tuple(map(renamed, self.steps))}
+        steps = {
+            "fonts": tuple(font.with_files(rename) for font in self.fonts),
+            "steps": tuple(step.with_files(rename) for step in self.steps),
+        }
         own = {"program": self.program, "symbols": self.symbols}
         return self.model_copy(update={key: rename(n) for key, n in own.items() if n} | steps)
 

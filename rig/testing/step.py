@@ -12,6 +12,7 @@ from typing import (
     Any,
     ClassVar,
     Generic,
+    Self,
     TypeAlias,
     TypeVar,
     dataclass_transform,
@@ -188,6 +189,18 @@ class Step(StrictModel, Generic[_R]):
     def parts(self) -> "Sequence[Step[Any]]":
         """The steps that are written within it."""
         return ()
+
+    def file_arguments(self) -> Sequence[str]:
+        """Which of its arguments can name a file."""
+        return ("file", "symbols")
+
+    def with_files(self, rename: Callable[[str], str]) -> Self:
+        """The same step, with its files and those of its parts named otherwise."""
+        names = {key: getattr(self, key, None) for key in self.file_arguments()}
+        changes: dict[str, object] = {key: rename(str(n)) for key, n in names.items() if n}
+        if self.parts():
+            changes["steps"] = tuple(part.with_files(rename) for part in self.parts())
+        return self.model_copy(update=changes)
 
     def written(self) -> object:
         """Its arguments, in the shortest form that a script can write."""

@@ -1,12 +1,14 @@
 """What a worker makes of a suite's programs, on a host that has none of the files."""
 
 import shutil
+from pathlib import Path
 
 from rig.bench.config import Config
 from rig.spectrum.models import ZX128
 from rig.suites.cases import read_cases
 from rig.suites.shipments import ShippedFiles, pack_cases
 from rig.testing.steps.loading import Load
+from tests.support.builds import inkwar, save
 from tests.support.tapes import code, program, tap
 
 PAGES = " ld bc,$7ffd\n out (c),a\n ret\n"
@@ -35,3 +37,14 @@ def test_symbols_and_usr0_reach_a_worker(tmp_path):
 def test_a_source_that_was_built_for_a_48k_pages_on_a_workers_128(tmp_path):
     worker = shipped(tmp_path, {"a.asm": PAGES.encode()}, "program: a.asm", "virtual-48k")
     assert worker.case(0).job.program.snapshot.paging == 0x10
+
+
+def test_the_files_of_a_play_step_reach_a_worker_from_a_relative_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    case = "steps: [{play: {snapshot: a.sna}}]"
+    (suite := Path("suite.yaml")).write_text(f"format: 2\ncases:\n  - {case}\n")
+    save(inkwar(), tmp_path / "a.sna")
+    [here] = cases = read_cases(suite)
+    worker = ShippedFiles(pack_cases(cases), tmp_path / "worker", ZX128)
+    assert worker.case(0).job.program.sha256 == here.job.program.sha256
+    assert here.entry.with_files(str.upper).written()["steps"] == [{"play": {"snapshot": "A.SNA"}}]

@@ -37,10 +37,7 @@ class StepsComparer:
         if any(ran.record and ran.record.predates_events for ran in (before, after)):
             yield from _last_looks(name, before, after)
             return
-        if _steps_of(before) == _steps_of(after):
-            pairs = [(mark, mark) for mark in other.marks if mark in one.marks]
-        else:
-            pairs = list(line_up(one.marks, other.marks))
+        pairs = list(line_up(one.marks, other.marks))
         seen = [(a, b) for a, b in pairs if a in one.screens and b in other.screens]
         screens = [(one.screens[a], other.screens[b]) for a, b in seen]
         ignored, is_same_test = _ignored(before) | _ignored(after), before.is_same_test_as(after)
@@ -57,10 +54,6 @@ class StepsComparer:
             yield from dict.fromkeys(
                 (*_not_kept(name, before, one), *_not_kept(name, after, other))
             )
-
-
-def _steps_of(ran: CaseRun) -> object:
-    return ran.script.get("steps") or (ran.record and ran.record.request.get("keys"))
 
 
 def _ignored(ran: CaseRun) -> Flags:

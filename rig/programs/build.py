@@ -39,9 +39,6 @@ class Build:
             program = program.written(address, data, name, bank)
         return program
 
-    def address_of(self, symbol: str) -> int:
-        return _symbol(symbol, self.symbols).address
-
     def written(
         self, address: int, data: bytes, name: str | None = None, bank: int | None = None
     ) -> "Build":

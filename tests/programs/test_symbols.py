@@ -46,12 +46,14 @@ def test_each_tools_file_is_read(tmp_path, text, lives):
 
 
 def test_names_that_are_alike_are_kept_apart(tmp_path):
-    text = "n = $8000 ; addr, local, , one,\nn = $8001 ; addr, local, , two,\nUp = $1\nUP = $2\n"
+    text = "n = $8000 ; addr, local, , one,\nn = $8001 ; addr, local, , two,\n"
+    text += "Up = $8002\nUP = $8003\n"
     program = Build(random_snapshot(1), read(tmp_path, text))
-    assert [program.address_of(n) for n in ("one.n", "TWO.N", "Up", "UP")] == [0x8000, 0x8001, 1, 2]
+    patched = program.patched({"one.n": b"a", "TWO.N": b"b", "Up": b"c", "UP": b"d"})
+    assert patched.snapshot.banks[2][:4] == b"abcd"
     for name in ("n", "up"):
         with pytest.raises(UsageError, match="no symbol"):
-            program.address_of(name)
+            program.patched({name: b"a"})
 
 
 @pytest.mark.parametrize(

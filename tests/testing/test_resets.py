@@ -153,6 +153,14 @@ def test_rig_load_says_that_a_program_reset(tmp_path):
     assert (run.returncode, json.loads(run.stdout)["failure"][:17]) == (1, "The machine reset")
 
 
+@pytest.mark.slow
+def test_rig_compare_says_that_a_program_reset_on_both_benches(tmp_path):
+    (tmp_path / "zero.asm").write_text(" rst 0\n")
+    benches = ("--bench", "virtual-next") * 2
+    run = command("compare", "zero.asm", *benches, "--video", "clean", "--json", cwd=tmp_path)
+    assert json.loads(run.stdout)["notes"][0].startswith("On virtual-next: The machine reset")
+
+
 def test_no_golden_is_made_of_a_crash(opened, crashes, tmp_path):
     bench, session, _ = opened(name="virtual-next", blame=False, updates=GoldenUpdates())
     bench.load(crashes)

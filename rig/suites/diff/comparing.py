@@ -45,13 +45,15 @@ def compare(
     choices = _choices(benches, choice)
     loads = [PreparedLoad(request, each) for each in choices]
     with DiffFolder(out, f"compare {request.file.stem}") as folder:
-        seen = []
+        seen, notes = [], []
         for number, load in enumerate(loads, 1):
             runs: list[CaseRun] = []
             for letter, delay_s in zip("ab", (0.0, _LATER_S), strict=True):
                 path = folder.path / f"{number}{letter}-{slug(load.bench_name)}"
                 result, _ = load.run(path, tell, keep_each=True, delay_s=delay_s)
                 result.raise_if_cut_short()
+                if result.failure:
+                    notes.append(f"On {load.bench_name}: {result.failure}")
                 runs += RunOrSuite.open(path).cases.values()
             seen.append(_seen(load.bench_name, *runs))
         one, other = seen
@@ -64,14 +66,14 @@ def compare(
         }
         left_out = [each for each in found if isinstance(each, LeftOut)]
         left_out.append(LeftOut(kind="sound", case=name, message="The sound, and the speed."))
-        notes = tuple(
+        notes += (
             f"Up to {count(each.left_out, 'cell')} differed between two runs on {each.side.name}, "
             "and were left out."
             for each in seen
             if each.left_out
         )
         diff = DiffResult.of((one.side, other.side), 1, list(shown), left_out)
-        return folder.write(diff.model_copy(update={"notes": notes}), shown)
+        return folder.write(diff.model_copy(update={"notes": tuple(dict.fromkeys(notes))}), shown)
 
 
 def _choices(benches: Sequence[str], choice: BenchChoice) -> list[BenchChoice]:

@@ -52,13 +52,25 @@ class ScriptResult(RunResult):
 class Script:
     """A script whose program has been opened, and whose steps have been checked."""
 
-    program: Program | None
-    """The first that it loads."""
+    programs: tuple[Program, ...]
+    """Each that it loads, in order."""
     files: Mapping[str, Path]
     """Where each of its fonts and golden screens is on this host, by its name in the script."""
     opener: Files
     command: str
     """Repeats it, once the bench's options are added."""
+
+    @property
+    def program(self) -> Program | None:
+        return next(iter(self.programs), None)
+
+    def digests(self) -> dict[str, str]:
+        """The SHA-256 of each file but its first program, by which `rig diff` knows a change."""
+        present = {name: path for name, path in self.files.items() if path.is_file()}
+        later = {Path(each.name).name: each.sha256 for each in self.programs[1:]}
+        return later | {
+            name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in present.items()
+        }
 
 
 class ScriptEntry(Entry):
@@ -99,27 +111,23 @@ class ScriptEntry(Entry):
         return self.model_copy(update={key: rename(n) for key, n in own.items() if n} | steps)
 
     def open(self, preflight: Preflight, command: str = "") -> Script:
-        state, first_program = State(), None
+        state, programs = State(), dict[str, Program]()
         if self.program:
             with mistakes_at("program"):
                 preflight.check(self._completed(Load()).model_copy(update={"pokes": {}}), state)
         for place, _, step in self._all_steps():
             with mistakes_at(*place):
                 state = preflight.check(self._completed(step), state)
-            first_program = first_program or state.program
+            if state.program:
+                programs.setdefault(state.program.sha256, state.program)
         names = [str(name) for step in walk([*self.fonts, *self.steps]) for name in step.inputs()]
         files = {name: preflight.files.path(name) for name in names}
-        return Script(first_program, files, preflight.files, command)
+        return Script(tuple(programs.values()), files, preflight.files, command)
 
     def run(self, job: Script, bench: Bench, out: Path, options: RunOptions) -> ScriptResult:
         command = f"{job.command} {shlex.join(bench_options(options.choice))}".strip()
-        digests = {
-            name: hashlib.sha256(path.read_bytes()).hexdigest()
-            for name, path in job.files.items()
-            if path.is_file()
-        }
-        # `rig shrink` finds the files by the folder, and `rig diff` compares them by digest.
-        asked = {"folder": job.opener.absolute_folder, "case": self.written(), "files": digests}
+        folder = job.opener.absolute_folder  # `rig shrink` finds the files by it.
+        asked = {"folder": folder, "case": self.written(), "files": job.digests()}
         result = ScriptResult(bench=bench.name, command=command)
         run = Run(JOB, asked, result, out, replace(options, update_option="--update"))
         return run.perform(self._take_steps, bench, job.opener)

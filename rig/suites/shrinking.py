@@ -121,6 +121,10 @@ def _fails_alike(bench: Bench, failure: FailedScript, numbers: Numbers) -> bool:
         if entry.program is None and not entry.steps[0].starts_program:
             return False
         result = entry.run(failure.script, bench, Path(scratch), options)
+        # Without the steps before it, one may be unable to run, or to tell. A bench that has
+        # really failed will not load the next time.
+        if result.cause in ("bench", "usage") and result.load and len(numbers) < failure.step:
+            return False
         result.raise_if_cut_short()
         [ran] = RunOrSuite.open(Path(scratch)).cases.values()
         screen = _last_screen(ran)

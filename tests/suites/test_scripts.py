@@ -183,6 +183,28 @@ def test_a_failing_script_is_shortened_to_the_steps_that_matter(tmp_path):
 
 
 @slow
+def test_shrinking_goes_on_past_steps_that_cannot_tell_alone(tmp_path):
+    listing = '10 PRINT "MENU": PAUSE 0: CLS : PAUSE 0: PRINT "MENU 2"\n20 GO TO 20\n'
+    (tmp_path / "a.bas").write_text(listing)
+    back = {"keys": "B", "until": "MENU", "timeout_s": 0.5}
+    steps = [{"press": "A"}, {"press": back}, {"wait_for": {"text": "GAME", "timeout_s": 0.1}}]
+    suite = {"format": 2, "cases": [{"name": "one", "program": "a.bas", "steps": steps}]}
+    (tmp_path / "a.yaml").write_text(yaml.safe_dump(suite))
+    bench = ("--bench", "virtual-next", "--video", "clean")
+    assert rig("regress", "a.yaml", *bench, "--out", "run", cwd=tmp_path).returncode == 1
+    run = rig("shrink", "run/001-one", "--json", cwd=tmp_path)
+    assert json.loads(run.stdout)["kept"] == [1, 2, 3]
+
+
+def test_a_change_of_a_later_program_is_a_change_of_the_case(tmp_path):
+    suite, digests = suite_of(tmp_path, ["look", "load: b.bas"]), []
+    for text in ("ONE", "TWO"):
+        (tmp_path / "b.bas").write_text(f'10 PRINT "{text}"\n')
+        digests.append(read_cases(suite)[0].job.digests())
+    assert digests[0]["b.bas"] != digests[1]["b.bas"]
+
+
+@slow
 @pytest.mark.needs("git")
 def test_git_bisect_skips_a_commit_that_does_not_assemble(tmp_path):
     def git(*words):

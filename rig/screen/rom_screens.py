@@ -72,7 +72,7 @@ class ResetCounter:
             self._memory_test_s, self._is_running, self.may_be_resetting = shown_s, True, True
         elif follows_memory_test and _has_bare_upper_screen(screen):
             # A key that is down takes the message away at once, and leaves the editor.
-            if _lower_screen(screen) and not _lower_screen(screen).startswith(("©", UNKNOWN_SHAPE)):
+            if _could_be_first_keys(screen):
                 self._count(is_reset=True)
             else:
                 self.may_be_resetting = True
@@ -88,6 +88,12 @@ class ResetCounter:
 
 def _lower_screen(screen: Screen) -> str:
     return "".join(screen.text[-2:]).strip()
+
+
+def _could_be_first_keys(screen: Screen) -> bool:
+    """Whether the lower screen could be a line begun in the editor: not a report, nor a prompt."""
+    lower = _lower_screen(screen)
+    return bool(re.match(r"(?![A-Z]?[a-z])[^©\ufffd]", lower)) and not basic_report(screen)
 
 
 def _is_menu(screen: Screen) -> bool:

@@ -50,6 +50,8 @@ MENU = shown("Calculator", "Tape Loader 128 BASIC")
         ([GAME, BLACK, COPYRIGHT, COPYRIGHT], 1),
         ([GAME, SMUDGED, BLURRED, COPYRIGHT], 1),
         ([GAME, BLACK, shown(), shown("PRINT L")], 1),
+        ([GAME, BLACK, shown("0 OK, 20:1")], 0),
+        ([GAME, BLACK, shown("Name? L")], 0),
         ([GAME, MENU, GAME, MENU], 1),
         ([COPYRIGHT, COPYRIGHT, shown("PRINT L"), BLACK, COPYRIGHT], 1),
         ([GAME, COPYRIGHT, GAME, COPYRIGHT], 2),

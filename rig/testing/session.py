@@ -75,7 +75,7 @@ class Session:
             if step.starts_program:
                 self._see_out_program()
                 self._was_checked = False
-            elif self._was_checked and not isinstance(step, LetGo):
+            elif self._was_checked and step.needs_program:
                 self._bring_program_back()
             if step.chords():
                 self.bench.require_program()

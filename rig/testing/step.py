@@ -155,6 +155,8 @@ class Step(StrictModel, Generic[_R]):
     starts_program: ClassVar[bool] = False
     """Whether it resets the machine, so that a repeat can begin with it."""
     can_be_repeated: ClassVar[bool] = True
+    needs_program: ClassVar[bool] = True
+    """Whether a program that a check has ended must be brought back for it."""
     watches: ClassVar[bool] = False
     """Whether all it does is watch for something, so that it can be shown frames gone by."""
 

@@ -6,9 +6,11 @@ import random
 import numpy as np
 import pytest
 
-from rig import BenchFault, UsageError
+from rig import BenchFault, UsageError, open_bench
 from rig.bench.update_rate import UpdateRate
+from rig.screen.font import compose
 from tests.support.builds import PROGRAMS
+from tests.support.showing import showing
 
 TICKER = PROGRAMS / "ticker.asm"
 
@@ -152,3 +154,11 @@ def test_more_updates_than_a_spectrum_can_draw_are_the_benchs_fault():
     times_s, changed = [n / 60 for n in range(91)], [n % 8 != 0 for n in range(90)]
     with pytest.raises(BenchFault, match="more than a Spectrum"):
         UpdateRate(times_s, changed).per_s()
+
+
+@pytest.mark.slow
+def test_the_sound_can_be_asked_for_after_the_bench_is_closed(tmp_path):
+    with open_bench("virtual-next", video="clean") as bench:
+        bench.load(showing(tmp_path / "still.sna", compose(["Still"], 0x38)))
+        recording = bench.record(0.2)
+    assert recording.sound.silent

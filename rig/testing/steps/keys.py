@@ -336,6 +336,8 @@ class _PushDown(Step[Chord]):
 class LetGo(Step[None]):
     """Let go of those keys that are still held. It is a bench fault if they had been dropped."""
 
+    needs_program = False
+
     chord: Chord
 
     def run(self, context: Context) -> Outcome[None]:

@@ -137,6 +137,8 @@ class Record(Step[Recording]):
 class _Hear(Step[Sound]):
     """Give the test the sound of a recording that has been made."""
 
+    needs_program = False
+
     sound: InstanceOf[Sound]
 
     def run(self, context: Context) -> Outcome[Sound]:

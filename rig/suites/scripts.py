@@ -98,6 +98,10 @@ class ScriptEntry(Entry):
     def program_name(self) -> str:
         return self.program or ""
 
+    def begins_with_its_program(self) -> bool:
+        first = self.steps[0]
+        return not first.starts_program or (isinstance(first, Load) and first.file is None)
+
     def with_program(self, program: Path) -> Self:
         return self.model_copy(update={"program": str(program.absolute())})
 

@@ -100,9 +100,11 @@ def _same_program(
     settings = chosen_settings(choice)[1]
     files = CachedFiles(choice.config, settings.model, Path(str(run.request["folder"])))
     preflight = Preflight(files, [settings])
+    if not entry.begins_with_its_program():  # The run describes only the first that it loaded.
+        return entry, entry.open(preflight)
     try:
         script = entry.open(preflight)
-        if not (entry.program and script.program) or script.program.sha256 == run.sha256:
+        if script.program and script.program.sha256 == run.sha256:
             return entry, script
     except PlacedMistake as mistake:
         if mistake.place != ("program",):

@@ -196,6 +196,16 @@ def test_shrinking_goes_on_past_steps_that_cannot_tell_alone(tmp_path):
     assert json.loads(run.stdout)["kept"] == [1, 2, 3]
 
 
+@slow
+def test_shrinking_keeps_a_program_that_is_not_the_first_to_be_loaded(tmp_path):
+    steps = ["start_basic", "load", "wait_for: {text: SCORE 9, timeout_s: 0.1}"]
+    suite = suite_of(tmp_path, steps, "    settle_s: 0\n")
+    bench = ("--bench", "virtual-next", "--video", "clean")
+    assert rig("regress", suite, *bench, "--out", "run", cwd=tmp_path).returncode == 1
+    run = rig("shrink", "run/001-one", "--tries", "1", "--json", cwd=tmp_path)
+    assert json.loads(run.stdout)["case"]["program"] == str(COUNTER)
+
+
 def test_a_change_of_a_later_program_is_a_change_of_the_case(tmp_path):
     suite, digests = suite_of(tmp_path, ["look", "load: b.bas"]), []
     for text in ("ONE", "TWO"):

@@ -201,7 +201,10 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     __tracebackhide__ = True
     faults: list[Exception] = []
     item.stash[_SUBTEST_FAULTS] = faults
-    yield from _with_blame(item, "call")
+    try:
+        yield from _with_blame(item, "call")
+    finally:
+        del item.stash[_SUBTEST_FAULTS]
     if faults:  # pytest would make the test a failure, as it "contains a failed subtest".
         raise faults[0]
 
@@ -227,6 +230,23 @@ def _with_blame(item: pytest.Item, phase: str) -> Generator[None, None, None]:
         test.session.assign_blame()
 
 
+def _blame_subtest(
+    item: pytest.Item, error: BaseException, report: pytest.TestReport
+) -> BaseException:
+    """Check the bench for a subtest's failure, which pytest reports at once. Returns what stands.
+
+    If the test goes on, its session first brings the program back.
+    """
+    test = item.stash.get(_TEST, None)
+    try:
+        if test and test.session:
+            test.session.assign_blame(error)
+    except BenchFault as fault:
+        report.longrepr = f"{report.longreprtext}\n\n{type(fault).__name__}: {fault}"
+        return fault
+    return error
+
+
 def _is_failure(error: BaseException, phase: str) -> bool:
     """Whether an error is held against the program. In a fixture, only a failed check is."""
     if isinstance(error, _OUTCOMES_OF_PYTEST):
@@ -242,6 +262,8 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     error = call.excinfo and call.excinfo.value
+    if error and report.failed and _SUBTEST_FAULTS in item.stash:
+        error = _blame_subtest(item, error, report)
     if isinstance(error, BenchFault | MissingAbility):
         _count_as_error(report)
         item.stash.get(_SUBTEST_FAULTS, []).append(error)

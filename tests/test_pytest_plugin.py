@@ -297,6 +297,35 @@ def test_a_bench_fault_in_a_subtest_is_no_failure_of_its_test(tmp_path):
     assert "FAILED test_mine.py::test_lost" not in run.stdout
 
 
+BLAMED_SUBTESTS = """
+import rig
+
+def test_wrong(bench, subtests):
+    bench.load("inkwar.sna")
+    with subtests.test():
+        assert "LOAD" in bench.wait_for("INK WAR")
+    assert "INK WAR" in bench.look()
+
+def test_ailing(bench, subtests):
+    def check(_keys):
+        raise rig.BenchFault("The video is late.")
+
+    bench.load("inkwar.sna")
+    bench._session.bench.video.check = check
+    with subtests.test():
+        assert "LOAD" in bench.wait_for("INK WAR")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="This pytest has no subtests")
+def test_a_failure_in_a_subtest_waits_for_the_check_of_the_bench(tmp_path):
+    run, outcomes = run_pytest(tmp_path, BLAMED_SUBTESTS, "--rig-bench=virtual-next")
+    kinds = {name: set(tags) for name, tags in outcomes.items()}
+    assert kinds == {"test_wrong": {"failure"}, "test_ailing": {"error"}}, run.stdout
+    assert "No program is running" not in run.stdout
+
+
 INTERRUPTED = """
 import pytest
 

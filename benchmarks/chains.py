@@ -1,6 +1,7 @@
 """Reading and golden screens on video that we did not model.
 
 It needs FFmpeg. RIG_VIDEO may name a folder with recordings of the reel, and real captures.
+RIG_PAL_PYTHON may name a Python that has numpy and vapoursynth-composite.
 """
 
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.figure import Figure
 from tests.vision import reel
-from tests.vision.chains import FFMPEG_CHAINS, capture, recording
+from tests.vision.chains import FFMPEG_CHAINS, PAL_CHAINS, capture, capture_pal, recording
 from tests.vision.judging import judge
 from tests.vision.real_goldens import judge_captures
 
@@ -60,6 +61,9 @@ def measure() -> Iterator[Figure]:
         "four in five",
         decided >= 0.8 * len(found),
     )
+    if python := os.environ.get("RIG_PAL_PYTHON"):
+        for name in PAL_CHAINS:
+            yield _of_chain(name, judge(*capture_pal(name, pictures, python)))
     if folder := os.environ.get("RIG_VIDEO"):
         for path in sorted(Path(folder).glob("*.mkv")):
             yield _of_chain(path.stem, judge(*recording(path)))

@@ -92,16 +92,17 @@ FFMPEG_CHAINS = {
 }
 
 
+PAL_CHAINS = {"pal-notch": 1, "pal-2d": 2, "pal-3d": 3}
+"""In how many dimensions each decoder separates colour from brightness."""
+_SOURCE = f"-f rawvideo -pix_fmt rgb24 -s {SIZE[0]}x{SIZE[1]} -r {RATE}"
+
+
 def capture(name, pictures):
     """Put RGB pictures through a chain, and decode them. Gives the frames and their rate."""
     filters, codec = FFMPEG_CHAINS[name]
-    source = f"-f rawvideo -pix_fmt rgb24 -s {SIZE[0]}x{SIZE[1]} -r {RATE} -i -"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "capture"
-        command = f"ffmpeg -filter_threads 1 {source} -vf {filters} -threads 1 {codec}".split()
-        data = b"".join(picture.tobytes() for picture in pictures)
-        log = subprocess.run([*command, path], input=data, capture_output=True, timeout=120)
-        assert log.returncode == 0, log.stderr[-600:]
+        log = _ffmpeg(_SOURCE, f"-vf {filters} {codec}", _joined(pictures), path)
         found = re.search(rb"Output #0.*?, (\d+)x(\d+).*?([\d.]+) fps", log.stderr, re.S)
         width, height, rate = int(found[1]), int(found[2]), float(found[3])
         if codec == YUYV:
@@ -111,6 +112,29 @@ def capture(name, pictures):
             jpegs = [b"\xff\xd8" + part for part in path.read_bytes().split(b"\xff\xd8")[1:]]
             return [cv2.imdecode(np.frombuffer(j, np.uint8), cv2.IMREAD_COLOR) for j in jpegs], rate
         return recording(path)[0], rate
+
+
+def capture_pal(name, pictures, python):
+    """As `capture`, through another's PAL encoder and decoder. `python` must have that package."""
+    woven = _ffmpeg(_SOURCE, f"-vf {SOFT},format=yuv444p,{WOVEN} -f rawvideo", _joined(pictures))
+    script = [python, Path(__file__).with_name("pal_codec.py"), str(PAL_CHAINS[name])]
+    decoded = subprocess.run(
+        script, input=woven.stdout, stdout=subprocess.PIPE, check=True, timeout=300
+    )
+    source = "-f rawvideo -pix_fmt yuv444p16le -s 720x576"
+    bgr = _ffmpeg(source, "-pix_fmt bgr24 -f rawvideo", decoded.stdout).stdout
+    return list(np.frombuffer(bgr, np.uint8).reshape(-1, 576, 720, 3)), RATE / 2
+
+
+def _joined(pictures):
+    return b"".join(picture.tobytes() for picture in pictures)
+
+
+def _ffmpeg(source, options, data, output="-"):
+    command = f"ffmpeg -filter_threads 1 {source} -i - -threads 1 {options}".split()
+    done = subprocess.run([*command, output], input=data, capture_output=True, timeout=120)
+    assert done.returncode == 0, done.stderr[-600:]
+    return done
 
 
 def recording(path):

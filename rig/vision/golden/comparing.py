@@ -45,6 +45,7 @@ _CHARACTER_PIXELS = 4
 """Two characters seldom differ by fewer."""
 _AWAY_FROM_THE_RIM = np.pad(np.ones((CELL - 2, CELL - 2)), 1, constant_values=0.25).ravel()
 """Characters differ within a cell, and its rim takes the most from its neighbours."""
+_THIN_DOUBT = 1.5
 _STAIN = 0.25
 """A cell with less than this share of a neighbour's evidence may only be stained by it."""
 _LEAST_LIGHT, _STRONG_LIGHT = 100, 1000
@@ -231,7 +232,7 @@ class Comparer:
             is_dim = np.median(dissent.apart, axis=0) < _TOLD_APART / 2
             unsure = _AWAY_FROM_THE_RIM @ astray >= _PROOF / 2
             unsure |= is_dim & (given & legible).any(axis=0)
-        faint = (given & ~legible & (dissent.apart < _PROOF)).any(axis=0)
+        faint = (given & ~legible & (dissent.apart < 2 * _PROOF)).any(axis=0)
         return _Finding(evidence, np.asarray(unsure), np.asarray(faint))
 
     def _judge_colours(self, dissent: Dissent, colours: NDArray[np.uint8]) -> "_Finding":
@@ -243,8 +244,10 @@ class Comparer:
         # A few pixels in the next colour are as faint as one pixel in a colour further off.
         must_tell = (steps >= LEGIBLE_STEP) | (steps > 0) & (pixels >= CELL_PIXELS // 4)
         must_tell &= pixels >= _CHARACTER_PIXELS
-        evidence = (_proof(dissent).max(axis=1)[:, None] * sides).max(axis=0)
-        faint = (steps > 0) & (pixels > 0) & ~must_tell & (dissent.apart < _PROOF)
+        # A decoder may take the colour out of a thin stroke.
+        proof = _proof(dissent) / np.where(must_tell, 1, _THIN_DOUBT)
+        evidence = (proof.max(axis=1)[:, None] * sides).max(axis=0)
+        faint = (steps > 0) & (pixels > 0) & ~must_tell & (dissent.apart < _THIN_DOUBT * _PROOF)
         unsure = must_tell & _is_unsure(dissent, self._furthest)
         return _Finding(evidence, unsure.any(axis=(0, 1)), faint.any(axis=(0, 1)))
 

@@ -82,11 +82,11 @@ class Session:
             context = self._context()
             began_s, done_before = self.bench.clock.now_s(), self._steps_done
             outcome = step.run(context)
-            self.state = outcome.state or self.state
             screen = outcome.sighting.screen if outcome.met and outcome.sighting else None
             if screen and is_start_up_screen(screen) and step.waits_for(screen):
                 self._viewer.expect_resets()
-            if self._steps_done == done_before:  # Or else its parts are in the history.
+            if self._steps_done == done_before:  # Or else its parts have done all this.
+                self.state = outcome.state or self.state
                 outcome = self._with_what_was_noticed(outcome)
                 self._history.add(step, context, outcome, began_s)
             self._steps_done += 1

@@ -128,3 +128,11 @@ def test_the_wall_clock_does_a_chore_while_the_host_is_busy_and_no_longer():
     count = len(done)
     time.sleep(0.05)
     assert len(done) == count
+
+
+def test_keys_are_free_after_a_step_that_failed_within_a_hold(opened):
+    bench, session, _ = opened()
+    bench.load(CONTROLS)
+    with pytest.raises(WaitTimeout):
+        bench.hold("P", steps=[{"transcript": {"until": "never", "timeout_s": 0.1}}])
+    assert session.state.held == ()

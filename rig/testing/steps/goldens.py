@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from pydantic import AfterValidator
@@ -71,6 +71,11 @@ class ExpectScreen(Step[Screen]):
                 updates.matched(path, context.options.test_name)
             return outcome
         return self._draft(context, path, updates)
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        # It only compares: a repeat that goes wrong is no reason to update the file.
+        path, updates = context.files.path(self.file), context.options.updates
+        return self._compare(context, (updates and updates.current(path)) or read_golden(path))
 
     def prepare(self, preflight: Preflight, state: State) -> State:
         if preflight.updating:

@@ -10,9 +10,9 @@ from rig.spectrum.display import FLASH, PIXEL_BYTES
 from rig.virtual.connectors import RASTER_LINES, Raster
 from rig.virtual.video import CHAINS
 from rig.vision import card
-from rig.vision.calibrate.acuity import measured
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.calibrate.learning import learn_from_card
+from rig.vision.golden.acuity import measured
 from rig.vision.golden.comparing import POOLED_FRAMES
 from rig.vision.locate.paper import locate
 

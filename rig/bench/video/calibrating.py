@@ -9,10 +9,10 @@ from rig.bench.video.camera import CalibratedCamera, VideoFault, refuse_no_signa
 from rig.bench.video.testcard import LONGEST_LATENCY_S
 from rig.screen.screen import Screen
 from rig.vision import card
-from rig.vision.calibrate.acuity import measured
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.calibrate.learning import learn_from_card, palette_error
 from rig.vision.geometry import Geometry, Sampler
+from rig.vision.golden.acuity import measured
 from rig.vision.locate.paper import locate
 from rig.vision.read.drift import View
 from rig.vision.read.reader import Reader

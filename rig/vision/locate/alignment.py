@@ -26,8 +26,9 @@ from rig.vision.geometry import (
     grid,
     terms,
 )
-from rig.vision.locate.characters import FEWEST_CHARACTERS, Matches, find_characters
+from rig.vision.locate.characters import Matches, find_characters
 from rig.vision.planes import Planes, blocks
+from rig.vision.read.shapes import FEWEST_CHARACTERS
 from rig.wires.boundary import Image
 
 _LIKELY_PX = np.array([3.0, 3.0, 0.5, 0.2])[DEGREES]

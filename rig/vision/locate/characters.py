@@ -14,9 +14,6 @@ from rig.spectrum.cells import CELL, Cells
 from rig.vision.geometry import MARGIN, Floats
 from rig.vision.planes import blocks
 
-FEWEST_CHARACTERS = 4
-"""Fewer than this may be found in any picture by chance."""
-
 _REACH = CELL // 2
 _MOST_PROBES = 160
 _RUN = 4

@@ -6,8 +6,9 @@ import numpy as np
 
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
 from rig.vision.geometry import Floats
-from rig.vision.locate.characters import FEWEST_CHARACTERS, find_characters
+from rig.vision.locate.characters import find_characters
 from rig.vision.read.border import paper_has_strayed, paper_shows_its_edges
+from rig.vision.read.shapes import FEWEST_CHARACTERS
 
 _PROBES = 24
 _FEWEST_KINDS = 3

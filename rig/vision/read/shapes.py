@@ -10,6 +10,9 @@ from rig.spectrum.cells import CELL_PIXELS, Flags
 from rig.vision.geometry import Floats
 from rig.vision.planes import weighted_sum
 
+FEWEST_CHARACTERS = 4
+"""Fewer characters than this may be found in any picture by chance."""
+
 _FLAT_FAVOUR = 15.0
 """The cost of any shape. Flat cells are a thousand times commoner than faint shapes."""
 _CHOICE_SHARE = 0.8

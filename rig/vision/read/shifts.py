@@ -14,9 +14,9 @@ import numpy as np
 from rig.screen.font import glyphs
 from rig.spectrum.cells import CELL_PIXELS, Cells
 from rig.vision.geometry import PAPER_CORNERS, Floats, Geometry, Sampler
-from rig.vision.locate.characters import FEWEST_CHARACTERS
 from rig.vision.planes import ALL_CELLS, cell_values
 from rig.vision.read.border import paper_has_strayed
+from rig.vision.read.shapes import FEWEST_CHARACTERS
 from rig.vision.response import Response
 
 Shift: TypeAlias = tuple[float, float]

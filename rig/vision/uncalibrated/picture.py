@@ -13,10 +13,10 @@ from rig.spectrum.cells import HEIGHT, WIDTH
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats, Geometry, Sampler
 from rig.vision.locate.alignment import align, follow_wobble, is_combed
-from rig.vision.locate.characters import FEWEST_CHARACTERS
 from rig.vision.locate.movement import Placement, placement_of
 from rig.vision.locate.paper import locate, locate_in_one_field
 from rig.vision.read.reader import Reader
+from rig.vision.read.shapes import FEWEST_CHARACTERS
 from rig.vision.response import Response
 from rig.vision.uncalibrated.hues import is_grey, without_colours
 from rig.vision.uncalibrated.response import estimate_response

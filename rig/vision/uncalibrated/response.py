@@ -11,11 +11,11 @@ from rig.screen.screen import Colour
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Cells, Flags
 from rig.vision.calibrate.learning import fit_noise_model, fit_sharpen
 from rig.vision.geometry import CELL_CENTRES, DEGREES, MARGIN, Floats, grid, terms
-from rig.vision.locate.characters import FEWEST_CHARACTERS, find_characters
+from rig.vision.locate.characters import find_characters
 from rig.vision.planes import ALL_CELLS, Planes, blocks, cell_values, nominal_palette, to_bgr
 from rig.vision.read.colours import read_tint
 from rig.vision.read.noise import variances
-from rig.vision.read.shapes import read_shapes
+from rig.vision.read.shapes import FEWEST_CHARACTERS, read_shapes
 from rig.vision.response import IDEAL, NoiseModel, Response, smear_of
 from rig.vision.uncalibrated.hues import DIMMEST_WHITE
 from rig.vision.uncalibrated.palette import Swatches, estimate_palette, exact_palette

@@ -97,9 +97,11 @@ def film(
             f"Under {_FEWEST_FRAMES} new frames came in {seconds:g} s. Record for longer, or check "
             "that the grabber has not frozen."
         )
+    steps = motion.steps()
+    unclear = max(unclear, motion.unclear_frames(sum(steps)))
     rate, changes = (
-        UpdateRate(times_s, is_new, max(unclear, motion.faint_frames) if is_noisy else None)
-        for is_new in (motion.steps(), changed[1:])
+        UpdateRate(times_s, is_new, unclear if is_noisy else None)
+        for is_new in (steps, changed[1:])
     )
     return Film(screens, tuple(times_s), rate, changes, last)
 

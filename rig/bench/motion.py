@@ -45,6 +45,8 @@ _LEAST_REDRAWN = 1 / 4
 """Of the pixels that were rubbed out. The beam may have caught the drawing only just begun."""
 _MOSTLY = 0.8
 _OFF_BEAT_S = 0.07
+_FEW_FAINT = 0.1
+"""Up to this share of frames, faint changes are taken for noise."""
 
 _Labels = NDArray[np.int32]
 _Counts = NDArray[np.uint16]
@@ -89,7 +91,7 @@ class Motion:
         self._times_s: list[float] = []
         self._changes: list[_Change] = []
         self._lately_moved = np.zeros(_SHAPE, np.bool_)
-        self.faint_frames = 0
+        self._faint_frames = 0
         """In how many frames what last moved changed again, but by no more than noise may."""
 
     def add(self, screen: Screen, time_s: float) -> None:
@@ -108,6 +110,13 @@ class Motion:
         starts = set(_without_blends(frames) if self._is_noisy else frames)
         return [frame in starts for frame in range(1, len(self._times_s))]
 
+    def unclear_frames(self, steps: int) -> int:
+        """In how many frames noise may have hidden a step, beyond the `steps` that were found."""
+        if self._faint_frames <= _FEW_FAINT * len(self._times_s):
+            return self._faint_frames
+        # With parts of the drawing missed, a frame that seemed to finish a step may have begun one.
+        return self._faint_frames + len(self._changes) - steps
+
     def _note_change(self, screen: Screen) -> None:
         old, new = self._shades, self._shades_of(screen)
         changed = (new != old) & self._watched
@@ -118,7 +127,7 @@ class Motion:
             if changed.any():
                 self._lately_moved = _pixels_of(_count_by_cell(changed) > 0)
             else:
-                self.faint_frames += bool((specks & self._lately_moved).any())
+                self._faint_frames += bool((specks & self._lately_moved).any())
             new = np.where(specks | (new == UNREAD), old, new)
         if self._last is not None and changed.any():
             self._changes.append(_Change.of(len(self._times_s), changed, old, new))

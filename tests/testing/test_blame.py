@@ -87,7 +87,7 @@ def test_on_a_lossy_bench_a_wait_that_always_runs_out_is_the_programs_fault(open
     bench.press("3")
     with pytest.raises(WaitTimeout) as caught, judged(session):
         bench.wait_for(is_red, timeout_s=0.2)
-    assert "went wrong in the same way from 2 new loads" in caught.value.__notes__[0]
+    assert "went wrong in the same way from 2 new loads" in "".join(caught.value.__notes__)
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import pytest
 
 from rig import BenchFault, UsageError, open_bench
 from rig.bench.update_rate import UpdateRate
+from rig.errors import MissingAbility
 from rig.screen.font import compose
 from tests.support.builds import PROGRAMS
 from tests.support.showing import showing
@@ -148,6 +149,16 @@ def test_no_failure_stands_on_a_recording_that_lost_frames(opened, monkeypatch):
             bench.record(0.5)
     with pytest.raises(BenchFault, match="frames of a recording"):
         session.assign_blame(AssertionError("it jumped"))
+
+
+@pytest.mark.slow
+def test_small_fast_changes_that_noise_half_hides_are_never_taken_for_a_slow_rate():
+    with open_bench("virtual", video="composite", blame=False) as bench:
+        bench.load(PROGRAMS / "counter.asm")
+        for _ in range(7):
+            bench.wait(0.07)
+            with pytest.raises(MissingAbility, match="changed in most frames"):
+                _ = bench.record(0.5).updates_per_s
 
 
 def test_more_updates_than_a_spectrum_can_draw_are_the_benchs_fault():

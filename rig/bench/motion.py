@@ -90,7 +90,7 @@ class Motion:
         self._bright = np.full(ROWS * COLUMNS, UNREAD, np.int8)
         self._times_s: list[float] = []
         self._changes: list[_Change] = []
-        self._lately_moved = np.zeros(_SHAPE, np.bool_)
+        self._lately_moved, self._unread = np.zeros((2, *_SHAPE), np.bool_)
         self._faint_frames = 0
         """In how many frames what last moved changed again, but by no more than noise may."""
 
@@ -128,10 +128,26 @@ class Motion:
                 self._lately_moved = _pixels_of(_count_by_cell(changed) > 0)
             else:
                 self._faint_frames += bool((specks & self._lately_moved).any())
-            new = np.where(specks | (new == UNREAD), old, new)
+            late, self._unread = changed & self._unread, new == UNREAD
+            new = np.where(specks | self._unread, old, new)
+            if late.any() and self._changed_in_last_frame():
+                self._add_to_last_change(late, new)
+                old, changed = np.where(late, new, old), changed & ~late
         if self._last is not None and changed.any():
             self._changes.append(_Change.of(len(self._times_s), changed, old, new))
         self._shades = new
+
+    def _changed_in_last_frame(self) -> bool:
+        return bool(self._changes) and self._changes[-1].frame == len(self._times_s) - 1
+
+    def _add_to_last_change(self, pixels: Flags, shades: _Shades) -> None:
+        """Count pixels that were unknown in the last frame as part of that frame's change.
+
+        Dated a frame late, they would make a sprite seem to be rubbed out and then drawn again.
+        """
+        before, after = self._changes[-1].shades()
+        after = np.where(pixels, shades, after)
+        self._changes[-1] = _Change.of(self._changes[-1].frame, after != before, before, after)
 
     def _shades_of(self, screen: Screen) -> _Shades:
         """Each pixel's shade. A BRIGHT or a border that is unknown is taken to be as it was."""

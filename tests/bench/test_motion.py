@@ -1,5 +1,7 @@
 """The rate at which things move, on screens that are drawn frame by frame."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ from rig.spectrum.display import shades_of
 
 SHIP = np.unpackbits(np.uint8([0x10, 0x54, 0x38, 0xFE, 0x38, 0x54, 0x10, 0x28])).reshape(8, 8) > 0
 BLOCK, PADDLE, DOT = (np.ones(shape, bool) for shape in ((8, 8), (40, 8), (1, 1)))
+BAR = np.ones((8, 4), bool)
 NOISE = np.random.default_rng(1).random((192, 256))
 DIGITS = shades_of(compose(["0123456789"], 0x38))[:8] == 0
 
@@ -100,6 +103,21 @@ def rate(draw, video_hz=60, first=20, region=None, border=lambda _: 7):
 def test_a_step_counts_once_however_it_is_drawn(name):
     right, draw = PROGRAMS[name]
     assert rate(draw) == pytest.approx(right, rel=0.03)
+
+
+@pytest.mark.parametrize("cells_behind", [0, 1])
+@pytest.mark.parametrize("every", [2, 5, 10])
+def test_a_step_counts_though_noise_hides_half_of_it_for_a_frame(every, cells_behind):
+    motion, times_s = Motion(is_noisy=True), np.arange(40) / 25
+    for frame, time_s in enumerate(times_s):
+        column = frame // 2
+        bitmap = Bitmap.of_shades(np.where(at(BAR, 8 * column, 0), np.uint8(0), np.uint8(7)))
+        if frame and frame % (2 * every) == 0:
+            lightness = bitmap.lightness.copy()
+            lightness[:, column - cells_behind] = 0
+            bitmap = replace(bitmap, lightness=lightness)
+        motion.add(Screen.of_pixels(bitmap, Colour.WHITE, (), (), (), ()), time_s)
+    assert UpdateRate(times_s, motion.steps()).per_s() == pytest.approx(12.5)
 
 
 def test_a_region_has_its_own_rate_and_no_border():

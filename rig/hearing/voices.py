@@ -160,7 +160,9 @@ def _peaks(sizes: _Floats, width: float) -> Iterator[_Peak]:
 def _explained(peak: _Peak, lower_hz: float, sizes: _Floats) -> float:
     """How strong an overtone a lower pitch may have at a peak, to judge by its others."""
     multiple = round(peak.hz / lower_hz)
-    if not multiple or abs(peak.hz - multiple * lower_hz) > peak.blur_hz:
+    # A disturbance grows with the multiple, until a sideband is all that is left of an overtone.
+    blur_hz = max(peak.blur_hz, _FRAME_HZ + _OFF_FRAME_HZ) if multiple > 2 else peak.blur_hz
+    if not multiple or abs(peak.hz - multiple * lower_hz) > blur_hz:
         return 0
 
     def size_at(number: int) -> float:

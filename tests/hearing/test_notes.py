@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from rig.hearing.sound import Sound
+from rig.wires.boundary import SAMPLE_HZ
 from tests.hearing.playing import AY_HZ, NOISE_ON, ay_tone, ay_tune, beeped, errors, on_the_ay
 
 
@@ -81,6 +83,14 @@ def test_no_tune_in_one_voice_has_a_chord():
     chance = np.random.default_rng(1)
     pitches, lengths_s = 100 * 2 ** chance.uniform(0, 5, 60), chance.uniform(0.02, 0.2, 60)
     assert not ay_tune(list(zip(pitches, lengths_s, strict=True)), rest_s=0)[0].has_chords
+
+
+@pytest.mark.parametrize(("hz", "pause_us"), [(280, 490), (323, 310), (319, 340), (246, 490)])
+def test_a_tone_that_an_interrupt_disturbs_is_no_chord(hz, pause_us):
+    times_s = np.arange(SAMPLE_HZ // 4) / SAMPLE_HZ
+    running_s = (times_s % 0.02 > pause_us / 1e6).cumsum() / SAMPLE_HZ
+    tone = np.tanh(50 * np.sin(2 * np.pi * hz * running_s)) / 2
+    assert len(Sound(np.pad(tone, 2000).astype(np.float32)).notes) == 1
 
 
 def test_an_envelope_takes_as_long_as_the_data_sheet_says():

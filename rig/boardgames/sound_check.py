@@ -13,7 +13,7 @@ from rig.boardgames.sounds import GameSounds, Tone, Tune
 from rig.boardgames.view import Flaw
 from rig.errors import BenchFault
 from rig.evidence.log import EvidenceLog
-from rig.hearing.notes import Note, find_melody
+from rig.hearing.notes import Note
 from rig.hearing.sound import Sound
 from rig.spectrum.models import ZX48
 
@@ -170,10 +170,9 @@ class SoundCheck:
 
     def _judge(self, cue: Cue, sound: Sound) -> None:
         # The games have one voice, and an overtone that was taken for a second must not blame them.
-        notes = () if sound.silent else find_melody(sound.samples)
-        if not cue.is_in(notes):
+        if not cue.is_in(sound.melody):
             # A picture that was seen late stretches its cue over the other side's next tune.
-            if replace(cue, rival=()).is_in(notes) and cue.event in self._heard:
+            if replace(cue, rival=()).is_in(sound.melody) and cue.event in self._heard:
                 self.skipped += 1
             else:
                 self._missed.setdefault(cue.event, (cue, sound))

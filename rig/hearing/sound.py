@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from rig.hearing.loudness import SILENCE, level, without_hum
-from rig.hearing.notes import Note
+from rig.hearing.notes import Note, find_melody
 from rig.hearing.voices import find_notes
 from rig.wires.boundary import SAMPLE_HZ, Samples
 
@@ -37,9 +37,14 @@ class Sound:
         return self.level < SILENCE
 
     @cached_property
+    def melody(self) -> tuple[Note, ...]:
+        """Its notes when it is heard as one voice, so that no two overlap."""
+        return () if self.silent else find_melody(self.samples)
+
+    @cached_property
     def notes(self) -> tuple[Note, ...]:
         """In the order in which they begin. Those of a chord overlap."""
-        return () if self.silent else find_notes(self.samples)
+        return () if self.silent else find_notes(self.samples, self.melody)
 
     @property
     def has_chords(self) -> bool:

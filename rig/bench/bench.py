@@ -19,6 +19,7 @@ from rig.loading.loader import LoadReport
 from rig.screen.screen import Colour, Screen
 from rig.spectrum.keys import Control, Joystick
 from rig.spectrum.models import Model
+from rig.spectrum.presses import NO_PRESSES, Keys, Presses
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 from rig.vision.calibrate.calibration import Calibration
@@ -38,10 +39,28 @@ class Ability(Enum):
         "This bench has no joystick for {}. Set keyboard.joystick in its config to one of "
         f"{', '.join(Joystick)}."
     )
+    FRAMES = (
+        "This bench cannot count the Spectrum's frames, which {} needs. Fit the frame wire and set "
+        "keyboard.frame_wire in its config, or use the bench `emulator`."
+    )
+    MEMORY = (
+        "This bench cannot reach the machine's memory, which {} needs. Use the bench `emulator`."
+    )
+
+    def missing(self, purpose: str) -> MissingAbility:
+        """The error for a bench that lacks it. `purpose` says what it was needed for."""
+        return MissingAbility(self.value.format(purpose))
 
 
-def abilities_of(*, hears: bool, joystick: Joystick | None) -> frozenset[Ability]:
-    has = {Ability.SOUND: hears, Ability.JOYSTICK: joystick is not None}
+def abilities_of(
+    *, hears: bool, joystick: Joystick | None, frames: bool = False, memory: bool = False
+) -> frozenset[Ability]:
+    has = {
+        Ability.SOUND: hears,
+        Ability.JOYSTICK: joystick is not None,
+        Ability.FRAMES: frames,
+        Ability.MEMORY: memory,
+    }
     return frozenset(ability for ability in Ability if has[ability])
 
 
@@ -49,7 +68,7 @@ def require(needed: Mapping[Ability, str], abilities: Collection[Ability]) -> No
     """Raise MissingAbility unless a bench has each ability. `needed` says what each is for."""
     for ability, purpose in needed.items():
         if ability not in abilities:
-            raise MissingAbility(ability.value.format(purpose))
+            raise ability.missing(purpose)
 
 
 @dataclass(frozen=True)
@@ -137,6 +156,69 @@ class Audio(Protocol):
         ...
 
 
+class Frames(Protocol):
+    """A bench's count of the Spectrum's frames. The program starts in frame 0."""
+
+    @property
+    def current(self) -> int:
+        """The frame that is under way."""
+        ...
+
+    def start_s(self, frame: int) -> float:
+        """When a frame began or will begin, on the bench's clock."""
+        ...
+
+    def wait_for(self, frame: int) -> None:
+        """Return once that frame has begun."""
+        ...
+
+    def hold(self, keys: Keys) -> int:
+        """Have just these keys down from the soonest frame that can be, and return that frame."""
+        ...
+
+    def check(self) -> None:
+        """Raise BenchFault if, since the load, a frame was missed or keys were not on theirs."""
+        ...
+
+
+@dataclass(frozen=True)
+class Crash:
+    """The end of a program, as the machine itself shows it."""
+
+    is_reset: bool
+    """Whether it reset the machine. Otherwise it ran a HALT with interrupts off."""
+    address: int
+    """Of the instruction that did it."""
+    frame: int
+
+
+class Memory(Protocol):
+    """The inside of a bench's machine. Addresses are as the Z80 sees them now."""
+
+    def peek(self, address: int, count: int) -> bytes: ...
+
+    def poke(self, address: int, data: bytes) -> None: ...
+
+    def run_to(self, address: int, timeout_s: float) -> bool:
+        """Run on, and stop before that instruction until time next passes. False if it is late."""
+        ...
+
+    def snapshot(self) -> Snapshot: ...
+
+    @property
+    def crash(self) -> Crash | None:
+        """The first since the load, if there has been one."""
+        ...
+
+    def checkpoint(self) -> object:
+        """All that is needed to come back to this moment of this load."""
+        ...
+
+    def go_back(self, checkpoint: object) -> None:
+        """Undo all that followed a checkpoint. The count of frames goes back, but not the clock."""
+        ...
+
+
 @dataclass(frozen=True)
 class BenchDescription:
     """What reports say of a bench. Nothing acts on it."""
@@ -179,10 +261,27 @@ class Bench(Protocol):
         """Only for a bench that has Ability.SOUND."""
         ...
 
+    @property
+    def frames(self) -> Frames:
+        """Only for a bench that has Ability.FRAMES."""
+        ...
+
+    @property
+    def memory(self) -> Memory:
+        """Only for a bench that has Ability.MEMORY."""
+        ...
+
     def load(
-        self, snapshot: Snapshot, progress: Progress = no_progress, tape: Sequence[Block] = ()
+        self,
+        snapshot: Snapshot,
+        progress: Progress = no_progress,
+        tape: Sequence[Block] = (),
+        presses: Presses = NO_PRESSES,
     ) -> LoadReport:
-        """Start a snapshot. It refuses at once if it could not go on to play `tape`."""
+        """Start a snapshot. It refuses at once if it could not go on to play `tape`.
+
+        The presses, which need Ability.FRAMES, go on by themselves until `release_keys`.
+        """
         ...
 
     def losing_other_bytes(self) -> "Bench":

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 
 from rig.bench.audio import WiredAudio
-from rig.bench.bench import Ability, BenchDescription, abilities_of
+from rig.bench.bench import Ability, BenchDescription, Frames, Memory, abilities_of
 from rig.bench.filming import check_keeps_up
 from rig.bench.health import BenchUse, Health
 from rig.bench.settings import BenchSettings
@@ -22,6 +22,7 @@ from rig.loading.loader import Loader, LoadReport, SnapshotLoader
 from rig.screen.stillness import alike
 from rig.spectrum.keys import Control, Joystick, chord_name
 from rig.spectrum.models import ZX48, Model
+from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 from rig.vision.card import is_card
@@ -56,9 +57,23 @@ class WiredBench:
         assert self.sound_input is not None
         return self.sound_input
 
+    @property
+    def frames(self) -> Frames:
+        raise Ability.FRAMES.missing("this")
+
+    @property
+    def memory(self) -> Memory:
+        raise Ability.MEMORY.missing("this")
+
     def load(
-        self, snapshot: Snapshot, progress: Progress = no_progress, tape: Sequence[Block] = ()
+        self,
+        snapshot: Snapshot,
+        progress: Progress = no_progress,
+        tape: Sequence[Block] = (),
+        presses: Presses = NO_PRESSES,
     ) -> LoadReport:
+        if presses:
+            raise Ability.FRAMES.missing("presses")
         self.loader.check(snapshot)
         if tape:
             self.loader.check_tape(tape)

@@ -31,6 +31,11 @@ class Model:
 ZX48 = Model("48k", 3_500_000, line_t=224, lines=312, first_paper_line=64, has_paging=False)
 ZX128 = Model("128k", 3_546_900, line_t=228, lines=311, first_paper_line=63, has_paging=True)
 
+START_T = 100
+"""The T-state of frame 0 at which a program's first instruction runs, on every bench."""
+KEYS_LEAD_T = 400
+"""The keys of a frame change so long before its interrupt, which may read them at once."""
+
 
 @cache
 def roms_of(model: Model) -> tuple[bytes, ...]:

@@ -127,7 +127,7 @@ class Video(Protocol):
         """Read a frame not read before; with `after_s`, one that was drawn later than that."""
         ...
 
-    def film(self, seconds: float) -> Iterator[Sighting]:
+    def every_frame(self, seconds: float) -> Iterator[Sighting]:
         """Read every frame that is drawn from now on, for so long."""
         ...
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from rig.bench.audio import WiredAudio
 from rig.bench.bench import Ability, BenchDescription, Frames, Memory, abilities_of
-from rig.bench.filming import check_keeps_up
 from rig.bench.health import BenchUse, Health
+from rig.bench.recording import check_keeps_up
 from rig.bench.settings import BenchSettings
 from rig.bench.video.camera import VideoFault
 from rig.bench.video.video import WiredVideo

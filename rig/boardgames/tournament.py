@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from rig.bench.bench import Bench
-from rig.bench.filming import frame_period_s
 from rig.bench.health import BenchUse
+from rig.bench.recording import frame_period_s
 from rig.boardgames.hexareversi.game import HexaReversi
 from rig.boardgames.hexareversi.menu import (
     LARGEST_NUMBER,

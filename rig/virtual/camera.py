@@ -20,7 +20,7 @@ _HISTORY_S = 0.5
 
 
 class VirtualCamera:
-    """Films a virtual machine. It draws only the frames asked for, and few of a still screen."""
+    """A virtual machine's video. It draws only the frames asked for, and few of a still screen."""
 
     def __init__(
         self,

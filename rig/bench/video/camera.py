@@ -87,7 +87,7 @@ class CalibratedCamera:
         frame = self._fresh_frame(self._arrived_s if after_s is None else after_s + latency_s)
         return self._take(frame)
 
-    def film(self, after_s: float, seconds: float) -> Iterator[Sighting]:
+    def every_frame(self, after_s: float, seconds: float) -> Iterator[Sighting]:
         """Read every frame that is drawn in a stretch of time to come, but for known repeats."""
         first_s = after_s + self.calibration.latency_s
         for frame in self._camera.frames(first_s, first_s + seconds):

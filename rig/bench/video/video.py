@@ -141,9 +141,9 @@ class WiredVideo:
         """Read a frame not read before; with `after_s`, one that was drawn later than that."""
         return self._prepared(no_progress).look(after_s)
 
-    def film(self, seconds: float) -> Iterator[Sighting]:
+    def every_frame(self, seconds: float) -> Iterator[Sighting]:
         """Read every frame that is drawn from now on, for so long."""
-        return self._prepared(no_progress).film(self._clock.now_s(), seconds)
+        return self._prepared(no_progress).every_frame(self._clock.now_s(), seconds)
 
     def load(
         self, snapshot: Snapshot, progress: Progress = no_progress, placing: Placing = Placing.BEST

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, InstanceOf
 
 from rig.bench.bench import Ability, Bench
-from rig.bench.filming import Film, film
 from rig.bench.health import BenchUse
+from rig.bench.recording import RecordedVideo, record_video
 from rig.errors import BenchFault, MissingAbility, UsageError
 from rig.evidence.folder import Rate
 from rig.hearing.sound import Sound
@@ -36,12 +36,12 @@ _UNSEEN = (
 class Recording:
     """The frames and the sound of a stretch of time."""
 
-    def __init__(self, filmed: Film, hear: Callable[[], Sound | None]) -> None:
-        self.screens = filmed.screens
+    def __init__(self, video: RecordedVideo, hear: Callable[[], Sound | None]) -> None:
+        self.screens = video.screens
         """What was read from each frame of the video, new or not."""
-        self.times_s = filmed.times_s
+        self.times_s = video.times_s
         """When each was drawn, from the start of the recording."""
-        self._rate = filmed.rate
+        self._rate = video.rate
         self._hear = hear
 
     @property
@@ -85,12 +85,14 @@ class Record(Step[Recording]):
         bench, fonts = context.bench, context.state.fonts
         bench.require_program(to_look=True)
         began_s = bench.clock.now_s()
-        filmed = film(bench, self.seconds, lambda screen: in_fonts(screen, fonts), self.region)
+        video = record_video(
+            bench, self.seconds, lambda screen: in_fonts(screen, fonts), self.region
+        )
         sound = _sound_or_fault(bench, began_s, self.seconds)
-        for number in range(0, len(filmed.screens), _GLANCE_FRAMES):
-            screen, shown_s = filmed.screens[number], began_s + filmed.times_s[number]
+        for number in range(0, len(video.screens), _GLANCE_FRAMES):
+            screen, shown_s = video.screens[number], began_s + video.times_s[number]
             context.viewer.notice(screen, shown_s, could_be_no_signal(screen))
-        context.log.sighted(last := replace(filmed.last, screen=filmed.screens[-1]))
+        context.log.sighted(last := replace(video.last, screen=video.screens[-1]))
 
         def hear() -> Sound | None:
             # Only a test that asks for the sound can be misled by it.
@@ -99,16 +101,16 @@ class Record(Step[Recording]):
             return sound and context.do(_Hear(sound=sound)).value
 
         outcome = Outcome(
-            said=f"Recorded {count(len(filmed.screens), 'frame')} in {self.seconds:g} s.",
-            value=Recording(replace(filmed, screens=RecordedScreens(filmed.screens, fonts)), hear),
+            said=f"Recorded {count(len(video.screens), 'frame')} in {self.seconds:g} s.",
+            value=Recording(replace(video, screens=RecordedScreens(video.screens, fonts)), hear),
             sighting=last,
-            given=Given(last.screen, (filmed.rate.seen_per_s,), last.doubtful),
-            use=BenchUse(looks=1, recorded=(filmed.rate,)),
+            given=Given(last.screen, (video.rate.seen_per_s,), last.doubtful),
+            use=BenchUse(looks=1, recorded=(video.rate,)),
         )
-        return self._with_rate(outcome, filmed)
+        return self._with_rate(outcome, video)
 
-    def _with_rate(self, outcome: Outcome[Recording], filmed: Film) -> Outcome[Recording]:
-        measured = filmed.rate
+    def _with_rate(self, outcome: Outcome[Recording], video: RecordedVideo) -> Outcome[Recording]:
+        measured = video.rate
         try:
             per_s = measured.per_s()
         except BenchFault as fault:
@@ -121,7 +123,7 @@ class Record(Step[Recording]):
         changed = f"Things {where} moved {per_s:.1f} times a second"
         rate = Rate(
             updates_per_s=round(per_s, 2),
-            changes_per_s=round(filmed.changes.seen_per_s, 2),
+            changes_per_s=round(video.changes.seen_per_s, 2),
             seconds=self.seconds,
         )
         outcome = replace(outcome, rate=rate)

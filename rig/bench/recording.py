@@ -53,7 +53,7 @@ class _PackedScreens(Sequence[Screen]):
 
 
 @dataclass(frozen=True)
-class Film:
+class RecordedVideo:
     """What the video showed."""
 
     screens: Sequence[Screen]
@@ -65,18 +65,18 @@ class Film:
     last: Sighting
 
 
-def film(
+def record_video(
     bench: Bench,
     seconds: float,
     transform: Callable[[Screen], Screen] = lambda screen: screen,
     region: Region | None = None,
-) -> Film:
+) -> RecordedVideo:
     """Keep every legible frame from now on. Each screen is kept as `transform` makes it."""
     began_s, is_noisy = bench.clock.now_s(), bench.video.noisy
     screens, times_s, changed, faults = _PackedScreens(), [], [], []
     last = latest_new = None
     motion, unclear = Motion(is_noisy, region), 0
-    for sighting in bench.video.film(seconds):
+    for sighting in bench.video.every_frame(seconds):
         if sighting.fault:
             faults.append(sighting.fault)
             continue
@@ -103,7 +103,7 @@ def film(
         UpdateRate(times_s, is_new, unclear if is_noisy else None)
         for is_new in (steps, changed[1:])
     )
-    return Film(screens, tuple(times_s), rate, changes, last)
+    return RecordedVideo(screens, tuple(times_s), rate, changes, last)
 
 
 def frame_period_s(video: Video) -> float:
@@ -117,7 +117,7 @@ def check_keeps_up(bench: Bench, recorded: Sequence[UpdateRate]) -> str:
 
     The test card must be running.
     """
-    rates = [*recorded, rate := film(bench, _CARD_S).changes]
+    rates = [*recorded, rate := record_video(bench, _CARD_S).changes]
     for each in rates:
         if each.loss:
             raise each.loss

@@ -18,7 +18,7 @@ from rig.testing.steps import signature_of, step_of_call, steps_by_name
 
 if TYPE_CHECKING:
     from rig.boardgames.cases import Play
-    from rig.testing.steps import goldens, keys, listening, loading, recording, watching
+    from rig.testing.steps import frames, goldens, keys, listening, loading, recording, watching
     from rig.testing.steps.transcript import Transcribe
 
 _P = ParamSpec("_P")
@@ -72,6 +72,7 @@ class Workbench:
         look = _call_of(watching.Look)
         wait_for = _call_of(watching.WaitFor)
         wait = _call_of(watching.Wait)
+        wait_for_frame = _call_of(frames.WaitForFrame)
         use_font = _call_of(watching.UseFont)
         transcript = _call_of(Transcribe)
         expect_screen = _call_of(goldens.ExpectScreen)

@@ -12,6 +12,7 @@ from rig.cli.options import (
     KeysOption,
     LockWait,
     Out,
+    PressesFile,
     SymbolsFile,
     Usr0,
     VideoOption,
@@ -54,6 +55,7 @@ def compare(
     ] = 1.0,
     symbols: SymbolsFile = None,
     usr0: Usr0 = False,
+    presses: PressesFile = None,
     out: Out = None,
     config: ConfigFile = None,
     video: VideoOption = None,
@@ -68,7 +70,7 @@ def compare(
     from rig.testing.load import LoadRequest
 
     console = begin_run(as_json)
-    request = LoadRequest(program, keys, wait, symbols=symbols, usr0=usr0)
+    request = LoadRequest(program, keys, wait, symbols=symbols, usr0=usr0, presses=presses)
     choice = BenchChoice(None, config, video, faults, wait_s)
     _conclude(comparing.compare(request, benches or [], choice, out, console.print), as_json)
 

@@ -14,6 +14,7 @@ from rig.cli.options import (
     KeysOption,
     LockWait,
     Out,
+    PressesFile,
     Scr,
     SymbolsFile,
     Usr0,
@@ -43,6 +44,7 @@ def load(
     ] = False,
     symbols: SymbolsFile = None,
     usr0: Usr0 = False,
+    presses: PressesFile = None,
     scr: Scr = None,
     font: Fonts = None,
     out: Out = None,
@@ -73,6 +75,7 @@ def load(
         real_tape,
         symbols=symbols,
         usr0=usr0,
+        presses=presses,
     )
     choice = BenchChoice(bench, config, video, faults, wait_s)
     with terminal.live_display(console) as live:

@@ -116,6 +116,10 @@ SymbolsFile = Annotated[
     Path | None,
     typer.Option("--symbols", metavar="FILE", help="Labels from sjasmplus, pasmo or z88dk."),
 ]
+PressesFile = Annotated[
+    Path | None,
+    typer.Option("--presses", metavar="FILE", help="Keys by frame, from the program's start."),
+]
 Usr0 = Annotated[bool, typer.Option("--usr0", help="Load a tape in a 128's USR 0 mode.")]
 Build = Annotated[
     Path | None,

@@ -41,6 +41,8 @@ class RunRecord(StoredModel):
     snapshot: str = ""
     """Its copy, within the folder."""
     sha256: str = ""
+    presses_sha256: str = ""
+    """Of the copy of its presses, if it had any, which has its name but for the suffix."""
     commit: str | None = None
     """Of the git work tree that it came from."""
     versions: dict[str, str]

@@ -1,5 +1,6 @@
 """Fills a run folder as the run goes. At every moment the folder is a valid account of it."""
 
+import hashlib
 import platform
 import traceback
 from collections import deque
@@ -38,12 +39,15 @@ from rig.evidence.settled import SettledScreen
 from rig.hearing.sound import Sound, wav_file
 from rig.hearing.spectrogram import spectrogram
 from rig.loading.loader import LoadReport
+from rig.programs import presses_file
 from rig.programs.program import Program
 from rig.screen.screen import Screen, numbered_rows
 from rig.spectrum.keys import Joystick, lacking_joystick
+from rig.spectrum.presses import Presses
 from rig.vision.calibrate.calibration import Calibration, calibration_file
 from rig.vision.drawing import draw_screen
 from rig.wires.boundary import Image
+from rig.wording import count
 
 _R = TypeVar("_R", bound=RunResult)
 WriteReport: TypeAlias = Callable[[RunFolder, _R, RunRecord, Sequence[LogEvent]], None]
@@ -89,7 +93,7 @@ class EvidenceLog(Generic[_R]):
         self._logged = 0
         self._pictured = 0
         self._sound_s = 0.0
-        self._programs: set[str] = set()
+        self._programs: set[tuple[str, Presses]] = set()
         self._last: deque[Sighting] = deque(maxlen=_LAST_FRAMES)
         self._joystick: Joystick | None = None
         self._screens: deque[tuple[float, Screen]] = deque(maxlen=_LAST_SCREENS)
@@ -134,20 +138,28 @@ class EvidenceLog(Generic[_R]):
         return EvidenceLog(self.result, self._run)
 
     def keep_program(self, program: Program) -> None:
-        """Keep a copy of a program that is about to be loaded."""
-        if program.sha256 not in self._programs:
-            self._programs.add(program.sha256)
-            number = len(self._programs)
-            name = f"loaded-{number}{program.suffix}" if number > 1 else f"loaded{program.suffix}"
-            self.disk.write(self.folder.path / name, program.file)
-            if number == 1:
-                known = {"sha256": program.sha256, "commit": program.commit}
-                self._describe(program=program.name, snapshot=name, **known)
+        """Keep a copy of a program that is about to be loaded, and of its presses."""
+        if (program.sha256, program.presses) in self._programs:
+            return
+        self._programs.add((program.sha256, program.presses))
+        number = len(self._programs)
+        copy = self.folder.path / f"loaded{f'-{number}' if number > 1 else ''}{program.suffix}"
+        self.disk.write(copy, program.file)
+        known = {"sha256": program.sha256, "commit": program.commit}
+        if program.presses:
+            text = presses_file.presses_text(program.presses).encode()
+            self.disk.write(copy.with_suffix(presses_file.SUFFIX), text)
+            known["presses_sha256"] = hashlib.sha256(text).hexdigest()
+        if number == 1:
+            self._describe(program=program.name, snapshot=copy.name, **known)
 
     def loaded(self, program: Program, report: LoadReport) -> None:
         if self.result.load is None:
             self.update(load=report)
         self.note("load", load_line(program.name, self.result.bench, report))
+        if presses := program.presses:
+            keys = count(len(list(presses)), "key")
+            self.note("keys", f"Pressing {keys} by frame, until frame {presses.end_frame}")
         notes = (*program.notes, lacking_joystick(program.snapshot.joystick, self._joystick))
         for note in filter(None, notes):
             self.add_note(note)

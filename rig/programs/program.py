@@ -16,6 +16,7 @@ from rig.programs.paging import NEEDS_A_128, for_model, free_to_page
 from rig.programs.symbols import Symbols
 from rig.programs.tape_loading import load_by_ear, load_by_host
 from rig.spectrum.models import ZX48, ZX128, Model
+from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 
@@ -38,6 +39,8 @@ class Program:
     """Those of its source, and of any label file."""
     commit: str | None = field(default=None, compare=False)
     """The commit of the git work tree that it came from."""
+    presses: Presses = NO_PRESSES
+    """The keys that it is played with, from its start."""
 
     @classmethod
     def of(cls, name: str, snapshot: Snapshot) -> Self:
@@ -46,6 +49,11 @@ class Program:
     @property
     def sha256(self) -> str:
         return hashlib.sha256(self.file).hexdigest()
+
+    @property
+    def end_frame(self) -> int:
+        """The frame in which its presses end, or 0 if it has none."""
+        return self.presses.end_frame
 
 
 def open_program(

@@ -4,7 +4,7 @@ import hashlib
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -22,13 +22,16 @@ from rig.testing.run import Run, RunOptions, bench_options
 from rig.testing.session import Session
 from rig.testing.step import Preflight, Regions, Step, mistakes_at
 from rig.testing.steps import WrittenStep, step_of_call, walk
-from rig.testing.steps.loading import Load, WrittenPokes
+from rig.testing.steps.frames import WaitForFrame
+from rig.testing.steps.loading import Load, WrittenPokes, WrittenPresses
 from rig.testing.steps.settling import KEPT_S, PATIENCE_S, Settle
 from rig.testing.steps.watching import UseFont
 from rig.userfiles import mistake_at
 
 JOB = "case"
 MOST_STEPS = 500
+_SETTLING_OVERRUNS_S = 1.0
+"""Settling ends with a frame that was drawn after its time was up, and video is late."""
 
 _Font = Annotated[UseFont, PlainSerializer(UseFont.written)]
 _ONE_OR_MORE = BeforeValidator(lambda fonts: fonts if isinstance(fonts, list | tuple) else [fonts])
@@ -55,7 +58,7 @@ class Script:
     programs: tuple[Program, ...]
     """Each that it loads, in order."""
     files: Mapping[str, Path]
-    """Where each of its fonts and golden screens is on this host, by its name in the script."""
+    """Where each of its fonts, presses and golden screens is on this host, by its name in it."""
     opener: Files
     command: str
     """Repeats it, once the bench's options are added."""
@@ -85,6 +88,7 @@ class ScriptEntry(Entry):
     real_tape: bool = False
     symbols: str | None = Field(default=None, min_length=1)
     usr0: bool = False
+    presses: WrittenPresses | None = None
     fonts: Annotated[tuple[_Font, ...], _ONE_OR_MORE] = ()
     ignore: Regions = ()
     """What `rig diff` leaves out."""
@@ -106,25 +110,28 @@ class ScriptEntry(Entry):
         return self.model_copy(update={"program": str(program.absolute())})
 
     def with_files(self, rename: Callable[[str], str]) -> Self:
-        """The same, with its program, its symbols and its steps' files named otherwise."""
+        """The same, with its own files and its steps' named otherwise."""
         steps = {
             "fonts": tuple(font.with_files(rename) for font in self.fonts),
             "steps": tuple(step.with_files(rename) for step in self.steps),
         }
-        own = {"program": self.program, "symbols": self.symbols}
-        return self.model_copy(update={key: rename(n) for key, n in own.items() if n} | steps)
+        own = {"program": self.program, "symbols": self.symbols, "presses": self.presses}
+        renamed = {key: rename(name) for key, name in own.items() if isinstance(name, str)}
+        return self.model_copy(update=renamed | steps)
 
     def open(self, preflight: Preflight, command: str = "") -> Script:
         state, programs = State(), dict[str, Program]()
         if self.program:
             with mistakes_at("program"):
-                preflight.check(self._completed(Load()).model_copy(update={"pokes": {}}), state)
+                bare = self._completed(Load()).model_copy(update={"pokes": {}, "presses": None})
+                preflight.check(bare, state)
         for place, _, step in self._all_steps():
             with mistakes_at(*place):
                 state = preflight.check(self._completed(step), state)
             if state.program:
                 programs.setdefault(state.program.sha256, state.program)
-        names = [str(name) for step in walk([*self.fonts, *self.steps]) for name in step.inputs()]
+        steps = walk([self._completed(step) for _, _, step in self._all_steps()])
+        names = [str(name) for step in steps for name in step.inputs()]
         files = {name: preflight.files.path(name) for name in names}
         return Script(tuple(programs.values()), files, preflight.files, command)
 
@@ -146,8 +153,8 @@ class ScriptEntry(Entry):
                 raise UsageError(f"{heading}{mistake}") from mistake
             if outcome.answer is Answer.CANNOT_TELL:
                 raise BenchFault(heading + outcome.message())
-            following = (each for _, each in steps[number:] if not isinstance(each, UseFont))
-            hands_on = any(each.watches for each in islice(following, 1))
+            following = [each for _, each in steps[number:] if not isinstance(each, UseFont)]
+            hands_on = any(each.watches for each in following[:1])
             settle = Settle(
                 patience_s=self.settle_s, mark=mark, ignore=self.ignore, hands_on=hands_on
             )
@@ -155,7 +162,7 @@ class ScriptEntry(Entry):
                 if mark and (screens := session.log.last_screens(KEPT_S)):
                     settle.keep(screens, session.log, session.state)
                 break
-            if mark and self.settle_s and not isinstance(step, UseFont):
+            if mark and self._may_settle(step, following, session):
                 session.do(settle)
         else:
             outcome = session.last_outcome()
@@ -165,6 +172,16 @@ class ScriptEntry(Entry):
             session.log.update(
                 failure=heading + outcome.message(), failed_step=mark and mark.number
             )
+
+    def _may_settle(self, step: Step[Any], following: list[Step[Any]], session: Session) -> bool:
+        """Whether to settle after a step, which must not make any other late for its frame."""
+        if not self.settle_s or isinstance(step, UseFont):
+            return False
+        later = list(takewhile(lambda each: not each.starts_program, following))
+        if later and isinstance(later[0], WaitForFrame):
+            due_s = session.bench.frames.start_s(later[0].frame_in(session.state))
+            return due_s - session.bench.clock.now_s() > self.settle_s + _SETTLING_OVERRUNS_S
+        return not later or not any(isinstance(each, WaitForFrame) for each in walk([step, *later]))
 
     def _all_steps(self) -> Iterator[tuple[tuple[str | int, ...], StepMark | None, Step[Any]]]:
         """Each step to take, with the keys that lead to it, and its mark if it has a number."""
@@ -189,6 +206,7 @@ class ScriptEntry(Entry):
             self.real_tape or step.real_tape,
             symbols=step.symbols or self.symbols,
             usr0=self.usr0 or step.usr0,
+            presses=self.presses if step.presses is None else step.presses,
         )
 
     @model_validator(mode="after")

@@ -98,16 +98,22 @@ class History:
         """
         viewer, log = Viewer(self.bench, lambda _: None), self._taken[0].context.log.unkept()
         outcomes, lost = [], self._taken[0].context.state.lost
+        counts_frames = False
         for taken in self._taken:
             self.bench.clock.sleep(taken.after_s)
             context = replace(taken.context, bench=bench or self.bench, viewer=viewer, log=log)
             context = replace(context, state=replace(context.state, lost=lost))
+            if taken.step.starts_program and counts_frames:
+                self.bench.frames.check()
             now = taken.step.repeat(context, taken.outcome)
+            counts_frames = now.state.counts_frames if now.state else counts_frames
             lost = now.state.lost if now.state else lost
             self.bench.clock.sleep(delay_s if taken.step.starts_program else 0)
             outcomes.append((taken.outcome, now.without_evidence()))
             if now.answer is not taken.outcome.answer:
                 break
+        if counts_frames:
+            self.bench.frames.check()
         # The steps may end in the middle of a hold.
         if taken.context.state.held or (now.state and now.state.held):
             self.bench.release_keys()

@@ -15,6 +15,7 @@ from rig.evidence.folder import StepMark
 from rig.evidence.result import RunResult, load_line
 from rig.evidence.terminal import screen_json
 from rig.programs.build import parse_pokes
+from rig.programs.program import Program
 from rig.screen.font import parse_font_option
 from rig.spectrum.keys import chord_name, parse_chords
 from rig.testing.files import CachedFiles
@@ -23,6 +24,7 @@ from rig.testing.run import Run, RunOptions, command_line, option_words
 from rig.testing.session import Session
 from rig.testing.step import LONGEST_WAIT_S, Preflight, Step
 from rig.testing.steps import step_of_call
+from rig.testing.steps.frames import WaitForFrame
 from rig.testing.steps.goldens import Shot
 from rig.testing.steps.keys import Press
 from rig.testing.steps.loading import Load
@@ -46,22 +48,18 @@ class LoadRequest:
     real_tape: bool = False
     symbols: Path | None = None
     usr0: bool = False
+    presses: Path | None = None
 
     def arguments(self) -> list[str]:
         wait = None if self.wait_s == LoadRequest.wait_s else f"{self.wait_s:g}"
         fonts = [word for font in self.fonts for word in ("--font", font)]
         pokes = [word for poke in self.pokes for word in ("--poke", poke)]
         flags = option_words({"keys": self.keys, "wait": wait, "real-tape": self.real_tape})
-        flags += option_words({"symbols": self.symbols, "usr0": self.usr0})
+        flags += option_words({"symbols": self.symbols, "usr0": self.usr0, "presses": self.presses})
         return [str(self.file), *flags, *fonts, *pokes]
 
-    def steps(self, keep_each: bool = False, delay_s: float = 0) -> Iterator[Step[Any]]:
-        """The steps that it stands for. Raises UsageError.
-
-        With `keep_each`, the screen before each key is kept too. `delay_s` follows the load.
-        """
-        if not 0 <= self.wait_s <= LONGEST_WAIT_S:
-            raise UsageError(f"--wait takes 0 to {LONGEST_WAIT_S} seconds, not {self.wait_s:g}.")
+    def starting_steps(self) -> Iterator[Step[Any]]:
+        """The steps up to the load. Raises UsageError."""
         for font in self.fonts:
             yield step_of_call(UseFont, *parse_font_option(font))
         yield step_of_call(
@@ -71,7 +69,20 @@ class LoadRequest:
             real_tape=self.real_tape,
             symbols=self.symbols,
             usr0=self.usr0,
+            presses=self.presses,
         )
+
+    def later_steps(
+        self, program: Program, keep_each: bool = False, delay_s: float = 0
+    ) -> Iterator[Step[Any]]:
+        """The steps after the load. Raises UsageError.
+
+        With `keep_each`, the screen before each key is kept too. `delay_s` comes before the keys.
+        """
+        if not 0 <= self.wait_s <= LONGEST_WAIT_S:
+            raise UsageError(f"--wait takes 0 to {LONGEST_WAIT_S} seconds, not {self.wait_s:g}.")
+        if program.end_frame:
+            yield WaitForFrame()
         if delay_s:
             yield Wait(seconds=delay_s)
         mark, patience_s = StepMark(number=0, said="starting"), _START_UP_S
@@ -103,7 +114,11 @@ class PreparedLoad:
         self._choice = choice
         self._files = CachedFiles(choice.config, settings.model)
         preflight, state = Preflight(self._files, [settings]), State()
-        for step in request.steps():
+        for step in request.starting_steps():
+            state = preflight.check(step, state)
+        assert state.program is not None
+        self.program = state.program
+        for step in request.later_steps(self.program):
             state = preflight.check(step, state)
 
     def run(
@@ -120,7 +135,8 @@ class PreparedLoad:
 
         def work(session: Session) -> None:
             nonlocal seen
-            for step in request.steps(keep_each, delay_s):
+            later = request.later_steps(self.program, keep_each, delay_s)
+            for step in (*request.starting_steps(), *later):
                 outcome = session.do(step)
                 if isinstance(step, Load) and outcome.value:
                     tell(load_line(str(request.file), self.bench_name, outcome.value))

@@ -18,6 +18,7 @@ from rig.screen.printout import Row
 from rig.screen.screen import Screen, numbered_rows
 from rig.screen.stillness import alike
 from rig.spectrum.keys import Chord
+from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.tape import Block
 from rig.vision.read.reader import NOTHING
 from rig.wires.boundary import Image
@@ -48,6 +49,14 @@ class State:
     """Those in which text is read, besides the ROM's."""
     transcribed: tuple[Row, ...] = ()
     """The page on which the last transcript ended."""
+    counts_frames: bool = False
+    """Whether the test has relied on the bench's count of frames since the load."""
+    frame_reached: int = 0
+    """The frame in which the load returned, or the latest that has been waited for since."""
+
+    @property
+    def presses(self) -> Presses:
+        return self.program.presses if self.program else NO_PRESSES
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,8 @@ class Outcome(Generic[_R_co]):
     warning: str | None = None
     """A note that a Python caller also gets as a warning."""
 
+    leaves_doubt: str | None = None
+    """Why the next step may miss what it watches for, through no fault of the program."""
     remarks: tuple[str, ...] = ()
     """What else the rig noticed that may explain a failure, such as a reset."""
 

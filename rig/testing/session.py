@@ -65,6 +65,8 @@ class Session:
         """Whether a program has been running since the last search for a reset."""
         self._was_checked = False
         """Whether the last thing done was a check, which may have ended the program."""
+        self._doubt: str | None = None
+        """What the last step left in doubt for the next."""
 
     def do(self, step: Step[_R], mark: StepMark | None = None) -> Outcome[_R]:
         """Run a step, and return its outcome. `mark` names a script's step, for its evidence."""
@@ -74,6 +76,7 @@ class Session:
             require(step.needs(), self.bench.abilities)
             if step.starts_program:
                 self._see_out_program()
+                self._check_frames()
                 self._was_checked = False
             elif self._was_checked and step.needs_program:
                 self._bring_program_back()
@@ -87,7 +90,8 @@ class Session:
                 self._viewer.expect_resets()
             if self._steps_done == done_before:  # Or else its parts have done all this.
                 self.state = outcome.state or self.state
-                outcome = self._with_what_was_noticed(outcome)
+                outcome = self._with_what_was_noticed(self._unless_in_doubt(step, outcome))
+                self._doubt = outcome.leaves_doubt
                 self._history.add(step, context, outcome, began_s)
             self._steps_done += 1
             if step.starts_program:
@@ -141,6 +145,7 @@ class Session:
         if updates and self._viewer.unexpected_resets:
             updates.drop_drafts()  # They may be of the start-up screen.
         try:
+            self._check_frames()
             if self._options.blame and not (failed_step and failed_step.is_blamed):
                 for finding in self._checks(failure is not None, failed_step is not None):
                     self.log.note("check", finding)
@@ -172,6 +177,18 @@ class Session:
         if self._may_have_reset:
             outcome, self._may_have_reset = self.do(ExpectNoReset()), False
             self._reset = self._reset or (None if outcome.met else outcome)
+
+    def _check_frames(self) -> None:
+        """Raise BenchFault if the test relied on a count of frames that went wrong."""
+        if self.state.counts_frames and not self._was_checked:
+            with rigs_own_work():
+                self.bench.frames.check()
+
+    def _unless_in_doubt(self, step: Step[_R], outcome: Outcome[_R]) -> Outcome[_R]:
+        if not (self._doubt and step.watches and outcome.answer is Answer.NOT_MET):
+            return outcome
+        said = f"{self._doubt} {outcome.said}"
+        return replace(outcome, answer=Answer.CANNOT_TELL, said=said)
 
     def _bring_program_back(self) -> None:
         """Take the steps again if a check has ended the program, as a fixture's end may need it."""

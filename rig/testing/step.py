@@ -4,7 +4,7 @@ A step that has a `name` is both the Workbench call and the script's step of tha
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import (
@@ -51,6 +51,8 @@ LONGEST_WAIT_S = 3600
 
 _R = TypeVar("_R")
 _MOST_SHOWN = 80
+_STRETCH_FRAMES = 250
+_NEARLY_OVER_FRAMES = 50
 _SHORTEST_KEPT_S, _LONGEST_KEPT_S = 0.05, 60
 
 
@@ -90,6 +92,7 @@ class Context:
 
     def press(self, strokes: Sequence[Stroke]) -> float:
         """Start pressing, and return the time by which the last key will be up."""
+        self.see_out_presses()
         self.viewer.before_keys()
         self.viewer.last_stirred_s = up_s = self.bench.press(strokes)
         return up_s
@@ -97,12 +100,41 @@ class Context:
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int) -> float:
         """Start moving keys, and return the time by which the last will have moved."""
         if any(change.down for change in changes):
+            self.see_out_presses()
             self.viewer.before_keys()
         self.viewer.last_stirred_s = moved_s = self.bench.change_keys(changes, gap_ms)
         return moved_s
 
     def sleep_until(self, time_s: float) -> None:
         self.viewer.pass_time(time_s)
+
+    def sleep_until_frame(self, frame: int) -> None:
+        """Return once a frame has begun. Raises BenchFault if the bench loses count meanwhile."""
+        frames, first = self.bench.frames, self.bench.frames.current
+        downs = (each.down_frame for each in self.state.presses if first < each.down_frame <= frame)
+        last_down = max(downs, default=None)
+        # In stretches, because the Spectrum's clock drifts against the host's.
+        stops = {*range(first + _STRETCH_FRAMES, frame, _STRETCH_FRAMES), last_down, frame}
+        for stop in sorted(each for each in stops if each is not None):
+            self.sleep_until(frames.start_s(max(stop - 1, 0)))
+            if stop < frame - _STRETCH_FRAMES:
+                frames.check()
+                self.progress("Playing", stop / frame)
+            if stop == last_down:
+                self.viewer.liveness.note_key(self.bench.clock.now_s())
+        frames.wait_for(frame)
+
+    def see_out_presses(self) -> None:
+        """Wait for the load's presses if they are nearly over, and else raise UsageError."""
+        end = self.state.presses.end_frame
+        if not end or (now := self.bench.frames.current) > end:
+            return
+        if end - now > _NEARLY_OVER_FRAMES:
+            raise UsageError(
+                f"The load's presses go on until frame {end}, and this is frame {now}. Call "
+                "wait_for_frame() first, or add the keys to the presses."
+            )
+        self.sleep_until_frame(end + 1)
 
 
 @dataclass(frozen=True)
@@ -120,10 +152,13 @@ class Preflight:
             if not 0 <= (seconds := getattr(step, name, None) or 0) <= LONGEST_WAIT_S:
                 limit = f"{LONGEST_WAIT_S} or less" if seconds > 0 else "0 or more"
                 raise UsageError(f"{name} must be {limit}, not {seconds:g}.")
-        for bench in self.benches:
-            abilities = abilities_of(hears=bench.has_audio, joystick=bench.keyboard.joystick)
-            require(step.needs(), abilities)
+        self.require(step.needs())
         return step.prepare(self, state)
+
+    def require(self, needed: Mapping[Ability, str]) -> None:
+        """Raise MissingAbility unless every bench has these abilities."""
+        for bench in self.benches:
+            require(needed, abilities_of(hears=bench.has_audio, joystick=bench.keyboard.joystick))
 
 
 class PlacedMistake(UsageError):

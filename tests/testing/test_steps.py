@@ -44,7 +44,7 @@ class NoWires:
     def sleep(self, seconds):
         self.time_s += seconds
 
-    def load(self, snapshot, progress, tape):
+    def load(self, snapshot, progress, tape, presses):
         self.rows = [*[""] * 20, "TITLE"]
         return rig.LoadReport(0, 0, ())
 

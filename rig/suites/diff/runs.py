@@ -101,7 +101,8 @@ class CaseRun:
             return False
         asked = ({**each.request, "folder": None} for each in (ours, theirs))
         same_bench = self.case.bench == other.case.bench
-        return same_bench and ours.sha256 == theirs.sha256 and next(asked) == next(asked)
+        same_files = (ours.sha256, ours.presses_sha256) == (theirs.sha256, theirs.presses_sha256)
+        return same_bench and same_files and next(asked) == next(asked)
 
     def events(self) -> Iterator[LogEvent]:
         if self.folder and (path := self.folder / EVENTS).exists():

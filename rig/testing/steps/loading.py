@@ -1,22 +1,29 @@
 """The steps that put a program into the machine: `load`, `play_tape` and `start_basic`."""
 
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
+from rig.bench.bench import Ability, require
+from rig.bench.health import BenchUse
 from rig.errors import BenchFault, UsageError
 from rig.loading.loader import LoadReport, check_snapshot
 from rig.programs.build import Build, Pokes, parse_pokes, poked
+from rig.programs.presses_file import WrittenPress, as_written, presses_of, read_presses
 from rig.programs.program import Program
 from rig.programs.symbols import read_symbols
 from rig.screen.layers import screen_of
 from rig.spectrum.display import DISPLAY_BYTES, Colour
-from rig.spectrum.keys import chord_name, lacking_joystick
+from rig.spectrum.keys import Joy, chord_name, lacking_joystick
+from rig.spectrum.presses import Presses
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.spectrum.tape import Block, is_header, up_to_a_stop, without_last_pause
-from rig.testing.files import Files, ProgramRequest
+from rig.testing.files import FileName, Files, ProgramRequest
 from rig.testing.outcome import Outcome, State
 from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Step, mistakes_at
 from rig.testing.steps.watching import await_readiness
@@ -24,6 +31,7 @@ from rig.userfiles import mistake_at
 
 _NAMING_S = 1.0
 """How long the ROM may take to print the name in a tape's header."""
+_WHOLE = re.compile("-?[0-9]{1,12}")
 _NEW = Registers(pc=0x11CB, de=0xFFFF, i=0x3F)
 """The 48 ROM's cold start, entered past address 0, which a DivMMC would trap."""
 
@@ -58,12 +66,45 @@ def _parsed(written: Mapping[Any, Any]) -> Pokes:
 WrittenPokes: TypeAlias = Annotated[Mapping[Any, Any], PlainValidator(_as_written)]
 
 
+def _as_lists(presses: str | Sequence[WrittenPress]) -> object:
+    return presses if isinstance(presses, str) else [list(press) for press in presses]
+
+
+def _file_or_list(presses: object) -> str | tuple[WrittenPress, ...]:
+    if isinstance(presses, Presses):
+        return as_written(presses)
+    if isinstance(presses, str | os.PathLike) and os.fspath(presses):
+        return os.fsdecode(presses)
+    if isinstance(presses, str | bytes | Mapping) or not isinstance(presses, Iterable):
+        raise UsageError(
+            f"Give a file, or a list of (keys, down_frame, up_frame), not {presses!r:.60}."
+        )
+    written = tuple(map(_written_press, presses))
+    presses_of(written)
+    return written
+
+
+def _written_press(press: object) -> WrittenPress:
+    match press:
+        case [str(keys), down, up] if all(_WHOLE.fullmatch(str(each)) for each in (down, up)):
+            return keys, int(str(down)), int(str(up))
+    raise UsageError(
+        f'A press is (keys, down_frame, up_frame), as in ("SPACE", 50, 75), not {press!r:.60}.'
+    )
+
+
+WrittenPresses: TypeAlias = Annotated[
+    FileName | Iterable[WrittenPress], PlainValidator(_file_or_list), PlainSerializer(_as_lists)
+]
+
+
 class Load(Step[LoadReport]):
     """Reset the machine and start a snapshot, a tape, a BASIC listing or a source.
 
     `pokes` change bytes first, by address or by symbol. With `real_tape`, the tape is played into
     EAR, until it stops or its loader is done. `symbols` is a label file, and `usr0` loads in a
-    128's USR 0 mode. In a script, `file` may be left to the case.
+    128's USR 0 mode. `presses` is a file or a list of (keys, down_frame, up_frame), which go on
+    while the test watches. In a script, `file` may be left to the case.
     """
 
     name = "load"
@@ -75,6 +116,7 @@ class Load(Step[LoadReport]):
     real_tape: bool = False
     symbols: File | None = None
     usr0: bool = False
+    presses: WrittenPresses | None = None
 
     def run(self, context: Context) -> Outcome[LoadReport]:
         refuse_while_holding(context.state)
@@ -89,6 +131,7 @@ class Load(Step[LoadReport]):
     def prepare(self, preflight: Preflight, state: State) -> State:
         refuse_while_holding(state)
         program = self.program(preflight.files)
+        preflight.require(_needs_of(program.presses))
         for bench in preflight.benches:
             check_snapshot(program.snapshot, bench.loader, bench.model)
         return replace(state, program=program, tape=program.rest)
@@ -104,7 +147,26 @@ class Load(Step[LoadReport]):
             program = replace(program, symbols={**listed, **program.symbols})
         with mistakes_at("pokes"):
             build = poked(Build(program.snapshot, program.symbols), _parsed(self.pokes))
-        return replace(program, snapshot=build.snapshot)
+        with mistakes_at("presses"):
+            return self._with_presses(replace(program, snapshot=build.snapshot), files)
+
+    def inputs(self) -> Sequence[FileName]:
+        return (self.presses,) if isinstance(self.presses, str) else ()
+
+    def file_arguments(self) -> Sequence[str]:
+        return (*super().file_arguments(), *(["presses"] if self.inputs() else []))
+
+    def _with_presses(self, program: Program, files: Files) -> Program:
+        if self.presses is None:
+            return program
+        if program.to_play:
+            raise UsageError(
+                "A tape that is played into EAR does not start its program in any one frame, so "
+                "it cannot take presses."
+            )
+        if isinstance(self.presses, str | os.PathLike):
+            return replace(program, presses=files.read(self.presses, read_presses))
+        return replace(program, presses=presses_of(self.presses))
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -139,6 +201,7 @@ class PlayTape(Step[None]):
         left = self._left_in(context.state)
         number = self.blocks or len(up_to_a_stop(left, context.bench.model))
         context.bench.require_program()
+        context.see_out_presses()
         context.bench.play_tape(without_last_pause(left[:number]))
         context.viewer.last_stirred_s = context.bench.clock.now_s()
         said = f"Played the tape on, and left {len(left) - number} of its blocks."
@@ -166,10 +229,19 @@ def refuse_while_holding(state: State) -> None:
         )
 
 
+def _needs_of(presses: Presses) -> dict[Ability, str]:
+    needed = {Ability.FRAMES: "a load with presses"} if presses else {}
+    if switches := sorted(str(key) for key in presses.controls if isinstance(key, Joy)):
+        needed[Ability.JOYSTICK] = switches[0]
+    return needed
+
+
 def _start(program: Program, context: Context) -> Outcome[LoadReport]:
     bench = context.bench
+    require(_needs_of(program.presses), bench.abilities)
     context.log.keep_program(program)
-    report = bench.load(program.snapshot, context.progress, program.to_play)
+    presses = Presses.of(each._replace(key=bench.wired(each.key)) for each in program.presses)
+    report = bench.load(program.snapshot, context.progress, program.to_play, presses)
     if program.to_play:
         # What the ROM shows while it loads says nothing about the program before this one.
         context.viewer.note_load(None)
@@ -178,10 +250,14 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
         report = replace(report, seconds=report.seconds + bench.clock.now_s() - began_s)
     context.log.loaded(program, report)
     context.viewer.note_load(screen_of(program.snapshot.ram[:DISPLAY_BYTES], Colour.WHITE))
+    state = State(program, report.lost, report.risk, program.rest, fonts=context.state.fonts)
+    if Ability.FRAMES in bench.abilities:
+        state = replace(state, counts_frames=bool(presses), frame_reached=bench.frames.current)
     return Outcome(
         value=report,
         kind="load",
-        state=State(program, report.lost, report.risk, program.rest, fonts=context.state.fonts),
+        state=state,
+        use=BenchUse(Counter(each.key for each in program.presses)),
         warning=lacking_joystick(program.snapshot.joystick, bench.description.joystick),
     )
 

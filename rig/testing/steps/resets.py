@@ -17,6 +17,9 @@ class ExpectNoReset(Step[None]):
 
     def run(self, context: Context) -> Outcome[None]:
         viewer, clock = context.viewer, context.bench.clock
+        if end_frame := context.state.presses.end_frame:
+            pressed_s = min(context.bench.frames.start_s(end_frame), clock.now_s())
+            viewer.last_stirred_s = max(viewer.last_stirred_s, pressed_s)
         viewer.pass_time(viewer.last_stirred_s + _RESET_SHOWS_S)
         watched, deadline_s = viewer.look(), clock.now_s() + _START_UP_S
         while viewer.counter.may_be_resetting and clock.now_s() < deadline_s:

@@ -312,8 +312,8 @@ class Bench(Protocol):
         """Raise BenchFault if the picture is frozen. It may end the program."""
         ...
 
-    def check(self, use: BenchUse = BenchUse()) -> Health:
-        """Measure all that a test relied on, which may end the program.
+    def check(self, use: BenchUse = BenchUse()) -> Health | None:
+        """Measure all that a test relied on, which may end the program. None if nothing can fail.
 
         Raises BenchFault for what is plainly broken. What fails only now and then is in the Health.
         """

@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Final, Literal, Self
+from typing import Annotated, Final, Literal, Self, TypeAlias
 
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import Field, PlainValidator, PrivateAttr, field_validator, model_validator
 
+from rig.bench.emulator.settings import BUILT_IN_EMULATORS, DriverSettings, EmulatorSettings
 from rig.bench.settings import BUILT_IN, DEFAULT_BENCH, BenchSettings
 from rig.drivers.devices import is_url
 from rig.drivers.settings import is_sound_file
@@ -20,6 +22,17 @@ USUAL_PATH = Path("config.yaml")
 
 _BENCH_NAME = re.compile(r"\w[\w-]{0,63}")
 """A bench's name must be safe in file names and on command lines."""
+
+AnyBenchSettings: TypeAlias = BenchSettings | EmulatorSettings | DriverSettings
+
+
+def _read_bench(written: object) -> AnyBenchSettings:
+    """Read a bench as the kind that its keys make it."""
+    keys = list(map(str, written)) if isinstance(written, Mapping) else []
+    if matching("driver", keys) or matching("options", keys):
+        return DriverSettings.model_validate(written)
+    kind = EmulatorSettings if matching("emulator", keys) else BenchSettings
+    return kind.model_validate(written)
 
 
 def check_bench_name(name: str) -> None:
@@ -36,7 +49,9 @@ class Config(VersionedModel):
     format: Literal[1] = FORMAT
     default: str | None = None
     assembler: tuple[str, ...] | None = None
-    benches: dict[str, BenchSettings] = Field(default_factory=dict)
+    benches: dict[str, Annotated[AnyBenchSettings, PlainValidator(_read_bench)]] = Field(
+        default_factory=dict
+    )
 
     _path: Path | None = PrivateAttr(None)
 
@@ -47,9 +62,11 @@ class Config(VersionedModel):
 
     @property
     def names(self) -> list[str]:
-        return [*self.benches, *BUILT_IN]
+        # A stored config may have a bench of its own by an emulator's name, which then wins.
+        emulators = (name for name in BUILT_IN_EMULATORS if not matching(name, self.benches))
+        return [*self.benches, *BUILT_IN, *emulators]
 
-    def bench(self, name: str | None = None) -> tuple[str, BenchSettings]:
+    def bench(self, name: str | None = None) -> tuple[str, AnyBenchSettings]:
         """A bench's own name, and its settings with their paths made absolute."""
         wanted = self._usual_name() if name is None else name
         found = matching(wanted, self.names)
@@ -57,9 +74,9 @@ class Config(VersionedModel):
             source = f"{self._path}: " if self._path else ""
             hint = "" if self._path else f" Others come from ./{USUAL_PATH} or --config FILE."
             raise UsageError(f"{source}{unknown('bench', wanted, self.names)}{hint}")
-        if found in BUILT_IN:
-            return found, BenchSettings.model_validate({"virtual": {"like": found}})
-        return found, _rooted(self.benches[found], self.folder)
+        if found in self.benches:
+            return found, _rooted(self.benches[found], self.folder)
+        return found, _read_bench({"virtual" if found in BUILT_IN else "emulator": {"like": found}})
 
     @property
     def folder(self) -> Path:
@@ -117,7 +134,9 @@ def load_config(path: Path | None = None) -> Config:
     return config
 
 
-def _rooted(bench: BenchSettings, folder: Path) -> BenchSettings:
+def _rooted(bench: AnyBenchSettings, folder: Path) -> AnyBenchSettings:
+    if not isinstance(bench, BenchSettings):
+        return bench.beside(folder) if isinstance(bench, DriverSettings) else bench
     changes: dict[str, object] = {
         "calibration": bench.calibration and path_beside(folder, bench.calibration)
     }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from rig.bench.lock import lock_devices
-from rig.bench.opening import BenchChoice, acquire_bench, chosen_settings
+from rig.bench.opening import BenchChoice, acquire_wired_bench, wired_settings
 from rig.bench.video.camera import CalibratedCamera, refuse_no_signal
 from rig.bench.wiring import wires_of
 from rig.errors import UsageError
@@ -24,7 +24,9 @@ def look_at_bench(
     warn: Callable[[str], None],
 ) -> tuple[Image, PictureReading]:
     """Read one frame, by the bench's calibration unless `corners` or another is given."""
-    name, settings = chosen_settings(choice)
+    name, settings = wired_settings(
+        choice, "it has no picture between runs. Use `rig load --shot FILE`."
+    )
     saved = settings.calibration
     if corners is None and calibration is None and saved and saved.exists():
         calibration = read_calibration(saved)
@@ -51,5 +53,5 @@ def look_at_bench(
         "The paper's edges do not show, so the bench will now calibrate itself. That resets the "
         "Spectrum; the picture from before is kept."
     )
-    with acquire_bench(choice) as bench:
+    with acquire_wired_bench(choice, name, settings) as bench:
         return image, read_any_picture(image, calibration=bench.video.prepare())

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rig.bench.bench import Bench
-from rig.bench.config import load_config
+from rig.bench.config import AnyBenchSettings, load_config
+from rig.bench.emulator.bench import emulator_bench
 from rig.bench.lock import lock_devices
-from rig.bench.settings import BenchSettings
+from rig.bench.settings import BenchSettings, VirtualSettings
 from rig.bench.wired import WiredBench, bench_on
 from rig.bench.wiring import wires_of
 from rig.errors import UsageError
@@ -26,25 +27,52 @@ class BenchChoice:
     seed: int = 0
 
 
-def chosen_settings(choice: BenchChoice) -> tuple[str, BenchSettings]:
+def chosen_settings(choice: BenchChoice) -> tuple[str, AnyBenchSettings]:
     """The bench's name and settings. No device is opened."""
     config = load_config(choice.config)
     name, settings = config.bench(choice.name)
-    virtual, stem = settings.virtual, name
+    virtual, stem = virtual_part(settings), name
     if virtual is not None:
         virtual = virtual.with_options(choice.video, choice.faults)
         stem = f"{name}-{virtual.video}"
     elif choice.video is not None or choice.faults is not None:
         option = "--faults" if choice.video is None else "--video"
         raise UsageError(f"{option} is for virtual benches, and {name} is not one. Leave it out.")
+    if not isinstance(settings, BenchSettings):
+        return name, settings
     calibration = settings.calibration or config.folder / f"{stem}.calibration.json"
     return name, settings.model_copy(update={"virtual": virtual, "calibration": calibration})
 
 
+def virtual_part(settings: AnyBenchSettings) -> VirtualSettings | None:
+    """What a virtual bench simulates. None for any other."""
+    return settings.virtual if isinstance(settings, BenchSettings) else None
+
+
+def wired_settings(choice: BenchChoice, so: str) -> tuple[str, BenchSettings]:
+    """As `chosen_settings`, for work on a bench's wires. `so` says why an emulator will not do."""
+    name, settings = chosen_settings(choice)
+    if not isinstance(settings, BenchSettings):
+        raise UsageError(f"Bench {name} is an emulator, with no wires, so {so}")
+    return name, settings
+
+
 @contextmanager
-def acquire_bench(choice: BenchChoice = BenchChoice()) -> Iterator[WiredBench]:
+def acquire_bench(choice: BenchChoice = BenchChoice()) -> Iterator[Bench]:
     """Lock and open a bench, without resetting it. Leaving, for any reason, releases its keys."""
     name, settings = chosen_settings(choice)
+    with (
+        acquire_wired_bench(choice, name, settings)
+        if isinstance(settings, BenchSettings)
+        else emulator_bench(name, settings)
+    ) as bench:
+        yield bench
+
+
+@contextmanager
+def acquire_wired_bench(
+    choice: BenchChoice, name: str, settings: BenchSettings
+) -> Iterator[WiredBench]:
     with (
         lock_devices(name, settings.devices, choice.wait_s),
         bench_on(wires_of(settings, choice.seed), name, settings) as bench,

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from rig.bench.config import FORMAT
-from rig.bench.opening import BenchChoice, chosen_settings
+from rig.bench.opening import BenchChoice, chosen_settings, virtual_part, wired_settings
 from rig.bench.settings import DEFAULT_BENCH, BenchSettings
 from rig.bench.wiring import server_for
 from rig.errors import UsageError
@@ -72,9 +72,11 @@ def serve(
 
 def _virtual_bench(choice: BenchChoice) -> tuple[str, BenchSettings]:
     name, settings = chosen_settings(replace(choice, video=None, faults=None))
-    if settings.virtual is None and choice.name is not None:
-        raise UsageError(f"Only a virtual bench can be served, and {name} is not one.")
-    return chosen_settings(replace(choice, name=name if settings.virtual else DEFAULT_BENCH))
+    if virtual_part(settings) is None:
+        if choice.name is not None:
+            raise UsageError(f"Only a virtual bench can be served, and {name} is not one.")
+        name = DEFAULT_BENCH
+    return wired_settings(replace(choice, name=name), "it cannot be served.")
 
 
 def _remove_old_config(path: Path) -> None:

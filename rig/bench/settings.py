@@ -1,4 +1,4 @@
-"""One bench's settings, as config.yaml gives them, and those of the built-in benches."""
+"""A wired bench's settings, as config.yaml gives them, and those of the built-in virtual ones."""
 
 from collections.abc import Callable, Mapping
 from enum import StrEnum
@@ -7,12 +7,15 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
+from rig.bench.bench import Ability, abilities_of
 from rig.drivers.devices import identity, is_physical, is_served, public_name
 from rig.drivers.settings import AudioSettings, KeyboardSettings, VideoSettings
 from rig.errors import UsageError
+from rig.loading.loader import check_snapshot
 from rig.loading.machine_kinds import MACHINES, MachineKind, MachineName, Startup, machine_kind
 from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import Model
+from rig.spectrum.snapshot import Snapshot
 from rig.userfiles import StrictModel, choose, mistake_at
 from rig.userfiles.words import matching, quoted
 from rig.wires.adapter import Interface
@@ -191,6 +194,14 @@ class BenchSettings(StrictModel):
     @property
     def has_audio(self) -> bool:
         return self.virtual.audio if self.virtual else bool(self.audio.device)
+
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        return abilities_of(hears=self.has_audio, joystick=self.keyboard.joystick)
+
+    def check_snapshot(self, snapshot: Snapshot) -> None:
+        """Raise UsageError if the bench cannot run it."""
+        check_snapshot(snapshot, self.loader, self.model)
 
     @property
     def is_hardware(self) -> bool:

@@ -14,13 +14,13 @@ from rig.bench.video.video import WiredVideo
 from rig.bench.wiring import Wires
 from rig.drivers.adapter.driver import Adapter
 from rig.drivers.journal import Journal, JournalledPort
-from rig.drivers.keyboard import Keyboard, KeyChange, Stroke
+from rig.drivers.keyboard import Keyboard, KeyChange, Stroke, changes_in_words, strokes_in_words
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
 from rig.loading.footprint import Placing
 from rig.loading.loader import Loader, LoadReport, SnapshotLoader
 from rig.screen.stillness import alike
-from rig.spectrum.keys import Control, Joystick, chord_name
+from rig.spectrum.keys import Control, Joystick
 from rig.spectrum.models import ZX48, Model
 from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.snapshot import Snapshot
@@ -86,12 +86,11 @@ class WiredBench:
         self.loader.play_tape(blocks, progress)
 
     def press(self, strokes: Sequence[Stroke]) -> float:
-        self.journal.note("keys", " ".join(chord_name(stroke.chord) for stroke in strokes))
+        self.journal.note("keys", strokes_in_words(strokes))
         return self.keyboard.press(strokes)
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
-        words = (f"{key} {'down' if down else 'up'} at {at_ms}" for at_ms, key, down in changes)
-        self.journal.note("keys", ", ".join(words))
+        self.journal.note("keys", changes_in_words(changes))
         return self.keyboard.change(changes, gap_ms)
 
     def release_keys(self) -> None:

@@ -15,7 +15,7 @@ from rig.loading.sd_card import card_files
 from rig.spectrum.keys import Joystick
 from rig.spectrum.models import ZX48, ZX128
 from rig.wires.adapter import BAUD, Interface
-from rig.wires.boundary import AudioInput, Camera, Clock, Port
+from rig.wires.boundary import AudioInput, Camera, ChoreClock, Port
 
 if TYPE_CHECKING:
     from rig.virtual.connectors import AdapterDevice
@@ -34,7 +34,7 @@ _HALF_STARTED_S = 1.0
 class Wires:
     """The means to open each of a bench's devices, so that `rig doctor` can try them in turn."""
 
-    clock: Clock
+    clock: ChoreClock
     open_adapter_port: Callable[[], Port]
     open_link_port: Callable[[], Port | None]
     open_camera: Callable[[], Camera]
@@ -45,7 +45,7 @@ class Wires:
 class Devices:
     """The means to open any device by its name, for a bench that has no config yet."""
 
-    clock: Clock
+    clock: ChoreClock
     open_port: Callable[[str, str, int, int], Port]
     """Takes the device, what to call it in messages, the baud rate and the stop bits."""
     open_camera: Callable[[VideoSettings], Camera]

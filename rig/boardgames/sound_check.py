@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rig.bench.bench import Ability, Bench
-from rig.bench.health import BenchUse
+from rig.bench.health import BenchUse, Health
 from rig.boardgames.judge import Judge, Observation, faults_the_picture
 from rig.boardgames.result import Result
 from rig.boardgames.rules import PASS
@@ -132,7 +132,12 @@ class SoundCheck:
         if not self._missed:
             return []
         flaws = [self._flaw(*missed) for missed in self._missed.values()]
-        health = self._bench.check(BenchUse(listened=True))
+        if health := self._bench.check(BenchUse(listened=True)):
+            self._clear_bench(health)
+        self._reported += self._missed
+        return flaws
+
+    def _clear_bench(self, health: Health) -> None:
         [found] = health.also_found
         if health.late_share and set(self._missed) <= set(self._heard):
             raise BenchFault(
@@ -140,8 +145,6 @@ class SoundCheck:
                 f"the test card shows {health}. Check the grabber; `rig doctor` tests it."
             )
         self._log.note("check", f"On the test card, {found}.")
-        self._reported += self._missed
-        return flaws
 
     def summary(self) -> str:
         if not self._hears:

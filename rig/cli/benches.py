@@ -74,7 +74,7 @@ def doctor(
         choice = BenchChoice(bench, config, video, faults, wait_s)
         name, settings = chosen_settings(choice)
         if not as_json:
-            print(f"Bench {name}" + (" (simulated)" if settings.virtual else ""), flush=True)
+            print(f"Bench {name}" + ("" if settings.devices else " (simulated)"), flush=True)
         found = examine(choice, (lambda _check: None) if as_json else _show)
         report |= found.to_json()
         failure = found.first_failure
@@ -131,9 +131,25 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Learn a bench's geometry, palette and latency from a test card. It resets the Spectrum."""
-    from rig.bench.opening import BenchChoice, acquire_bench
+    from rig.bench.opening import BenchChoice, acquire_wired_bench, chosen_settings
+    from rig.bench.settings import BenchSettings
 
-    with acquire_bench(BenchChoice(bench, config, video, faults, wait_s)) as opened:
+    choice = BenchChoice(bench, config, video, faults, wait_s)
+    name, settings = chosen_settings(choice)
+    if not isinstance(settings, BenchSettings):
+        report: dict[str, object] = {
+            "format": 1,
+            "bench": name,
+            "hardware": False,
+            "calibration": None,
+        }
+        print(
+            json.dumps(report)
+            if as_json
+            else f"Bench {name} is an emulator: it needs no calibration."
+        )
+        return
+    with acquire_wired_bench(choice, name, settings) as opened:
         if not as_json:
             print(f"Loading the test card on bench {opened.name}...", flush=True)
         found = opened.video.calibrate()
@@ -211,9 +227,9 @@ def flash(
 
 
 def _bench_port(bench: str | None, config: Path | None) -> tuple[str, str]:
-    from rig.bench.config import load_config
+    from rig.bench.opening import BenchChoice, wired_settings
 
-    name, settings = load_config(config).bench(bench)
+    name, settings = wired_settings(BenchChoice(bench, config), "there is nothing to flash.")
     if settings.virtual or settings.keyboard.port is None:
         raise UsageError(
             f"Bench {name} is simulated, so there is nothing to flash. Name the Arduino with "
@@ -238,10 +254,10 @@ def card(
     as_json: Json = False,
 ) -> None:
     """Write the dot command for a bench to its machine's card, and check its settings."""
-    from rig.bench.config import load_config
+    from rig.bench.opening import BenchChoice, wired_settings
     from rig.loading.sd_card import card_files, card_warnings, write_card
 
-    name, settings = load_config(config).bench(bench)
+    name, settings = wired_settings(BenchChoice(bench, config), "it needs no card.")
     loader = settings.loader
     if not loader.boot_kind.from_card:
         raise UsageError(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from rig.spectrum.keys import Chord, Control
+from rig.spectrum.keys import Chord, Control, chord_name
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,14 @@ class KeyChange(NamedTuple):
     at_ms: int
     key: Control
     down: bool
+
+
+def strokes_in_words(strokes: Sequence[Stroke]) -> str:
+    return " ".join(chord_name(stroke.chord) for stroke in strokes)
+
+
+def changes_in_words(changes: Sequence[KeyChange]) -> str:
+    return ", ".join(f"{key} {'down' if down else 'up'} at {at_ms}" for at_ms, key, down in changes)
 
 
 class Keyboard(Protocol):

@@ -80,13 +80,18 @@ _LEAVING_S = 0.04
 """The receiver may wait a frame for an interrupt, and for every key to be up, before it leaves."""
 
 
-def check_snapshot(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> None:
-    """Raise UsageError if such a bench cannot run the snapshot."""
+def check_machine(snapshot: Snapshot, model: Model) -> None:
+    """Raise UsageError if such a machine cannot run the snapshot."""
     if snapshot.paging is not None and not model.has_paging:
         raise UsageError(
             "This is a 128K snapshot, and the bench's machine is a 48K. "
             "Choose a 128K bench, or save the snapshot from a 48K."
         )
+
+
+def check_snapshot(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> None:
+    """Raise UsageError if such a loader and machine cannot run the snapshot."""
+    check_machine(snapshot, model)
     if settings.boot_kind.from_card:
         check_stack(snapshot)
 

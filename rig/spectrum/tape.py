@@ -222,6 +222,20 @@ def up_to_a_stop(blocks: Sequence[Block], model: Model) -> tuple[Block, ...]:
     return tuple(blocks[: next(stops, len(blocks))])
 
 
+def levels_of(blocks: Sequence[Block]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """The signal: the seconds from its start at which its level is set, and each level."""
+    times_t, levels, start_t = [], [], 0
+    for block in blocks:
+        edges_t = start_t + np.concatenate([[0], block.widths_t().cumsum()])
+        times_t.append(edges_t)
+        levels.append((block.level + np.arange(len(edges_t))) % 2)
+        start_t = int(edges_t[-1]) + block.pause_t
+        if block.pause_t > SETTLING_T:
+            times_t.append(edges_t[-1:] + SETTLING_T)
+            levels.append(np.zeros(1, np.int64))
+    return np.concatenate(times_t) / T_STATES_PER_S, np.concatenate(levels)
+
+
 def without_last_pause(blocks: Sequence[Block]) -> tuple[Block, ...]:
     """The blocks, ending as soon as the last edge has settled, when a program may be starting."""
     return (*blocks[:-1], replace(blocks[-1], pause_t=SETTLING_T))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rig.bench.settings import BenchSettings
+from rig.bench.config import AnyBenchSettings
 from rig.errors import UsageError, as_rig_error
 from rig.suites.entry import Entry, Job
 from rig.suites.suite import LIMIT_BYTES, ListedCase, parse_suite
@@ -40,7 +40,7 @@ class Selection:
 def read_cases(
     path: Path,
     config: Path | None = None,
-    benches: Sequence[BenchSettings] = (),
+    benches: Sequence[AnyBenchSettings] = (),
     selection: Selection = Selection(),
 ) -> list[Case]:
     """Read, check and assemble every case that is selected. Any may go to any of the `benches`."""

@@ -6,8 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from rig.bench.config import AnyBenchSettings
 from rig.bench.opening import BenchChoice, SharedBench, chosen_settings
-from rig.bench.settings import BenchSettings
 from rig.errors import UsageError
 from rig.evidence.claiming import slug
 from rig.evidence.index import Index
@@ -75,7 +75,7 @@ def _run_here(
         yield from map(CaseRunner(shared, selection.updating).run, cases, folders)
 
 
-def _settings_here(stations: Sequence[Station], choice: BenchChoice) -> list[BenchSettings]:
+def _settings_here(stations: Sequence[Station], choice: BenchChoice) -> list[AnyBenchSettings]:
     """The settings of the benches on this host. Those of the others are known only there."""
     here = (replace(choice, name=each.bench) for each in stations if each.gateway is None)
     return [chosen_settings(each)[1] for each in here]

@@ -48,7 +48,7 @@ class Repeat(Enum):
 
 TryAgain: TypeAlias = Callable[[], Repeat]
 Check: TypeAlias = Callable[[], str]
-"""Says what it found, or raises BenchFault."""
+"""Says what it found, if there was anything to check, or raises BenchFault."""
 
 
 def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
@@ -56,7 +56,8 @@ def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
 
     Raises BenchFault, with what was measured, if the bench may have.
     """
-    health = bench.check(use)
+    if (health := bench.check(use)) is None:
+        return ""
     found = "; ".join([str(health), *health.also_found])
     chance = health.chance_of_trouble(use)
     if chance == 0:
@@ -202,7 +203,9 @@ def _prove_without_repeat(bench: Bench, liveness: Liveness) -> str:
 
 def prove_silence(bench: Bench) -> str:
     """Show that a sound with no notes was the Spectrum's, or raise BenchFault."""
-    [sound] = bench.check(BenchUse(listened=True)).also_found
+    if (health := bench.check(BenchUse(listened=True))) is None:
+        return ""
+    [sound] = health.also_found
     return f"No note was heard, so the test card was loaded: {sound}."
 
 

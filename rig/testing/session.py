@@ -245,7 +245,7 @@ class Session:
                     f"The picture stood still for the last {liveness.still_s:.0f} s. That was not "
                     "told from frozen video, since the check would end the program."
                 )
-            yield from (check() for check in checks)
+            yield from filter(None, (check() for check in checks))
             if has_failed and checks and self._history.risk is not Risk.NONE:
                 yield clear_loader_of(self._history, only_failed_steps=in_a_step)
 

@@ -28,9 +28,9 @@ from pydantic import (
     model_validator,
 )
 
-from rig.bench.bench import Ability, Bench, abilities_of, require
+from rig.bench.bench import Ability, Bench, require
+from rig.bench.config import AnyBenchSettings
 from rig.bench.opening import BenchChoice
-from rig.bench.settings import BenchSettings
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress
 from rig.errors import UsageError, as_rig_error
@@ -142,7 +142,7 @@ class Preflight:
     """Checks steps that are known beforehand, as a script's are, before any bench is touched."""
 
     files: Files
-    benches: Sequence[BenchSettings] = ()
+    benches: Sequence[AnyBenchSettings] = ()
     """Any that may run the steps, and whose settings are known on this host."""
     updating: bool = False
 
@@ -158,7 +158,7 @@ class Preflight:
     def require(self, needed: Mapping[Ability, str]) -> None:
         """Raise MissingAbility unless every bench has these abilities."""
         for bench in self.benches:
-            require(needed, abilities_of(hears=bench.has_audio, joystick=bench.keyboard.joystick))
+            require(needed, bench.abilities)
 
 
 class PlacedMistake(UsageError):

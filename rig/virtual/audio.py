@@ -1,4 +1,7 @@
-"""The virtual bench's sound input: late, AC coupled, humming, hissing, and set a little high."""
+"""The machine's sound as samples: exactly, or through the virtual bench's sound input.
+
+That input is late, AC coupled, humming, hissing, and set a little high.
+"""
 
 import math
 
@@ -13,6 +16,8 @@ DELAY_S = 0.07
 _Floats = NDArray[np.float64]
 _GAIN = 1.2
 """High enough that the beeper clips until the coupling capacitor has charged."""
+_EXACT_GAIN = 0.4
+"""Low enough that the beeper and all three voices of the AY together do not clip."""
 _COUPLING_HZ = 20
 _HUM = {50: 0.008, 100: 0.001, 150: 0.001}
 _NOISE = 0.001
@@ -53,15 +58,10 @@ class VirtualAudio:
     def _convert(self, first: int, end: int) -> Samples:
         times_s = np.arange(first, end) / SAMPLE_HZ
         gain = _GAIN if self.connected else 0.0
-        wave = self._coupled(gain * self._filtered(first, end))
+        wave = self._coupled(gain * _filtered(self._machine, first, end, DELAY_S))
         wave += sum(size * np.sin(math.tau * hz * times_s) for hz, size in _HUM.items())
         wave += self._random.normal(0, _NOISE, len(wave))
         return wave.clip(-1, 1).astype(np.float32)
-
-    def _filtered(self, first: int, end: int) -> _Floats:
-        places = np.arange((first - _MARGIN) * _OVERSAMPLING, (end + _MARGIN) * _OVERSAMPLING + 1)
-        levels = self._machine.sound(places / (_OVERSAMPLING * SAMPLE_HZ) - DELAY_S)
-        return np.convolve(levels, _ANTI_ALIAS / _ANTI_ALIAS.sum(), "valid")[::_OVERSAMPLING]
 
     def _coupled(self, wave: _Floats) -> _Floats:
         """What passes a capacitor whose charge follows the wave."""
@@ -70,3 +70,20 @@ class VirtualAudio:
         charge = fading * (self._charge + (1 - kept) * np.cumsum(wave / fading))
         self._charge = float(charge[-1])
         return np.asarray(wave - charge)
+
+
+def exact_samples(machine: MachineDevice, start_s: float, end_s: float) -> Samples:
+    """The machine's own sound between two past times, with none of an input's flaws."""
+    first, end = round(start_s * SAMPLE_HZ), round(end_s * SAMPLE_HZ)
+    pieces = [
+        _filtered(machine, at, min(at + _AT_ONCE, end), _MARGIN / SAMPLE_HZ)
+        for at in range(first, end, _AT_ONCE)
+    ]
+    wave = _EXACT_GAIN * np.concatenate([np.empty(0), *pieces])
+    return (wave - (wave.mean() if pieces else 0)).astype(np.float32)
+
+
+def _filtered(machine: MachineDevice, first: int, end: int, delay_s: float) -> _Floats:
+    places = np.arange((first - _MARGIN) * _OVERSAMPLING, (end + _MARGIN) * _OVERSAMPLING + 1)
+    levels = machine.sound(places / (_OVERSAMPLING * SAMPLE_HZ) - delay_s)
+    return np.convolve(levels, _ANTI_ALIAS / _ANTI_ALIAS.sum(), "valid")[::_OVERSAMPLING]

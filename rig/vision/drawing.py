@@ -8,6 +8,7 @@ import numpy as np
 from rig.screen.bitmap import COLOURS, SURE, UNREAD
 from rig.screen.screen import Cell, Colour, Screen
 from rig.spectrum.cells import CELL, CELL_PIXELS, HEIGHT, WIDTH, by_line
+from rig.spectrum.display import Shades
 from rig.vision.geometry import Geometry, grid
 from rig.wires.boundary import Image
 
@@ -49,6 +50,11 @@ _BGR = np.array(
     ],
     np.uint8,
 )
+
+
+def draw_shades(shades: Shades) -> Image:
+    picture: Image = _BGR.take(shades, axis=0)
+    return picture
 
 
 def draw_screen(screen: Screen, border_px: int = 0) -> Image:

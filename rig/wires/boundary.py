@@ -24,6 +24,10 @@ class Clock(Protocol):
 
     def sleep(self, seconds: float) -> None: ...
 
+
+class ChoreClock(Clock, Protocol):
+    """The Clock of a bench with wires, whose drivers have work to do meanwhile."""
+
     def repeating(self, period_s: float, chore: Callable[[], None]) -> AbstractContextManager[None]:
         """Do a chore every so often, whatever the host is doing. It must not wait or raise."""
         ...

@@ -8,6 +8,7 @@ from statistics import median
 from typing import Generic, TypeVar
 
 from rig.bench.bench import Sighting
+from rig.bench.doctor.emulators import try_emulator
 from rig.bench.doctor.failed_load import FailedLoad
 from rig.bench.doctor.miswiring import (
     explain_joystick,
@@ -93,6 +94,9 @@ _KEY_TO_ULA_S = 0.06
 def examine(choice: BenchChoice, on_check: Callable[[Check], None]) -> DoctorReport:
     """Lock a bench and check it. `on_check` hears of each check as it ends."""
     name, settings = chosen_settings(choice)
+    if not isinstance(settings, BenchSettings):
+        on_check(check := _tried("machine", lambda: try_emulator(name, settings)))
+        return DoctorReport(name, False, (check,))
     with lock_devices(name, settings.devices, choice.wait_s):
         checks = examine_wires(wires_of(settings, choice.seed), settings, on_check)
         return DoctorReport(name, settings.is_hardware, checks)

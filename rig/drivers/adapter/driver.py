@@ -16,7 +16,7 @@ from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Chord, Control, chord_name
 from rig.spectrum.tape import Block, PlainBlock
 from rig.wires.adapter import KEY_SLOT_MS, SILENCE_S
-from rig.wires.boundary import Clock, Port
+from rig.wires.boundary import ChoreClock, Port
 
 _UNATTENDED_S = SILENCE_S - 1.0
 """The most work that the adapter is left alone with."""
@@ -39,7 +39,11 @@ class Adapter:
     """
 
     def __init__(
-        self, port: Port, clock: Clock, settings: KeyboardSettings, journal: Journal | None = None
+        self,
+        port: Port,
+        clock: ChoreClock,
+        settings: KeyboardSettings,
+        journal: Journal | None = None,
     ) -> None:
         self.settings = settings
         self.resent_frames = 0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rig.bench.opening import BenchChoice, chosen_settings
+from rig.bench.opening import BenchChoice, chosen_settings, virtual_part
 from rig.errors import BenchFault, UsageError
 from rig.evidence.claiming import slug
 from rig.spectrum.cells import cells_with
@@ -79,7 +79,7 @@ def compare(
 def _choices(benches: Sequence[str], choice: BenchChoice) -> list[BenchChoice]:
     """Choose each bench, with `--video` and `--faults` for whichever can take them."""
     plain = [replace(choice, name=name, video=None, faults=None) for name in benches]
-    takes = [chosen_settings(each)[1].virtual is not None for each in plain]
+    takes = [virtual_part(chosen_settings(each)[1]) is not None for each in plain]
     return [
         replace(choice, name=each.name) if can or not any(takes) else each
         for each, can in zip(plain, takes, strict=True)

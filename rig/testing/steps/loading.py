@@ -12,7 +12,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 from rig.bench.bench import Ability, require
 from rig.bench.health import BenchUse
 from rig.errors import BenchFault, UsageError
-from rig.loading.loader import LoadReport, check_snapshot
+from rig.loading.loader import LoadReport
 from rig.programs.build import Build, Pokes, parse_pokes, poked
 from rig.programs.presses_file import WrittenPress, as_written, presses_of, read_presses
 from rig.programs.program import Program
@@ -133,7 +133,7 @@ class Load(Step[LoadReport]):
         program = self.program(preflight.files)
         preflight.require(_needs_of(program.presses))
         for bench in preflight.benches:
-            check_snapshot(program.snapshot, bench.loader, bench.model)
+            bench.check_snapshot(program.snapshot)
         return replace(state, program=program, tape=program.rest)
 
     def program(self, files: Files) -> Program:

@@ -43,8 +43,13 @@ def pool(
     if calibration.noisy:
         changes = [changed_cells(bitmap, golden.colours) for _, bitmap, _ in frames]
         golden = _averaged([image for image, _, _ in frames], changes, calibration.reader(drift))
-    swaps = Swaps(golden.colours, np.ones_like(golden.given), frames[0][2])
-    for _, bitmap, shown_s in frames:
+    return with_flash(golden, [frame[1:] for frame in frames])
+
+
+def with_flash(golden: Golden, frames: Sequence[tuple[Bitmap, float]]) -> Golden:
+    """Add to the first frame's screen the FLASH that the others show, each at its time."""
+    swaps = Swaps(golden.colours, np.ones_like(golden.given), frames[0][1])
+    for bitmap, shown_s in frames:
         swaps.add(bitmap, shown_s)
     flashed = np.where(swaps.came_back, swaps.other, golden.colours)
     return replace(golden, flashed=flashed, holds_flash=np.ones_like(golden.holds_flash))

@@ -1,0 +1,1 @@
+"""Benches with no wires: the rig's own machine, or anyone's emulator."""

@@ -1,0 +1,115 @@
+"""Which keys are down at each moment of a program's run, past and to come. Pure.
+
+Times are T-states since frame 0 began.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+
+from rig.drivers.keyboard import KeyChange, Stroke
+from rig.spectrum.models import KEYS_LEAD_T, Model
+from rig.spectrum.presses import NO_KEYS, Keys, Presses
+from rig.wires.adapter import KEY_SLOT_MS
+
+_TIME = itemgetter(0)
+
+
+class _Track:
+    """The keys that one source holds, as of each of its changes."""
+
+    def __init__(self, changes: Iterable[tuple[int, Keys]] = ()) -> None:
+        self.changes = list(changes)
+
+    def count_until(self, time_t: int) -> int:
+        return bisect_right(self.changes, time_t, key=_TIME)
+
+    def at(self, time_t: int) -> Keys:
+        count = self.count_until(time_t)
+        return self.changes[count - 1][1] if count else NO_KEYS
+
+    def forget_after(self, time_t: int) -> None:
+        del self.changes[self.count_until(time_t) :]
+
+
+class KeySchedule:
+    """Joins a load's presses, the keys that steps time, and those of live play."""
+
+    def __init__(self, model: Model, presses: Presses) -> None:
+        self._model = model
+        self._by_frame = _Track((self.edge_t(frame), keys) for frame, keys in presses.changes)
+        self._timed, self._live = _Track(), _Track()
+        self._tracks = self._by_frame, self._timed, self._live
+        self._busy_until_t = 0
+
+    def edge_t(self, frame: int) -> int:
+        """When a frame's keys change."""
+        return frame * self._model.frame_t - KEYS_LEAD_T
+
+    def down_at(self, time_t: int) -> Keys:
+        return NO_KEYS.union(*(track.at(time_t) for track in self._tracks))
+
+    def changes(self, after_t: int, until_t: int) -> list[tuple[int, Keys]]:
+        """Each time at which keys move, with all that are then down."""
+        times_t = {
+            time_t
+            for track in self._tracks
+            for time_t, _ in track.changes[track.count_until(after_t) : track.count_until(until_t)]
+        }
+        return [(time_t, self.down_at(time_t)) for time_t in sorted(times_t)]
+
+    def play(self, changes: Sequence[KeyChange], gap_ms: int, now_t: int) -> int:
+        """Add a sequence after any earlier one, and return the time of its last change.
+
+        As on a bench with the frame wire, it starts on a frame's edge.
+        """
+        start_t = last_t = self.edge_t(self._next_frame(max(now_t, self._busy_until_t - 1)))
+        keys = self._timed.at(start_t)
+        for at_ms, key, down in changes:
+            keys, last_t = keys | {key} if down else keys - {key}, start_t + self._t_of(at_ms)
+            self._timed.changes.append((last_t, keys))
+        self._busy_until_t = last_t + self._t_of(gap_ms)
+        return last_t
+
+    @property
+    def left_down(self) -> Keys:
+        """The keys that the sequences so far will leave down."""
+        return self._timed.changes[-1][1] if self._timed.changes else NO_KEYS
+
+    def hold(self, keys: Keys, now_t: int) -> int:
+        """Have these keys of live play down from the next frame, and return that frame."""
+        frame = self._next_frame(now_t)
+        self._live.changes.append((self.edge_t(frame), keys))
+        return frame
+
+    def release(self, now_t: int) -> None:
+        """Let go of every key now, and forget all that were to come."""
+        for track in self._tracks:
+            track.forget_after(now_t)
+            track.changes.append((now_t, NO_KEYS))
+        self._busy_until_t = now_t
+
+    def go_back(self, time_t: int) -> None:
+        """Forget the keys that were pressed after a time. The load's own presses stay."""
+        for track in (self._timed, self._live):
+            track.forget_after(time_t)
+        self._busy_until_t = time_t
+
+    def _next_frame(self, time_t: int) -> int:
+        return (time_t + KEYS_LEAD_T) // self._model.frame_t + 1
+
+    def _t_of(self, ms: int) -> int:
+        return ms * self._model.clock_hz // 1000
+
+
+def changes_of(strokes: Sequence[Stroke]) -> list[KeyChange]:
+    """The movements of some strokes, with the keys of a chord staggered as the adapter does."""
+    changes, at_ms = [], 0
+    for stroke in strokes:
+        for keys, down, after_ms in (
+            (stroke.chord, True, stroke.hold_ms),
+            (stroke.chord[::-1], False, stroke.gap_ms),
+        ):
+            changes += [KeyChange(at_ms + n * KEY_SLOT_MS, key, down) for n, key in enumerate(keys)]
+            at_ms = changes[-1].at_ms + after_ms
+    return changes

@@ -1,0 +1,122 @@
+"""The settings of a bench with no wires, as config.yaml gives them."""
+
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
+
+from rig.bench.bench import Ability, abilities_of
+from rig.errors import UsageError
+from rig.loading.loader import check_machine
+from rig.spectrum.keys import Joystick
+from rig.spectrum.models import ZX48, ZX128, Model
+from rig.spectrum.snapshot import Snapshot
+from rig.userfiles import StrictModel, choose, mistake_at
+from rig.userfiles.words import matching
+
+if TYPE_CHECKING:
+    from rig.bench.emulator.plugin import Emulator
+
+BUILT_IN_EMULATORS: Mapping[str, Model] = {"emulator": ZX128, "emulator-48k": ZX48}
+_ENTRY_POINTS = "rig.benches"
+_WIRED_SECTIONS = ("machine", "virtual", "loader", "video", "audio", "calibration")
+
+
+class MachineSettings(StrictModel):
+    """A bench's `emulator` section: which Spectrum the rig's own machine is."""
+
+    like: Annotated[
+        str, AfterValidator(lambda name: choose("built-in emulator", name, BUILT_IN_EMULATORS))
+    ] = "emulator"
+    board_issue: Literal[2, 3] = 3
+    floating_bus: bool = True
+
+
+class JoystickSettings(StrictModel):
+    """The `keyboard` section of a bench with no adapter."""
+
+    joystick: Joystick | None = None
+
+
+class _Wireless(StrictModel):
+    keyboard: JoystickSettings = JoystickSettings()
+
+    @property
+    def model(self) -> Model:
+        raise NotImplementedError
+
+    @property
+    def devices(self) -> list[str]:
+        return []
+
+    @property
+    def kempston(self) -> bool:
+        return self.keyboard.joystick is Joystick.KEMPSTON
+
+    def check_snapshot(self, snapshot: Snapshot) -> None:
+        """Raise UsageError if the bench cannot run it."""
+        check_machine(snapshot, self.model)
+
+    def to_json(self) -> dict[str, object]:
+        return {"machine": self.model.name} | self.model_dump(mode="json", exclude_none=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_wires(cls, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) else ():
+            if (section := matching(str(key), _WIRED_SECTIONS)) == "machine":
+                how = "`like`" if cls is EmulatorSettings else "the driver's `options`"
+                raise mistake_at([key], f"Remove this, and choose the machine with {how}.")
+            if section:
+                raise mistake_at([key], "An emulator has no wires. Remove this.")
+        return data
+
+
+class EmulatorSettings(_Wireless):
+    """A bench that is the rig's own machine."""
+
+    emulator: MachineSettings = MachineSettings()
+
+    @property
+    def model(self) -> Model:
+        return BUILT_IN_EMULATORS[self.emulator.like]
+
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        return abilities_of(hears=True, joystick=self.keyboard.joystick, frames=True, memory=True)
+
+
+class DriverSettings(_Wireless):
+    """A bench that is another emulator, which an entry point in `rig.benches` drives."""
+
+    driver: str
+    options: Mapping[str, Any] = Field(default={})
+
+    _folder: Path = PrivateAttr(Path())
+
+    def beside(self, folder: Path) -> Self:
+        """These settings, for a config that is in that folder."""
+        rooted = self.model_copy()
+        rooted._folder = folder
+        return rooted
+
+    def emulator(self) -> "Emulator":
+        """Make the driver, which starts nothing until a load. Raises UsageError."""
+        drivers = {entry.name: entry for entry in metadata.entry_points(group=_ENTRY_POINTS)}
+        name = choose("driver", self.driver, drivers)
+        try:
+            made: Emulator = drivers[name].load()(self.options, self._folder, self.kempston)
+        except ImportError as error:
+            raise UsageError(f"The driver {name} cannot be imported: {error}.") from None
+        return made
+
+    @property
+    def model(self) -> Model:
+        return ZX128 if self.emulator().is_128k else ZX48
+
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        hears = self.emulator().has_sound
+        return abilities_of(hears=hears, joystick=self.keyboard.joystick, frames=True)

@@ -1,0 +1,108 @@
+"""An emulator bench's picture, in which every pixel is known."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rig.bench.bench import Sighting
+from rig.bench.emulator.engine import BORDER_PX, Picture
+from rig.bench.emulator.timeline import Timeline
+from rig.drivers.progress import Progress, no_progress
+from rig.screen.bitmap import COLOURS, UNREAD, Bitmap
+from rig.screen.layers import screen_from
+from rig.screen.screen import Colour, Screen
+from rig.spectrum.cells import CELL_PIXELS, HEIGHT, WIDTH, by_cell
+from rig.vision.drawing import draw_shades
+from rig.vision.geometry import Floats
+from rig.vision.golden.comparing import Comparison, Detail, Region, cells_outside
+from rig.vision.golden.files import Golden
+from rig.vision.golden.pooling import golden_of, with_flash
+from rig.wires.boundary import Frame, Image
+
+_RECENT_FRAMES = 4
+_PAPER = np.s_[BORDER_PX : BORDER_PX + HEIGHT, BORDER_PX : BORDER_PX + WIDTH]
+
+
+class ExactVideo:
+    """The Video of an emulator. It draws and reads only the frames that are looked at."""
+
+    noisy = False
+    can_freeze_unseen = False
+    calibration = None
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._recent: deque[tuple[Picture, Sighting]] = deque(maxlen=_RECENT_FRAMES)
+        self._seen_s = -1.0
+
+    @property
+    def corners(self) -> Floats:
+        corners = np.array([(0, 0), (WIDTH, 0), (WIDTH, HEIGHT), (0, HEIGHT)], np.float32)
+        return corners + np.float32(BORDER_PX)
+
+    def prepare(self, progress: Progress = no_progress) -> None:
+        """There is nothing to calibrate."""
+
+    def look(self, after_s: float | None = None) -> Sighting:
+        timeline = self._timeline
+        if stopped := timeline.stop_picture:
+            timeline.stop_picture = None
+            return self._sight(stopped(), timeline.now_s())
+        frame = max(timeline.current - 1, self._first_after(max(after_s or 0, self._seen_s)))
+        timeline.wait_for(frame + 1)
+        return self._sight(timeline.engine.picture(), timeline.seconds_at(self._top_t(frame)))
+
+    def every_frame(self, seconds: float) -> Iterator[Sighting]:
+        sighting = self.look(began_s := self._timeline.now_s())
+        while sighting.shown_s <= began_s + seconds:
+            yield sighting
+            sighting = self.look(sighting.shown_s)
+
+    def comparer(self, golden: Golden, ignore: Sequence[Region], detail: Detail) -> "_Comparer":
+        return _Comparer(golden, ignore)
+
+    def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
+        frames = [(each.screen.bitmap, each.shown_s) for each in sightings]
+        return with_flash(golden_of(frames[0][0]), frames)
+
+    def _top_t(self, frame: int) -> int:
+        """When the beam begins a frame's picture."""
+        model = self._timeline.model
+        return frame * model.frame_t + (model.first_paper_line - BORDER_PX) * model.line_t
+
+    def _first_after(self, time_s: float) -> int:
+        """The first of the program's frames that is drawn later than a time."""
+        since_t = self._timeline.t_at(time_s) - self._top_t(0)
+        return max(since_t // self._timeline.model.frame_t + 1, 0)
+
+    def _sight(self, picture: Picture, shown_s: float) -> Sighting:
+        self._seen_s, now_s = shown_s, self._timeline.now_s()
+        for known, sighting in reversed(self._recent):
+            if known == picture:
+                return replace(sighting, frame=Frame(sighting.frame.image, now_s), shown_s=shown_s)
+        shades = picture.shades()
+        border = Colour(int(shades[len(shades) // 2, 0]) % COLOURS)
+        screen = screen_from(Bitmap.of_shades(shades[_PAPER]), border)
+        sighting = Sighting(Frame(draw_shades(shades), now_s), screen, shown_s)
+        self._recent.append((picture, sighting))
+        return sighting
+
+
+class _Comparer:
+    """A GoldenComparer that decides from one frame."""
+
+    def __init__(self, golden: Golden, ignore: Sequence[Region]) -> None:
+        self._golden = golden
+        self._given = golden.given & cells_outside(ignore)
+
+    def offer(self, image: Image, screen: Screen) -> Comparison:
+        golden, colours, bright = self._golden, by_cell(screen.pixels), screen.bitmap.bright
+        misbright = (golden.bright != UNREAD) & (bright != UNREAD) & (golden.bright != bright)
+        lit = np.tile(misbright, (CELL_PIXELS, 1)) & (colours > 0)
+        one, other = (
+            ((colours != phase) | lit) & self._given for phase in (golden.colours, golden.flashed)
+        )
+        flashed = bool(other.sum() < one.sum())
+        return Comparison(other if flashed else one, np.zeros_like(misbright), screen, flashed)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from rig.screen.bitmap import COLOURS, SPECKS, UNREAD
 from rig.screen.screen import Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, HEIGHT, ROWS, WIDTH, Flags, pixels_in
+from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, HEIGHT, WIDTH, Flags
 from rig.spectrum.display import FLASH_PHASE_S
 from rig.vision.golden.comparing import Region
 
@@ -87,7 +87,7 @@ class Motion:
             self._watched[row : row + rows, column : column + columns] = True
         self._last: Screen | None = None
         self._shades = np.full(_SHAPE, UNREAD, np.int8)
-        self._bright = np.full(ROWS * COLUMNS, UNREAD, np.int8)
+        self._bright = np.full((HEIGHT, WIDTH), UNREAD, np.int8)
         self._times_s: list[float] = []
         self._changes: list[_Change] = []
         self._lately_moved, self._unread = np.zeros((2, *_SHAPE), np.bool_)
@@ -151,11 +151,11 @@ class Motion:
 
     def _shades_of(self, screen: Screen) -> _Shades:
         """Each pixel's shade. A BRIGHT or a border that is unknown is taken to be as it was."""
-        bright, shades = screen.bitmap.bright, self._shades.copy()
-        was_unknown = pixels_in((self._bright == UNREAD) & (bright == 1))
+        bright, shades = screen.bitmap.pixel_bright, self._shades.copy()
+        was_unknown = (self._bright == UNREAD) & (bright == 1)
         self._shades[:HEIGHT][was_unknown & (shades[:HEIGHT] > 0)] |= COLOURS
         self._bright = np.where(bright == UNREAD, self._bright, bright)
-        is_bright = pixels_in(self._bright == 1) & (screen.pixels > 0)
+        is_bright = (self._bright == 1) & (screen.pixels > 0)
         shades[:HEIGHT] = screen.pixels + is_bright * np.int8(COLOURS)
         if screen.border is not None:
             shades[_BORDER] = screen.border

@@ -124,6 +124,6 @@ def _colours(shades: NDArray[np.uint16]) -> NDArray[np.uint16]:
 def _possible(bitmap: Bitmap) -> NDArray[np.uint16]:
     allowed = bitmap.pixel_costs() < _RULED_OUT
     colours = np.packbits(allowed, axis=0, bitorder="little")[0].astype(np.uint16)
-    plain, bright = (bitmap.bright_costs < _RULED_OUT).astype(np.uint16)
+    plain, bright = (bitmap.pixel_bright_costs() < _RULED_OUT).astype(np.uint16)
     # Black is the same at either level.
     return by_line(colours * (plain | bright << COLOURS) | (colours & 1) * np.uint16(_BOTH_LEVELS))

@@ -9,7 +9,7 @@ some real letters, or keep step with the runs that do.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -18,7 +18,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SURE, UNREAD, Bitmap
+from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SURE, UNREAD, Bitmap, ExactPicture
 from rig.screen.font import CHARACTERS, Font, rom_font
 from rig.screen.screen import UNKNOWN, Colour, Screen
 from rig.spectrum.cells import (
@@ -32,7 +32,7 @@ from rig.spectrum.cells import (
     by_line,
     rows_of,
 )
-from rig.spectrum.display import shades_of
+from rig.spectrum.display import PAPER_AREA, Shades, shades_of
 
 SPACE = 0
 """The first glyph of every Alphabet."""
@@ -298,7 +298,7 @@ def screen_from(bitmap: Bitmap, border: Colour | None, fonts: Sequence[Font] = (
     # A shape that may be only noise has no ink.
     ink[unread[np.minimum(shapes.max(axis=0), -shapes.min(axis=0)) < _SURE_OF_SHAPE]] = UNREAD
     # The cell is flat but fits no colour: perhaps FLASH blended it with its inverse.
-    glyph[(glyph == SPACE) & ~bitmap.colour_costs[DARK].any(axis=0)] = UNREAD
+    glyph[(glyph == SPACE) & ~bitmap.has_colours] = UNREAD
 
     glyph[_flukes(glyph, np.abs(bitmap.lightness).min(axis=0) < CERTAIN // 2)] = UNREAD
 
@@ -343,6 +343,17 @@ def _side_behind(lightness: NDArray[np.int8]) -> NDArray[np.intp]:
         (np.abs(whole) < _CLEAR_MAJORITY) & (whole * np.sign(rim) > -0.05), rim, whole
     )
     return np.select([leaning < -_CLEAR_MAJORITY, leaning > _CLEAR_MAJORITY], [DARK, LIGHT], UNREAD)
+
+
+def screen_of_picture(shades: Shades, flashed: Shades | None = None) -> Screen:
+    """The Screen of a whole picture whose every shade is known, as an emulator's are.
+
+    `flashed` is the same picture in FLASH's other phase, if that is known too.
+    """
+    bitmap = replace(Bitmap.of_shades(shades[PAPER_AREA]), exact=ExactPicture(shades, flashed))
+    in_other_colour = shades != shades[0, 0]
+    in_other_colour[PAPER_AREA] = False
+    return screen_from(bitmap, None if in_other_colour.any() else Colour(shades[0, 0]))
 
 
 def screen_of(display: bytes, border: Colour | None, flash_swapped: bool = False) -> Screen:

@@ -8,13 +8,13 @@ from typing import Self, TypeAlias, TypeVar
 import numpy as np
 
 from rig.errors import UsageError
-from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SPECKS, UNREAD, UNSEEN, Bitmap
+from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SPECKS, UNREAD, UNSEEN
 from rig.screen.font import Font, rom_font
 from rig.screen.layers import alphabet_of, screen_from
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
 from rig.screen.unread_text import doubt_about_text
 from rig.screen.unreadable import Doubt, Unreadable, show_the_same
-from rig.spectrum.cells import CELLS, COLUMNS, WIDTH, Flags, by_cell
+from rig.spectrum.cells import CELLS, COLUMNS, WIDTH, by_cell
 
 LaterFrames: TypeAlias = Callable[[], Iterable[Screen]]
 """Gives the frames that came just after a screen, with no key between. There may be none."""
@@ -98,7 +98,7 @@ class StrictScreen(Screen):
             return answer
         for later in self._later_frames():
             if show_the_same(screen.bitmap, later.bitmap, doubt.about):
-                bitmap = _with_cells_of(screen.bitmap, later.bitmap, doubt.unreadable)
+                bitmap = screen.bitmap.with_cells_of(later.bitmap, doubt.unreadable)
                 screen = screen_from(bitmap, self.border, self.fonts)
                 answer, doubt = ask(screen)
                 if doubt is None:
@@ -144,15 +144,6 @@ def not_blank(text: str) -> str:
     if not text.strip():
         raise UsageError(f"Give some text to look for. Any screen has {text!r}.")
     return text
-
-
-def _with_cells_of(bitmap: Bitmap, other: Bitmap, cells: Flags) -> Bitmap:
-    """Take some cells from another reading. To add the odds would count the same blur twice."""
-    return Bitmap(
-        np.where(cells, other.lightness, bitmap.lightness),
-        np.where(cells, other.colour_costs, bitmap.colour_costs),
-        np.where(cells, other.bright_costs, bitmap.bright_costs),
-    )
 
 
 def _doubt_of_likeness(one: Screen, other: Screen) -> Doubt | None:

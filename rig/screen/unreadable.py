@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.errors import BenchFault
-from rig.screen.bitmap import DARK, SPECKS, SURE, Bitmap
+from rig.screen.bitmap import SPECKS, SURE, Bitmap
 from rig.spectrum.cells import COLUMNS, Flags, by_cell
 from rig.wording import cells_at
 
@@ -53,8 +53,7 @@ def evidence(bitmap: Bitmap) -> _Floats:
     Such a cell fits no colour, as when FLASH blends it with its inverse, or may hold faint marks.
     """
     lightness = bitmap.lightness
-    fits_no_colour = ~bitmap.colour_costs[DARK].any(axis=0)
-    is_void = (lightness.max(axis=0) <= 0) & (fits_no_colour | (lightness > -SURE))
+    is_void = (lightness.max(axis=0) <= 0) & (~bitmap.has_colours | (lightness > -SURE))
     return np.where(is_void, 0, lightness).astype(np.float32)
 
 

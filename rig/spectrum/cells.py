@@ -32,6 +32,11 @@ def by_line(cells: NDArray[_Value]) -> NDArray[_Value]:
     return cells.reshape(CELL, CELL, ROWS, COLUMNS).transpose(2, 0, 3, 1).reshape(HEIGHT, WIDTH)
 
 
+def cell_lines(cells: NDArray[_Value]) -> NDArray[_Value]:
+    """Part the 64 pixels of each cell into lines: 8 lines x 8 pixels x cells."""
+    return cells.reshape(*cells.shape[:-2], CELL, CELL, cells.shape[-1])
+
+
 def rows_of(cells: str) -> tuple[str, ...]:
     """Cut one character for each cell into a layer of a Screen."""
     return tuple(cells[start : start + COLUMNS] for start in range(0, CELLS, COLUMNS))

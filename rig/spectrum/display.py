@@ -18,6 +18,11 @@ FLASH_PHASE_S = 0.32
 """A flashing cell swaps its ink and paper every 16 frames."""
 CELL_OF_BYTE = np.arange(PIXEL_BYTES) // 2048 * 256 + np.arange(PIXEL_BYTES) % 256
 """For each byte of pixels, the number of its cell."""
+BORDER_PX = 48
+PICTURE_SHAPE = (HEIGHT + 2 * BORDER_PX, WIDTH + 2 * BORDER_PX)
+"""The lines and pixels of the whole picture: the paper, and all the border that a set may show."""
+PAPER_AREA = (slice(BORDER_PX, -BORDER_PX), slice(BORDER_PX, -BORDER_PX))
+"""The paper's part of the whole picture."""
 
 Shades: TypeAlias = NDArray[np.uint8]
 """Colours with their brightness: 0-7 are the plain ones, and 8-15 the same with BRIGHT."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from rig.screen.bitmap import COLOURS, SURE, UNREAD
 from rig.screen.screen import Cell, Colour, Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, HEIGHT, WIDTH, by_line
 from rig.spectrum.display import Shades
+from rig.spectrum.cells import CELL, HEIGHT, WIDTH, by_line
 from rig.vision.geometry import Geometry, grid
 from rig.wires.boundary import Image
 
@@ -60,9 +60,8 @@ def draw_shades(shades: Shades) -> Image:
 def draw_screen(screen: Screen, border_px: int = 0) -> Image:
     """Draw a Screen pixel for pixel. A shape shows, in greys, even if its colours are unknown."""
     bitmap = screen.bitmap
-    bright = by_line(np.tile(bitmap.bright == 1, (CELL_PIXELS, 1)))
     lightness = by_line(bitmap.lightness)
-    shades = bitmap.pixels + np.int8(COLOURS) * bright
+    shades = bitmap.pixels + np.int8(COLOURS) * (bitmap.pixel_bright == 1)
     if (unknown := bitmap.pixels == UNREAD).any():
         sides = lightness[unknown]
         shades[unknown] = np.select([sides <= -SURE, sides >= SURE], _UNNAMED, UNREAD)

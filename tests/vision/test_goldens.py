@@ -150,12 +150,12 @@ def test_a_png_reads_the_same_however_it_was_saved(tmp_path, how):
     golden, shades = read_golden(tmp_path / "screen.png"), shades_of(PANELS)
     assert np.array_equal(by_line(golden.colours), shades % 8)
     lit = golden.colours.any(axis=0)
-    assert np.array_equal(golden.bright[lit], Golden.of_display(PANELS).bright[lit])
+    assert np.array_equal(golden.bright[:, lit], Golden.of_display(PANELS).bright[:, lit])
 
 
 def test_colours_all_at_full_strength_say_nothing_of_bright(tmp_path):
     cv2.imwrite(str(tmp_path / "art.png"), painted(PANELS, 255))
-    assert set(read_golden(tmp_path / "art.png").bright) == {UNREAD}
+    assert set(read_golden(tmp_path / "art.png").bright.flat) == {UNREAD}
 
 
 def test_black_and_white_may_be_in_a_grey_file(tmp_path):
@@ -170,7 +170,7 @@ def test_a_png_of_the_rigs_holds_flash_and_bright(tmp_path):
     again = read_golden(tmp_path / "a.png")
     assert np.array_equal(again.flashed, golden.flashed)
     assert again.holds_flash.all()
-    assert set(again.bright) == {1}
+    assert set(again.bright.flat) == {1}
 
 
 def test_the_pixels_of_an_edited_png_overrule_its_chunk(tmp_path):
@@ -187,7 +187,7 @@ def test_the_pixels_of_an_edited_png_overrule_its_chunk(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{"format": 2}', "Upgrade spectrum-rig"), ("{", "damaged"), ('{"format": 1}', "damaged")],
+    [('{"format": 3}', "Upgrade spectrum-rig"), ("{", "damaged"), ('{"format": 1}', "damaged")],
 )
 def test_a_chunk_that_cannot_be_understood_is_refused(tmp_path, text, cause):
     image = cv2.cvtColor(painted(PANELS), cv2.COLOR_BGR2BGRA)
@@ -225,7 +225,7 @@ _SHOWN = {
 )
 def test_flash_is_told_from_what_else_a_program_may_do(display, shown, is_right):
     """Each letter is 0.08 s of a phase, or of another screen. The last stays."""
-    check = FlashCheck(Golden.of_display(display), False, 0.0)
+    check = FlashCheck(Golden.of_display(display), False, _SHOWN["a"], 0.0)
     frames = enumerate(shown.ljust(30, shown[-1]))
     assert any(check.offer(_SHOWN[letter], number * 0.08) for number, letter in frames)
     assert np.any(check.verdict) != is_right
@@ -251,7 +251,7 @@ def png(image):
         ("a.png", png(painted(PANELS))[:900], "damaged"),
         ("a.png", png(painted(PANELS)[:100]), "256x100"),
         ("a.png", png(np.zeros((1, 5000), np.uint8)), "over the limit"),
-        ("a.png", png(np.roll(painted(PANELS), 3, axis=1)), "three colours in the cell"),
+        ("a.png", png(np.roll(painted(PANELS), 3, axis=1)), "three colours on a line"),
         ("a.png", png(cv2.cvtColor(painted(PANELS), cv2.COLOR_BGR2GRAY)), "shades of grey"),
         ("a.png", png(cv2.cvtColor(painted(YELLOW, 205), cv2.COLOR_BGR2GRAY)), "shades of grey"),
         ("a.png", png(painted(YELLOW) // np.uint8([1, 2, 1])), "#d76b00, which is none"),

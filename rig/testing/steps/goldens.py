@@ -4,27 +4,35 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from rig.bench.bench import GoldenComparer, Sighting
 from rig.errors import UsageError
 from rig.screen.bitmap import UNREAD
 from rig.screen.screen import Screen
 from rig.spectrum.cells import COLUMNS, ROWS, Flags, by_cell
-from rig.spectrum.display import DISPLAY_BYTES, pixels_at
+from rig.spectrum.display import BORDER_PX, DISPLAY_BYTES, pixels_at
 from rig.testing.files import FileName
 from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.outcome import Answer, Outcome, ScreenMismatch, State, with_last_screen
 from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Regions, Step, Timeout
 from rig.testing.steps.watching import Look, Wait
 from rig.vision.golden.comparing import Comparison, Detail, cells_outside, shows_bright
-from rig.vision.golden.files import PNG, Golden, check_screen_name, read_golden, write_golden
+from rig.vision.golden.files import (
+    PNG,
+    Golden,
+    check_screen_name,
+    name_cells,
+    read_golden,
+    require_no_stripes,
+    write_golden,
+)
 from rig.vision.golden.flashing import FlashCheck
 from rig.vision.golden.pooling import moving_cells
-from rig.wording import cells_at, count
+from rig.wording import count
 
 _FLASH_S = 0.7
 """A whole cycle of FLASH, which is also time enough to pool some frames."""
@@ -45,7 +53,8 @@ class ExpectScreen(Step[Screen]):
     """Wait for the screen in a .scr or .png, but for regions of (row, column, rows, columns).
 
     It then watches on, to see which cells flash. At the deadline it raises ScreenMismatch. With
-    `detail="characters"` it can pass on video that could miss a pixel, or BRIGHT.
+    `detail="characters"` it can pass on video that could miss a pixel, or BRIGHT. With `border`, it
+    compares the border's bands too, from a .png that has them.
     """
 
     name = "expect_screen"
@@ -55,6 +64,15 @@ class ExpectScreen(Step[Screen]):
     ignore: Regions = ()
     timeout_s: Timeout = TIMEOUT_S
     detail: Detail = "pixels"
+    border: bool = False
+
+    @model_validator(mode="after")
+    def _file_can_hold_a_border(self) -> Self:
+        if self.border and Path(self.file).suffix.lower() != PNG:
+            raise UsageError(
+                f"A .scr has no border to compare. Use a .png in place of {self.file}."
+            )
+        return self
 
     def run(self, context: Context) -> Outcome[Screen]:
         path, updates = context.files.path(self.file), context.options.updates
@@ -64,7 +82,7 @@ class ExpectScreen(Step[Screen]):
                     self._missing(f"Run the test with {context.options.update_option}")
                 )
             return self._compare(context, read_golden(path))
-        if (golden := updates.current(path)) is None:
+        if (golden := updates.current(path)) is None or self._lacks_border(golden):
             context.do(Wait(seconds=self.timeout_s))
         elif (outcome := self._compare(context, golden)).answer is not Answer.NOT_MET:
             if outcome.met:
@@ -81,7 +99,9 @@ class ExpectScreen(Step[Screen]):
         if preflight.updating:
             preflight.files.output(self.file)
         if preflight.files.path(self.file).exists():
-            preflight.files.read(self.file, read_golden)
+            stored = preflight.files.read(self.file, read_golden)
+            if not preflight.updating:
+                self._as_asked(stored, "--update")
         elif not preflight.updating:
             raise UsageError(self._missing("Run the suite with --update"))
         return state
@@ -95,8 +115,26 @@ class ExpectScreen(Step[Screen]):
     def _missing(self, cure: str) -> str:
         return f"There is no golden screen {self.file}. {cure} to make it, and then look it over."
 
+    def _lacks_border(self, golden: Golden) -> bool:
+        return self.border and (golden.border is None or (golden.border == UNREAD).all().item())
+
+    def _as_asked(self, stored: Golden, update_option: str) -> Golden:
+        """The part of a file's screen that is to be compared."""
+        if self._lacks_border(stored):
+            raise UsageError(
+                f"{self.file} has no border to compare. Run with {update_option} to give it one."
+            )
+        if self.border:
+            return stored
+        if not (stored.given & cells_outside(self.ignore)).any():
+            raise UsageError(
+                f"All of {self.file} is ignored or transparent, so any screen matches."
+            )
+        return replace(stored, border=None)
+
     def _compare(self, context: Context, stored: Golden) -> Outcome[Screen]:
-        bench, golden = context.bench, _without_lost(stored, context.state)
+        asked = self._as_asked(stored, context.options.update_option)
+        bench, golden = context.bench, _without_lost(asked, context.state)
         bench.require_program(to_look=True)
         golden = replace(golden, holds_flash=golden.holds_flash & cells_outside(self.ignore))
         matching, began_s = (
@@ -120,17 +158,29 @@ class ExpectScreen(Step[Screen]):
         if (comparison := matching.verdict()) is None:
             return self._too_few_frames(seen)
         seen = replace(seen, pictures=comparison.pictures(golden))
-        if not comparison.differing.any():
-            said = _unreadable(f"compare with {self.file}", comparison.unreadable)
-            if self.detail == "pixels":
-                said += ' detail="characters" asks for less.'
-            return replace(seen, answer=Answer.CANNOT_TELL, said=said)
-        return self._mismatch(
-            context,
-            seen,
-            f"differs from it in {count(int(comparison.differing.sum()), 'pixel')}, in "
-            f"{_named(comparison.differing.max(axis=0))}",
-        )
+        if not comparison.differs:
+            return replace(seen, answer=Answer.CANNOT_TELL, said=self._why_unclear(comparison))
+        return self._mismatch(context, seen, self._how_it_differs(comparison))
+
+    def _why_unclear(self, comparison: Comparison) -> str:
+        said = _unreadable(f"compare with {self.file}", comparison.unreadable)
+        if self.detail == "pixels":
+            said += ' detail="characters" asks for less.'
+        return said
+
+    def _how_it_differs(self, comparison: Comparison) -> str:
+        places, cells = [], np.asarray(comparison.differing.any(axis=0))
+        if cells.any():
+            places.append(
+                f"{count(int(comparison.differing.sum()), 'pixel')}, in {name_cells(cells)}"
+            )
+        if comparison.border and comparison.border.differing.any():
+            places.append(_name_lines(comparison.border.differing))
+        how = f"differs from it in {', and in '.join(places)}"
+        is_scr = Path(self.file).suffix.lower() != PNG
+        if is_scr and (cells & comparison.screen.bitmap.striped).any():
+            how += ". It has multicolour, which only a .png can hold"
+        return how
 
     def _check_flash(
         self, context: Context, golden: Golden, matching: "_Matching", seen: Outcome[Screen]
@@ -138,10 +188,11 @@ class ExpectScreen(Step[Screen]):
         """Watch on from a match. None if the cells that flash are those that should."""
         assert seen.sighting is not None
         match = matching.latest
-        check = FlashCheck(golden, match.flashed, seen.sighting.shown_s)
-        if not check.is_needed:
-            return None
-        context.viewer.watch(lambda each: check.offer(each.screen.bitmap, each.shown_s), _CHECK_S)
+        check = FlashCheck(golden, match.flashed, match.screen.bitmap, seen.sighting.shown_s)
+        if check.verdict is None:
+            context.viewer.watch(
+                lambda each: check.offer(each.screen.bitmap, each.shown_s), _CHECK_S
+            )
         if check.verdict is None:
             return self._too_few_frames(seen)
         should_flash, should_be_steady = check.verdict
@@ -153,7 +204,7 @@ class ExpectScreen(Step[Screen]):
             return None
         marked = replace(match, differing=golden.given & wrong)
         seen = replace(seen, pictures=marked.pictures(golden))
-        return self._mismatch(context, seen, f"differs in FLASH: {how} in {_named(wrong)}")
+        return self._mismatch(context, seen, f"differs in FLASH: {how} in {name_cells(wrong)}")
 
     def _passed(self, seen: Outcome[Screen], match: Comparison) -> Outcome[Screen]:
         """Nothing was seen to be wrong. That is a pass only if it could have been."""
@@ -188,13 +239,17 @@ class ExpectScreen(Step[Screen]):
             # A .png leaves unknown pixels out, so it need only have something of every cell.
             lacking, cure = unknown == 1, ""
         else:
-            lacking = (unknown > 0) | (golden.bright == UNREAD) & shows_bright(golden.colours)
+            require_no_stripes(Path(self.file), golden.striped & compared)
+            lacking = (unknown > 0) | (golden.bright[0] == UNREAD) & shows_bright(golden.colours)
             cure = " A .png can leave single pixels out."
         if (lacking & compared).any():
             said = _unreadable(f"make {self.file} from", lacking & compared) + cure
             return Outcome(Answer.CANNOT_TELL, said)
-        golden = replace(golden, given=golden.given | ~compared)
-        golden = _without_lost(golden, context.state) if is_png else golden
+        golden = replace(golden, border=golden.border if self.border else None)
+        if is_png:
+            golden = _without_lost(replace(golden, given=golden.given | ~compared), context.state)
+        else:
+            golden = replace(golden, given=np.broadcast_to(~golden.striped, golden.given.shape))
         updates.draft(path, str(self.file), golden, context.options.test_name)
         warning = _warning_of_movement(self.file, taken.moving & compared)
         return Outcome(value=taken.screen, warning=warning)
@@ -209,7 +264,7 @@ class Shot(Step[Screen]):
 
     def run(self, context: Context) -> Outcome[Screen]:
         taken = _take(context)
-        warning = write_golden(context.files.output(self.file), taken.golden)
+        warning = write_golden(context.files.output(self.file), replace(taken.golden, border=None))
         return Outcome(said=f"Saved {self.file}.", value=taken.screen, warning=warning)
 
     def prepare(self, preflight: Preflight, state: State) -> State:
@@ -239,7 +294,7 @@ class _Matching:
 
         A moving picture has the odd blurred frame, which would only be called unreadable.
         """
-        differing = [each for each in self._recent if each.differing.any()]
+        differing = [each for each in self._recent if each.differs]
         return next(reversed(differing or self._recent), None)
 
 
@@ -295,11 +350,13 @@ def _warning_of_movement(file: FileName, moving: Flags) -> str | None:
 
 def _unreadable(purpose: str, cells: Flags) -> str:
     return (
-        f"The video is not clear enough to {purpose}, in {_named(cells)}. Check the picture with "
-        "`rig calibrate`, or use a bench with better video. If the program changes colours within "
-        "a frame there, ignore those cells."
+        f"The video is not clear enough to {purpose}, in {name_cells(cells)}. Check the picture "
+        "with `rig calibrate`, or use a bench with better video. Multicolour needs digital video."
     )
 
 
-def _named(cells: Flags) -> str:
-    return cells_at([divmod(number, COLUMNS) for number in cells.nonzero()[0].tolist()])
+def _name_lines(border: Flags) -> str:
+    """Where some pixels of the border are. Lines count from the top of the paper."""
+    lines = np.flatnonzero(border.any(axis=1)) - BORDER_PX
+    span = f"at y = {lines[0]}" if len(lines) == 1 else f"from y = {lines[0]} to {lines[-1]}"
+    return f"{count(len(lines), 'line')} of the border, {span}"

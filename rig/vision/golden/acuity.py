@@ -145,5 +145,5 @@ def _in_bright(golden: Golden, random: np.random.Generator) -> tuple[Golden, Cel
         _spread(golden, shows_bright(golden.colours, strongly=True)),
         golden.bright.copy(),
     )
-    bright[cells] ^= 1
+    bright[:, cells] ^= 1
     return replace(golden, bright=bright), cells

@@ -18,11 +18,13 @@ from rig.errors import UsageError
 from rig.screen.bitmap import UNREAD, Bitmap
 from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, ROWS, Flags, by_cell, by_line
+from rig.spectrum.display import PAPER_AREA
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.drawing import draw_screen
 from rig.vision.geometry import Floats
+from rig.vision.golden.border import BorderComparison
 from rig.vision.golden.dissent import LEGIBLE_STEP, Dissent, Prediction, Residual
-from rig.vision.golden.files import Golden
+from rig.vision.golden.files import Golden, within_border
 from rig.vision.golden.flashing import changed_cells
 from rig.vision.read.drift import NO_DRIFT, Drift, View
 from rig.wires.boundary import Image
@@ -72,11 +74,20 @@ class Comparison:
     """Why this video could not have shown all that was asked for, with the cure."""
     faint: int = 0
     """How many cells have colours so alike that a small change in them could go unseen."""
+    border: BorderComparison | None = None
+    """None if the golden screen has no border."""
+
+    @property
+    def differs(self) -> bool:
+        """Whether something is proved to be wrong."""
+        return bool(self.differing.any() or (self.border and self.border.differing.any()))
 
     @property
     def agrees(self) -> bool:
         """Whether all is as it should be, so far as this video can show."""
-        return not (self.differing.any() or self.unreadable.any())
+        border = self.border
+        in_doubt = border is not None and (border.unreadable | border.displaced).any()
+        return not (self.differs or self.unreadable.any() or in_doubt)
 
     @property
     def matches(self) -> bool:
@@ -86,11 +97,17 @@ class Comparison:
         """Expected, seen, and the difference: magenta where it differs, orange if unreadable."""
         expected = golden.picture(self.flashed)
         difference = expected.mean(axis=2, keepdims=True).astype(np.uint8).repeat(3, axis=2) // 4
+        paper = difference if self.border is None else difference[PAPER_AREA]
         cells = np.broadcast_to(self.differing.any(axis=0), self.differing.shape)
-        difference[by_line(cells)] += np.uint8(90)
-        difference[by_line(np.broadcast_to(self.unreadable, cells.shape))] = _UNREADABLE
-        difference[by_line(self.differing)] = _DIFFERS
-        return {"Expected": expected, "Seen": draw_screen(self.screen), "Difference": difference}
+        paper[by_line(cells)] += np.uint8(90)
+        paper[by_line(np.broadcast_to(self.unreadable, cells.shape))] = _UNREADABLE
+        paper[by_line(self.differing)] = _DIFFERS
+        seen = draw_screen(self.screen)
+        if self.border is not None:
+            seen = within_border(seen, self.border.seen)
+            difference[self.border.unreadable | self.border.displaced] = _UNREADABLE
+            difference[self.border.differing] = _DIFFERS
+        return {"Expected": expected, "Seen": seen, "Difference": difference}
 
 
 class _Frame(NamedTuple):
@@ -121,6 +138,7 @@ class Comparer:
         self._imitation, self._acuity = calibration.measure()
         self._golden, self._detail, self._is_noisy = golden, detail, calibration.noisy
         self._given = golden.given & cells_outside(ignore)
+        self._bright = golden.bright[0]
         self._furthest = _HALFWAY if detail == "pixels" else _NEARLY_THERE
         self._follower = calibration.reader(drift)
         self._predictions: deque[Prediction] = deque(maxlen=POOLED_FRAMES)
@@ -164,8 +182,8 @@ class Comparer:
             flashed = bool(other < one)
         colours = _filled_in(golden.flashed if flashed else golden.colours, given, bitmap)
         agreeing = ~changed_cells(bitmap, colours)
-        is_free = (golden.bright == UNREAD) | ~given.any(axis=0) | (not view.tells_bright)
-        bright = np.where(is_free, bitmap.bright_costs.argmin(axis=0), golden.bright) == 1
+        is_free = (self._bright == UNREAD) | ~given.any(axis=0) | (not view.tells_bright)
+        bright = np.where(is_free, bitmap.bright_costs.argmin(axis=0), self._bright) == 1
         prediction = self._predict(view, colours, bright, screen.border)
         residual = prediction.residual(view.planes, given, agreeing)
         return _Frame(screen, flashed, prediction, residual, agreeing, view.tells_bright)
@@ -215,6 +233,10 @@ class Comparer:
         differing = pixels & wrong & ~hidden
         unreadable = (unsure | (evidence >= _PROOF)) & ~differing.any(axis=0)
         unreadable &= (evidence >= _PROOF) | ~(stained & (_nearby(differing.any(axis=0)) > 0))
+        striped = self._golden.striped & given.any(axis=0)
+        differing, unreadable = differing & ~striped, unreadable | striped
+        if self._golden.border is not None:
+            blindness = "it does not show the border"
         faint = int(np.any([each.faint for each in findings], axis=0).sum())
         return Comparison(differing, unreadable, screen, flashed, blindness, faint)
 
@@ -254,7 +276,7 @@ class Comparer:
     def _judge_bright(
         self, dissent: Dissent, colours: NDArray[np.uint8], can_tell: bool
     ) -> "_Finding":
-        is_stated, lit = (self._golden.bright != UNREAD) & can_tell, self._lit(colours)
+        is_stated, lit = (self._bright != UNREAD) & can_tell, self._lit(colours)
         is_tested = is_stated & (dissent.apart >= _BRIGHT_APART)
         # A cell has one rival in BRIGHT, against 64 in its pixels, so chance has fewer tries.
         evidence = 2 * _proof(dissent) * is_tested * self._given
@@ -270,7 +292,7 @@ class Comparer:
         return _Finding(evidence, unsure, faint)
 
     def _lit(self, colours: NDArray[np.uint8]) -> Flags:
-        lit: Flags = (self._golden.bright != UNREAD) & shows_bright(colours * self._given)
+        lit: Flags = (self._bright != UNREAD) & shows_bright(colours * self._given)
         return lit
 
 

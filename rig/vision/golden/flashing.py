@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import SURE, Bitmap
-from rig.spectrum.cells import CELLS, Flags
+from rig.screen.bitmap import COLOURS, SURE, Bitmap
+from rig.spectrum.cells import CELLS, Flags, by_cell, cell_lines
+from rig.spectrum.display import PAPER_AREA
 from rig.vision.golden.files import Golden
 
 _SHORTEST_PHASE_S, _LONGEST_PHASE_S = 0.22, 0.37
@@ -34,9 +35,14 @@ def changed_cells(bitmap: Bitmap, colours: NDArray[np.uint8]) -> Flags:
 class Swaps:
     """Follows the cells of a screen, each of which may swap its colours and swap them back."""
 
-    def __init__(self, colours: NDArray[np.uint8], given: Flags, shown_s: float) -> None:
-        """Begin with a frame that has these colours. Only the pixels that are `given` count."""
-        self._colours, self._given = colours, given
+    def __init__(
+        self, colours: NDArray[np.uint8], given: Flags, striped: Flags, shown_s: float
+    ) -> None:
+        """Begin with a frame that has these colours. Only the pixels that are `given` count.
+
+        A cell that is `striped` may have FLASH on only some of its lines.
+        """
+        self._colours, self._given, self._striped = colours, given, striped
         self._latest: tuple[Bitmap, Flags, Flags, NDArray[np.uint8]] | None = None
         self.other = colours.copy()
         """Each cell's colours while it was swapped."""
@@ -69,10 +75,9 @@ class Swaps:
     def _phases(self, bitmap: Bitmap) -> tuple[Flags, Flags, NDArray[np.uint8]]:
         """The cells that are as they were, those that are swapped, and the swapped colours."""
         colours, given, costs = self._colours, self._given, bitmap.pixel_costs()
-        lowest, highest = colours.min(axis=0), colours.max(axis=0)
-        # A cell of one colour does not show its other, so any will do.
-        likeliest = (costs * given).sum(axis=1).argmin(axis=0).astype(np.uint8)
-        other = np.where(lowest == highest, likeliest, lowest + highest - colours)
+        other = _swapped(colours, costs * given)
+        if self._striped.any():
+            other = np.where(self._striped, _swapped_lines(colours, costs * given), other)
         as_it_was, as_other = (np.take_along_axis(costs, c[None], 0)[0] for c in (colours, other))
         pixels = np.maximum(given.sum(axis=0), 1)
 
@@ -81,10 +86,29 @@ class Swaps:
             return enough
 
         least = costs.min(axis=0)
-        is_plain = ((as_it_was - as_other) * given).sum(axis=0) >= _WHOLE_CHANGE * pixels
+        changed = np.maximum((given & (other != colours)).sum(axis=0), 1)
+        is_plain = ((as_it_was - as_other) * given).sum(axis=0) >= _WHOLE_CHANGE * changed
         swapped = is_plain & mostly(as_other < least + SURE)
-        is_read = bitmap.colour_costs.any(axis=(0, 1))
-        return is_read & ~swapped & mostly(as_it_was < least + SURE), swapped, other
+        return bitmap.has_colours & ~swapped & mostly(as_it_was < least + SURE), swapped, other
+
+
+def _swapped(colours: NDArray[np.uint8], costs: NDArray[np.int16]) -> NDArray[np.uint8]:
+    """Swap the two colours of each group of pixels, which runs down the last axis but one."""
+    lowest, highest = colours.min(axis=-2, keepdims=True), colours.max(axis=-2, keepdims=True)
+    # A group of one colour does not show its other, so any will do.
+    likeliest = costs.sum(axis=-2, keepdims=True).argmin(axis=0).astype(np.uint8)
+    return np.asarray(np.where(lowest == highest, likeliest, lowest + highest - colours))
+
+
+def _swapped_lines(colours: NDArray[np.uint8], costs: NDArray[np.int16]) -> NDArray[np.uint8]:
+    """Swap the colours of each line that then fits better."""
+    lines, costs = cell_lines(colours), cell_lines(costs)
+    other = _swapped(lines, costs)
+    as_it_was, as_other = (
+        np.take_along_axis(costs, each[None], 0)[0].sum(axis=1, keepdims=True)
+        for each in (lines, other)
+    )
+    return np.asarray(np.where(as_other < as_it_was, other, lines)).reshape(colours.shape)
 
 
 class FlashVerdict(NamedTuple):
@@ -101,19 +125,31 @@ class FlashCheck:
     steady, unless it has swapped.
     """
 
-    def __init__(self, golden: Golden, flashed: bool, shown_s: float) -> None:
+    def __init__(self, golden: Golden, flashed: bool, matched: Bitmap, shown_s: float) -> None:
         """`flashed` is the phase that matched."""
         phases = (golden.flashed, golden.colours) if flashed else (golden.colours, golden.flashed)
         compared = golden.holds_flash & golden.given.any(axis=0)
         self._flashing = compared & golden.flashing
         self._steady = compared & ~golden.flashing
-        self._swaps, self._other = Swaps(phases[0], golden.given, shown_s), phases[1]
+        self._swaps = Swaps(phases[0], golden.given, golden.striped, shown_s)
+        self._other = phases[1]
         self._began_s = self._unbroken_s = self._latest_s = shown_s
         self.verdict: FlashVerdict | None = None
-
-    @property
-    def is_needed(self) -> bool:
-        return bool((self._flashing | self._steady).any())
+        """It is there from the start if there is nothing to watch for."""
+        wrong = np.zeros(CELLS, np.bool_)
+        if matched.exact and matched.exact.flashed is not None:
+            one, other = (
+                by_cell(shades[PAPER_AREA] % COLOURS)
+                for shades in (matched.exact.shades, matched.exact.flashed)
+            )
+            flashes = ((one != other) & golden.given).any(axis=0)
+            wrong = flashes & ((other != self._other) & golden.given).any(axis=0) & compared
+            if not wrong.any():
+                # A program may swap colours by itself, which only watching shows.
+                self._flashing &= ~flashes
+                self._steady[:] = False
+        if wrong.any() or not (self._flashing | self._steady).any():
+            self.verdict = FlashVerdict(wrong & self._flashing, wrong & self._steady)
 
     def offer(self, bitmap: Bitmap, shown_s: float) -> bool:
         """Add the next frame, and tell whether there is now a verdict."""

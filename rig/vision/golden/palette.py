@@ -24,7 +24,9 @@ _DIM_WHITES = range(170, 192)
 
 def name_colours(pixels: NDArray[np.uint8], path: Path, is_grey_file: bool) -> NDArray[np.uint8]:
     """The colour number of each of n x (blue, green, red). Raises UsageError if one has none."""
-    shades, places = np.unique(pixels, axis=0, return_inverse=True)
+    packed = np.pad(pixels, ((0, 0), (0, 1))).view(np.uint32).ravel()
+    distinct = np.unique(packed)
+    shades, places = distinct.view(np.uint8).reshape(-1, 4)[:, :3], distinct.searchsorted(packed)
     level, least = shades.max(axis=1).astype(int), shades.min(axis=1)
     if (level - least).max() <= _GREY_TOLERANCE:
         known = {*_BLACKS, *_WHITES, *(() if is_grey_file else _DIM_WHITES)}
@@ -42,12 +44,12 @@ def name_colours(pixels: NDArray[np.uint8], path: Path, is_grey_file: bool) -> N
             f"{path} has the colour #{odd[0, ::-1].tobytes().hex()}, which is none of a "
             "Spectrum's. Save it in a usual palette, or make it again from the program."
         )
-    colours: NDArray[np.uint8] = (lit * (on @ (1, 4, 2))).astype(np.uint8)[places.ravel()]
+    colours: NDArray[np.uint8] = (lit * (on @ (1, 4, 2))).astype(np.uint8)[places]
     return colours
 
 
 def name_bright(levels: NDArray[np.uint8]) -> NDArray[np.int8]:
-    """Each cell's BRIGHT from its highest level. Palettes differ, so only clear cases count.
+    """BRIGHT from each highest level. Palettes differ, so only clear cases count.
 
     An artist may draw plain colours at full strength, so that is BRIGHT only beside a dimmer one.
     """

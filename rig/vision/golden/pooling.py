@@ -27,7 +27,8 @@ def golden_of(bitmap: Bitmap) -> Golden:
     pair = _PAIRS[best].T
     one, other = np.take_along_axis(costs, pair[:, None], 0)
     colours = np.where(one <= other, pair[0], pair[1])
-    plain, bright = bitmap.bright_costs.astype(int)
+    colours = np.where(bitmap.striped, costs.argmin(axis=0), colours).astype(np.uint8)
+    plain, bright = bitmap.pixel_bright_costs().astype(np.int16)
     is_bright = np.where(np.abs(plain - bright) >= _SURE_OF_BRIGHT, plain > bright, UNREAD)
     return Golden.of_picture(colours, is_bright.astype(np.int8), by_cell(bitmap.pixels) == colours)
 
@@ -43,15 +44,15 @@ def pool(
     if calibration.noisy:
         changes = [changed_cells(bitmap, golden.colours) for _, bitmap, _ in frames]
         golden = _averaged([image for image, _, _ in frames], changes, calibration.reader(drift))
-    return with_flash(golden, [frame[1:] for frame in frames])
+    return with_flash(golden, [(bitmap, shown_s) for _, bitmap, shown_s in frames])
 
 
 def with_flash(golden: Golden, frames: Sequence[tuple[Bitmap, float]]) -> Golden:
-    """Add to the first frame's screen the FLASH that the others show, each at its time."""
-    swaps = Swaps(golden.colours, np.ones_like(golden.given), frames[0][1])
+    """Add FLASH to the first frame's screen, where cells swap their colours and swap them back."""
+    swaps = Swaps(golden.colours, np.ones_like(golden.given), golden.striped, frames[0][1])
     for bitmap, shown_s in frames:
         swaps.add(bitmap, shown_s)
-    flashed = np.where(swaps.came_back, swaps.other, golden.colours)
+    flashed = np.where(swaps.came_back & ~golden.flashing, swaps.other, golden.flashed)
     return replace(golden, flashed=flashed, holds_flash=np.ones_like(golden.holds_flash))
 
 

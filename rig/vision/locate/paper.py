@@ -182,7 +182,7 @@ def locate_in_screenshot(image: Image) -> Geometry | None:
 
 
 def _has_paper_at(colours: NDArray[np.int32], left: int, top: int) -> bool:
-    """Whether all outside is border, no cell has three colours, and no text is off the grid."""
+    """Whether all outside is border, no line of a cell has three colours, and text is in cells."""
     outside = np.ones(colours.shape, np.bool_)
     outside[top : top + HEIGHT, left : left + WIDTH] = False
     # Loading stripes change colour within a line too, but only once or twice.
@@ -194,8 +194,8 @@ def _has_paper_at(colours: NDArray[np.int32], left: int, top: int) -> bool:
         return False
     if (changes > 0).any() and len(np.unique(colours[:, 0])) == 1:
         return False
-    cells = by_cell(beside[:, left : left + WIDTH])
-    if ((cells != cells.min(axis=0)) & (cells != cells.max(axis=0))).any():
+    lines = beside[:, left : left + WIDTH].reshape(-1, CELL).T
+    if ((lines != lines.min(axis=0)) & (lines != lines.max(axis=0))).any():
         return False
     if not left:
         return True

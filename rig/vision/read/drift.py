@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-
 from rig.screen.layers import screen_from
 from rig.screen.screen import Screen
 from rig.vision.geometry import Geometry, Sampler
@@ -90,5 +88,4 @@ class Follower:
         screen = self._reader.read_samples(view.samples, view.sharp)
         if view.tells_bright:
             return screen
-        unknown = np.zeros_like(screen.bitmap.bright_costs)
-        return screen_from(replace(screen.bitmap, bright_costs=unknown), screen.border)
+        return screen_from(screen.bitmap.without_bright(), screen.border)

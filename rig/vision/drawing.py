@@ -7,8 +7,8 @@ import numpy as np
 
 from rig.screen.bitmap import COLOURS, SURE, UNREAD
 from rig.screen.screen import Cell, Colour, Screen
-from rig.spectrum.display import Shades
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH, by_line
+from rig.spectrum.display import Shades
 from rig.vision.geometry import Geometry, grid
 from rig.wires.boundary import Image
 

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from rig.spectrum.cells import Flags
 from rig.spectrum.display import Shades
 from rig.spectrum.presses import Keys
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 from rig.wires.boundary import Samples
-
-BORDER_PX = 48
 
 
 class Picture(Protocol):
@@ -20,9 +17,11 @@ class Picture(Protocol):
         """288 lines of 352 pixels, with the paper at (48, 48)."""
         ...
 
-    @property
-    def flashing(self) -> Flags | None:
-        """192 x 32: which bytes of the paper have FLASH. None if only the pixels are known."""
+    def flashed(self) -> Shades | None:
+        """The same in FLASH's other phase, which shows even the ink of a blank cell.
+
+        None if only the pixels are known.
+        """
         ...
 
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rig.bench.bench import Crash
-from rig.bench.emulator.engine import BORDER_PX, Picture
+from rig.bench.emulator.engine import Picture
 from rig.bench.emulator.settings import MachineSettings
 from rig.bench.emulator.timeline import Timeline
-from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags
-from rig.spectrum.display import DISPLAY_BYTES, FLASH, PIXEL_BYTES, Shades, shades_of
+from rig.spectrum.display import BORDER_PX, DISPLAY_BYTES, Shades, shades_of
 from rig.spectrum.keys import Joy, Key
 from rig.spectrum.models import START_T, Model
 from rig.spectrum.presses import Keys
@@ -37,10 +36,8 @@ class _Still:
         paper = shades_of(self.display, self.flash_swapped)
         return np.pad(paper, BORDER_PX, constant_values=self.border)
 
-    @property
-    def flashing(self) -> Flags:
-        attributes = np.frombuffer(self.display, np.uint8, offset=PIXEL_BYTES)
-        return (attributes.reshape(ROWS, COLUMNS) >= FLASH).repeat(CELL, axis=0)
+    def flashed(self) -> Shades:
+        return replace(self, flash_swapped=not self.flash_swapped).shades()
 
 
 class _Arrived(Exception):

@@ -9,11 +9,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.bench.emulator.engine import BORDER_PX
 from rig.errors import BenchFault, MissingAbility, RigError
 from rig.programs.formats import snapshot_file
 from rig.spectrum.cells import HEIGHT, WIDTH
-from rig.spectrum.display import Shades
+from rig.spectrum.display import BORDER_PX, Shades
 from rig.spectrum.keys import Joy, Key
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_KEYS, Keys
@@ -69,10 +68,12 @@ class _Drawn:
     """A Picture of which only the pixels are known."""
 
     pixels: bytes
-    flashing = None
 
     def shades(self) -> Shades:
         return np.frombuffer(self.pixels, np.uint8).reshape(-1, WIDTH + 2 * BORDER_PX)
+
+    def flashed(self) -> None:
+        return None
 
 
 class PluginEngine:

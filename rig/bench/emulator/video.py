@@ -7,22 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from rig.bench.bench import Sighting
-from rig.bench.emulator.engine import BORDER_PX, Picture
+from rig.bench.emulator.engine import Picture
 from rig.bench.emulator.timeline import Timeline
 from rig.drivers.progress import Progress, no_progress
-from rig.screen.bitmap import COLOURS, UNREAD, Bitmap
-from rig.screen.layers import screen_from
-from rig.screen.screen import Colour, Screen
-from rig.spectrum.cells import CELL_PIXELS, HEIGHT, WIDTH, by_cell
+from rig.screen.layers import screen_of_picture
+from rig.spectrum.cells import HEIGHT, WIDTH
+from rig.spectrum.display import BORDER_PX
 from rig.vision.drawing import draw_shades
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Comparison, Detail, Region, cells_outside
+from rig.vision.golden.comparing import Detail, Region
+from rig.vision.golden.exact import ExactComparer, exact_golden
 from rig.vision.golden.files import Golden
-from rig.vision.golden.pooling import golden_of, with_flash
-from rig.wires.boundary import Frame, Image
+from rig.wires.boundary import Frame
 
 _RECENT_FRAMES = 4
-_PAPER = np.s_[BORDER_PX : BORDER_PX + HEIGHT, BORDER_PX : BORDER_PX + WIDTH]
 
 
 class ExactVideo:
@@ -60,12 +58,11 @@ class ExactVideo:
             yield sighting
             sighting = self.look(sighting.shown_s)
 
-    def comparer(self, golden: Golden, ignore: Sequence[Region], detail: Detail) -> "_Comparer":
-        return _Comparer(golden, ignore)
+    def comparer(self, golden: Golden, ignore: Sequence[Region], detail: Detail) -> ExactComparer:
+        return ExactComparer(golden, ignore)
 
     def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
-        frames = [(each.screen.bitmap, each.shown_s) for each in sightings]
-        return with_flash(golden_of(frames[0][0]), frames)
+        return exact_golden([(each.screen.bitmap, each.shown_s) for each in sightings])
 
     def _top_t(self, frame: int) -> int:
         """When the beam begins a frame's picture."""
@@ -83,26 +80,7 @@ class ExactVideo:
             if known == picture:
                 return replace(sighting, frame=Frame(sighting.frame.image, now_s), shown_s=shown_s)
         shades = picture.shades()
-        border = Colour(int(shades[len(shades) // 2, 0]) % COLOURS)
-        screen = screen_from(Bitmap.of_shades(shades[_PAPER]), border)
+        screen = screen_of_picture(shades, picture.flashed())
         sighting = Sighting(Frame(draw_shades(shades), now_s), screen, shown_s)
         self._recent.append((picture, sighting))
         return sighting
-
-
-class _Comparer:
-    """A GoldenComparer that decides from one frame."""
-
-    def __init__(self, golden: Golden, ignore: Sequence[Region]) -> None:
-        self._golden = golden
-        self._given = golden.given & cells_outside(ignore)
-
-    def offer(self, image: Image, screen: Screen) -> Comparison:
-        golden, colours, bright = self._golden, by_cell(screen.pixels), screen.bitmap.bright
-        misbright = (golden.bright != UNREAD) & (bright != UNREAD) & (golden.bright != bright)
-        lit = np.tile(misbright, (CELL_PIXELS, 1)) & (colours > 0)
-        one, other = (
-            ((colours != phase) | lit) & self._given for phase in (golden.colours, golden.flashed)
-        )
-        flashed = bool(other.sum() < one.sum())
-        return Comparison(other if flashed else one, np.zeros_like(misbright), screen, flashed)

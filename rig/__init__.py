@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rig.bench.emulator.plugin import Emulator, EmulatorOutput
     from rig.boardgames.cases import GameFailed
     from rig.boardgames.diagnosis.diagnose import Diagnosis
     from rig.boardgames.game import Game
@@ -65,6 +66,8 @@ __all__ = [
     "Chord",
     "Colour",
     "Diagnosis",
+    "Emulator",
+    "EmulatorOutput",
     "Expectation",
     "Finding",
     "Flaw",
@@ -114,6 +117,7 @@ _HOMES = (
     "screen.screen",
     "hearing.notes",
     "hearing.sound",
+    "bench.emulator.plugin",
     "boardgames.rules",
     "boardgames.view",
     "boardgames.game",

@@ -85,7 +85,8 @@ def load(
         if shot:
             write_picture(shot, seen.frame.image)
         terminal.print_screen(seen.screen, console)
-        console.print(_what_was_lost(result.load.lost))
+        if result.load.lost:
+            console.print(_what_was_lost(result.load.lost))
     if result.failure:
         console.print(terminal.badge("fail").append(f" {result.failure}"))
     terminal.print_notes(console, result.notes)

@@ -117,6 +117,8 @@ def whose_fault(cause: Cause | None, error: str | None) -> str:
 
 
 def load_line(program: str, bench: str, load: LoadReport) -> str:
+    if not load.bytes_sent:
+        return f"Loaded {program} on {bench}."
     sent = count(load.bytes_sent, "byte")
     return f"Loaded {program} on {bench} in {load.seconds:.1f} s ({sent} sent)."
 

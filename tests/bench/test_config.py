@@ -47,7 +47,12 @@ def set_up(settings):
 def test_the_built_in_benches_need_no_file():
     config = load_config()
     assert config.bench()[0] == "virtual"
-    assert {name: set_up(config.bench(name)[1]) for name in config.names} == {
+    *virtual, emulator, emulator_48k = config.names
+    assert [config.bench(name)[1].model.name for name in (emulator, emulator_48k)] == [
+        "128k",
+        "48k",
+    ]
+    assert {name: set_up(config.bench(name)[1]) for name in virtual} == {
         "virtual": ("128k", "tape", "ay", "mt8808"),
         "virtual-48k": ("48k", "tape", "keys", "mt8808"),
         "virtual-divmmc": ("48k", "dot", "keys", "mt8808"),

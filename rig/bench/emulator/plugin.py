@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -16,7 +16,7 @@ from rig.spectrum.display import BORDER_PX, Shades
 from rig.spectrum.keys import Joy, Key
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_KEYS, Keys
-from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.snapshot import BANK_BYTES, Snapshot
 from rig.spectrum.tape import Block
 from rig.wires.boundary import LONGEST_SOUND_S, SAMPLE_HZ, Samples
 
@@ -100,6 +100,10 @@ class PluginEngine:
 
     def start(self, snapshot: Snapshot) -> None:
         self._begin()
+        if self._model.has_paging and snapshot.paging is None:
+            # Emulators differ in whether they would lock the paging, or change to a 48K.
+            banks = dict.fromkeys(range(8), bytes(BANK_BYTES)) | dict(snapshot.banks)
+            snapshot = replace(snapshot, banks=banks, paging=snapshot.port_7ffd)
         with self._blaming_it():
             self._emulator.load(snapshot_file(snapshot, ".z80"))
 

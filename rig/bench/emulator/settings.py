@@ -110,6 +110,8 @@ class DriverSettings(_Wireless):
             made: Emulator = drivers[name].load()(self.options, self._folder, self.kempston)
         except ImportError as error:
             raise UsageError(f"The driver {name} cannot be imported: {error}.") from None
+        except UsageError as error:
+            raise UsageError(f"The options of the driver {name}: {error}") from None
         return made
 
     @property

@@ -33,7 +33,7 @@ ZX128 = Model("128k", 3_546_900, line_t=228, lines=311, first_paper_line=63, has
 
 START_T = 100
 """The T-state of frame 0 at which a program's first instruction runs, on every bench."""
-KEYS_LEAD_T = 400
+KEYS_LEAD_T = 350
 """The keys of a frame change so long before its interrupt, which may read them at once."""
 
 

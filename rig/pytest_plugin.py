@@ -56,6 +56,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="Write each golden screen that is missing or differs, instead of failing.",
     )
+    add("--rig-film", action="store_true", help="Keep a film of tests that pass too.")
     add(
         "--rig-no-blame",
         action="store_true",
@@ -174,7 +175,13 @@ def _shared_bench(config: pytest.Config) -> tuple[SharedBench, RunOptions]:
         file = path if option.rig_config or path.exists() else None
         choice = BenchChoice(name, file, option.rig_video, option.rig_faults)
         updates = GoldenUpdates() if option.rig_update else None
-        options = RunOptions(choice, not option.rig_no_blame, updates, require_folder=False)
+        options = RunOptions(
+            choice,
+            not option.rig_no_blame,
+            updates,
+            require_folder=False,
+            film_passes=option.rig_film,
+        )
         config.stash[_SHARED] = SharedBench(choice), options
     return config.stash[_SHARED]
 

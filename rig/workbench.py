@@ -96,14 +96,16 @@ def open_bench(
     wait_s: float = 0,
     out: str | os.PathLike[str] | None = None,
     blame: bool = True,
+    film: bool = False,
 ) -> Iterator[Workbench]:
     """Lock and open a bench, outside pytest. Most arguments are the command line's options.
 
-    With `out`, a run folder is kept there. With `blame`, the bench is checked as the block ends.
-    BenchFault is raised if it may have caused the block's error, or its lack of one.
+    With `out`, a run folder is kept there; with `film`, that of a pass has a film too. With
+    `blame`, the bench is checked as the block ends. BenchFault is raised if it may have caused the
+    block's error, or its lack of one.
     """
     choice = BenchChoice(name, None if config is None else Path(config), video, faults, wait_s)
-    options = RunOptions(choice, blame, keep_folder=out is not None)
+    options = RunOptions(choice, blame, keep_folder=out is not None, film_passes=film)
     result = RunResult(bench=options.bench_name(None), command=shlex.join(sys.orig_argv))
     run = Run("script", {}, result, None if out is None else Path(out), options)
     with run.session(None) as session:

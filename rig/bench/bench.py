@@ -17,6 +17,7 @@ from rig.errors import BenchFault, MissingAbility
 from rig.hearing.sound import Sound
 from rig.loading.loader import LoadReport
 from rig.screen.screen import Colour, Screen
+from rig.spectrum.display import Shades
 from rig.spectrum.keys import Control, Joystick
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_PRESSES, Keys, Presses
@@ -219,6 +220,37 @@ class Memory(Protocol):
         ...
 
 
+class Footage(Protocol):
+    """What a bench keeps of a program's run, for a film. Keeping it takes none of the bench's time.
+
+    Without Ability.FRAMES, frames are counted by the clock, from when it began.
+    """
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether each picture is the machine's own, on its frame, and not one read from video."""
+        ...
+
+    @property
+    def frame(self) -> int:
+        """The frame that the program has reached, or had when the footage stopped."""
+        ...
+
+    @property
+    def presses(self) -> Presses:
+        """The keys that were down, however they were pressed. Only once it has stopped."""
+        ...
+
+    def stop(self) -> None: ...
+
+    def pictures(self, first_frame: int) -> Iterator[tuple[int, Shades]]:
+        """Make the picture of a frame, and of later ones that may differ, each after its frame.
+
+        Each has 288 lines of 352 shades of PALETTE. The bench may have gone on, or been closed.
+        """
+        ...
+
+
 @dataclass(frozen=True)
 class BenchDescription:
     """What reports say of a bench. Nothing acts on it."""
@@ -306,6 +338,10 @@ class Bench(Protocol):
 
     def require_program(self, to_look: bool = False) -> None:
         """Raise UsageError if a check has ended the program, or looking would end it."""
+        ...
+
+    def film(self, seconds: float) -> Footage:
+        """Begin to keep the running program's footage, or at least its last so many seconds."""
         ...
 
     def prove_live(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from rig.bench.audio import WiredAudio
 from rig.bench.bench import Ability, BenchDescription, Frames, Memory, abilities_of
+from rig.bench.footage import KeyLog, VideoFootage
 from rig.bench.health import BenchUse, Health
 from rig.bench.recording import check_keeps_up
 from rig.bench.settings import BenchSettings
@@ -47,6 +48,7 @@ class WiredBench:
     model: Model = ZX48
     sound_input: WiredAudio | None = None
     placing: Placing = Placing.BEST
+    key_log: KeyLog = field(default_factory=KeyLog)
 
     @property
     def abilities(self) -> frozenset[Ability]:
@@ -77,7 +79,11 @@ class WiredBench:
         self.loader.check(snapshot)
         if tape:
             self.loader.check_tape(tape)
-        return self.video.load(snapshot, progress, self.placing)
+        report = self.video.load(snapshot, progress, self.placing)
+        counts_frames = Ability.FRAMES in self.abilities
+        frame_0_s = self.frames.start_s(0) if counts_frames else self.clock.now_s()
+        self.key_log.begin(self.model, frame_0_s, presses)
+        return report
 
     def losing_other_bytes(self) -> "WiredBench":
         return replace(self, placing=Placing.ELSEWHERE)
@@ -87,13 +93,18 @@ class WiredBench:
 
     def press(self, strokes: Sequence[Stroke]) -> float:
         self.journal.note("keys", strokes_in_words(strokes))
-        return self.keyboard.press(strokes)
+        sent_s, up_s = self.clock.now_s(), self.keyboard.press(strokes)
+        self.key_log.add_strokes(strokes, self.wired, sent_s)
+        return up_s
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
         self.journal.note("keys", changes_in_words(changes))
-        return self.keyboard.change(changes, gap_ms)
+        sent_s, moved_s = self.clock.now_s(), self.keyboard.change(changes, gap_ms)
+        self.key_log.add(changes, gap_ms, self.wired, sent_s)
+        return moved_s
 
     def release_keys(self) -> None:
+        self.key_log.release(self.clock.now_s())
         self.keyboard.release_all()
 
     def wired(self, key: Control) -> Control:
@@ -105,6 +116,9 @@ class WiredBench:
                 "No program is running, so there is nothing to test: a check or a calibration of "
                 "the bench ends the program. Load a program first."
             )
+
+    def film(self, seconds: float) -> VideoFootage:
+        return VideoFootage(self.video, self.clock, self.key_log, seconds)
 
     def prove_live(self) -> None:
         before, self.video.program_is_gone = self.video.look().screen, True

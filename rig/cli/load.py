@@ -9,6 +9,7 @@ from rig.cli.options import (
     BenchName,
     ConfigFile,
     FaultsOption,
+    FilmPasses,
     Fonts,
     Json,
     KeysOption,
@@ -47,6 +48,7 @@ def load(
     presses: PressesFile = None,
     scr: Scr = None,
     font: Fonts = None,
+    film: FilmPasses = False,
     out: Out = None,
     bench: BenchName = None,
     config: ConfigFile = None,
@@ -80,7 +82,9 @@ def load(
     choice = BenchChoice(bench, config, video, faults, wait_s)
     with terminal.live_display(console) as live:
         progress = terminal.progress_bar(live)
-        result, seen = PreparedLoad(request, choice).run(out, console.print, progress)
+        result, seen = PreparedLoad(request, choice).run(
+            out, console.print, progress, film_passes=film
+        )
     if seen and result.load:
         if shot:
             write_picture(shot, seen.frame.image)

@@ -140,6 +140,9 @@ Fonts = Annotated[
 Scr = Annotated[
     Path | None, typer.Option(metavar="FILE.scr", help="Save the pixels that were read.")
 ]
+FilmPasses = Annotated[
+    bool, typer.Option("--film", help="Keep a film in the report of a pass too.")
+]
 Bisect = Annotated[
     bool,
     typer.Option(

@@ -10,6 +10,7 @@ from rig.cli.options import (
     Bisect,
     ConfigFile,
     FaultsOption,
+    FilmPasses,
     Json,
     LockWait,
     Out,
@@ -44,6 +45,7 @@ def regress(
     update: Annotated[
         bool, typer.Option("--update", help="Write each golden screen that is missing or differs.")
     ] = False,
+    film: FilmPasses = False,
     out: Out = None,
     config: ConfigFile = None,
     video: VideoOption = None,
@@ -62,7 +64,7 @@ def regress(
 
     console = begin_run(as_json)
     choice = BenchChoice(None, config, video, faults, wait_s)
-    tell, selection = partial(print_case, console), Selection(text, program, update)
+    tell, selection = partial(print_case, console), Selection(text, program, update, film)
     result = run_suite(suite or SHIPPED, benches or [], choice, out, junit, tell, selection)
     print_suite_summary(console, result)
     conclude(result, as_json)

@@ -1,20 +1,32 @@
 """A real camera: a thread drains the source, so that the newest frame is always at hand."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import partial
+
+import cv2
+import numpy as np
 
 from rig.drivers.devices import public_name
 from rig.drivers.settings import VideoSettings
 from rig.drivers.video_sources import OPEN_DEADLINE_S, READ_DEADLINE_S, Source, open_source
 from rig.errors import BenchFault
-from rig.wires.boundary import Clock, Frame
+from rig.wires.boundary import Clock, Frame, Image
+from rig.wires.kept_frames import KeptFrames
 
 _GRACE_S = 1.0
 """How much longer we wait than a source should, so that its more exact complaint comes first."""
 MOST_WAITING_BYTES = 512 << 20
 """The limit on the memory of frames that have been recorded, but not read yet."""
+_KEPT_AS = (
+    *(cv2.IMWRITE_JPEG_QUALITY, 92),
+    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+)
+_REST = 2
+"""Keeping a frame is followed by so many times as long a rest, which leaves the test its core."""
 
 
 class DrainedCamera:
@@ -75,6 +87,19 @@ class DrainedCamera:
                 self._keep_until_s = float("-inf")
                 self._waiting.clear()
 
+    @contextmanager
+    def keeping(self, seconds: float) -> Iterator[KeptFrames]:
+        kept, over = KeptFrames(seconds), threading.Event()
+        keeper = threading.Thread(target=self._keep, args=[kept, over], name="film", daemon=True)
+        keeper.start()
+        try:
+            yield kept
+        finally:
+            with self._changed:
+                over.set()
+                self._changed.notify_all()
+            keeper.join(_GRACE_S)
+
     def close(self) -> None:
         self._closing = True
         self._thread.join(_GRACE_S if self._stuck else self._read_deadline_s)
@@ -107,6 +132,26 @@ class DrainedCamera:
                 self._failure = error
                 self._changed.notify_all()
 
+    def _keep(self, kept: KeptFrames, over: threading.Event) -> None:
+        """Keep the newest frame whenever there is one. A slow host so keeps fewer."""
+        last: Frame | None = None
+
+        def has_news() -> bool:
+            return self._newest is not last or over.is_set() or self._closing
+
+        while True:
+            with self._changed:
+                self._changed.wait_for(has_news)
+                frame, is_last = self._newest, over.is_set() or self._closing
+            began_s = time.thread_time()
+            if frame and not (last and np.array_equal(frame.image, last.image)):
+                jpeg = cv2.imencode(".jpg", frame.image, _KEPT_AS)[1]
+                kept.add(frame.arrived_s, partial(_decoded, jpeg), jpeg.nbytes)
+            if is_last:
+                return
+            last = frame
+            over.wait(_REST * (time.thread_time() - began_s))
+
     def _waiting_bytes(self) -> int:
         return len(self._waiting) * self._newest.image.nbytes if self._newest else 0
 
@@ -118,6 +163,10 @@ class DrainedCamera:
                     self._waiting.append(frame)
             self._newest = frame
             self._changed.notify_all()
+
+
+def _decoded(jpeg: cv2.typing.MatLike) -> Image:
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 
 def open_camera(settings: VideoSettings, clock: Clock) -> DrainedCamera:

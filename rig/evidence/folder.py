@@ -13,7 +13,7 @@ from rig.userfiles import read_bytes
 
 RUNS = Path("captures", "runs")
 RESULT, RUN, REPORT = "result.json", "run.json", "report.html"
-EVENTS, JOURNAL = "events.jsonl", "journal.log"
+EVENTS, JOURNAL, FILM = "events.jsonl", "journal.log", "film.json"
 INDEX, JUNIT, SUMMARY = "index.html", "junit.xml", "summary.md"
 """These stand, with a result, at the top of a folder of many runs."""
 LIMIT_BYTES = 256 << 20

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from rig.evidence.film.film import Film
 from rig.evidence.folder import LogEvent, RunFolder, RunRecord
 from rig.evidence.manifest import list_new_file
 from rig.evidence.pictures import png
@@ -35,6 +36,7 @@ def write_report(
         result=result,
         run=run,
         events=events,
+        film=Film.of_run(folder.path),
         embedded=lambda name: data_url(folder.path / name),
         **values,
     )

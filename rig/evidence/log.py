@@ -19,8 +19,10 @@ from rig.bench.opening import BenchChoice
 from rig.errors import BenchFault, RigError, UsageError
 from rig.evidence.claiming import FolderClaim, cannot_write, claim_folder, slug
 from rig.evidence.disk import Disk
+from rig.evidence.film.recorder import FilmRecorder
 from rig.evidence.folder import (
     EVENTS,
+    FILM,
     JOURNAL,
     REPORT,
     RESULT,
@@ -54,6 +56,7 @@ WriteReport: TypeAlias = Callable[[RunFolder, _R, RunRecord, Sequence[LogEvent]]
 
 _UNFINISHED = "The run stopped before its end: the rig was killed, or is still running."
 _VERSIONS_OF = ("spectrum-rig", "opencv-python-headless", "numpy", "pyserial", "skoolkit")
+_UNFILMED: tuple[Cause, ...] = ("usage", "interrupted")
 _JOURNAL_LINES = 200
 """The journal is written at each event, or after this many lines if that is sooner."""
 _LAST_FRAMES = 4
@@ -84,6 +87,7 @@ class EvidenceLog(Generic[_R]):
         self.folder = RunFolder(Path())
         self.disk = Disk(None)
         self.pictures = PictureSaver(self.disk)
+        self.film = FilmRecorder()
         self._run = run
         self._write_report = report
         self._claim: FolderClaim | None = None
@@ -106,7 +110,7 @@ class EvidenceLog(Generic[_R]):
         with no evidence and a note that says so.
         """
         try:
-            self._open(claim_folder(out, name, (RESULT, RUN, REPORT, EVENTS, JOURNAL)))
+            self._open(claim_folder(out, name, (RESULT, RUN, REPORT, EVENTS, JOURNAL, FILM)))
         except RigError as error:
             if require_folder:
                 raise
@@ -121,7 +125,10 @@ class EvidenceLog(Generic[_R]):
         self.update(hardware=described.hardware, simulated=described.simulated or None)
         self._describe(config=to_jsonable_python(described.settings))
         with bench.journal.listening(self._note_on_wires):
-            yield
+            try:
+                yield
+            finally:
+                self.film.end()
 
     def update(self, **fields: object) -> None:
         """Change the result so far, and save it as that of a run that has not ended."""
@@ -255,7 +262,7 @@ class EvidenceLog(Generic[_R]):
         if lines:
             self.disk.append(self.folder.path / JOURNAL, "".join(lines))
 
-    def finish(self, error: BaseException | None = None) -> _R:
+    def finish(self, error: BaseException | None = None, *, film_a_pass: bool = False) -> _R:
         """Give the verdict, write the report, and release the folder. `error` ended the run.
 
         Any error that is not the rig's, the bench's or an interruption is a test's failure.
@@ -273,11 +280,16 @@ class EvidenceLog(Generic[_R]):
                 self._keep_last_frames()
             self.flush_journal()
             self.pictures.finish()
-            if self.disk.takes_evidence:
-                self._write_report(self.folder, result, self._run, self._events)
+            try:
+                if film_a_pass if result.verdict == "pass" else result.cause not in _UNFILMED:
+                    result = self._with_film(result)
+            finally:  # Whoever interrupts a long film still gets the report.
+                if self.disk.takes_evidence:
+                    self._write_report(self.folder, result, self._run, self._events)
         except OSError as trouble:
             self.disk.fail(trouble)
         finally:
+            self.film = FilmRecorder()  # Footage is large, and a log may be kept for long.
             self.disk.release()
             self.result = self._with_notes(result)
             if self.disk.failure:
@@ -285,6 +297,17 @@ class EvidenceLog(Generic[_R]):
             if self._claim:
                 self._claim.release()
         return self.result
+
+    def _with_film(self, result: _R) -> _R:
+        """Make the film and keep it. If that fails, the result gets a note."""
+        try:
+            if self.disk.takes_evidence and (film := self.film.make()):
+                self.disk.write(self.folder.path / FILM, film.model_dump_json().encode())
+        except Exception as trouble:  # noqa: BLE001 - a film must never hide a verdict
+            note = f"No film could be made. {failure_line(trouble)}"
+            result = result.model_copy(update={"notes": (*result.notes, note)})
+            self._save(result)
+        return result
 
     def _cause_of(self, error: BaseException) -> tuple[Cause, str]:
         cause, message = cause_of(error)

@@ -28,13 +28,14 @@ class Case:
 
 @dataclass(frozen=True)
 class Selection:
-    """The options of `rig regress` that say what is run."""
+    """The options of `rig regress` that say what is run, and what it keeps."""
 
     text: str = ""
     """Only cases whose names hold it, in any case."""
     program: Path | None = None
     """In place of the cases' own."""
     updating: bool = False
+    film_passes: bool = False
 
 
 def read_cases(

@@ -50,7 +50,7 @@ def run_suite(
         index.begin(listed("crash", _RUNNING))
         folders = [index.folder / f"{n:03}-{slug(case.name)}" for n, case in enumerate(cases, 1)]
         if need_workers(stations):
-            pool = WorkerPool(stations, choice, cases, folders, selection.updating, notes.append)
+            pool = WorkerPool(stations, choice, cases, folders, selection, notes.append)
             coming = pool.results()
         else:
             coming = _run_here(cases, folders, replace(choice, name=stations[0].bench), selection)
@@ -72,7 +72,9 @@ def _run_here(
     cases: Sequence[Case], folders: Sequence[Path], choice: BenchChoice, selection: Selection
 ) -> Generator[CaseResult, None, None]:
     with closing(SharedBench(choice)) as shared:
-        yield from map(CaseRunner(shared, selection.updating).run, cases, folders)
+        yield from map(
+            CaseRunner(shared, selection.updating, selection.film_passes).run, cases, folders
+        )
 
 
 def _settings_here(stations: Sequence[Station], choice: BenchChoice) -> list[AnyBenchSettings]:

@@ -13,7 +13,7 @@ from rig.evidence.suite_result import CaseResult
 from rig.programs.build import is_source
 from rig.programs.program import Program, paged_if_need_be, program_of
 from rig.spectrum.models import Model
-from rig.suites.cases import Case
+from rig.suites.cases import Case, Selection
 from rig.suites.suite import entry_kinds
 from rig.testing.files import CachedFiles, FileName, ProgramRequest
 from rig.testing.step import Preflight
@@ -23,7 +23,7 @@ Shipment: TypeAlias = dict[str, Any]
 """A message to or from a worker. It holds only the plain values that execnet can send."""
 
 
-def pack_cases(cases: Sequence[Case], updating: bool = False) -> Shipment:
+def pack_cases(cases: Sequence[Case], selection: Selection = Selection()) -> Shipment:
     """Pack a suite's cases with all that they opened. A file that many share is sent once."""
     files, kinds = cases[0].files, {kind: name for name, kind in entry_kinds().items()}
     paths = {name: str(path.resolve()) for name, path in files.paths.items()}
@@ -33,7 +33,8 @@ def pack_cases(cases: Sequence[Case], updating: bool = False) -> Shipment:
             for case in cases
         ],
         "folder": str(files.absolute_folder),
-        "updating": updating,
+        "updating": selection.updating,
+        "film_passes": selection.film_passes,
         "paths": paths,
         "data": {path: _bytes_of(Path(path)) for path in paths.values()},
         "programs": {

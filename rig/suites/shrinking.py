@@ -119,7 +119,10 @@ def _fails_alike(bench: Bench, failure: FailedScript, numbers: Numbers) -> bool:
     The step alone would not do: without those that lead up to it, any check fails.
     """
     with TemporaryDirectory(prefix="rig-") as scratch:
-        entry, options = _with_only(failure.entry, numbers), RunOptions(failure.choice, blame=False)
+        entry, options = (
+            _with_only(failure.entry, numbers),
+            RunOptions(failure.choice, blame=False, film=False),
+        )
         if entry.program is None and not entry.steps[0].starts_program:
             return False
         result = entry.run(failure.script, bench, Path(scratch), options)

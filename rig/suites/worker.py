@@ -24,7 +24,10 @@ HEARTBEAT_S = 10
 class CaseRunner:
     """Runs one case after another on a bench, which is opened afresh after a fault."""
 
-    def __init__(self, shared: SharedBench, updating: bool = False) -> None:
+    def __init__(
+        self, shared: SharedBench, updating: bool = False, film_passes: bool = False
+    ) -> None:
+        self._film_passes = film_passes
         self._shared = shared
         self._updates = GoldenUpdates() if updating else None
 
@@ -39,7 +42,13 @@ class CaseRunner:
 
     def _attempt(self, case: Case, folder: Path) -> CaseResult:
         choice, name = self._shared.choice, f"the case {case.name!r}"
-        options = RunOptions(choice, updates=self._updates, test_name=name, require_folder=False)
+        options = RunOptions(
+            choice,
+            updates=self._updates,
+            test_name=name,
+            require_folder=False,
+            film_passes=self._film_passes,
+        )
         try:
             run = case.entry.run(case.job, self._shared.bench(), folder, options)
         except Exception as error:  # noqa: BLE001 - it becomes the case's result, and the suite goes on
@@ -61,7 +70,7 @@ def serve(channel: execnet.Channel) -> None:
     try:
         with closing(SharedBench(choice)) as shared, _scratch() as copies:
             files = ShippedFiles(shipment, Path(copies), chosen_settings(choice)[1].model)
-            runner = CaseRunner(shared, shipment["updating"])
+            runner = CaseRunner(shared, shipment["updating"], shipment["film_passes"])
             channel.send("ready")
             while request := channel.receive():
                 number, name, out = request

@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from rig.bench.opening import BenchChoice
 from rig.evidence.suite_result import CaseResult
-from rig.suites.cases import Case
+from rig.suites.cases import Case, Selection
 from rig.suites.shipments import pack_cases, unpack_folder, unpack_result
 from rig.suites.stations import Station
 
@@ -40,7 +40,7 @@ class WorkerPool:
         choice: BenchChoice,
         cases: Sequence[Case],
         folders: Sequence[Path],
-        updating: bool,
+        selection: Selection,
         tell: Callable[[str], None],
     ) -> None:
         self._stations = stations
@@ -48,7 +48,7 @@ class WorkerPool:
         self._cases = cases
         self._folders = folders
         self._tell = tell
-        self._shipment = pack_cases(cases, updating)
+        self._shipment = pack_cases(cases, selection)
         self._to_do = list(reversed(range(len(cases))))
         self._results: queue.Queue[CaseResult | None] = queue.Queue()
         self._group = execnet.Group()

@@ -129,6 +129,7 @@ class PreparedLoad:
         *,
         keep_each: bool = False,
         delay_s: float = 0,
+        film_passes: bool = False,
     ) -> tuple[LoadResult, Sighting | None]:
         """Load, press and look, and keep a run folder. Also returns the last look, if any."""
         request, seen = self._request, None
@@ -154,7 +155,12 @@ class PreparedLoad:
             request,
             LoadResult(bench=self.bench_name, command=command),
             out,
-            RunOptions(self._choice, leave_running=True, require_folder=out is not None),
+            RunOptions(
+                self._choice,
+                leave_running=True,
+                require_folder=out is not None,
+                film_passes=film_passes,
+            ),
             folder_name=f"load {request.file.stem}",
         )
         result = run.perform(work, None, self._files, progress)

@@ -32,6 +32,10 @@ class RunOptions(TestOptions):
     keep_folder: bool = True
     require_folder: bool = True
     """Whether a folder that cannot be written is a reason not to begin."""
+    film: bool = True
+    """Whether a run that goes wrong keeps a film."""
+    film_passes: bool = False
+    """Whether one that passes does too."""
 
     def bench_name(self, bench: Bench | None) -> str:
         return bench.name if bench else chosen_settings(self.choice)[0]
@@ -63,6 +67,7 @@ class Run(Generic[_R]):
         self._opened = ExitStack()
         if options.keep_folder:
             self.log.keep_in(out, folder_name or job, options.require_folder)
+        self.log.film.is_on = options.film and self.log.disk.takes_evidence
 
     def start(
         self, bench: Bench | None, files: Files | None = None, progress: Progress = no_progress
@@ -83,7 +88,7 @@ class Run(Generic[_R]):
                 self._opened.close()
         except BenchFault as fault:
             error = error or fault
-        return self.log.finish(error)
+        return self.log.finish(error, film_a_pass=self._options.film_passes)
 
     @contextmanager
     def session(

@@ -78,22 +78,14 @@ class Session:
                 self._see_out_program()
                 self._check_frames()
                 self._was_checked = False
-            elif self._was_checked and step.needs_program:
-                self._bring_program_back()
+                self.log.film.cut()
+            elif step.needs_program:
+                if self._was_checked:
+                    self._bring_program_back()
+                self.log.film.roll(self.bench)
             if step.chords():
                 self.bench.require_program()
-            context = self._context()
-            began_s, done_before = self.bench.clock.now_s(), self._steps_done
-            outcome = step.run(context)
-            screen = outcome.sighting.screen if outcome.met and outcome.sighting else None
-            if screen and is_start_up_screen(screen) and step.waits_for(screen):
-                self._viewer.expect_resets()
-            if self._steps_done == done_before:  # Or else its parts have done all this.
-                self.state = outcome.state or self.state
-                outcome = self._with_what_was_noticed(self._unless_in_doubt(step, outcome))
-                self._doubt = outcome.leaves_doubt
-                self._history.add(step, context, outcome, began_s)
-            self._steps_done += 1
+            outcome = self._timeline.filming(step, self._run)
             if step.starts_program:
                 self._may_have_reset = step.can_be_repeated
             self._timeline.add(outcome)
@@ -141,6 +133,7 @@ class Session:
         failed_step = failure if isinstance(failure, Outcome) else failed_step
         if error and not failed_step:
             self._log_failure(error)
+        self._timeline.end_take(has_failed=failure is not None)
         updates = self._options.updates
         if updates and self._viewer.unexpected_resets:
             updates.drop_drafts()  # They may be of the start-up screen.
@@ -159,6 +152,21 @@ class Session:
             self._viewer = Viewer(self.bench, self.log.sighted)
             self._may_have_reset, self._was_checked, self._reset = False, True, None
         self.goldens_written += tuple(updates.write_drafts(self.log) if updates else ())
+
+    def _run(self, step: Step[_R]) -> Outcome[_R]:
+        context = self._context()
+        began_s, done_before = self.bench.clock.now_s(), self._steps_done
+        outcome = step.run(context)
+        screen = outcome.sighting.screen if outcome.met and outcome.sighting else None
+        if screen and is_start_up_screen(screen) and step.waits_for(screen):
+            self._viewer.expect_resets()
+        if self._steps_done == done_before:  # Or else its parts have done all this.
+            self.state = outcome.state or self.state
+            outcome = self._with_what_was_noticed(self._unless_in_doubt(step, outcome))
+            self._doubt = outcome.leaves_doubt
+            self._history.add(step, context, outcome, began_s)
+        self._steps_done += 1
+        return outcome
 
     def _context(self) -> Context:
         return Context(
@@ -216,7 +224,7 @@ class Session:
     def _log_failure(self, error: BaseException) -> None:
         """Log a failure of the test's own code, such as an assertion."""
         sighting = self._timeline.shown or self._last_look()
-        self.log.note("failure", failure_line(error), sighting)
+        self._timeline.add_failure(failure_line(error), sighting)
         if self._viewer.counter.may_be_resetting:
             with suppress(RigError):
                 ExpectNoReset().run(self._context())

@@ -1,13 +1,26 @@
-"""Puts the outcomes of a test's steps into its log, each once."""
+"""Puts the outcomes of a test's steps into its log, each once, and marks them in its film."""
 
-from typing import Any
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
 
 from rig.bench.bench import Sighting
+from rig.errors import BenchFault
+from rig.evidence.film.film import FilmStep, StepAnswer
 from rig.evidence.folder import EventKind, StepMark
 from rig.evidence.log import EvidenceLog
 from rig.screen.stillness import alike
 from rig.testing.outcome import Answer, Outcome
+from rig.testing.step import Step
+from rig.vision.drawing import draw_screen
+from rig.wires.boundary import Image
 
+_R = TypeVar("_R")
+_ANSWERS: dict[Answer, StepAnswer] = {
+    Answer.MET: "met",
+    Answer.NOT_MET: "not-met",
+    Answer.CANNOT_TELL: "cannot-tell",
+}
 _KINDS: dict[Answer, EventKind] = {Answer.NOT_MET: "failure", Answer.CANNOT_TELL: "check"}
 
 
@@ -19,6 +32,40 @@ class Timeline:
         """The screen that the test was last given, which an assertion is probably about."""
         self._log = log
         self._last: Outcome[Any] | None = None
+        self._running: list[Step[Any]] = []
+        """The step that is being taken, after those of which it is a part."""
+        self._marked: Outcome[Any] | None = None
+
+    def filming(self, step: Step[_R], run: Callable[[Step[_R]], Outcome[_R]]) -> Outcome[_R]:
+        """Run a step, and mark it in the film if the test wrote it, or it went wrong."""
+        film, is_part = self._log.film, bool(self._running) and not self._running[-1].parts()
+        start = film.next_take if step.starts_program else film.now
+        number = self.mark.number if self.mark and step.name and not self._running else None
+        self._running.append(step)
+        try:
+            outcome = run(step)
+        except BenchFault as fault:
+            if not is_part:
+                self._mark(_label(step), number, start, Outcome(Answer.CANNOT_TELL, str(fault)))
+            raise
+        finally:
+            self._running.pop()
+        if not is_part and (step.name or not outcome.met):
+            self._mark(_label(step), number, start, outcome)
+        return outcome
+
+    def add_failure(self, said: str, sighting: Sighting | None) -> None:
+        """Add a failure of the test's own code, such as an assertion."""
+        self._log.note("failure", said, sighting)
+        outcome: Outcome[None] = Outcome(Answer.NOT_MET, said, sighting=sighting)
+        self._mark("the test's own code", None, self._log.film.now, outcome)
+
+    def end_take(self, *, has_failed: bool) -> None:
+        """Keep the checks of the bench out of the film, and all that follows a failure."""
+        if has_failed:
+            self._log.film.end()
+        else:
+            self._log.film.cut()
 
     def add(self, outcome: Outcome[Any]) -> None:
         if outcome.sighting or outcome.use.presses or outcome.kind in ("load", "wait"):
@@ -40,6 +87,18 @@ class Timeline:
             )
             self._last = outcome
 
+    def _mark(self, label: str, number: int | None, start: int, outcome: Outcome[Any]) -> None:
+        if not (film := self._log.film).is_on:
+            return
+        if outcome is self._marked:  # It is that of a part, which has been marked.
+            outcome = Outcome()
+        self._marked, said = outcome, " ".join([outcome.said, *outcome.remarks])
+        end, answer = film.now, _ANSWERS[outcome.answer]
+        step = FilmStep(
+            label=label, number=number, said=said, answer=answer, start=min(start, end), end=end
+        )
+        film.mark(step, {} if outcome.met else _stills(outcome))
+
     def _is_old_news(self, outcome: Outcome[Any]) -> bool:
         """Whether it has been logged: as a part's outcome, or by a test that polls one picture."""
         last = self._last
@@ -47,3 +106,16 @@ class Timeline:
             return last is outcome
         is_same = last.said == outcome.said and alike(last.sighting.screen, outcome.sighting.screen)
         return is_same and self._log.last_said == last.said and not outcome.rate
+
+
+def _label(step: Step[Any]) -> str:
+    if not step.name:
+        return "the rig's own check"
+    file = getattr(step, "file", None)
+    return f"{step.name} {Path(file).name}" if file else str(step)
+
+
+def _stills(outcome: Outcome[Any]) -> Mapping[str, Image]:
+    if outcome.pictures or outcome.sighting is None:
+        return outcome.pictures
+    return {"Seen": draw_screen(outcome.sighting.screen)}

@@ -3,14 +3,17 @@
 import math
 import random
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import cache, partial
 
 from rig.errors import BenchFault
 from rig.screen.screen import COLUMNS, ROWS
 from rig.spectrum.display import PIXEL_BYTES
 from rig.virtual.connectors import RASTER_LINES, MachineDevice, Raster
 from rig.virtual.video import CHAINS
-from rig.wires.boundary import Camera, Clock, Frame, Image
+from rig.wires.boundary import Camera, ChoreClock, Clock, Frame, Image, PastFrames
+from rig.wires.kept_frames import KeptFrames
 
 _NO_SIGNAL = Raster(bytes(PIXEL_BYTES + ROWS * COLUMNS), False, bytes(RASTER_LINES))
 _FIELD_S = 0.02
@@ -25,7 +28,7 @@ class VirtualCamera:
     def __init__(
         self,
         machine: MachineDevice,
-        clock: Clock,
+        clock: ChoreClock,
         kind: str = "hdmi",
         *,
         frame_faults: float = 0.0,
@@ -34,6 +37,7 @@ class VirtualCamera:
         self.chain = CHAINS[kind](seed)
         self.period_s = self.chain.period_s
         self.latency_s = self.chain.latency_s
+        self._kind = kind
         self._machine = machine
         self._clock = clock
         self._frame_faults = frame_faults
@@ -66,6 +70,30 @@ class VirtualCamera:
             if self._fate(slot) != "dropped":
                 yield Frame(self._picture(slot), slot * self.period_s)
 
+    @contextmanager
+    def keeping(self, seconds: float) -> Iterator[KeptFrames]:
+        kept, last = KeptFrames(seconds), None
+        next_slot = math.floor(self._clock.now_s() / self.period_s)
+        # A chain of its own, so that drawing these leaves the noise of later frames as it was.
+        chain = cache(partial(CHAINS[self._kind], self._seed))
+
+        def draw(rasters: tuple[Raster, Raster]) -> Image:
+            return chain().picture(*rasters)
+
+        def catch_up() -> None:
+            nonlocal next_slot, last
+            slots = range(next_slot, math.floor(self._clock.now_s() / self.period_s + 1e-9) + 1)
+            next_slot = slots.stop
+            # The next look will be told that the machine has met what is not modelled.
+            with suppress(BenchFault):
+                for slot in slots:
+                    if self._fate(slot) == "whole" and (rasters := self._rasters_in(slot)) != last:
+                        kept.add(slot * self.period_s, partial(draw, last := rasters))
+
+        with self._clock.repeating(_HISTORY_S, catch_up):
+            yield kept
+        catch_up()
+
     def close(self) -> None:
         self._takes.clear()
 
@@ -95,12 +123,14 @@ class VirtualCamera:
             if slot < oldest:
                 break
         if self._last is None or self._last[0] != slot:
-            self._last = (slot, self._draw(slot * self.period_s - self.latency_s))
+            self._last = (slot, self._draw(self._rasters_in(slot)))
         return self._last[1]
 
-    def _draw(self, time_s: float) -> Image:
-        later = self._raster_at(time_s)
-        rasters = (self._raster_at(time_s - _FIELD_S) if self.chain.woven else later, later)
+    def _rasters_in(self, slot: int) -> tuple[Raster, Raster]:
+        later = self._raster_at(time_s := slot * self.period_s - self.latency_s)
+        return self._raster_at(time_s - _FIELD_S) if self.chain.woven else later, later
+
+    def _draw(self, rasters: tuple[Raster, Raster]) -> Image:
         if rasters != self._rasters:
             self._rasters = rasters
             self._takes.clear()
@@ -140,6 +170,9 @@ class ChargingCamera:
             free_s = max(free_s, frame.arrived_s) + self._frame_s
             yield frame
         self._clock.sleep(max(free_s - self._clock.now_s(), 0))
+
+    def keeping(self, seconds: float) -> AbstractContextManager[PastFrames]:
+        return self._camera.keeping(seconds)
 
     def close(self) -> None:
         self._camera.close()

@@ -4,10 +4,11 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from rig.screen.bitmap import COLOURS, SURE, UNREAD
 from rig.screen.screen import Cell, Colour, Screen
-from rig.spectrum.cells import CELL, HEIGHT, WIDTH, by_line
+from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Flags, by_cell, by_line
 from rig.spectrum.display import Shades
 from rig.vision.geometry import Geometry, grid
 from rig.wires.boundary import Image
@@ -22,6 +23,8 @@ _GRID = (0, 150, 255)
 _HEIGHT = 864
 _BORDER = 48
 _FRACTION_BITS = 4
+_STEADY = 6
+"""The lead, as in a Bitmap, that a guess needs to replace the last frame's."""
 
 
 def paper_rgb(colour: Colour | None, bright: bool | None = False) -> Rgb:
@@ -41,15 +44,14 @@ def ink_rgb(cell: Cell) -> Rgb:
 
 _UNNAMED_DARK, _UNNAMED_LIGHT = (64, 64, 64), (144, 144, 144)
 _UNNAMED = [2 * COLOURS, 2 * COLOURS + 1]
-_BGR = np.array(
-    [
-        *(paper_rgb(colour, bright)[::-1] for bright in (False, True) for colour in Colour),
-        _UNNAMED_DARK,
-        _UNNAMED_LIGHT,
-        paper_rgb(None),
-    ],
-    np.uint8,
+PALETTE = (
+    *(paper_rgb(colour, bright) for bright in (False, True) for colour in Colour),
+    _UNNAMED_DARK,
+    _UNNAMED_LIGHT,
+    paper_rgb(None),
 )
+"""The 16 shades, and then the greys. The last is for a pixel of which nothing is known."""
+_BGR = np.array(PALETTE, np.uint8)[:, ::-1].copy()
 
 
 def draw_shades(shades: Shades) -> Image:
@@ -59,6 +61,10 @@ def draw_shades(shades: Shades) -> Image:
 
 def draw_screen(screen: Screen, border_px: int = 0) -> Image:
     """Draw a Screen pixel for pixel. A shape shows, in greys, even if its colours are unknown."""
+    return draw_shades(_shades_of(screen, border_px))
+
+
+def _shades_of(screen: Screen, border_px: int) -> Shades:
     bitmap = screen.bitmap
     lightness = by_line(bitmap.lightness)
     shades = bitmap.pixels + np.int8(COLOURS) * (bitmap.pixel_bright == 1)
@@ -66,8 +72,8 @@ def draw_screen(screen: Screen, border_px: int = 0) -> Image:
         sides = lightness[unknown]
         shades[unknown] = np.select([sides <= -SURE, sides >= SURE], _UNNAMED, UNREAD)
     border = UNREAD if screen.border is None else screen.border
-    picture: Image = _BGR.take(np.pad(shades, border_px, constant_values=border), axis=0)
-    return picture
+    whole = np.pad(shades, border_px, constant_values=border)
+    return np.where(whole == UNREAD, len(PALETTE) - 1, whole).astype(np.uint8)
 
 
 def overlay(image: Image, geometry: Geometry, screen: Screen) -> Image:
@@ -82,3 +88,33 @@ def overlay(image: Image, geometry: Geometry, screen: Screen) -> Image:
     zoom = _HEIGHT / len(read)
     large = cv2.resize(read, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
     return np.hstack([cv2.addWeighted(ruled, 0.6, seen, 0.4, 0), large])
+
+
+def likeliest_shades(screen: Screen, before: Shades | None) -> Shades:
+    """A best guess at a whole picture, in shades of PALETTE. It is grey only where no colours fit.
+
+    What is not known stays as it was `before` while that is possible, so noise does not flicker.
+    """
+    bitmap, shades = screen.bitmap, _shades_of(screen, _BORDER)
+    paper = shades[_BORDER:-_BORDER, _BORDER:-_BORDER]
+    was = by_cell(paper if before is None else before[_BORDER:-_BORDER, _BORDER:-_BORDER])
+    is_unsure = (bitmap.pixels == UNREAD) | (bitmap.pixel_bright == UNREAD) & (bitmap.pixels > 0)
+    if not (guessed := by_cell(is_unsure) & bitmap.has_colours).any():
+        return shades
+    cells, was = by_cell(paper).copy(), was[guessed]
+    colour, bright = (
+        _steady_choice(costs[:, guessed], earlier, was < 2 * COLOURS)
+        for costs, earlier in (
+            (bitmap.pixel_costs(), was % COLOURS),
+            (bitmap.pixel_bright_costs(), was // COLOURS % 2),
+        )
+    )
+    cells[guessed] = colour + COLOURS * bright
+    paper[:] = by_line(cells)
+    return shades
+
+
+def _steady_choice(costs: NDArray[np.integer], earlier: Shades, is_known: Flags) -> Shades:
+    """For each pixel, the earlier choice if it is nearly as good as any, or else the best."""
+    lag = np.take_along_axis(costs, earlier[None], axis=0)[0] - costs.min(axis=0)
+    return np.where(is_known & (lag < _STEADY), earlier, costs.argmin(axis=0).astype(np.uint8))

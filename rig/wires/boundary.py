@@ -61,6 +61,12 @@ class Frame:
     """When it reached the host. What it shows is older, by the video's latency."""
 
 
+class PastFrames(Protocol):
+    def since(self, time_s: float) -> Iterator[Frame]:
+        """The frame that was showing at a time, and those that came later."""
+        ...
+
+
 class Camera(Protocol):
     def frame(self, after_s: float) -> Frame:
         """The newest frame that arrived later than `after_s`, waiting for one if need be.
@@ -73,6 +79,13 @@ class Camera(Protocol):
         """Every frame that arrives between two times to come, however slowly they are taken.
 
         Raises BenchFault when the video stops, or too many are waiting.
+        """
+        ...
+
+    def keeping(self, seconds: float) -> AbstractContextManager[PastFrames]:
+        """Keep the last so many seconds of a block's frames, to be asked for once it has ended.
+
+        It takes none of the host's time, and leaves out frames that show nothing new.
         """
         ...
 

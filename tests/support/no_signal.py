@@ -45,6 +45,9 @@ class Unplugged:
     def frames(self, after_s, until_s):
         return map(self._seen, self._camera.frames(after_s, until_s))
 
+    def keeping(self, seconds):
+        return self._camera.keeping(seconds)
+
     def close(self):
         self._camera.close()
 

@@ -26,6 +26,9 @@ class Tampered:
         for frame in self.camera.frames(after_s, until_s):
             yield Frame(self.change(frame.image), frame.arrived_s)
 
+    def keeping(self, seconds):
+        return self.camera.keeping(seconds)
+
     def close(self):
         self.camera.close()
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from rig.bench.bench import Ability, BenchDescription, Memory
-from rig.bench.emulator.keys import changes_of
+from rig.bench.emulator.footage import ReplayedFootage
 from rig.bench.emulator.plugin import PluginEngine
 from rig.bench.emulator.settings import DriverSettings, EmulatorSettings
-from rig.bench.emulator.timeline import Timeline
+from rig.bench.emulator.timeline import TapePlayed, Timeline
 from rig.bench.emulator.video import ExactVideo
 from rig.bench.health import BenchUse, Health
+from rig.bench.key_schedule import changes_of
 from rig.drivers.journal import Journal
 from rig.drivers.keyboard import KeyChange, Stroke, changes_in_words, strokes_in_words
 from rig.drivers.progress import Progress, no_progress
@@ -97,6 +99,7 @@ class EmulatorBench:
         self.journal.note("load", "playing the tape")
         timeline, start_t = self._timeline, self._timeline.now_t
         end_t = self._engine.play_tape(blocks, start_t)
+        timeline.inputs.append(TapePlayed(start_t, blocks))
         while timeline.now_t < end_t:
             timeline.run_until(min(timeline.now_t + self.model.clock_hz, end_t))
             progress("Playing the tape", (timeline.now_t - start_t) / (end_t - start_t))
@@ -131,6 +134,9 @@ class EmulatorBench:
         if not self._timeline.has_program:
             raise UsageError("No program is running, so there is nothing to test. Load one first.")
 
+    def film(self, seconds: float) -> ReplayedFootage:
+        return ReplayedFootage(self._timeline, partial(_open_machine, self._settings))
+
     def prove_live(self) -> None:
         """Its picture cannot freeze."""
 
@@ -149,6 +155,12 @@ def emulator_bench(
     name: str, settings: EmulatorSettings | DriverSettings
 ) -> Iterator[EmulatorBench]:
     """Open a bench with no wires. Leaving closes its emulator."""
+    timeline, memory = _open_machine(settings)
+    with closing(timeline.engine):
+        yield EmulatorBench(name, settings, timeline, memory)
+
+
+def _open_machine(settings: EmulatorSettings | DriverSettings) -> tuple[Timeline, Memory | None]:
     model = settings.model
     if isinstance(settings, DriverSettings):
         timeline = Timeline(PluginEngine(settings.driver, settings.emulator(), model), model)
@@ -159,5 +171,4 @@ def emulator_bench(
 
         engine = MachineEngine(model, settings.emulator, settings.kempston)
         memory = MachineMemory(engine, timeline := Timeline(engine, model))
-    with closing(timeline.engine):
-        yield EmulatorBench(name, settings, timeline, memory)
+    return timeline, memory

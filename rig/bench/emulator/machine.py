@@ -8,7 +8,7 @@ import numpy as np
 from rig.bench.bench import Crash
 from rig.bench.emulator.engine import Picture
 from rig.bench.emulator.settings import MachineSettings
-from rig.bench.emulator.timeline import Timeline
+from rig.bench.emulator.timeline import Poked, Timeline
 from rig.spectrum.display import BORDER_PX, DISPLAY_BYTES, Shades, shades_of
 from rig.spectrum.keys import Joy, Key
 from rig.spectrum.models import START_T, Model
@@ -144,6 +144,7 @@ class MachineMemory:
 
     def poke(self, address: int, data: bytes) -> None:
         self._engine.machine.poke(address, data)
+        self._timeline.inputs.append(Poked(self._timeline.now_t, address, data))
 
     def run_to(self, address: int, timeout_s: float) -> bool:
         engine, timeline = self._engine, self._timeline

@@ -1,17 +1,30 @@
 """An emulator bench's time, which passes only while the host waits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from rig.bench.emulator.engine import Engine, Picture
-from rig.bench.emulator.keys import KeySchedule
+from rig.bench.key_schedule import KeySchedule
 from rig.spectrum.models import START_T, Model
 from rig.spectrum.presses import NO_PRESSES, Keys, Presses
 from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.tape import Block
 
 _ROUNDING_T = 0.501
 """A little over a half, so that a tie goes the same way whatever the clock's rounding errors."""
 _ROUNDING_ERROR_S = 1e-9
 """A wait as short as this is what is left of one that has ended. Only the clock moves for it."""
+
+
+class Poked(NamedTuple):
+    time_t: int
+    address: int
+    data: bytes
+
+
+class TapePlayed(NamedTuple):
+    time_t: int
+    blocks: Sequence[Block]
 
 
 class Timeline:
@@ -24,6 +37,9 @@ class Timeline:
         self.engine = engine
         self.model = model
         self.keys = KeySchedule(model, NO_PRESSES)
+        self.snapshot: Snapshot | None = None
+        self.inputs: list[Poked | TapePlayed] = []
+        """With the snapshot and the keys, all that it takes to run the program again."""
         self.now_t = 0
         self.has_program = False
         self.stop_picture: Callable[[], Picture] | None = None
@@ -34,6 +50,7 @@ class Timeline:
         self.has_program = False
         self.engine.start(snapshot)
         self.keys = KeySchedule(self.model, presses)
+        self.snapshot, self.inputs = snapshot, []
         self.jump_to(START_T)
         self.has_program = True
 
@@ -41,6 +58,7 @@ class Timeline:
         """Take the engine to be at another moment of its run. The clock does not move."""
         self._frame_0_s, self.now_t = self.now_s() - time_t / self.model.clock_hz, time_t
         self.engine.set_keys(self.keys.down_at(time_t))
+        self.inputs[:] = [each for each in self.inputs if each.time_t <= time_t]
         self.stop_picture = None
 
     def run_until(self, end_t: int, run: Callable[[int], int] | None = None) -> None:

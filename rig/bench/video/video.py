@@ -46,6 +46,7 @@ from rig.vision.golden.files import Golden
 from rig.vision.golden.pooling import pool
 from rig.vision.locate.paper import locate
 from rig.vision.no_signal import BARS, no_signal
+from rig.vision.read.drift import NO_DRIFT, Drift
 from rig.wires.boundary import Camera, Clock
 
 _CARD_DEADLINE_S = 3.0
@@ -94,6 +95,10 @@ class WiredVideo:
         if self._calibrated is None and path is not None and path.exists():
             self._calibrated = CalibratedCamera(self.camera, read_calibration(path))
         return self._calibrated.calibration if self._calibrated else None
+
+    @property
+    def drift(self) -> Drift:
+        return self._calibrated.drift if self._calibrated else NO_DRIFT
 
     @property
     def overlay_path(self) -> Path | None:

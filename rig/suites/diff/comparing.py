@@ -50,7 +50,9 @@ def compare(
             runs: list[CaseRun] = []
             for letter, delay_s in zip("ab", (0.0, _LATER_S), strict=True):
                 path = folder.path / f"{number}{letter}-{slug(load.bench_name)}"
-                result, _ = load.run(path, tell, keep_each=True, delay_s=delay_s)
+                result, _ = load.run(
+                    path, tell, keep_each=True, delay_s=delay_s, film_passes=not delay_s
+                )
                 result.raise_if_cut_short()
                 if result.failure:
                     notes.append(f"On {load.bench_name}: {result.failure}")

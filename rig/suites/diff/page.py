@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 import cv2
 
+from rig.errors import UsageError
 from rig.evidence.claiming import cannot_write, claim_folder
+from rig.evidence.film.film import Film
 from rig.evidence.folder import REPORT, RESULT, SUMMARY
 from rig.evidence.html import png_url, render
 from rig.evidence.index import MOST_SUMMARY_ROWS
@@ -22,6 +24,7 @@ from rig.userfiles.words import escape_markdown
 from rig.wires.boundary import Image
 
 MOST_PICTURED = 50
+MOST_FILMED = 10
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class DiffFolder(AbstractContextManager["DiffFolder"]):
             shown=shown,
             link=self._link,
             pictures=_pictures,
+            filmed=_films(result, shown),
         )
         files = {RESULT: [f"{result.to_json()}\n".encode()], SUMMARY: [_markdown(result).encode()]}
         try:
@@ -66,6 +70,28 @@ class DiffFolder(AbstractContextManager["DiffFolder"]):
 
     def _link(self, report: Path) -> str:
         return quote(os.path.relpath(report, self.path))
+
+
+def _films(
+    result: DiffResult, shown: Mapping[Difference, Illustration]
+) -> dict[str, list[tuple[str, Film]]]:
+    """For the first cases that differ and have a film, each run's film after that run's name."""
+    found: dict[str, list[tuple[str, Film]]] = {}
+    reports = {each.case: shown[each] for each in result.differences if each in shown}
+    for case, each in reports.items():
+        sides = (result.before.name, each.report_before), (result.after.name, each.report_after)
+        if films := [(name, film) for name, report in sides if (film := _film_beside(report))]:
+            found[case] = films
+        if len(found) == MOST_FILMED:
+            break
+    return found
+
+
+def _film_beside(report: Path | None) -> Film | None:
+    # A diff's verdict does not rest on films, so one that is damaged is only left out.
+    with suppress(UsageError):
+        return Film.of_run(report.parent) if report else None
+    return None
 
 
 def _pictures(change: ScreenChange) -> list[str]:

@@ -196,6 +196,9 @@ class WaitFor(Step[Screen]):
     def waits_for(self, screen: Screen) -> bool:
         return Wanted(self.text).singles_out(screen)
 
+    def __str__(self) -> str:
+        return f"{self.name} {_name_of(self.text)}" if callable(self.text) else super().__str__()
+
     def _wait(self, context: Context, wanted: Wanted) -> Outcome[Screen]:
         began_s = context.bench.clock.now_s()
         watched = wanted.watch(context, self.timeout_s)
@@ -220,6 +223,7 @@ class UseFont(Step[None]):
     """Read text in a .ch8 font too, for the rest of the test. `width` is 4, 5, 6 or 8."""
 
     name = "use_font"
+    needs_program = False
 
     file: File
     width: int = 8

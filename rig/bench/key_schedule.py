@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 
 from rig.drivers.keyboard import KeyChange, Stroke
+from rig.spectrum.keys import Control
 from rig.spectrum.models import KEYS_LEAD_T, Model
-from rig.spectrum.presses import NO_KEYS, Keys, Presses
+from rig.spectrum.presses import NO_KEYS, FramePress, Keys, Presses
 from rig.wires.adapter import KEY_SLOT_MS
 
 _TIME = itemgetter(0)
@@ -57,6 +58,18 @@ class KeySchedule:
             for time_t, _ in track.changes[track.count_until(after_t) : track.count_until(until_t)]
         }
         return [(time_t, self.down_at(time_t)) for time_t in sorted(times_t)]
+
+    def presses_until(self, end_t: int) -> Presses:
+        """The keys so far, by the first frame to begin after each moved. None lasts under one."""
+        down_since: dict[Control, int] = {}
+        presses = []
+        for time_t, keys in [*self.changes(-self._model.frame_t, end_t), (end_t, NO_KEYS)]:
+            frame = time_t // self._model.frame_t + 1
+            for key in down_since.keys() - keys:
+                down_frame = down_since.pop(key)
+                presses.append(FramePress(key, down_frame, max(frame, down_frame + 1)))
+            down_since |= dict.fromkeys(keys - down_since.keys(), frame)
+        return Presses.of(presses)
 
     def play(self, changes: Sequence[KeyChange], gap_ms: int, now_t: int) -> int:
         """Add a sequence after any earlier one, and return the time of its last change.

@@ -1,0 +1,88 @@
+"""A wired bench's footage: frames that its camera keeps, and that are read only for a film."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import TypeAlias
+
+from rig.bench.key_schedule import KeySchedule, changes_of
+from rig.bench.video.video import WiredVideo
+from rig.drivers.keyboard import KeyChange, Stroke
+from rig.spectrum.display import Shades
+from rig.spectrum.keys import Control
+from rig.spectrum.models import ZX48, Model
+from rig.spectrum.presses import NO_PRESSES, Presses
+from rig.vision.calibrate.calibration import Calibration
+from rig.vision.drawing import likeliest_shades
+from rig.vision.read.reader import NOTHING
+from rig.wires.boundary import Clock
+
+_Wiring: TypeAlias = Callable[[Control], Control]
+
+
+class KeyLog:
+    """The keys that the latest program has been sent, as the adapter is to time them."""
+
+    def __init__(self) -> None:
+        self.begin(ZX48, 0.0, NO_PRESSES)
+
+    def begin(self, model: Model, frame_0_s: float, presses: Presses) -> None:
+        self.model, self.frame_0_s, self.schedule = model, frame_0_s, KeySchedule(model, presses)
+
+    def add(self, changes: Sequence[KeyChange], gap_ms: int, wired: _Wiring, sent_s: float) -> None:
+        changes = [change._replace(key=wired(change.key)) for change in changes]
+        self.schedule.play(changes, gap_ms, self.t_at(sent_s))
+
+    def add_strokes(self, strokes: Sequence[Stroke], wired: _Wiring, sent_s: float) -> None:
+        held = self.schedule.left_down
+        changes = [change for change in changes_of(strokes) if wired(change.key) not in held]
+        self.add(changes, strokes[-1].gap_ms if strokes else 0, wired, sent_s)
+
+    def release(self, time_s: float) -> None:
+        self.schedule.release(self.t_at(time_s))
+
+    def t_at(self, time_s: float) -> int:
+        return round((time_s - self.frame_0_s) * self.model.clock_hz)
+
+
+class VideoFootage:
+    """Footage that has a reader of its own, so that it leaves the test's as it was."""
+
+    is_exact = False
+
+    def __init__(self, video: WiredVideo, clock: Clock, keys: KeyLog, seconds: float) -> None:
+        self._video = video
+        self._clock = clock
+        self._model, self._frame_0_s, self._schedule = keys.model, keys.frame_0_s, keys.schedule
+        self._drift = video.drift
+        self._keeping = ExitStack()
+        self._frames = self._keeping.enter_context(video.camera.keeping(seconds + 1))
+        self._end_s: float | None = None
+        self._calibration: Calibration | None = None
+
+    @property
+    def frame(self) -> int:
+        now_s = self._clock.now_s() if self._end_s is None else self._end_s
+        return int((now_s - self._frame_0_s) / self._model.frame_s)
+
+    @property
+    def presses(self) -> Presses:
+        return self._schedule.presses_until((self.frame + 1) * self._model.frame_t)
+
+    def stop(self) -> None:
+        self._end_s = self._clock.now_s()
+        self._keeping.close()
+        self._calibration = self._video.calibration
+
+    def pictures(self, first_frame: int) -> Iterator[tuple[int, Shades]]:
+        if (calibration := self._calibration) is None:
+            return
+        reader, frame_s = calibration.reader(self._drift), self._model.frame_s
+        arrival_s = self._frame_0_s + calibration.latency_s
+        shades = None
+        for each in self._frames.since(arrival_s + first_frame * frame_s):
+            fits = each.image.shape[1::-1] == calibration.size
+            shades = likeliest_shades(reader.read(each.image) if fits else NOTHING, shades)
+            # The latency is the longest, so the picture is of this frame or a later one.
+            earliest = (each.arrived_s - arrival_s) / frame_s
+            yield min(max(math.ceil(earliest), first_frame), self.frame), shades

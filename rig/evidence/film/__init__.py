@@ -1,0 +1,1 @@
+"""A run's film: its screens, keys and steps, frame by frame."""

@@ -1,0 +1,189 @@
+"""Follows a test as it runs, at next to no cost, so that its film can be made afterwards."""
+
+import base64
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from textwrap import shorten
+
+import numpy as np
+
+from rig.bench.bench import Bench, Footage
+from rig.evidence.film.film import Chunk, Film, FilmPress, FilmStep, Take
+from rig.evidence.film.packing import HEIGHT, WIDTH, pack
+from rig.evidence.pictures import png
+from rig.screen.bitmap import COLOURS
+from rig.spectrum.display import Shades
+from rig.vision.drawing import PALETTE
+from rig.wires.boundary import Image
+
+LONGEST_FILM_S = 120
+MOST_PICTURE_BYTES = 2_700_000
+"""As text. With its steps and keys, a film then adds at most 3 MB to a page."""
+MOST_STEPS = 500
+MOST_PRESSES = 2000
+_MOST_WITH_STILLS = 4
+_MOST_SAID = 240
+_CHUNK_PICTURES = 100
+
+
+@dataclass
+class _Take:
+    footage: Footage
+    start: int
+    first_frame: int
+
+    def place_of(self, frame: int) -> int:
+        return self.start + frame - self.first_frame
+
+    @property
+    def end(self) -> int:
+        return self.place_of(max(self.footage.frame, self.first_frame))
+
+
+class FilmRecorder:
+    """Keeps a bench's footage of each program that a test runs, and where each step fell.
+
+    It films only while it `is_on`. Nothing is raised as the test runs: that is left to `make`.
+    """
+
+    def __init__(self) -> None:
+        self.is_on = False
+        self._takes: deque[_Take] = deque()
+        self._steps: deque[tuple[FilmStep, Mapping[str, Image]]] = deque(maxlen=MOST_STEPS)
+        """Each with its stills, which are not encoded unless the film is made."""
+        self._frames_per_s = 0.0
+        self._is_rolling = False
+        self._trouble: Exception | None = None
+
+    @property
+    def now(self) -> int:
+        """The place in the film that the test has reached."""
+        with self._keeping_trouble():
+            return self._takes[-1].end if self._takes else 0
+        return 0
+
+    @property
+    def next_take(self) -> int:
+        """The place at which another take would start."""
+        return self.now + 1 if self._takes else 0
+
+    def roll(self, bench: Bench, *, from_load: bool = False) -> None:
+        """Film the program that is running, unless that is being done."""
+        if self._is_rolling or not self.is_on:
+            return
+        with self._keeping_trouble():
+            start, footage = self.next_take, bench.film(LONGEST_FILM_S)
+            self._frames_per_s = bench.model.clock_hz / bench.model.frame_t
+            self._takes.append(_Take(footage, start, 0 if from_load else footage.frame))
+            self._is_rolling = True
+            while self._takes[0].end < start - self._longest:
+                self._takes.popleft()
+
+    def cut(self) -> None:
+        """Stop filming until the next `roll`, since a load or a check is to replace the program."""
+        if self._is_rolling:
+            self._is_rolling = False
+            with self._keeping_trouble():
+                self._takes[-1].footage.stop()
+
+    def end(self) -> None:
+        """Stop filming for good."""
+        self.cut()
+        self.is_on = False
+
+    def mark(self, step: FilmStep, stills: Mapping[str, Image] = {}) -> None:
+        """Mark a step that has just ended. Like steps in a row, as in polling, are joined."""
+        if not (self.is_on and self._takes):
+            return
+        steps = self._steps
+        if steps and _likeness(last := steps[-1][0]) == _likeness(step):
+            steps.pop()
+            step = step.model_copy(update={"start": last.start, "times": last.times + 1})
+        steps.append((step, stills))
+        if stills:
+            for number in [n for n, each in enumerate(steps) if each[1]][:-_MOST_WITH_STILLS]:
+                steps[number] = steps[number][0], {}
+
+    def make(self) -> Film | None:
+        """End the film, and make it. None if no program ran."""
+        self.end()
+        if self._trouble:
+            raise self._trouble
+        earliest = max(self.now - self._longest, 0)
+        takes = [take for take in self._takes if take.end >= earliest]
+        if not (chunks := _last_chunks(_pictures(takes, earliest))):
+            return None
+        start = chunks[0].at[0]
+        steps = sorted(self._steps, key=lambda each: each[0].start)
+        return Film(
+            frames_per_s=round(self._frames_per_s, 3),
+            is_exact=takes[-1].footage.is_exact,
+            start=start,
+            end=self.now,
+            palette=PALETTE,
+            takes=tuple(Take(start=take.start, first_frame=take.first_frame) for take in takes),
+            presses=tuple(each for each in _presses(takes) if each.end > start)[-MOST_PRESSES:],
+            steps=tuple(_stored(step, stills) for step, stills in steps if step.end >= start),
+            chunks=chunks,
+        )
+
+    @property
+    def _longest(self) -> int:
+        return round(LONGEST_FILM_S * self._frames_per_s)
+
+    @contextmanager
+    def _keeping_trouble(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as trouble:  # noqa: BLE001 - a film must never change a verdict
+            self._trouble = self._trouble or trouble
+
+
+def _pictures(takes: list[_Take], earliest: int) -> Iterator[tuple[int, Shades]]:
+    """Each picture that differs from the last, after its place."""
+    last = None
+    for take in takes:
+        first_frame = take.first_frame + max(earliest - take.start, 0)
+        for frame, whole in take.footage.pictures(first_frame):
+            top, left = (whole.shape[0] - HEIGHT) // 2, (whole.shape[1] - WIDTH) // 2
+            picture = whole[top : top + HEIGHT, left : left + WIDTH]
+            picture = picture * (picture != COLOURS)  # BRIGHT black is black.
+            if last is None or not np.array_equal(picture, last):
+                yield take.place_of(frame), picture
+            last = picture
+
+
+def _last_chunks(pictures: Iterator[tuple[int, Shades]]) -> tuple[Chunk, ...]:
+    """Pack pictures, and keep as many of the last as there is room for."""
+    chunks: deque[Chunk] = deque()
+    while batch := dict(islice(pictures, _CHUNK_PICTURES)):
+        layout, data = pack(list(batch.values()))
+        chunks.append(Chunk(at=tuple(batch), layout=layout, data=_as_text(data)))
+        while len(chunks) > 1 and sum(len(each.data) for each in chunks) > MOST_PICTURE_BYTES:
+            chunks.popleft()
+    return tuple(chunks)
+
+
+def _presses(takes: list[_Take]) -> Iterator[FilmPress]:
+    for take in takes:
+        for key, down_frame, up_frame in take.footage.presses:
+            start = max(take.place_of(down_frame), take.start)
+            if start < (end := min(take.place_of(up_frame), take.end + 1)):
+                yield FilmPress(key=str(key), start=start, end=end)
+
+
+def _likeness(step: FilmStep) -> object:
+    return step.label, step.number, step.answer
+
+
+def _stored(step: FilmStep, stills: Mapping[str, Image]) -> FilmStep:
+    files = {caption: _as_text(png(image)) for caption, image in stills.items()}
+    said = shorten(step.said, _MOST_SAID) if step.answer == "met" else step.said
+    return step.model_copy(update={"said": said, "stills": files})
+
+
+def _as_text(data: bytes) -> str:
+    return base64.b64encode(data).decode()

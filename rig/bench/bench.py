@@ -19,6 +19,7 @@ from rig.loading.loader import LoadReport
 from rig.screen.screen import Colour, Screen
 from rig.spectrum.display import Shades
 from rig.spectrum.keys import Control, Joystick
+from rig.spectrum.mishaps import Crash
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_PRESSES, Keys, Presses
 from rig.spectrum.snapshot import Snapshot
@@ -180,17 +181,6 @@ class Frames(Protocol):
     def check(self) -> None:
         """Raise BenchFault if, since the load, a frame was missed or keys were not on theirs."""
         ...
-
-
-@dataclass(frozen=True)
-class Crash:
-    """The end of a program, as the machine itself shows it."""
-
-    is_reset: bool
-    """Whether it reset the machine. Otherwise it ran a HALT with interrupts off."""
-    address: int
-    """Of the instruction that did it."""
-    frame: int
 
 
 class Memory(Protocol):

@@ -14,6 +14,7 @@ from rig.errors import UsageError
 from rig.loading.loader import check_snapshot
 from rig.loading.machine_kinds import MACHINES, MachineKind, MachineName, Startup, machine_kind
 from rig.loading.settings import LoaderSettings
+from rig.spectrum.hardware import Hardware
 from rig.spectrum.models import Model
 from rig.spectrum.snapshot import Snapshot
 from rig.userfiles import StrictModel, choose, mistake_at
@@ -100,7 +101,7 @@ class Faults(StrictModel):
     """A video frame is dropped or repeated."""
 
 
-class VirtualSettings(StrictModel):
+class VirtualSettings(Hardware):
     """A bench's `virtual` section: what is simulated, and what is to go wrong with it."""
 
     like: _BuiltIn = DEFAULT_BENCH
@@ -108,10 +109,6 @@ class VirtualSettings(StrictModel):
     video: VideoKind = "hdmi"
     audio: bool = True
     """Whether it has a sound input."""
-    board_issue: Literal[2, 3] = 3
-    """On issue 2, bit 6 of the keyboard's port follows MIC as well as the speaker."""
-    floating_bus: bool = True
-    """Whether a port that nothing answers reads the picture's bytes, or else always FF."""
     faults: Faults = Faults()
     esxdos: Path | None = None
     """A folder with the user's own firmware, to run in place of the stand-in."""

@@ -142,8 +142,7 @@ def _machine(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "M
         baud=loader.line_baud,
         seed=seed,
         kempston=settings.keyboard.joystick is Joystick.KEMPSTON,
-        board_issue=virtual.board_issue,
-        floating_bus=virtual.floating_bus,
+        hardware=virtual,
         fpga=kind.link if kind.interface.is_ps2 else None,
         faint_ay=Pitfall.FAINT_AY in pitfalls,
     )

@@ -52,12 +52,12 @@ def display_file(ink: Flags, attributes: ArrayLike) -> bytes:
     return lines.transpose(0, 2, 1, 3).tobytes() + np.asarray(attributes, np.uint8).tobytes()
 
 
-def shades_of(display: bytes, flash_swapped: bool = False) -> Shades:
-    """The shade of each of the 192 x 256 pixels."""
-    ink, paper = _cell_shades(display, flash_swapped)
+def shades_of(display: bytes, flash_swapped: bool = False, stripes: bytes | None = None) -> Shades:
+    """The shade of each of the 192 x 256 pixels. `stripes` gives every line its own attributes."""
+    ink, paper = _cell_shades(stripes or display[PIXEL_BYTES:], flash_swapped)
     inked = np.unpackbits(_pixel_lines(display), axis=-1)
-    flips = inked * (ink ^ paper).repeat(CELL, axis=1)[:, None]
-    shades: Shades = flips ^ paper.repeat(CELL, axis=1)[:, None]
+    flips = inked * (ink ^ paper).repeat(CELL, axis=-1)
+    shades: Shades = flips ^ paper.repeat(CELL, axis=-1)
     return shades.reshape(HEIGHT, WIDTH)
 
 
@@ -73,8 +73,8 @@ def _pixel_lines(display: bytes) -> NDArray[np.uint8]:
     return stored.transpose(0, 2, 1, 3).reshape(ROWS, CELL, COLUMNS)
 
 
-def _cell_shades(display: bytes, flash_swapped: bool) -> tuple[Shades, Shades]:
-    attributes = np.frombuffer(display, np.uint8, offset=PIXEL_BYTES).reshape(ROWS, COLUMNS)
+def _cell_shades(data: bytes, flash_swapped: bool) -> tuple[Shades, Shades]:
+    attributes = np.frombuffer(data, np.uint8).reshape(ROWS, -1, COLUMNS)
     ink, paper = attributes & 7 | attributes >> 3 & 8, attributes >> 3 & 15
     swapped = (attributes >= FLASH) & flash_swapped
     front, back = np.where(swapped, (paper, ink), (ink, paper)).astype(np.uint8)

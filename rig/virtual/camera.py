@@ -142,7 +142,7 @@ class VirtualCamera:
     def _raster_at(self, time_s: float) -> Raster:
         raster = (self._machine.raster_at(time_s) if time_s >= 0 else None) or _NO_SIGNAL
         # With nothing flashing, FLASH's phase is no reason to draw the picture again.
-        if raster.flash_swapped and raster.display[PIXEL_BYTES:].isascii():
+        if raster.flash_swapped and not raster.flashing.any():
             return replace(raster, flash_swapped=False)
         return raster
 

@@ -1,16 +1,17 @@
 """How the simulated devices meet. Times are seconds since the bench was opened."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-BORDER_LINES = 48
-"""Lines of border in a Raster above the paper, and again below it."""
-RASTER_LINES = 192 + 2 * BORDER_LINES
+from rig.spectrum.cells import CELL, COLUMNS, HEIGHT, ROWS, Flags
+from rig.spectrum.display import FLASH, PAPER_AREA, PICTURE_SHAPE, PIXEL_BYTES, Shades, shades_of
+
+RASTER_LINES, RASTER_WIDTH = PICTURE_SHAPE
 
 
 class Signal(Enum):
@@ -73,10 +74,36 @@ class Raster:
     """One TV frame as the ULA drew it. Equal rasters look the same."""
 
     display: bytes
-    """The 6,912 bytes of pixels and attributes, as the beam found them."""
+    """The 6,912 bytes as the beam found them. Each attribute is that of its cell's top line."""
     flash_swapped: bool
     border: bytes
-    """The border's colour on each of the RASTER_LINES lines."""
+    """The border's colours on each of the RASTER_LINES lines: one, or one for every 8 pixels."""
+    stripes: bytes | None = None
+    """The 32 attributes of each of the 192 lines, if any cell's lines differ in theirs."""
+
+    @property
+    def attributes(self) -> NDArray[np.uint8]:
+        """192 lines x 32 columns."""
+        if self.stripes is not None:
+            return np.frombuffer(self.stripes, np.uint8).reshape(HEIGHT, COLUMNS)
+        cells = np.frombuffer(self.display, np.uint8, offset=PIXEL_BYTES)
+        return cells.reshape(ROWS, COLUMNS).repeat(CELL, axis=0)
+
+    @property
+    def flashing(self) -> Flags:
+        """192 lines x 32 columns."""
+        return self.attributes >= FLASH
+
+    def shades(self) -> Shades:
+        """The shade of every pixel, border and all, with FLASH applied."""
+        border = np.frombuffer(self.border, np.uint8).reshape(RASTER_LINES, -1)
+        shades = border.repeat(RASTER_WIDTH // border.shape[1], axis=1)
+        shades[PAPER_AREA] = shades_of(self.display, self.flash_swapped, self.stripes)
+        return shades
+
+    def flashed(self) -> Shades:
+        """The same in FLASH's other phase."""
+        return replace(self, flash_swapped=not self.flash_swapped).shades()
 
 
 class MachineDevice(Protocol):

@@ -11,13 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.cells import HEIGHT, WIDTH
-from rig.spectrum.display import Shades, shades_of
-from rig.virtual.connectors import BORDER_LINES, RASTER_LINES, Raster
+from rig.virtual.connectors import RASTER_LINES, Raster
 from rig.wires.boundary import Image
 
-_SIDE_BORDER = 48
-_RASTER_WIDTH = WIDTH + 2 * _SIDE_BORDER
 PAL_SIZE = (720, 576)
 
 _Plane: TypeAlias = NDArray[np.float32]
@@ -74,14 +70,6 @@ class Chain(Protocol):
     def picture(self, earlier: Raster, later: Raster) -> Image: ...
 
 
-def raster_shades(raster: Raster) -> Shades:
-    """The shade of every pixel, border and all."""
-    shades = np.frombuffer(raster.border, np.uint8).repeat(_RASTER_WIDTH).reshape(RASTER_LINES, -1)
-    paper = shades[BORDER_LINES : BORDER_LINES + HEIGHT, _SIDE_BORDER : _SIDE_BORDER + WIDTH]
-    paper[:] = shades_of(raster.display, raster.flash_swapped)
-    return shades
-
-
 def _through_mjpeg(image: Image, quality: int) -> Image:
     """Compress and expand, with colour at half the width as USB video devices send it."""
     sampling = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422]
@@ -98,7 +86,7 @@ def _colour_map(black: int, normal: int, bright: int) -> Image:
 
 
 def _doubled(raster: Raster, colours: Image) -> Image:
-    shades = raster_shades(raster)
+    shades = raster.shades()
     wide = cv2.merge([shades, shades]).reshape(len(shades), -1)
     return np.asarray(cv2.applyColorMap(wide, colours), np.uint8).repeat(2, axis=0)
 
@@ -196,7 +184,7 @@ class Composite:
         return np.asarray(cv2.cvtColor(cv2.merge(planes), cv2.COLOR_YCrCb2BGR))
 
     def _noiseless(self, raster: Raster) -> _Field:
-        shades = raster_shades(raster)
+        shades = raster.shades()
         luma, red, blue = (cv2.LUT(shades, levels) for levels in self._levels)
         red, blue = (cv2.filter2D(plane, -1, self._smear) for plane in (red, blue))
         change = cv2.magnitude(*(cv2.Sobel(p, -1, 1, 0, ksize=1, scale=0.5) for p in (red, blue)))

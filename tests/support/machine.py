@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.keys import Key, parse_key
 from rig.spectrum.models import ZX48, ZX128
-from rig.virtual.machine.core import shown_bank
 from rig.virtual.machine.machine import Machine
+from rig.virtual.machine.simulator import shown_bank
+from rig.virtual.machine.ula import SPEAKER
 
 _RETURN_ADDRESS = 0x3FFF
 """The last byte of the ROM's font, which no program runs."""
@@ -25,7 +28,7 @@ def _arrive():
 class Spectrum:
     def __init__(self, snapshot, model=None, **options):
         self.machine = Machine(model or (ZX48 if snapshot.paging is None else ZX128), **options)
-        self.machine.restore(snapshot)
+        self.machine.start(snapshot, 0)
         self.last_call_t = 0
         self._closed = 0
 
@@ -43,7 +46,8 @@ class Spectrum:
 
     @property
     def speaker_edges(self):
-        return len(self.machine.ula.beeper.edges_t)
+        _, latches = self.machine.ula.latches(0, self.machine.core.now_t)
+        return np.count_nonzero(np.diff(latches & SPEAKER))
 
     @property
     def display(self):

@@ -1,43 +1,23 @@
 """The rig's own Spectrum as an Engine, and its Memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from rig.bench.bench import Crash
 from rig.bench.emulator.engine import Picture
 from rig.bench.emulator.settings import MachineSettings
 from rig.bench.emulator.timeline import Poked, Timeline
-from rig.spectrum.display import BORDER_PX, DISPLAY_BYTES, Shades, shades_of
 from rig.spectrum.keys import Joy, Key
-from rig.spectrum.models import START_T, Model
+from rig.spectrum.mishaps import Crash
+from rig.spectrum.models import Model
 from rig.spectrum.presses import Keys
 from rig.spectrum.snapshot import BANKS_48K, Snapshot
 from rig.spectrum.tape import Block, levels_of
 from rig.virtual.audio import exact_samples
 from rig.virtual.connectors import Change, Signal
-from rig.virtual.machine.core import shown_bank
 from rig.virtual.machine.machine import Machine
 from rig.wires.boundary import Samples
-
-_FLASH_FRAMES = 16
-
-
-@dataclass(frozen=True)
-class _Still:
-    """A display file as it would be drawn if nothing changed it."""
-
-    display: bytes
-    flash_swapped: bool
-    border: int
-
-    def shades(self) -> Shades:
-        paper = shades_of(self.display, self.flash_swapped)
-        return np.pad(paper, BORDER_PX, constant_values=self.border)
-
-    def flashed(self) -> Shades:
-        return replace(self, flash_swapped=not self.flash_swapped).shades()
 
 
 class _Arrived(Exception):
@@ -49,16 +29,12 @@ class MachineEngine:
 
     def __init__(self, model: Model, settings: MachineSettings, kempston: bool) -> None:
         self._model = model
-        self._settings = settings
-        self._kempston = kempston
-        self.machine = self._new_machine()
+        self.machine = Machine(model, kempston=kempston, hardware=settings)
         self._is_48k_program = False
         self._ear_s, self._ear_levels = np.empty(0), np.empty(0, np.int64)
 
     def start(self, snapshot: Snapshot) -> None:
-        self.machine = self._new_machine()
-        self.machine.core.idle(START_T)
-        self.machine.restore(snapshot)
+        self.machine.start(snapshot)
         self._is_48k_program = snapshot.paging is None
         self._ear_s = self._ear_s[:0]
 
@@ -101,14 +77,11 @@ class MachineEngine:
     def picture(self) -> Picture:
         raster = self.machine.raster_at(self.machine.now_s)
         assert raster is not None
-        return _Still(raster.display, raster.flash_swapped, raster.border[144])
+        return raster
 
     def still_picture(self) -> Picture:
         """The screen that is in memory now."""
-        core = self.machine.core
-        display = core.bank(shown_bank(core.paging))[:DISPLAY_BYTES].tobytes()
-        swapped = core.now_t // self._model.frame_t // _FLASH_FRAMES % 2 == 1
-        return _Still(display, swapped, self.machine.ula.border)
+        return self.machine.raster_now()
 
     def snapshot(self) -> Snapshot:
         """The machine's state. That of a 48K program can be loaded into a 48K too."""
@@ -122,14 +95,6 @@ class MachineEngine:
 
     def close(self) -> None:
         """There is nothing to let go of."""
-
-    def _new_machine(self) -> Machine:
-        return Machine(
-            self._model,
-            kempston=self._kempston,
-            board_issue=self._settings.board_issue,
-            floating_bus=self._settings.floating_bus,
-        )
 
 
 class MachineMemory:
@@ -160,7 +125,7 @@ class MachineMemory:
 
     @property
     def crash(self) -> Crash | None:
-        return None
+        return self._engine.machine.crash
 
     def checkpoint(self) -> object:
         raise NotImplementedError

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from rig.bench.bench import Ability, abilities_of
 from rig.errors import UsageError
 from rig.loading.loader import check_machine
+from rig.spectrum.hardware import Hardware
 from rig.spectrum.keys import Joystick
 from rig.spectrum.models import ZX48, ZX128, Model
 from rig.spectrum.snapshot import Snapshot
@@ -24,14 +25,12 @@ _ENTRY_POINTS = "rig.benches"
 _WIRED_SECTIONS = ("machine", "virtual", "loader", "video", "audio", "calibration")
 
 
-class MachineSettings(StrictModel):
+class MachineSettings(Hardware):
     """A bench's `emulator` section: which Spectrum the rig's own machine is."""
 
     like: Annotated[
         str, AfterValidator(lambda name: choose("built-in emulator", name, BUILT_IN_EMULATORS))
     ] = "emulator"
-    board_issue: Literal[2, 3] = 3
-    floating_bus: bool = True
 
 
 class JoystickSettings(StrictModel):

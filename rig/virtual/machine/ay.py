@@ -52,6 +52,16 @@ class Ay:
         self.registers[:] = bytes(16)
         self.selected = 0
 
+    def save(self) -> "Ay":
+        """A copy that shares nothing, and has none of the earlier sound."""
+        saved = Ay(None)
+        saved.load(self)
+        return saved
+
+    def load(self, saved: "Ay") -> None:
+        self.registers[:], self.selected = saved.registers, saved.selected
+        self.sound = saved.sound.newest()
+
     def read(self, now_t: int) -> int:
         if self.selected != _PORT:
             return self.registers[self.selected] if self.selected < 16 else 0xFF
@@ -95,6 +105,13 @@ class AySound:
         )
         self._registers += registers[:_SOUND_REGISTERS]
         self._times_t.append(now_t)
+
+    def newest(self) -> "AySound":
+        """A copy that holds only the present state."""
+        copy = AySound()
+        copy._times_t, copy._registers = self._times_t[-1:], self._registers[-_SOUND_REGISTERS:]
+        copy._steps_t, copy._counts = self._steps_t[-_COUNTERS:], self._counts[-_COUNTERS:]
+        return copy
 
     def forget(self, before_t: int) -> None:
         old = self._state_at(before_t)

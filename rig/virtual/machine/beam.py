@@ -1,101 +1,90 @@
-"""The ULA's scan of the display: the TV frames that it draws, and the floating bus.
+"""Draws a TV frame from the machine's history, when someone asks for it.
 
-Each row is read as the beam passes it, so a picture that is caught in mid-change is torn.
+Each byte is as it was when the beam reached it, and the border may change every 8 pixels.
 """
 
-from collections import deque
+import numpy as np
 
-from rig.screen.screen import COLUMNS, ROWS
-from rig.spectrum.cells import CELL, HEIGHT
-from rig.spectrum.display import DISPLAY_BYTES, PIXEL_BYTES
+from rig.spectrum.cells import CELL, COLUMNS, HEIGHT
+from rig.spectrum.display import BORDER_PX, DISPLAY_BYTES, PIXEL_BYTES
 from rig.spectrum.models import Model
-from rig.virtual.connectors import BORDER_LINES, RASTER_LINES, Raster
-from rig.virtual.machine.core import Core, shown_bank
-from rig.virtual.machine.ula import Ula
+from rig.virtual.connectors import RASTER_LINES, RASTER_WIDTH, Raster
+from rig.virtual.machine.history import History, Run, Stretch
+from rig.virtual.machine.scan import Scan, leaves_display_alone
+from rig.virtual.machine.timing import COLUMN_T, timing_of
+from rig.virtual.machine.ula import BORDER, Ula
 
-_FRAMES_KEPT = 64
 _FLASH_FRAMES = 16
-
-IDLE = 0xFF
-_CYCLE_T = 8
-"""The ULA fetches pixels and an attribute for each of two cells, and then rests for as long."""
-_FIRST_FETCH_T = {False: 2, True: 0}
-"""The delay from the start of a line of paper to its first fetch, on a 48K and on a 128K."""
+_BORDER_COLUMNS = RASTER_WIDTH // CELL
 
 
 class Beam:
-    """Looks at the display once for each row of characters. Call `step` at `next_t`."""
+    """Draws the frames that are still in a history. `snows` is whether the ULA has that fault."""
 
-    def __init__(self, model: Model, core: Core, ula: Ula) -> None:
-        self._model = model
-        self._core = core
+    def __init__(self, model: Model, history: History, ula: Ula, snows: bool) -> None:
+        self._timing = timing = timing_of(model)
+        self._history = history
         self._ula = ula
-        rows_t = ((model.first_paper_line + 8 * row + 4) * model.line_t for row in range(ROWS))
-        self._stops_t = (*rows_t, model.frame_t)
-        self._frame = 0
-        self._looks: list[bytes] = []
-        self._border = ula.border
-        self._rasters: deque[Raster | None] = deque(maxlen=_FRAMES_KEPT)
-        self.next_t = self._stops_t[0]
+        self._snows = snows
+        lines, columns = np.ogrid[:RASTER_LINES, :_BORDER_COLUMNS]
+        self._border_t = (
+            timing.paper_t
+            + (lines - BORDER_PX) * timing.line_t
+            + (columns - BORDER_PX // CELL + 1) * COLUMN_T
+            - 1
+        )
+        """For each 8 pixels of the raster, the last moment at which a write can colour them."""
 
-    def step(self, powered: bool) -> None:
-        if len(self._looks) < ROWS:
-            bank = self._core.bank(shown_bank(self._core.paging))
-            self._looks.append(bank[:DISPLAY_BYTES].tobytes())
-        else:
-            raster = self._finish()
-            self._rasters.append(raster if powered else None)
-            self._looks.clear()
-            self._frame += 1
-        self.next_t = self._frame * self._model.frame_t + self._stops_t[len(self._looks)]
+    def draw(self, frame: int) -> Raster:
+        start_t = frame * self._timing.frame_t
+        display, stripes = self._paper(start_t)
+        return _raster(frame, display, self._border(start_t), stripes)
 
-    def raster_at(self, time_t: int) -> Raster | None:
-        age = max(0, self._frame - time_t // self._model.frame_t)
-        if not self._rasters or age >= self._frame:
-            return None
-        return self._rasters[max(0, len(self._rasters) - 1 - age)]
+    def draw_at_once(self, frame: int, bank: memoryview) -> Raster:
+        """The picture that a bank and the present border would make if nothing changed them."""
+        border = bytes([self._ula.border]) * RASTER_LINES
+        return _raster(frame, bank[:DISPLAY_BYTES].tobytes(), border, None)
 
-    def _finish(self) -> Raster:
-        display = _as_drawn(self._looks)
-        swapped = bool(self._frame // _FLASH_FRAMES % 2) and not display[PIXEL_BYTES:].isascii()
-        raster = Raster(display, swapped, self._border_lines())
-        # Handing out the same object again lets the video skip its work by identity.
-        previous = self._rasters[-1] if self._rasters else None
-        return previous if previous is not None and previous == raster else raster
+    def _paper(self, start_t: int) -> tuple[bytes, bytes | None]:
+        """A frame's display and stripes, as a Raster holds them."""
+        timing, history = self._timing, self._history
+        stretches = history.between(start_t + timing.paper_t, start_t + timing.paper_end_t)
+        # A program that was started below the paper has had no stretch of its own there.
+        stretches = stretches or [(history.stretches[0], history.stretches[0].start_t)]
+        displays = [self._unchanging_display(*each) for each in stretches]
+        if displays[0] is not None and displays.count(displays[0]) == len(displays):
+            return displays[0], None
+        scan = Scan(timing, start_t, self._snows)
+        for (stretch, end_t), display in zip(stretches, displays, strict=True):
+            if stretch is not stretches[0][0]:
+                scan.skip_to(stretch.shown_from_t if isinstance(stretch, Run) else stretch.start_t)
+            if display is not None:
+                scan.show(display)
+            elif isinstance(stretch, Run):
+                scan.follow(history.replay(stretch), end_t)
+        pixels = np.frombuffer(scan.pixels, np.uint8).reshape(3, 8, CELL, COLUMNS)
+        attributes = np.frombuffer(scan.attributes, np.uint8).reshape(HEIGHT // CELL, CELL, COLUMNS)
+        display = pixels.transpose(0, 2, 1, 3).tobytes() + attributes[:, 0].tobytes()
+        return display, None if (attributes == attributes[:, :1]).all() else attributes.tobytes()
 
-    def _border_lines(self) -> bytes:
-        model = self._model
-        top_t = self._frame * model.frame_t + (model.first_paper_line - BORDER_LINES) * model.line_t
-        lines = bytearray()
-        for time_t, colour in self._ula.border_changes:
-            line = min(RASTER_LINES, (time_t - top_t) // model.line_t)
-            lines += bytes([self._border]) * (line - len(lines))
-            self._border = colour
-        self._ula.border_changes.clear()
-        return bytes(lines.ljust(RASTER_LINES, bytes([self._border])))
+    def _unchanging_display(self, stretch: Stretch, end_t: int) -> bytes | None:
+        if not isinstance(stretch, Run):
+            return stretch.display
+        is_still = end_t == stretch.start_t or leaves_display_alone(
+            stretch, self._history, self._snows
+        )
+        return stretch.start.display if is_still else None
+
+    def _border(self, start_t: int) -> bytes:
+        first_t, last_t = start_t + self._border_t[[0, -1], [0, -1]]
+        written_t, latches = self._ula.latches(first_t, last_t)
+        colours = (latches & BORDER).astype(np.uint8)
+        if (colours == colours[0]).all():
+            return colours[:1].tobytes() * RASTER_LINES
+        reached = np.searchsorted(self._border_t.ravel(), written_t[1:] - start_t)
+        return colours.repeat(np.diff(reached, prepend=0, append=self._border_t.size)).tobytes()
 
 
-def _as_drawn(looks: list[bytes]) -> bytes:
-    """One display, in which each row of characters is as it was when the beam passed it."""
-    if looks.count(looks[0]) == len(looks):
-        return looks[0]
-    display = bytearray(DISPLAY_BYTES)
-    for row, look in enumerate(looks):
-        first_line = row // 8 * 2048 + row % 8 * COLUMNS
-        for start in (*range(first_line, first_line + 2048, 256), PIXEL_BYTES + row * COLUMNS):
-            display[start : start + COLUMNS] = look[start : start + COLUMNS]
-    return bytes(display)
-
-
-def floating_byte(model: Model, core: Core, now_t: int) -> int:
-    """What a port that nothing answers reads: the byte that the ULA is fetching, if any."""
-    since_t = now_t % model.frame_t - _FIRST_FETCH_T[model.has_paging]
-    line, along_t = divmod(since_t - model.first_paper_line * model.line_t, model.line_t)
-    pair, fetch = divmod(along_t, _CYCLE_T)
-    column = 2 * pair + fetch // 2
-    if not (0 <= line < HEIGHT and fetch < 4 and column < COLUMNS):
-        return IDLE
-    row = line // CELL
-    pixels = row // 8 * 2048 + line % CELL * 256 + row % 8 * COLUMNS
-    start = PIXEL_BYTES + row * COLUMNS if fetch % 2 else pixels
-    return int(core.bank(shown_bank(core.paging))[start + column])
+def _raster(frame: int, display: bytes, border: bytes, stripes: bytes | None) -> Raster:
+    flashes = not (stripes or display[PIXEL_BYTES:]).isascii()
+    return Raster(display, flashes and frame // _FLASH_FRAMES % 2 == 1, border, stripes)

@@ -1,148 +1,234 @@
-"""SkoolKit's cycle-counted Z80, with memory and I/O contention."""
+"""The Z80 of a 48K or a 128 on its ports, which records what it does in a History."""
 
-from collections.abc import MutableSequence
-from types import SimpleNamespace
+from collections.abc import Callable
 
-from skoolkit import CCMIOSimulator
-from skoolkit import simutils as index
-
-from rig.errors import BenchFault
-from rig.programs.emulating import registers_of, set_registers
+from rig.programs.emulating import CpuState, ReadPort, registers_of, set_registers
+from rig.spectrum.display import DISPLAY_BYTES
+from rig.spectrum.hardware import IDLE_BUS, Hardware
 from rig.spectrum.models import Model, roms_of
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Registers, place_of
-from rig.virtual.machine.core import takes_paging
+from rig.spectrum.snapshot import Registers
+from rig.virtual.machine.core import AFTER_RESET
+from rig.virtual.machine.history import History, Run, Still
 from rig.virtual.machine.ports import Ports
+from rig.virtual.machine.simulator import (
+    HALT,
+    IFF,
+    IM,
+    MEMPTR,
+    PC,
+    REGISTER_I,
+    REGISTER_R,
+    SavedState,
+    Simulator,
+    T,
+    WritePort,
+    shown_bank,
+    takes_paging,
+)
+from rig.virtual.machine.timing import LONGEST_INSTRUCTION_T, is_contended, timing_of
 
-_T: int = index.T
-_PC: int = index.PC
-_HALT: int = index.HALT
-_R: int = index.R
 _NOP_T = 4
-_INTERRUPT_T = 36
-"""The longest for which any model holds its interrupt."""
-_UNCONTENDED = range(0x8000, 0xBFFF)
-_IO_CYCLE_T = 11
-"""SkoolKit calls back at the start of an IN or OUT; the port is reached this much later."""
-
-
-class _PagedMemory:
-    """A 128K's memory, in the shape that the simulator reads once, when it is made."""
-
-    def __init__(self, roms: tuple[bytes, ...], banks: list[memoryview], paging: int) -> None:
-        self.roms = roms
-        self.banks = banks
-        self.o7ffd = paging
-
-    def __len__(self) -> int:
-        return 8 * BANK_BYTES
-
-    def convert(self) -> None:
-        """The simulator asks for buffers that C can use, which these are already."""
+_READ_T = 11
+"""SkoolKit calls back at the start of an IN. A device is read about this much later."""
+_WRITE_LEAD_T = 4
+"""A device takes a write this long before the time that SkoolKit gives for it."""
+_IN_A, _FIRST_BLOCK_OPCODE = 0xDB, 0xA0
+_PAGING_PORT = 0x7FFD
+_LEAP_FRAMES = 1 << 32
 
 
 class ContendedCore:
-    """The Core of a machine without a DivMMC."""
+    """The Core of a machine without a DivMMC.
 
-    def __init__(self, model: Model, ports: Ports) -> None:
-        if CCMIOSimulator is None:
-            raise BenchFault(
-                "SkoolKit was installed without its C simulator, which a virtual bench needs. "
-                "Install a C compiler and Python's headers, then reinstall skoolkit."
-            )
-        self._model = model
-        self._ports = ports
+    `reads_page` is for Sinclair's 128, whose port 7FFD takes a read as a write of what was read.
+    """
+
+    def __init__(self, model: Model, ports: Ports, hardware: Hardware, reads_page: bool) -> None:
+        self.history = History(model)
+        self.executed: set[object] | None = None
+        """If it is a set, the address of each instruction is added once that has run."""
+        self.on_write: Callable[[int, int], None] = lambda _port, _value: None
+        """Told of each write to a port that is not the ULA's alone."""
+        self.model = model
+        self.ports = ports
+        self.hardware = hardware
+        self._timing = timing_of(model)
+        self._reads_page = reads_page
         self._roms = roms_of(model)
-        if model.has_paging:
-            self._banks = {bank: memoryview(bytearray(BANK_BYTES)) for bank in range(8)}
-        else:
-            self._use_flat(bytearray(self._roms[0]) + bytearray(3 * BANK_BYTES))
-        self._state: MutableSequence[int] = [0] * (_T + 1)
+        self._leap_t = 0
+        self._paging_read: int | None = None
+        self._switched_t: int | None = None
+        self.z80 = Simulator(model, *self._callbacks())
         self.reset()
 
     @property
     def now_t(self) -> int:
-        return self._state[_T]
+        return self.z80.registers[T]
+
+    @property
+    def paging(self) -> int:
+        return self.z80.paging
 
     @property
     def registers(self) -> Registers:
-        return registers_of(self._state)
+        return registers_of(self.z80.registers)
 
     @registers.setter
     def registers(self, registers: Registers) -> None:
-        set_registers(self._state, registers)
+        set_registers(self.z80.registers, registers)
+        self.cut()
 
     def run(self, end_t: int, stop_at: int | None) -> bool:
-        if self._state[_HALT] and self._state[_PC] != stop_at:
+        while self.z80.registers[T] < end_t:
+            if self.advance(end_t, stop_at):
+                return True
+        return False
+
+    def advance(self, end_t: int, stop_at: int | None) -> bool:
+        """As `run`, but it may also end early, as it does after a `pause`."""
+        z80 = self.z80
+        if z80.registers[HALT] and z80.registers[PC] != stop_at:
             self._skip_halting(end_t)
-        if self._state[_T] >= end_t:
-            return False
-        self._trace(None, stop_at, 0, end_t, True, None, None, None, None, None)
-        return self._state[_PC] == stop_at
+            if z80.registers[T] >= end_t:
+                return False
+        try:
+            if self.hardware.interrupt_byte == IDLE_BUS:
+                z80.trace(None, stop_at, 0, end_t, True, None, self.executed, None, None, None)
+            else:
+                self._advance_with_own_interrupts(end_t, stop_at)
+        finally:
+            if self._leap_t:
+                self._resume()
+        return z80.registers[PC] == stop_at
+
+    def pause(self) -> None:
+        """From within an IN or OUT, have `advance` end when that instruction does."""
+        # SkoolKit cannot be told to stop, but does so if its clock has passed the end.
+        if not self._leap_t:
+            self._leap_t = _LEAP_FRAMES * self._timing.frame_t
+            self.z80.registers[T] += self._leap_t
+
+    def cut(self) -> None:
+        state = self.z80.save()
+        now_t, switched_t, self._switched_t = state.now_t, self._switched_t, None
+        run = Run(state, now_t, now_t if switched_t is None else switched_t)
+        self.history.add(run)
+        self._note_read = run.reads.append
+
+    def load(self, state: SavedState) -> None:
+        self.z80.load(state)
+        self.cut()
 
     def idle(self, end_t: int) -> None:
-        self._state[_T] = max(end_t, self.now_t)
+        display = self.bank(shown_bank(self.paging))[:DISPLAY_BYTES].tobytes()
+        self.history.add(Still(self.now_t, display))
+        self.z80.registers[T] = max(end_t, self.now_t)
+        self.cut()
 
-    def restart_clock(self) -> None:
-        self._state[_T] = 0
+    def restart_clock(self, now_t: int) -> None:
+        self.z80.registers[T] = now_t
+        self.history.stretches.clear()
+        self.cut()
 
     def reset(self, paging: int = 0) -> None:
-        # The simulator keeps the paging lock to itself, so only a new one is unlocked.
-        self.paging = paging
-        memory: object
-        if self._model.has_paging:
-            memory = _PagedMemory(self._roms, list(self._banks.values()), paging)
-        else:
-            memory = self._flat
-        simulator = index.from_memory(CCMIOSimulator, memory, state={"tstates": self.now_t})
-        if not self._model.has_paging:
-            self._use_flat(simulator.memory)  # It works on a copy of what it was given.
-        simulator.set_tracer(self._tracer())
-        self._state = simulator.registers
-        self._trace = simulator.trace
-        self.registers = Registers(af=0xFFFF, sp=0xFFFF, interrupt_mode=0)
+        self.z80.map(paging, self._roms)
+        self.z80.registers[MEMPTR] = 0
+        self.registers = AFTER_RESET
 
     def power_on(self) -> None:
         self.reset()
 
     def bank(self, number: int) -> memoryview:
-        return self._banks[number]
+        return self.z80.banks[number]
 
     def peek(self, address: int) -> int:
-        if address < RAM_START:
-            return self._roms[self.paging >> 4 & 1][address]
-        bank, offset = place_of(address, self.paging)
-        return self._banks[bank][offset]
+        return self.z80.peek(address)
+
+    def floating_place(self, now_t: int) -> int | None:
+        """Which byte of the display a port that nothing answers reads, if any."""
+        return self._timing.place_read(now_t) if self.hardware.floating_bus else None
 
     def _skip_halting(self, end_t: int) -> None:
         """Count off the NOPs that a halted Z80 would run, but for the last of a frame."""
-        state, frame_t = self._state, self._model.frame_t
-        phase_t = state[_T] % frame_t
-        if phase_t >= _INTERRUPT_T and state[_PC] in _UNCONTENDED:
-            nops = max(0, min(-((state[_T] - end_t) // _NOP_T), (frame_t - phase_t - 1) // _NOP_T))
-            state[_T] += nops * _NOP_T
-            state[_R] = state[_R] & 0x80 | (state[_R] + nops) & 0x7F
+        state, frame_t = self.z80.registers, self._timing.frame_t
+        phase_t = state[T] % frame_t
+        if phase_t >= self._timing.interrupt_t and not is_contended(state[PC] + 1, self.paging):
+            nops = max(0, min(-((state[T] - end_t) // _NOP_T), (frame_t - phase_t - 1) // _NOP_T))
+            state[T] += nops * _NOP_T
+            state[REGISTER_R] = state[REGISTER_R] & 0x80 | (state[REGISTER_R] + nops) & 0x7F
 
-    def _use_flat(self, memory: bytearray) -> None:
-        self._flat = memory
-        self._banks = {
-            bank: memoryview(memory)[slot * BANK_BYTES : (slot + 1) * BANK_BYTES]
-            for slot, bank in enumerate(BANKS_48K, start=1)
-        }
+    def _advance_with_own_interrupts(self, end_t: int, stop_at: int | None) -> None:
+        """Go a step at a time near an interrupt, since SkoolKit's IM 2 always finds FF."""
+        z80, state, timing = self.z80, self.z80.registers, self._timing
+        pc, phase_t = state[PC], state[T] % timing.frame_t
+        clear_t = timing.frame_t - LONGEST_INSTRUCTION_T - phase_t
+        end_t = min(end_t, state[T] + clear_t)
+        most = 0 if phase_t >= timing.interrupt_t and clear_t > 0 else 1
+        z80.trace(None, stop_at, most, end_t, False, None, self.executed, None, None, None)
+        is_due = state[IFF] and state[T] % timing.frame_t < timing.interrupt_t
+        if is_due and z80.interrupt(pc) and state[IM] == 2:
+            vector = state[REGISTER_I] << 8 | self.hardware.interrupt_byte
+            state[PC] = state[MEMPTR] = z80.peek_word(vector)
+            self.pause()
 
-    def _tracer(self) -> SimpleNamespace:
-        """The simulator's port callbacks.
+    def _resume(self) -> None:
+        """Do what had to wait for the end of an instruction."""
+        self.z80.registers[T] -= self._leap_t
+        self._leap_t = 0
+        if self._paging_read is not None:
+            self.z80.map(self._paging_read, self.z80.roms)
+            self._paging_read = None
+        self.cut()
 
-        Closures, as polling keys calls them 100,000 times a second.
-        """
-        keys, read, write = self._ports.ula.readings, self._ports.read, self._ports.write
-        has_paging = self._model.has_paging
+    def _callbacks(self) -> tuple[ReadPort, WritePort]:
+        """Closures that are quick for port FE, which may be used 100,000 times a second."""
+        keys, write_ula = self.ports.ula.readings, self.ports.ula.write
 
-        def read_port(state: MutableSequence[int], port: int) -> int:
-            return read(port, state[_T] + _IO_CYCLE_T) if port & 1 else keys[port >> 8]
+        def read_port(state: CpuState, port: int) -> int:
+            value = keys[port >> 8] if port & 3 == 2 else self._read_port(state, port)
+            self._note_read(value)
+            return value
 
-        def write_port(state: MutableSequence[int], port: int, value: int, _offset: int) -> None:
-            if has_paging and takes_paging(port, self.paging):
-                self.paging = value
-            write(port, value, state[_T] + _IO_CYCLE_T)
+        def write_port(state: CpuState, port: int, value: int, offset_t: int) -> None:
+            if port & 3 == 2:
+                write_ula(value, state[T] + offset_t - _WRITE_LEAD_T)
+            else:
+                self._write_port(port, value, state[T] + offset_t - _WRITE_LEAD_T)
 
-        return SimpleNamespace(read_port=read_port, write_port=write_port, border=0)
+        return read_port, write_port
+
+    def _read_port(self, state: CpuState, port: int) -> int:
+        value = self.ports.read(port, state[T] + _READ_T)
+        if value is None:
+            place = self.floating_place(self._end_of_input_t(state, port) - 1)
+            value = IDLE_BUS if place is None else self.bank(shown_bank(self.paging))[place]
+        if self._reads_page and takes_paging(port, self.paging):
+            self._paging_read = value
+            self.on_write(_PAGING_PORT, value)
+            self.pause()
+        return value
+
+    def _end_of_input_t(self, state: CpuState, port: int) -> int:
+        """When the I/O cycle ends, of the IN that is about to run."""
+        timing, paging, pc, now_t = self._timing, self.paging, state[PC], state[T]
+        if not timing.paper_t - LONGEST_INSTRUCTION_T < now_t % timing.frame_t < timing.paper_end_t:
+            return now_t + _READ_T
+        is_short = self.peek(pc) == _IN_A
+        cycles_t = (4, 3) if is_short else (4, 4)
+        now_t = timing.after(now_t, cycles_t) if is_contended(pc, paging) else now_t + sum(cycles_t)
+        if not is_short and self.peek(pc + 1 & 0xFFFF) >= _FIRST_BLOCK_OPCODE:
+            is_held_up = is_contended(state[REGISTER_I] << 8, paging)
+            now_t = timing.after(now_t, (1,)) if is_held_up else now_t + 1
+        return timing.after_port(now_t, port, paging)
+
+    def _write_port(self, port: int, value: int, now_t: int) -> None:
+        if self.model.has_paging and takes_paging(port, self.paging):
+            if shown_bank(value) != shown_bank(self.paging):
+                is_held_up = is_contended(port, self.paging)
+                self._switched_t = (
+                    self._timing.before(now_t + 3, 1, (1, 1, 1)) if is_held_up else now_t
+                )
+                self.pause()
+            self.z80.paging = value
+        self.on_write(port, value)
+        self.ports.write(port, value, now_t)

@@ -3,10 +3,14 @@
 from typing import Protocol
 
 from rig.spectrum.snapshot import Registers
+from rig.virtual.machine.history import History
+
+AFTER_RESET = Registers(af=0xFFFF, sp=0xFFFF, interrupt_mode=0)
 
 
 class Core(Protocol):
     registers: Registers
+    history: History
 
     @property
     def now_t(self) -> int:
@@ -26,8 +30,12 @@ class Core(Protocol):
         """Let time pass with the Z80 stopped."""
         ...
 
-    def restart_clock(self) -> None:
-        """Count time from 0 again, with nothing else changed."""
+    def cut(self) -> None:
+        """Begin a new stretch of the history, as must be done after writing to a bank."""
+        ...
+
+    def restart_clock(self, now_t: int) -> None:
+        """Set the time and forget the history, with nothing else changed."""
         ...
 
     def reset(self, paging: int = 0) -> None: ...
@@ -41,12 +49,3 @@ class Core(Protocol):
         ...
 
     def peek(self, address: int) -> int: ...
-
-
-def shown_bank(paging: int) -> int:
-    return 7 if paging & 0x08 else 5
-
-
-def takes_paging(port: int, paging: int) -> bool:
-    """Whether a 128K takes a write to `port` as one to 7FFD. Bit 5 locks it until reset."""
-    return not port & 0x8002 and not paging & 0x20

@@ -1,30 +1,39 @@
 """Puts a core, the ULA and a serial port together, and runs them through time."""
 
 import random
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.spectrum.models import Model
+from rig.spectrum.hardware import USUAL_HARDWARE, Hardware
+from rig.spectrum.mishaps import Crash, Snow
+from rig.spectrum.models import START_T, Model
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Snapshot, place_of
 from rig.virtual.connectors import Change, Raster, Signal
 from rig.virtual.machine.ay import Ay, AySound
-from rig.virtual.machine.beam import IDLE, Beam, floating_byte
+from rig.virtual.machine.beam import Beam
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.core import Core
 from rig.virtual.machine.divmmc_core import DivMmcCore
+from rig.virtual.machine.history import Run, Stretch
 from rig.virtual.machine.line import SerialLine
+from rig.virtual.machine.lookout import Findings, Lookout
 from rig.virtual.machine.next_core import NextCore, NextRegisters
 from rig.virtual.machine.ports import Kempston, Peripheral, Ports
 from rig.virtual.machine.sd_card import SdCard
+from rig.virtual.machine.simulator import shown_bank
 from rig.virtual.machine.standin import EsxdosStandIn, NextStandIn
+from rig.virtual.machine.timing import LONGEST_INSTRUCTION_T, timing_of
 from rig.virtual.machine.uarts import NextUart, UnoUart
-from rig.virtual.machine.ula import Ula
+from rig.virtual.machine.ula import Ula, UlaState
 from rig.virtual.machine.unmodelled import MISSING_PARTS, MissingPorts, Unmodelled
 from rig.wires.boundary import LONGEST_SOUND_S
 
+_FRAMES_KEPT = 64
 _EAR_RESTS_S = 0.01
 _HDMI_TIMING = 7
 _AY_LEVEL = 0.4
@@ -40,6 +49,20 @@ class Firmware(Protocol):
     def eeprom(self, card: Mapping[str, bytes]) -> bytes: ...
 
     def card_image(self, card: Mapping[str, bytes]) -> bytearray: ...
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A machine's whole state, with enough of its past to draw the last frame that has ended."""
+
+    past: tuple[Stretch, ...]
+    present: Run
+    ula: UlaState
+    ay: Ay | None
+    joystick: int
+    ear_moved_s: float
+    next_glance_t: int
+    findings: Findings | None
 
 
 class Machine:
@@ -65,14 +88,15 @@ class Machine:
         fpga: str | None = None,
         next_timing: int = _HDMI_TIMING,
         kempston: bool = False,
-        board_issue: int = 3,
-        floating_bus: bool = True,
+        hardware: Hardware = USUAL_HARDWARE,
         faint_ay: bool = False,
     ) -> None:
         self._ay_level = _FAINT_AY_LEVEL if faint_ay else _AY_LEVEL
         self.model = model
+        self.hardware = hardware
+        self._timing = timing_of(model)
         self.serial = None if link in (None, "keys") else SerialLine(model.clock_hz, baud, seed)
-        self.ula = Ula(hears_mic=board_issue == 2)
+        self.ula = Ula(hears_mic=hardware.board_issue == 2)
         self._ear_moved_s = 0.0
         self._unmodelled: str | None = None
         self.next_registers = NextRegisters(next_timing)
@@ -82,11 +106,18 @@ class Machine:
             self._sd_card = SdCard(firmware.card_image(card), round(card_s * model.clock_hz))
         ay = Ay(self.serial if link == "ay" else None) if model.has_paging else None
         peripherals = tuple(self._peripherals(link, firmware, fpga))
-        self.ports = Ports(
-            self.ula, ay, peripherals, self._floating if floating_bus else lambda _: IDLE
+        self.ports = Ports(self.ula, ay, peripherals)
+        self._plain_core = ContendedCore(
+            model, self.ports, hardware, reads_page=model.has_paging and fpga is None
         )
         self.core = self._core(card, firmware, seed)
-        self._beam = Beam(model, self.core, self.ula)
+        snows = hardware.snow and fpga is None
+        self._beam = Beam(model, self.core.history, self.ula, snows)
+        self._lookout = Lookout(model, self._plain_core, snows, self.snapshot)
+        self._rasters: dict[int, Raster] = {}
+        self._lit_t: list[int] = []
+        """When the picture came on, went off, came on, and so on."""
+        self._next_glance_t = self._glance_after(0)
         self._bank_numbers = range(8) if model.has_paging else BANKS_48K
         self._random = random.Random(seed)
         self._bios_t = round(bios_s * model.clock_hz)
@@ -108,8 +139,7 @@ class Machine:
             if signal is Signal.MATRIX:
                 self.ula.set_matrix(value)
             elif signal is Signal.JOYSTICK:
-                if self._kempston:
-                    self._kempston.closed = value
+                self._set_joystick(value)
             elif signal is Signal.EAR:
                 self.ula.set_ear(value)
                 self._ear_moved_s = change_s
@@ -132,24 +162,50 @@ class Machine:
             self.core.reset()
             self.ports.reset()
             self.core.run(self.core.now_t + round(spell_s * self.model.clock_hz), None)
-        self.core.restart_clock()
-        self._starts_t = 0
-        self.ula.border_changes[:] = [(0, self.ula.border)]
-        self.ula.beeper.restart_clock()
+        self._restart_clock(0)
+        self.ula.restart(self.ula.latch)
         if self.ports.ay is not None:
             self.ports.ay.sound = AySound()
 
     def raster_at(self, time_s: float) -> Raster | None:
         self._refuse_unmodelled()
-        return self._beam.raster_at(round(time_s * self.model.clock_hz))
+        frame_t, history = self._timing.frame_t, self.core.history
+        frame = min(round(time_s * self.model.clock_hz), self.core.now_t) // frame_t - 1
+        if frame < 0:
+            return None
+        frame = max(frame, history.stretches[0].start_t // frame_t)
+        if bisect_right(self._lit_t, (frame + 1) * frame_t - 1) % 2 == 0:
+            return None
+        if frame not in self._rasters:
+            if len(self._rasters) > _FRAMES_KEPT:
+                del self._rasters[next(iter(self._rasters))]
+            self._rasters[frame] = self._beam.draw(frame)
+        return self._rasters[frame]
 
     def sound(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:
         self._refuse_unmodelled()
         times_t, ay = times_s * self.model.clock_hz, self.ports.ay
-        beeper = self.ula.beeper.levels(times_t)
+        beeper = self.ula.levels(times_t)
         return beeper if ay is None else beeper + self._ay_level * ay.sound.levels(times_t[:-1])
 
-    # The rest looks inside the machine, which only tests may do.
+    # The rest looks inside the machine, which a virtual bench must not do.
+
+    @property
+    def crash(self) -> Crash | None:
+        """The first since `start`."""
+        self._lookout.look_for_crash()
+        return self._lookout.findings.crash if self._lookout.findings else None
+
+    @property
+    def snow(self) -> Snow | None:
+        """The first since `start`."""
+        return self._lookout.findings.snow if self._lookout.findings else None
+
+    def raster_now(self) -> Raster:
+        """The picture that is in memory, wherever the beam is."""
+        core = self.core
+        frame = core.now_t // self._timing.frame_t
+        return self._beam.draw_at_once(frame, core.bank(shown_bank(core.paging)))
 
     def watch(self, address: int | None, visit: Callable[[], None] = lambda: None) -> None:
         """Call `visit` whenever the Z80 is about to run `address`. It may raise, to stop there."""
@@ -164,16 +220,68 @@ class Machine:
             core.registers, banks, self.ula.border, core.paging, bytes(ay.registers), ay.selected
         )
 
+    def start(self, snapshot: Snapshot, start_t: int = START_T) -> None:
+        """Forget all that has happened, keys too, and stand at that T-state of frame 0."""
+        self._powered, self._in_reset, self._ear_moved_s = True, False, 0.0
+        self._set_joystick(0)
+        self.ula.restart(snapshot.border)
+        if self.ports.ay is not None:
+            self.ports.ay.sound = AySound()
+        for number in set(self._bank_numbers) - snapshot.banks.keys():
+            self.core.bank(number)[:] = self.hardware.unset_bank(number)
+        self._restart_clock(start_t)
+        self.restore(snapshot)
+        if self.core is self._plain_core:
+            self._lookout.findings = Findings()
+
     def restore(self, snapshot: Snapshot) -> None:
+        """Put a snapshot into the machine as it runs. Time goes on."""
         self.core.reset(snapshot.port_7ffd if self.model.has_paging else 0)
-        self.core.registers = snapshot.registers
         for number, data in snapshot.banks.items():
             self.core.bank(number)[:] = data
+        self.core.registers = snapshot.registers
         self.ula.write(snapshot.border, self.core.now_t)
         if self.ports.ay is not None:
             self.ports.ay.registers[:] = snapshot.ay_registers or bytes(16)
             self.ports.ay.selected = snapshot.ay_selected
             self.ports.ay.sound.note(self.ports.ay.registers, self.core.now_t)
+
+    def checkpoint(self) -> Checkpoint:
+        """Save the state of a machine that has no DivMMC and no serial port."""
+        assert self.core is self._plain_core
+        assert self.serial is None
+        self.core.cut()
+        frame_t, now_t, ay = self._timing.frame_t, self.core.now_t, self.ports.ay
+        since_t = (now_t // frame_t - 1) * frame_t
+        *past, present = (each for each, _ in self.core.history.between(since_t, now_t + 1))
+        assert isinstance(present, Run)
+        return Checkpoint(
+            tuple(past),
+            replace(present, reads=bytearray()),
+            self.ula.save(since_t),
+            ay and ay.save(),
+            self._kempston.closed if self._kempston else 0,
+            self._ear_moved_s,
+            self._next_glance_t,
+            self._lookout.findings,
+        )
+
+    def go_back(self, checkpoint: Checkpoint) -> None:
+        """Take the state and the time of a checkpoint, from any machine of the same model.
+
+        The sound before it is lost, as are all frames but the last.
+        """
+        self._restart_clock(0)
+        self.core.history.stretches.clear()
+        self.core.history.stretches.extend((*checkpoint.past, checkpoint.present))
+        self._plain_core.load(checkpoint.present.start)
+        self.ula.load(checkpoint.ula)
+        if self.ports.ay is not None and checkpoint.ay is not None:
+            self.ports.ay.load(checkpoint.ay)
+        self._set_joystick(checkpoint.joystick)
+        self._ear_moved_s = checkpoint.ear_moved_s
+        self._next_glance_t = checkpoint.next_glance_t
+        self._lookout.findings = checkpoint.findings
 
     def peek(self, address: int, count: int = 1) -> bytes:
         return bytes(self.core.peek(place & 0xFFFF) for place in range(address, address + count))
@@ -184,9 +292,7 @@ class Machine:
         for target, byte in enumerate(data, start=address):
             bank, offset = place_of(target, self.core.paging)
             self.core.bank(bank)[offset] = byte
-
-    def _floating(self, now_t: int) -> int:
-        return floating_byte(self.model, self.core, now_t)
+        self.core.cut()
 
     def _meet(self, what: str) -> None:
         # Firmware tries out the hardware as it starts, and only a program's use of it counts.
@@ -215,27 +321,52 @@ class Machine:
 
     def _core(self, card: Mapping[str, bytes] | None, firmware: Firmware, seed: int) -> Core:
         if card is None:
-            return ContendedCore(self.model, self.ports)
+            return self._plain_core
         eeprom = firmware.eeprom(card)
         if isinstance(firmware, NextStandIn):
             registers, roms = self.next_registers, firmware.roms()
-            return NextCore(self.model, self.ports, eeprom, seed, self._meet, registers, roms)
+            return NextCore(self._plain_core, eeprom, seed, self._meet, registers, roms)
         meet_call = self._meet if isinstance(firmware, EsxdosStandIn) else lambda _: None
-        return DivMmcCore(self.model, self.ports, eeprom, seed, meet_call)
+        return DivMmcCore(self._plain_core, eeprom, seed, meet_call)
 
     def _run(self, end_t: int) -> None:
-        core, beam = self.core, self._beam
+        core = self.core
         while True:
-            stop_t = min(end_t, beam.next_t)
-            is_on = self._powered and stop_t >= self._starts_t
-            if is_on and not self._in_reset:
+            stop_t = min(end_t, self._next_glance_t)
+            if self._powered and stop_t >= self._starts_t and not self._in_reset:
                 while core.run(stop_t, self._watched):
                     self._visit()
             else:
                 core.idle(stop_t)
-            if end_t < beam.next_t:
+            if end_t < self._next_glance_t:
                 return
-            beam.step(is_on)
+            self._glance()
+
+    def _glance(self) -> None:
+        """At each end of the paper, save the state from which the frame can later be drawn."""
+        now_t, frame_t = self._next_glance_t, self._timing.frame_t
+        self.core.cut()
+        self.core.history.forget((now_t // frame_t - _FRAMES_KEPT) * frame_t)
+        self._lookout.look_for_crash()
+        self._lookout.look_for_snow()
+        self._next_glance_t = self._glance_after(now_t)
+
+    def _glance_after(self, now_t: int) -> int:
+        timing = self._timing
+        frame_start_t = now_t - now_t % timing.frame_t
+        top_t = frame_start_t + timing.paper_t - 2 * LONGEST_INSTRUCTION_T
+        bottom_t = frame_start_t + timing.paper_end_t
+        return top_t if now_t < top_t else bottom_t if now_t < bottom_t else top_t + timing.frame_t
+
+    def _restart_clock(self, now_t: int) -> None:
+        self.core.restart_clock(now_t)
+        self._starts_t, self._lit_t, self._tidy_s = 0, [0], _SOUND_KEPT_S
+        self._next_glance_t = self._glance_after(now_t)
+        self._rasters.clear()
+
+    def _set_joystick(self, closed: int) -> None:
+        if self._kempston:
+            self._kempston.closed = closed
 
     def _set_reset(self, pulled: bool) -> None:
         if pulled and not self._in_reset and self._powered:
@@ -248,15 +379,23 @@ class Machine:
             self._power_on()
         elif self._powered and not powered:
             self._silence_ay()
+            now_t = self.core.now_t
+            self._lit_t[-1:] = min(self._lit_t[-1], now_t), now_t
         self._powered = powered
 
     def _power_on(self) -> None:
         self._starts_t = self.core.now_t + self._bios_t
+        self._lit_t.append(self._starts_t)
         self.core.power_on()
         if self._sd_card is not None:
             self._sd_card.power_on()
         for number in self._bank_numbers:
-            self.core.bank(number)[:] = self._random.randbytes(BANK_BYTES)
+            self.core.bank(number)[:] = (
+                self._random.randbytes(BANK_BYTES)
+                if self.hardware.power_on_ram == "cleared"
+                else self.hardware.unset_bank(number)
+            )
+        self.core.cut()
         self._reset_ports()
 
     def _reset_ports(self) -> None:
@@ -272,6 +411,6 @@ class Machine:
 
     def _forget_sound(self, before_s: float) -> None:
         before_t = round(before_s * self.model.clock_hz)
-        self.ula.beeper.forget(before_t)
+        self.ula.forget(before_t)
         if self.ports.ay is not None:
             self.ports.ay.sound.forget(before_t)

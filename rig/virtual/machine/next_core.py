@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from rig.spectrum.models import Model
+from rig.spectrum.firmware_calls import CALL_ADDRESS
 from rig.spectrum.snapshot import BANK_BYTES
+from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.divmmc_core import MAP_IN_AT_ONCE, MAP_OUT_AFTER, DivMmcCore, Trap
-from rig.virtual.machine.ports import Ports
+from rig.virtual.machine.history import Run
+from rig.virtual.machine.simulator import PC, T, takes_paging
 from rig.virtual.machine.unmodelled import Meet
-from rig.virtual.machine.z80n import OpcodeFinder, is_z80n
+from rig.virtual.machine.z80n import is_z80n, z80n_addresses
 
 JOYSTICK_MODE, VIDEO_TIMING = 0x0B, 0x11
 ALTERNATIVE_ROM = 0x8C
@@ -75,69 +77,66 @@ class NextCore(DivMmcCore):
 
     def __init__(
         self,
-        model: Model,
-        ports: Ports,
+        plain: ContendedCore,
         eeprom: bytes,
         seed: int,
         meet: Meet,
         registers: NextRegisters,
         roms: Sequence[bytes],
     ) -> None:
-        super().__init__(model, ports, eeprom, seed, meet)
-        self._finder = OpcodeFinder(self._cpu, self._readings)
+        super().__init__(plain, eeprom, seed, meet)
         self._next = registers
         self._own_roms = roms
         self._alternative_roms = (bytearray(BANK_BYTES), bytearray(BANK_BYTES))
         self._port_1ffd = 0
-        registers.on_change = self._map_bottom
+        self._entries_by_state: dict[tuple[int, ...], frozenset[int]] = {}
+        registers.on_change = self._remap
 
     def reset(self, paging: int = 0) -> None:
         """Unlike a DivMMC's, a Next's reset clears port E3."""
         self.control = self._port_1ffd = 0
         super().reset(paging)
-        self._finder.forget()
-
-    def _begin_frame(self) -> None:
-        if (address := self._finder.ran_unwatched(self._stop_at_z80n())) is not None:
-            self._meet_z80n(address)
-        has_own_rom = not self._alternative_takes(writes=False)
-        if self._pc[0] < BANK_BYTES and has_own_rom and self._rom_number in _MISSING_ROMS:
-            self._meet(f"NextZXOS's ROM {self._rom_number}")
-
-    def _step(self) -> None:
-        was_mapped = self.is_mapped
-        super()._step()
-        if was_mapped and not self.is_mapped:  # A program may be starting.
-            self._stop_at_z80n()
-            self._finder.forget()
-
-    def _stop_at_z80n(self) -> set[int]:
-        """Set a breakpoint wherever one of the Next's opcodes now lies, and return the new ones."""
-        new = self._finder.addresses() - self._stops
-        for address in new:
-            self._cpu.set_breakpoint(address)
-        self._stops |= new
-        return new
 
     def _inspect(self, pc: int) -> None:
         super()._inspect(pc)
-        if pc < BANK_BYTES or self._cpu.halted:
-            return
-        if is_z80n(self._memory, pc):
-            self._meet_z80n(pc)
-        elif pc in self._stops and pc != self._watched:  # It has since been overwritten.
-            self._stops.remove(pc)
-            self._cpu.clear_breakpoint(pc)
+        opcode = self._flat.memory[pc : pc + 2].tobytes()
+        if pc >= BANK_BYTES and self._flat.is_at(pc) and is_z80n(opcode):
+            self._meet_z80n(opcode, pc)
 
-    def _meet_z80n(self, address: int) -> None:
-        opcode = self._memory[address : address + 2].hex(" ").upper()
-        self._meet(f"the Next's own opcode {opcode}, at {address:04X}")
+    def _inspect_run(self, run: Run, executed: set[object]) -> None:
+        z80 = self._plain.z80
+        has_own_rom = not self._alternative_takes(writes=False)
+        is_in_rom = z80.registers[PC] < BANK_BYTES and z80.registers[PC] != CALL_ADDRESS
+        if is_in_rom and has_own_rom and self._rom_number in _MISSING_ROMS:
+            self._meet(f"NextZXOS's ROM {self._rom_number}")
+        suspects = z80n_addresses(run.start.banks, run.start.paging)
+        suspects |= z80n_addresses(z80.banks, run.start.paging)
+        for address in sorted(suspects.intersection(executed)):
+            if opcode := self._z80n_run_at(address, run):
+                self._meet_z80n(opcode, address)
 
-    def _page(self, paging: int) -> None:
-        is_other_bank = (paging ^ self.paging) & 7
-        super()._page(paging)
-        if is_other_bank:
-            self._stop_at_z80n()
+    def _meet_z80n(self, opcode: bytes, address: int) -> None:
+        self._meet(f"the Next's own opcode {opcode.hex(' ').upper()}, at {address:04X}")
+
+    def _z80n_run_at(self, address: int, run: Run) -> bytes | None:
+        """The Next's opcode that ran at an address. None if other code lay there then."""
+        spare, end_t = self.history.replay(run), self.now_t
+        while spare.registers[T] < end_t:
+            opcode = spare.peek_word(address).to_bytes(2, "little")
+            if spare.registers[PC] == address and is_z80n(opcode):
+                return opcode
+            spare.run(end_t, address)
+        return None
+
+    def _find_entries(self) -> frozenset[int]:
+        traps = (self._next[number] for number in range(RESTART_TRAPS, OTHER_TRAPS + 1))
+        state = (self._has_48_basic, *traps)
+        if state not in self._entries_by_state:
+            entries = self._trap_addresses.difference(MAP_OUT_AFTER)
+            self._entries_by_state[state] = frozenset(
+                [CALL_ADDRESS, *filter(self._trap_at, entries)]
+            )
+        return self._entries_by_state[state]
 
     @property
     def _rom_number(self) -> int:
@@ -158,6 +157,9 @@ class NextCore(DivMmcCore):
         if self._alternative_takes(writes=False):
             return self._alternative_roms[self._alternative_number]
         return self._own_roms[self._rom_number]
+
+    def _rom_takes_writes(self) -> bool:
+        return self._alternative_takes(writes=True)
 
     def _write_rom(self, address: int, value: int) -> None:
         if self._alternative_takes(writes=True):
@@ -193,4 +195,5 @@ class NextCore(DivMmcCore):
             if value & _ALL_RAM:
                 self._meet("the +3's paging of RAM over the ROM, at port 1FFD")
             self._port_1ffd = value
-            self._map_bottom()
+        if takes_paging(port, paging=0):
+            self._remap()  # SkoolKit takes port 1FFD for 7FFD, and must be put right.

@@ -1,6 +1,5 @@
 """The Z80's I/O ports, and the Kempston joystick's among them. Paging is left to the core."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -32,17 +31,17 @@ class Ports:
     ula: Ula
     ay: Ay | None
     peripherals: tuple[Peripheral, ...]
-    unanswered: Callable[[int], int]
-    """What the bus holds at a T-state, when nothing drives it."""
 
-    def read(self, port: int, now_t: int) -> int:
-        """Read an odd port. For speed, the cores look even ones up in `ula.readings` themselves."""
+    def read(self, port: int, now_t: int) -> int | None:
+        """Read a port. None if nothing answers."""
+        if not port & 1:
+            return self.ula.readings[port >> 8]
         if port & _AY_LINES == _AY_SELECT and self.ay is not None:
             return self.ay.read(now_t)
         for peripheral in self.peripherals:
             if (value := peripheral.read(port, now_t)) is not None:
                 return value
-        return self.unanswered(now_t)
+        return None
 
     def write(self, port: int, value: int, now_t: int) -> None:
         if not port & 1:

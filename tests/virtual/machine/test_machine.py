@@ -6,7 +6,7 @@ import pytest
 
 from rig.spectrum.models import ZX48, ZX128, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
-from rig.virtual.connectors import BORDER_LINES, Burst, Change, Signal
+from rig.virtual.connectors import Burst, Change, Signal
 from rig.virtual.machine.contended_core import ContendedCore
 from tests.support.builds import inkwar
 from tests.support.machine import Spectrum
@@ -112,12 +112,12 @@ def test_the_ays_serial_input_is_its_pin_and_its_latch(latch, levels):
 def test_a_change_in_mid_frame_tears_the_picture():
     blank = Snapshot.of_48k(Registers(pc=0x8000), bytes(0x4000) + b"\x18\xfe" * 0x4000, border=1)
     zx = Spectrum(blank)
-    zx.run_frames(1 + (ZX48.first_paper_line + 96) / ZX48.lines)
+    zx.run_frames(1 + (ZX48.first_paper_line + 95.8) / ZX48.lines)
     zx.poke(0x5800, b"\x38" * 768)
     zx.machine.ula.write(2, zx.machine.core.now_t)
     zx.run_frames(0.6)
     assert zx.raster.display[6144:] == bytes(384) + b"\x38" * 384
-    assert zx.raster.border == bytes([1] * (BORDER_LINES + 96) + [2] * (BORDER_LINES + 96))
+    assert zx.raster.shades()[:, -1].tolist() == [1] * 144 + [2] * 144
 
 
 def test_the_shadow_screen_is_shown():

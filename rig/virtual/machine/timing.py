@@ -1,0 +1,83 @@
+"""When the ULA reads each byte of the display, and how it holds the Z80 up meanwhile."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from rig.spectrum.cells import CELL, COLUMNS, HEIGHT
+from rig.spectrum.display import PIXEL_BYTES
+from rig.spectrum.models import Model
+
+COLUMN_T = 4
+"""The beam crosses a byte's eight pixels in so many T-states."""
+FETCHING_T = COLUMNS * COLUMN_T
+"""The part of each line of paper in which the ULA reads memory."""
+CYCLE_T = 8
+"""The ULA reads pixels and an attribute for each of two cells, and then rests for as long."""
+LONGEST_INSTRUCTION_T = 23
+"""Without contention."""
+ACCESS_T = 3
+"""A read or a write of memory."""
+
+PIXELS_OF_LINE = tuple(y // 64 * 2048 + y % CELL * 256 + y // CELL % 8 * 32 for y in range(HEIGHT))
+ATTRIBUTES_OF_LINE = tuple(PIXEL_BYTES + y // CELL * COLUMNS for y in range(HEIGHT))
+"""Where in the display file each line's bytes begin."""
+
+_DELAYS = bytes([6, 5, 4, 3, 2, 1, 0, 0])
+_FIRST_READ_T = 2
+"""From a line's first pixel until the Z80 can see its first byte on the bus."""
+_LONGEST_WAIT_T = 64
+"""No instruction goes on for longer after a write."""
+
+
+def is_contended(address: int, paging: int) -> bool:
+    """Whether an address is in RAM that the ULA shares. On a 128, that is every odd bank."""
+    return address >> 14 == 1 or (address >> 14 == 3 and bool(paging & 1))
+
+
+class Timing:
+    """One model's ULA. Times are in T-states, with an interrupt at each multiple of a frame."""
+
+    def __init__(self, model: Model) -> None:
+        self.line_t, self.frame_t = model.line_t, model.frame_t
+        self.interrupt_t = 36 if model.has_paging else 32
+        """How long the interrupt is held."""
+        self.paper_t = model.first_paper_line * model.line_t - (2 if model.has_paging else 0)
+        """From the interrupt to the paper's first pixel."""
+        self.paper_end_t = self.paper_t + (HEIGHT - 1) * self.line_t + FETCHING_T
+        line = (_DELAYS * (FETCHING_T // CYCLE_T)).ljust(self.line_t, b"\0")
+        self._delays = (bytes(self.paper_t - 1) + line * HEIGHT).ljust(self.frame_t, b"\0")
+
+    def delay(self, now_t: int) -> int:
+        """How long a cycle on contended memory waits, if it is due to begin now."""
+        return self._delays[now_t % self.frame_t]
+
+    def after(self, now_t: int, cycles_t: Iterable[int]) -> int:
+        """When these cycles end, each on contended memory."""
+        for cycle_t in cycles_t:
+            now_t += self._delays[now_t % self.frame_t] + cycle_t
+        return now_t
+
+    def before(self, end_t: int, cycle_t: int, later_t: Sequence[int]) -> int:
+        """When a contended cycle ended, given the end of the contended ones that followed it."""
+        return next(
+            time_t
+            for time_t in range(end_t - sum(later_t), end_t - _LONGEST_WAIT_T, -1)
+            if not self.delay(time_t - cycle_t) and self.after(time_t, later_t) <= end_t
+        )
+
+    def after_port(self, now_t: int, port: int, paging: int) -> int:
+        """When an I/O cycle that begins now ends."""
+        if is_contended(port, paging):
+            return self.after(now_t, (1, 1, 1, 1) if port & 1 else (1, 3))
+        return now_t + 4 if port & 1 else self.after(now_t + 1, (3,))
+
+    def place_read(self, now_t: int) -> int | None:
+        """The place in the display file of the byte that is on the ULA's bus, if any."""
+        line, along_t = divmod(now_t % self.frame_t - self.paper_t - _FIRST_READ_T, self.line_t)
+        pair, read = divmod(along_t, CYCLE_T)
+        if not (0 <= line < HEIGHT and along_t < FETCHING_T and read < 4):
+            return None
+        return (ATTRIBUTES_OF_LINE if read % 2 else PIXELS_OF_LINE)[line] + 2 * pair + read // 2
+
+
+timing_of = cache(Timing)

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from rig.evidence.film.film import Film
 from rig.screen.font import compose
 from rig.vision.golden.files import Golden, read_golden
 from tests.support.builds import PROGRAMS, inkwar, save
@@ -346,3 +347,32 @@ def test_ctrl_c_leaves_the_bench_open_for_fixtures_and_writes_the_run_up(tmp_pat
     run, _ = run_pytest(tmp_path, INTERRUPTED, "--rig-bench=virtual-next", "--rig-out=out")
     assert run.returncode == pytest.ExitCode.INTERRUPTED, run.stderr
     assert json.loads((tmp_path / "out/test-it/result.json").read_text())["cause"] == "interrupted"
+
+
+FILMED = f"""
+import pytest
+
+@pytest.fixture
+def game(bench):
+    bench.load({str(PROGRAMS / "key-border.asm")!r})
+    yield bench
+    bench.press("2")
+
+def test_passes(game):
+    game.press("1")
+
+def test_fails(game):
+    game.press("1")
+    assert game.look().border == 5
+"""
+
+
+@pytest.mark.slow
+def test_a_film_ends_at_the_failure_and_a_pass_can_keep_one(tmp_path):
+    run_pytest(tmp_path, FILMED, "--rig-bench=emulator", "--rig-out=out", "--rig-film")
+    passed, failed = (
+        Film.of_run(tmp_path / "out" / name) for name in ("test-passes", "test-fails")
+    )
+    assert [press.key for press in passed.presses] == ["1", "2"]
+    assert [press.key for press in failed.presses] == ["1"]
+    assert (failed.steps[-1].said[:6], list(failed.steps[-1].stills)) == ("assert", ["Seen"])

@@ -133,7 +133,7 @@ class Session:
         failed_step = failure if isinstance(failure, Outcome) else failed_step
         if error and not failed_step:
             self._log_failure(error)
-        self._timeline.end_take(has_failed=failure is not None)
+        self._timeline.end_take(failure is not None, failed_step)
         updates = self._options.updates
         if updates and self._viewer.unexpected_resets:
             updates.drop_drafts()  # They may be of the start-up screen.

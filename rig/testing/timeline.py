@@ -1,12 +1,16 @@
 """Puts the outcomes of a test's steps into its log, each once, and marks them in its film."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rig.bench.bench import Sighting
+from rig.bench.health import BenchUse
 from rig.errors import BenchFault
 from rig.evidence.film.film import FilmStep, StepAnswer
+from rig.evidence.film.recorder import Mark
 from rig.evidence.folder import EventKind, StepMark
 from rig.evidence.log import EvidenceLog
 from rig.screen.stillness import alike
@@ -16,6 +20,7 @@ from rig.vision.drawing import draw_screen
 from rig.wires.boundary import Image
 
 _R = TypeVar("_R")
+_OWN_CHECK = "the rig's own check"
 _ANSWERS: dict[Answer, StepAnswer] = {
     Answer.MET: "met",
     Answer.NOT_MET: "not-met",
@@ -34,38 +39,50 @@ class Timeline:
         self._last: Outcome[Any] | None = None
         self._running: list[Step[Any]] = []
         """The step that is being taken, after those of which it is a part."""
-        self._marked: Outcome[Any] | None = None
+        self._order = count()
+        self._last_wrong: Outcome[Any] = Outcome()
+        """The last outcome in the film that was not met."""
 
     def filming(self, step: Step[_R], run: Callable[[Step[_R]], Outcome[_R]]) -> Outcome[_R]:
         """Run a step, and mark it in the film if the test wrote it, or it went wrong."""
-        film, is_part = self._log.film, bool(self._running) and not self._running[-1].parts()
-        start = film.next_take if step.starts_program else film.now
-        number = self.mark.number if self.mark and step.name and not self._running else None
+        film = self._log.film
+        if not film.is_on:
+            return run(step)
+        is_own = not self._running or bool(self._running[-1].parts())
+        mark = partial(
+            self._mark,
+            _label(step),
+            film.next_take if step.starts_program else film.now,
+            next(self._order),
+            self.mark.number if self.mark and step.name and not self._running else None,
+        )
         self._running.append(step)
         try:
             outcome = run(step)
         except BenchFault as fault:
-            if not is_part:
-                self._mark(_label(step), number, start, Outcome(Answer.CANNOT_TELL, str(fault)))
+            if is_own:
+                mark(Outcome(Answer.CANNOT_TELL, str(fault)))
             raise
         finally:
             self._running.pop()
-        if not is_part and (step.name or not outcome.met):
-            self._mark(_label(step), number, start, outcome)
+        if is_own and (step.name or not outcome.met):
+            mark(outcome)
         return outcome
 
     def add_failure(self, said: str, sighting: Sighting | None) -> None:
         """Add a failure of the test's own code, such as an assertion."""
         self._log.note("failure", said, sighting)
-        outcome: Outcome[None] = Outcome(Answer.NOT_MET, said, sighting=sighting)
-        self._mark("the test's own code", None, self._log.film.now, outcome)
+        self._mark_moment("the test's own code", Outcome(Answer.NOT_MET, said, sighting=sighting))
 
-    def end_take(self, *, has_failed: bool) -> None:
+    def end_take(self, has_failed: bool, failed_step: Outcome[Any] | None) -> None:
         """Keep the checks of the bench out of the film, and all that follows a failure."""
+        film = self._log.film
+        if failed_step and failed_step.said != self._last_wrong.said:
+            self._mark_moment(_OWN_CHECK, failed_step)
         if has_failed:
-            self._log.film.end()
+            film.end()
         else:
-            self._log.film.cut()
+            film.cut()
 
     def add(self, outcome: Outcome[Any]) -> None:
         if outcome.sighting or outcome.use.presses or outcome.kind in ("load", "wait"):
@@ -87,17 +104,24 @@ class Timeline:
             )
             self._last = outcome
 
-    def _mark(self, label: str, number: int | None, start: int, outcome: Outcome[Any]) -> None:
-        if not (film := self._log.film).is_on:
-            return
-        if outcome is self._marked:  # It is that of a part, which has been marked.
+    def _mark_moment(self, label: str, outcome: Outcome[Any]) -> None:
+        self._mark(label, self._log.film.now, next(self._order), None, outcome)
+
+    def _mark(
+        self, label: str, start: int, order: int, number: int | None, outcome: Outcome[Any]
+    ) -> None:
+        film = self._log.film
+        if outcome is self._last_wrong:  # It is that of a part, which has been marked.
             outcome = Outcome()
-        self._marked, said = outcome, " ".join([outcome.said, *outcome.remarks])
+        elif not outcome.met:
+            self._last_wrong = outcome
+        said = " ".join([outcome.said, *outcome.remarks])
         end, answer = film.now, _ANSWERS[outcome.answer]
         step = FilmStep(
             label=label, number=number, said=said, answer=answer, start=min(start, end), end=end
         )
-        film.mark(step, {} if outcome.met else _stills(outcome))
+        stills = {} if outcome.met else _stills(outcome)
+        film.add(Mark(step, order, stills, only_looks=outcome.use == BenchUse(looks=1)))
 
     def _is_old_news(self, outcome: Outcome[Any]) -> bool:
         """Whether it has been logged: as a part's outcome, or by a test that polls one picture."""
@@ -110,7 +134,7 @@ class Timeline:
 
 def _label(step: Step[Any]) -> str:
     if not step.name:
-        return "the rig's own check"
+        return _OWN_CHECK
     file = getattr(step, "file", None)
     return f"{step.name} {Path(file).name}" if file else str(step)
 

@@ -1,3 +1,4 @@
+import queue
 import signal
 import socket
 import threading
@@ -241,3 +242,26 @@ def test_a_slow_reader_gets_every_frame_of_a_recording_up_to_a_limit(monkeypatch
         monkeypatch.setattr("rig.drivers.camera.MOST_WAITING_BYTES", 10 * 1024)
         with pytest.raises(BenchFault, match="were waiting to be read"):
             list(slowly(source.count + 200, 30))
+
+
+def test_frames_are_kept_for_a_film_while_nobody_looks():
+    levels, clock = queue.Queue(), WallClock()
+
+    def read():
+        with suppress(queue.Empty):
+            return Frame(np.full((48, 64, 3), levels.get(timeout=0.01), np.uint8), clock.now_s())
+
+    levels.put(0)
+    source = SimpleNamespace(read=read, close=lambda: None)
+    with closing(DrainedCamera("camera", lambda: source, clock)) as camera:
+        with camera.keeping(60) as kept:
+            for level in (50, 50, 100, 150):
+                sent_s = clock.now_s()
+                levels.put(level)
+                camera.frame(sent_s)
+                while level not in [frame.image.mean() for frame in kept.since(0)]:
+                    assert clock.now_s() < sent_s + 30
+                    time.sleep(0.005)
+        levels.put(200)
+    assert [frame.image.mean() for frame in kept.since(0) if frame.image.any()] == [50, 100, 150]
+    assert [frame.image.mean() for frame in kept.since(sent_s)] == [100, 150]

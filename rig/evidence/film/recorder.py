@@ -4,7 +4,7 @@ import base64
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from textwrap import shorten
 
@@ -27,6 +27,23 @@ MOST_PRESSES = 2000
 _MOST_WITH_STILLS = 4
 _MOST_SAID = 240
 _CHUNK_PICTURES = 100
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A step that has ended."""
+
+    step: FilmStep
+    order: int
+    """In which it began. A step ends after its parts."""
+    stills: Mapping[str, Image] = field(default_factory=dict)
+    """They are not encoded unless the film is made."""
+    only_looks: bool = False
+    """Whether a row of such steps, as in a loop that polls, can be shown as one."""
+
+    def continues(self, last: "Mark") -> bool:
+        ours, theirs = ((each.label, each.number, each.answer) for each in (self.step, last.step))
+        return self.only_looks and ours == theirs
 
 
 @dataclass
@@ -52,8 +69,7 @@ class FilmRecorder:
     def __init__(self) -> None:
         self.is_on = False
         self._takes: deque[_Take] = deque()
-        self._steps: deque[tuple[FilmStep, Mapping[str, Image]]] = deque(maxlen=MOST_STEPS)
-        """Each with its stills, which are not encoded unless the film is made."""
+        self._marks: deque[Mark] = deque(maxlen=MOST_STEPS)
         self._frames_per_s = 0.0
         self._is_rolling = False
         self._trouble: Exception | None = None
@@ -94,18 +110,18 @@ class FilmRecorder:
         self.cut()
         self.is_on = False
 
-    def mark(self, step: FilmStep, stills: Mapping[str, Image] = {}) -> None:
-        """Mark a step that has just ended. Like steps in a row, as in polling, are joined."""
+    def add(self, mark: Mark) -> None:
         if not (self.is_on and self._takes):
             return
-        steps = self._steps
-        if steps and _likeness(last := steps[-1][0]) == _likeness(step):
-            steps.pop()
-            step = step.model_copy(update={"start": last.start, "times": last.times + 1})
-        steps.append((step, stills))
-        if stills:
-            for number in [n for n, each in enumerate(steps) if each[1]][:-_MOST_WITH_STILLS]:
-                steps[number] = steps[number][0], {}
+        marks = self._marks
+        if marks and mark.continues(marks[-1]):
+            last = marks.pop().step
+            joined = mark.step.model_copy(update={"start": last.start, "times": last.times + 1})
+            mark = replace(mark, step=joined)
+        marks.append(mark)
+        if mark.stills:
+            for number in [n for n, each in enumerate(marks) if each.stills][:-_MOST_WITH_STILLS]:
+                marks[number] = replace(marks[number], stills={})
 
     def make(self) -> Film | None:
         """End the film, and make it. None if no program ran."""
@@ -117,7 +133,7 @@ class FilmRecorder:
         if not (chunks := _last_chunks(_pictures(takes, earliest))):
             return None
         start = chunks[0].at[0]
-        steps = sorted(self._steps, key=lambda each: each[0].start)
+        marks = sorted(self._marks, key=lambda mark: mark.order)
         return Film(
             frames_per_s=round(self._frames_per_s, 3),
             is_exact=takes[-1].footage.is_exact,
@@ -126,7 +142,7 @@ class FilmRecorder:
             palette=PALETTE,
             takes=tuple(Take(start=take.start, first_frame=take.first_frame) for take in takes),
             presses=tuple(each for each in _presses(takes) if each.end > start)[-MOST_PRESSES:],
-            steps=tuple(_stored(step, stills) for step, stills in steps if step.end >= start),
+            steps=tuple(_stored(mark) for mark in marks if mark.step.end >= start),
             chunks=chunks,
         )
 
@@ -175,12 +191,8 @@ def _presses(takes: list[_Take]) -> Iterator[FilmPress]:
                 yield FilmPress(key=str(key), start=start, end=end)
 
 
-def _likeness(step: FilmStep) -> object:
-    return step.label, step.number, step.answer
-
-
-def _stored(step: FilmStep, stills: Mapping[str, Image]) -> FilmStep:
-    files = {caption: _as_text(png(image)) for caption, image in stills.items()}
+def _stored(mark: Mark) -> FilmStep:
+    step, files = mark.step, {name: _as_text(png(image)) for name, image in mark.stills.items()}
     said = shorten(step.said, _MOST_SAID) if step.answer == "met" else step.said
     return step.model_copy(update={"said": said, "stills": files})
 

@@ -23,6 +23,7 @@ PARTS = (
     "diagnosis",
     "action",
     "diffing",
+    "films",
 )
 
 if __name__ == "__main__":

@@ -8,14 +8,16 @@ from typing import TypeAlias
 from rig.bench.key_schedule import KeySchedule, changes_of
 from rig.bench.video.video import WiredVideo
 from rig.drivers.keyboard import KeyChange, Stroke
-from rig.spectrum.display import Shades
+from rig.spectrum.display import PAPER_AREA, Shades
 from rig.spectrum.keys import Control
 from rig.spectrum.models import ZX48, Model
 from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.drawing import likeliest_shades
+from rig.vision.read.border import likeliest_border
+from rig.vision.read.drift import Follower
 from rig.vision.read.reader import NOTHING
-from rig.wires.boundary import Clock
+from rig.wires.boundary import Clock, Image
 
 _Wiring: TypeAlias = Callable[[Control], Control]
 
@@ -24,10 +26,11 @@ class KeyLog:
     """The keys that the latest program has been sent, as the adapter is to time them."""
 
     def __init__(self) -> None:
-        self.begin(ZX48, 0.0, NO_PRESSES)
+        self.begin(ZX48, 0.0, NO_PRESSES, on_edges=False)
 
-    def begin(self, model: Model, frame_0_s: float, presses: Presses) -> None:
-        self.model, self.frame_0_s, self.schedule = model, frame_0_s, KeySchedule(model, presses)
+    def begin(self, model: Model, frame_0_s: float, presses: Presses, *, on_edges: bool) -> None:
+        self.model, self.frame_0_s = model, frame_0_s
+        self.schedule = KeySchedule(model, presses, on_edges=on_edges)
 
     def add(self, changes: Sequence[KeyChange], gap_ms: int, wired: _Wiring, sent_s: float) -> None:
         changes = [change._replace(key=wired(change.key)) for change in changes]
@@ -78,11 +81,24 @@ class VideoFootage:
         if (calibration := self._calibration) is None:
             return
         reader, frame_s = calibration.reader(self._drift), self._model.frame_s
+        # The latency is the longest. Where two frames are woven, it has one of them to spare.
         arrival_s = self._frame_0_s + calibration.latency_s
+        arrival_s -= 0 if calibration.field is None else frame_s
         shades = None
         for each in self._frames.since(arrival_s + first_frame * frame_s):
-            fits = each.image.shape[1::-1] == calibration.size
-            shades = likeliest_shades(reader.read(each.image) if fits else NOTHING, shades)
-            # The latency is the longest, so the picture is of this frame or a later one.
-            earliest = (each.arrived_s - arrival_s) / frame_s
-            yield min(max(math.ceil(earliest), first_frame), self.frame), shades
+            if each.image.shape[1::-1] == calibration.size:
+                shades = _read(reader, each.image, shades)
+            else:
+                shades = likeliest_shades(NOTHING, None)
+            frame = math.ceil((each.arrived_s - arrival_s) / frame_s)
+            yield min(max(frame, first_frame), self.frame), shades
+
+
+def _read(reader: Follower, image: Image, before: Shades | None) -> Shades:
+    screen = reader.read(image)
+    shades = likeliest_shades(screen, before)
+    if screen.border is None and screen.bitmap.has_colours.any():
+        paper, view = shades[PAPER_AREA].copy(), reader.view
+        shades[:] = likeliest_border(view.sharp, view.response.palette)[:, None]
+        shades[PAPER_AREA] = paper
+    return shades

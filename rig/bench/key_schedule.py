@@ -36,7 +36,8 @@ class _Track:
 class KeySchedule:
     """Joins a load's presses, the keys that steps time, and those of live play."""
 
-    def __init__(self, model: Model, presses: Presses) -> None:
+    def __init__(self, model: Model, presses: Presses, *, on_edges: bool = True) -> None:
+        self._on_edges = on_edges
         self._model = model
         self._by_frame = _Track((self.edge_t(frame), keys) for frame, keys in presses.changes)
         self._timed, self._live = _Track(), _Track()
@@ -74,9 +75,10 @@ class KeySchedule:
     def play(self, changes: Sequence[KeyChange], gap_ms: int, now_t: int) -> int:
         """Add a sequence after any earlier one, and return the time of its last change.
 
-        As on a bench with the frame wire, it starts on a frame's edge.
+        With `on_edges` it starts on a frame's edge, as on a bench with the frame wire.
         """
-        start_t = last_t = self.edge_t(self._next_frame(max(now_t, self._busy_until_t - 1)))
+        start_t = max(now_t, self._busy_until_t - 1)
+        start_t = last_t = self.edge_t(self._next_frame(start_t)) if self._on_edges else start_t
         keys = self._timed.at(start_t)
         for at_ms, key, down in changes:
             keys, last_t = keys | {key} if down else keys - {key}, start_t + self._t_of(at_ms)

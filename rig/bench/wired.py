@@ -82,7 +82,9 @@ class WiredBench:
         report = self.video.load(snapshot, progress, self.placing)
         counts_frames = Ability.FRAMES in self.abilities
         frame_0_s = self.frames.start_s(0) if counts_frames else self.clock.now_s()
-        self.key_log.begin(self.model, frame_0_s, presses)
+        self.key_log.begin(
+            self.model, frame_0_s, presses, on_edges=Ability.FRAMES in self.abilities
+        )
         return report
 
     def losing_other_bytes(self) -> "WiredBench":

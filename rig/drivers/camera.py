@@ -5,26 +5,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 
-import cv2
 import numpy as np
 
 from rig.drivers.devices import public_name
+from rig.drivers.kept_frames import KeptFrames
 from rig.drivers.settings import VideoSettings
 from rig.drivers.video_sources import OPEN_DEADLINE_S, READ_DEADLINE_S, Source, open_source
 from rig.errors import BenchFault
-from rig.wires.boundary import Clock, Frame, Image
-from rig.wires.kept_frames import KeptFrames
+from rig.wires.boundary import Clock, Frame
 
 _GRACE_S = 1.0
 """How much longer we wait than a source should, so that its more exact complaint comes first."""
 MOST_WAITING_BYTES = 512 << 20
 """The limit on the memory of frames that have been recorded, but not read yet."""
-_KEPT_AS = (
-    *(cv2.IMWRITE_JPEG_QUALITY, 92),
-    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
-)
 _REST = 2
 """Keeping a frame is followed by so many times as long a rest, which leaves the test its core."""
 
@@ -145,8 +139,7 @@ class DrainedCamera:
                 frame, is_last = self._newest, over.is_set() or self._closing
             began_s = time.thread_time()
             if frame and not (last and np.array_equal(frame.image, last.image)):
-                jpeg = cv2.imencode(".jpg", frame.image, _KEPT_AS)[1]
-                kept.add(frame.arrived_s, partial(_decoded, jpeg), jpeg.nbytes)
+                kept.add(frame)
             if is_last:
                 return
             last = frame
@@ -163,10 +156,6 @@ class DrainedCamera:
                     self._waiting.append(frame)
             self._newest = frame
             self._changed.notify_all()
-
-
-def _decoded(jpeg: cv2.typing.MatLike) -> Image:
-    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 
 def open_camera(settings: VideoSettings, clock: Clock) -> DrainedCamera:

@@ -2,24 +2,56 @@
 
 import math
 import random
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
+from typing import NamedTuple
 
 from rig.errors import BenchFault
 from rig.screen.screen import COLUMNS, ROWS
 from rig.spectrum.display import PIXEL_BYTES
 from rig.virtual.connectors import RASTER_LINES, MachineDevice, Raster
-from rig.virtual.video import CHAINS
+from rig.virtual.video import CHAINS, Chain
 from rig.wires.boundary import Camera, ChoreClock, Clock, Frame, Image, PastFrames
-from rig.wires.kept_frames import KeptFrames
 
 _NO_SIGNAL = Raster(bytes(PIXEL_BYTES + ROWS * COLUMNS), False, bytes(RASTER_LINES))
 _FIELD_S = 0.02
 _DEADLINE_S = 5.0
 _HISTORY_S = 0.5
 """How far back to look for a picture to repeat in place of a lost frame."""
+
+
+class _Batch(NamedTuple):
+    """Some frames that have not been drawn."""
+
+    arrivals_s: list[float]
+    draw: Callable[[], list[Raster | None]]
+    """Gives the earlier and the later raster of each."""
+
+
+class _PastFrames:
+    """PastFrames of which nothing is drawn, even by the ULA, until they are asked for."""
+
+    def __init__(self, make_chain: Callable[[], Chain]) -> None:
+        self.batches: deque[_Batch] = deque()
+        self._make_chain = make_chain
+
+    def forget(self, before_s: float) -> None:
+        while len(self.batches) > 1 and self.batches[1].arrivals_s[0] <= before_s:
+            self.batches.popleft()
+
+    def since(self, time_s: float) -> Iterator[Frame]:
+        self.forget(time_s)
+        chain, last = self._make_chain(), None
+        for arrivals_s, draw in self.batches:
+            rasters = [raster or _NO_SIGNAL for raster in draw()]
+            for number in range(max(bisect_right(arrivals_s, time_s) - 1, 0), len(arrivals_s)):
+                if (fields := rasters[2 * number : 2 * number + 2]) != last:
+                    yield Frame(chain.picture(*fields), arrivals_s[number])
+                last = fields
 
 
 class VirtualCamera:
@@ -71,27 +103,24 @@ class VirtualCamera:
                 yield Frame(self._picture(slot), slot * self.period_s)
 
     @contextmanager
-    def keeping(self, seconds: float) -> Iterator[KeptFrames]:
-        kept, last = KeptFrames(seconds), None
-        next_slot = math.floor(self._clock.now_s() / self.period_s)
+    def keeping(self, seconds: float) -> Iterator[PastFrames]:
         # A chain of its own, so that drawing these leaves the noise of later frames as it was.
-        chain = cache(partial(CHAINS[self._kind], self._seed))
-
-        def draw(rasters: tuple[Raster, Raster]) -> Image:
-            return chain().picture(*rasters)
+        past = _PastFrames(partial(CHAINS[self._kind], self._seed))
+        next_slot = math.floor(self._clock.now_s() / self.period_s)
 
         def catch_up() -> None:
-            nonlocal next_slot, last
-            slots = range(next_slot, math.floor(self._clock.now_s() / self.period_s + 1e-9) + 1)
+            nonlocal next_slot
+            now_s = self._clock.now_s()
+            slots = range(next_slot, math.floor(now_s / self.period_s + 1e-9) + 1)
             next_slot = slots.stop
-            # The next look will be told that the machine has met what is not modelled.
-            with suppress(BenchFault):
-                for slot in slots:
-                    if self._fate(slot) == "whole" and (rasters := self._rasters_in(slot)) != last:
-                        kept.add(slot * self.period_s, partial(draw, last := rasters))
+            if whole := [slot for slot in slots if self._fate(slot) == "whole"]:
+                times_s = [time_s for slot in whole for time_s in self._fields_s(slot)]
+                arrivals_s = [slot * self.period_s for slot in whole]
+                past.batches.append(_Batch(arrivals_s, self._machine.rasters_later(times_s)))
+            past.forget(now_s - seconds)
 
         with self._clock.repeating(_HISTORY_S, catch_up):
-            yield kept
+            yield past
         catch_up()
 
     def close(self) -> None:
@@ -123,14 +152,17 @@ class VirtualCamera:
             if slot < oldest:
                 break
         if self._last is None or self._last[0] != slot:
-            self._last = (slot, self._draw(self._rasters_in(slot)))
+            self._last = (slot, self._draw(slot))
         return self._last[1]
 
-    def _rasters_in(self, slot: int) -> tuple[Raster, Raster]:
-        later = self._raster_at(time_s := slot * self.period_s - self.latency_s)
-        return self._raster_at(time_s - _FIELD_S) if self.chain.woven else later, later
+    def _fields_s(self, slot: int) -> tuple[float, float]:
+        """The times of the earlier and the later raster in a frame."""
+        time_s = slot * self.period_s - self.latency_s
+        return time_s - _FIELD_S if self.chain.woven else time_s, time_s
 
-    def _draw(self, rasters: tuple[Raster, Raster]) -> Image:
+    def _draw(self, slot: int) -> Image:
+        earlier, later = map(self._raster_at, self._fields_s(slot))
+        rasters = earlier, later
         if rasters != self._rasters:
             self._rasters = rasters
             self._takes.clear()

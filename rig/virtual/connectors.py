@@ -1,6 +1,6 @@
 """How the simulated devices meet. Times are seconds since the bench was opened."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
@@ -111,6 +111,10 @@ class MachineDevice(Protocol):
 
     def raster_at(self, time_s: float) -> Raster | None:
         """The last frame finished by then, at most a second ago. None if there was no power."""
+        ...
+
+    def rasters_later(self, times_s: Sequence[float]) -> Callable[[], list[Raster | None]]:
+        """Put off `raster_at` for these times, at little cost, until the result is called."""
         ...
 
     def sound(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:

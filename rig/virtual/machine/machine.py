@@ -19,7 +19,8 @@ from rig.virtual.machine.beam import Beam
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.core import Core
 from rig.virtual.machine.divmmc_core import DivMmcCore
-from rig.virtual.machine.history import Run, Stretch
+from rig.virtual.machine.excerpt import Excerpt
+from rig.virtual.machine.history import History, Run, Stretch
 from rig.virtual.machine.line import SerialLine
 from rig.virtual.machine.lookout import Findings, Lookout
 from rig.virtual.machine.next_core import NextCore, NextRegisters
@@ -111,7 +112,7 @@ class Machine:
             model, self.ports, hardware, reads_page=model.has_paging and fpga is None
         )
         self.core = self._core(card, firmware, seed)
-        snows = hardware.snow and fpga is None
+        self._snows = snows = hardware.snow and fpga is None
         self._beam = Beam(model, self.core.history, self.ula, snows)
         self._lookout = Lookout(model, self._plain_core, snows, self.snapshot)
         self._rasters: dict[int, Raster] = {}
@@ -169,18 +170,30 @@ class Machine:
 
     def raster_at(self, time_s: float) -> Raster | None:
         self._refuse_unmodelled()
-        frame_t, history = self._timing.frame_t, self.core.history
-        frame = min(round(time_s * self.model.clock_hz), self.core.now_t) // frame_t - 1
-        if frame < 0:
-            return None
-        frame = max(frame, history.stretches[0].start_t // frame_t)
-        if bisect_right(self._lit_t, (frame + 1) * frame_t - 1) % 2 == 0:
+        if (frame := self._frame_shown_at(time_s)) is None:
             return None
         if frame not in self._rasters:
             if len(self._rasters) > _FRAMES_KEPT:
                 del self._rasters[next(iter(self._rasters))]
             self._rasters[frame] = self._beam.draw(frame)
         return self._rasters[frame]
+
+    def rasters_later(self, times_s: Sequence[float]) -> Callable[[], list[Raster | None]]:
+        frames, frame_t = list(map(self._frame_shown_at, times_s)), self._timing.frame_t
+        lit = {frame for frame in frames if frame is not None}
+        since_t, until_t = min(lit, default=0) * frame_t, (max(lit, default=-1) + 1) * frame_t
+        excerpt = Excerpt([each for each, _ in self.core.history.between(since_t, until_t)])
+        writes, model, snows = self.ula.save(since_t), self.model, self._snows
+
+        def draw() -> list[Raster | None]:
+            history, ula = History(model), Ula()
+            history.stretches.extend(excerpt.stretches())
+            ula.load(writes)
+            beam = Beam(model, history, ula, snows)
+            rasters = {frame: beam.draw(frame) for frame in lit}
+            return [None if frame is None else rasters[frame] for frame in frames]
+
+        return draw
 
     def sound(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:
         self._refuse_unmodelled()
@@ -293,6 +306,15 @@ class Machine:
             bank, offset = place_of(target, self.core.paging)
             self.core.bank(bank)[offset] = byte
         self.core.cut()
+
+    def _frame_shown_at(self, time_s: float) -> int | None:
+        """The last that had ended by then, unless the machine had no picture."""
+        frame_t = self._timing.frame_t
+        frame = min(round(time_s * self.model.clock_hz), self.core.now_t) // frame_t - 1
+        if frame < 0:
+            return None
+        frame = max(frame, self.core.history.stretches[0].start_t // frame_t)
+        return frame if bisect_right(self._lit_t, (frame + 1) * frame_t - 1) % 2 else None
 
     def _meet(self, what: str) -> None:
         # Firmware tries out the hardware as it starts, and only a program's use of it counts.

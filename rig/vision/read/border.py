@@ -6,6 +6,7 @@ import numpy as np
 
 from rig.screen.screen import Colour
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH
+from rig.spectrum.display import BORDER_PX, Shades
 from rig.vision.geometry import MARGIN, PAPER, Floats
 from rig.vision.planes import Planes
 from rig.vision.response import Response
@@ -35,6 +36,13 @@ def read_border(planes: Planes, palette: Floats) -> Colour | None:
     if clear.mean() < _FEWEST_KNOWN or (colours != colours[0]).any():
         return None
     return Colour(colours[0])
+
+
+def likeliest_border(planes: Planes, palette: Floats) -> Shades:
+    """A best guess at the border's colour on each line of the whole picture."""
+    lines = np.array([np.add(*_sides(plane)) / 2 for plane in planes])
+    nearest = np.square(lines[:, None] - palette[:8].T[..., None]).sum(axis=0).argmin(axis=0)
+    return np.pad(nearest.astype(np.uint8), BORDER_PX - MARGIN, "edge")
 
 
 def is_a_spectrums_border(planes: Planes, response: Response) -> bool:

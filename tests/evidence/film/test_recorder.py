@@ -220,10 +220,8 @@ def test_a_wired_bench_films_the_test_alone_and_is_none_the_slower(tmp_path, vid
     assert film.end < 100
     changes = [each for each in borders_of(film) if each[0] > 5]
     assert [colour for _, colour in changes] == [int(press.key) for press in film.presses]
-    print([at - press.start for (at, _), press in zip(changes, film.presses)])
-    assert all(
-        0 <= at - press.start <= 2 for (at, _), press in zip(changes, film.presses, strict=True)
-    )
+    late = [at - press.start for (at, _), press in zip(changes, film.presses, strict=True)]
+    assert late == pytest.approx([0] * 4, abs=1)
 
 
 SUITE = """

@@ -8,7 +8,7 @@ DRIVER_TESTS := tests/drivers tests/bench/test_lock.py tests/bench/test_config.p
 	tests/bench/test_opening.py tests/cli/test_serve.py tests/cli/test_doctor.py \
 	tests/virtual/machine/test_sd_card.py
 TOOLS := gcc libc6-dev gcc-avr avr-libc avrdude simavr libsimavr-dev libelf-dev \
-	fuse-emulator-sdl xvfb xdotool pasmo zmakebas chromium alsa-utils ffmpeg mame
+	fuse-emulator-sdl xvfb xdotool pasmo zmakebas chromium chromium-driver alsa-utils ffmpeg mame
 
 .PHONY: play test test-slow test-lowest lint tools soak bench
 

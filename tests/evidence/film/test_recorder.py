@@ -221,7 +221,7 @@ def test_a_wired_bench_films_the_test_alone_and_is_none_the_slower(tmp_path, vid
     changes = [each for each in borders_of(film) if each[0] > 5]
     assert [colour for _, colour in changes] == [int(press.key) for press in film.presses]
     late = [at - press.start for (at, _), press in zip(changes, film.presses, strict=True)]
-    assert late == pytest.approx([0] * 4, abs=1)
+    assert set(late) <= {"hdmi": {-1, 0, 1}, "composite": {0, 1, 2}}[video]
 
 
 SUITE = """

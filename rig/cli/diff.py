@@ -10,6 +10,7 @@ from rig.cli.options import (
     FaultsOption,
     Json,
     KeysOption,
+    LastWait,
     LockWait,
     Out,
     PressesFile,
@@ -41,7 +42,8 @@ def diff(
 
 def compare(
     program: Annotated[
-        Path, typer.Argument(metavar="PROGRAM", help="A snapshot, a tape, a .bas or a source.")
+        Path,
+        typer.Argument(metavar="PROGRAM", help="A snapshot, a tape, an .rzx, a .bas or a source."),
     ],
     benches: Annotated[
         list[str] | None,
@@ -50,9 +52,7 @@ def compare(
         ),
     ] = None,
     keys: KeysOption = "",
-    wait: Annotated[
-        float, typer.Option(metavar="SECONDS", help="From the last key to the last screen.")
-    ] = 1.0,
+    wait: LastWait = None,
     symbols: SymbolsFile = None,
     usr0: Usr0 = False,
     presses: PressesFile = None,

@@ -13,6 +13,7 @@ from rig.cli.options import (
     Fonts,
     Json,
     KeysOption,
+    LastWait,
     LockWait,
     Out,
     PressesFile,
@@ -25,12 +26,11 @@ from rig.cli.options import (
 
 def load(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A snapshot, a tape, a .bas or a source.")
+        Path,
+        typer.Argument(metavar="FILE", help="A snapshot, a tape, an .rzx, a .bas or a source."),
     ],
     keys: KeysOption = "",
-    wait: Annotated[
-        float, typer.Option(metavar="SECONDS", help="From the last key to reading the screen.")
-    ] = 1.0,
+    wait: LastWait = None,
     shot: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Save the frame that was read.")
     ] = None,

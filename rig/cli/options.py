@@ -116,6 +116,14 @@ SymbolsFile = Annotated[
     Path | None,
     typer.Option("--symbols", metavar="FILE", help="Labels from sjasmplus, pasmo or z88dk."),
 ]
+LastWait = Annotated[
+    float | None,
+    typer.Option(
+        "--wait",
+        metavar="SECONDS",
+        help="From the last key to the last screen. Default: 1, or 0 after a recording.",
+    ),
+]
 PressesFile = Annotated[
     Path | None,
     typer.Option("--presses", metavar="FILE", help="Keys by frame, from the program's start."),

@@ -1,6 +1,5 @@
 """Fills a run folder as the run goes. At every moment the folder is a valid account of it."""
 
-import hashlib
 import platform
 import traceback
 from collections import deque
@@ -156,7 +155,7 @@ class EvidenceLog(Generic[_R]):
         if program.presses:
             text = presses_file.presses_text(program.presses).encode()
             self.disk.write(copy.with_suffix(presses_file.SUFFIX), text)
-            known["presses_sha256"] = hashlib.sha256(text).hexdigest()
+            known["presses_sha256"] = presses_file.presses_sha256(program.presses)
         if number == 1:
             self._describe(program=program.name, snapshot=copy.name, **known)
 

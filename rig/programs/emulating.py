@@ -6,14 +6,14 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-from skoolkit import CSimulator
+from skoolkit import CCMIOSimulator, CSimulator
 from skoolkit import simutils as index
 from skoolkit.loadsample import ACCELERATORS, Accelerator
 from skoolkit.pagingtracer import Memory
 
 from rig.errors import UsageError
 from rig.spectrum.display import DISPLAY_BYTES
-from rig.spectrum.models import ZX128, Model, roms_of
+from rig.spectrum.models import ZX48, ZX128, Model, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Registers, Snapshot, place_of
 
 CpuState: TypeAlias = MutableSequence[int]
@@ -60,20 +60,30 @@ def set_registers(state: CpuState, registers: Registers) -> None:
     state[index.HALT] = 0
 
 
-def new_simulator(memory: object) -> Any:
-    """SkoolKit's Z80, on 64K of bytes or on a 128K's Memory."""
+def new_simulator(memory: object, for_recording: bool = False) -> Any:
+    """SkoolKit's Z80, on 64K of bytes or on a 128K's Memory.
+
+    That for a recording has contention, and no interrupts of its own.
+    """
     if CSimulator is None:
         raise UsageError(
             "SkoolKit was installed without its C simulator, which running a program needs. "
             "Install a C compiler and Python's headers, then reinstall skoolkit."
         )
+    if for_recording:
+        return index.from_memory(CCMIOSimulator, memory, config={"int_active": 0})
     return index.from_memory(CSimulator, memory)
 
 
 class Emulator:
-    """A Spectrum with no contention, on which no key is pressed until `connect` says otherwise."""
+    """A Spectrum with no contention, on which no key is pressed until `connect` says otherwise.
 
-    def __init__(self, model: Model, snapshot: Snapshot, now_t: int = 0) -> None:
+    One that is `for_recording` has contention, and is run by `run_fetches` and `interrupt`.
+    """
+
+    def __init__(
+        self, model: Model, snapshot: Snapshot, now_t: int = 0, for_recording: bool = False
+    ) -> None:
         self.model = model
         self.on_paging: Callable[[int], None] = lambda _: None
         """Called for each write to port 7FFD, even on a 48K, which has no such port."""
@@ -82,10 +92,16 @@ class Emulator:
         self._ay_selected = snapshot.ay_selected
         if model.has_paging:
             banks = [snapshot.banks.get(bank, bytes(BANK_BYTES)) for bank in range(8)]
-            self._simulator = new_simulator(Memory(banks, self._paging))
+            memory = Memory(banks, self._paging)
+            if for_recording and snapshot.paging is None:
+                # A 128's own ROM takes other paths, which the counts of fetches would not fit.
+                memory.roms = roms_of(ZX48) * 2
+            self._simulator = new_simulator(memory, for_recording)
             self.banks = {n: memoryview(b) for n, b in enumerate(self._simulator.memory.banks)}
         else:
-            self._simulator = new_simulator(bytearray(roms_of(model)[0] + snapshot.ram))
+            self._simulator = new_simulator(
+                bytearray(roms_of(model)[0] + snapshot.ram), for_recording
+            )
             ram = memoryview(self._simulator.memory)[RAM_START:]
             self.banks = {
                 bank: ram[slot * BANK_BYTES : (slot + 1) * BANK_BYTES]
@@ -118,6 +134,16 @@ class Emulator:
         self._simulator.trace(None, stop_at, 0, until_t, True, None, None, None, None, None)
         return bool(self.state[index.PC] == stop_at)
 
+    def run_fetches(self, count: int) -> int:
+        """Run whole instructions for so many opcode fetches. Returns the address of the last."""
+        return int(self._simulator.exec_frame(count))
+
+    def interrupt(self, leaves_halt: bool) -> None:
+        """Take an interrupt now. With `leaves_halt`, PC is still at a HALT that has been run."""
+        if leaves_halt:
+            self.state[index.PC] = (self.state[index.PC] + 1) & 0xFFFF
+        self._simulator.accept_interrupt(self.state, self._simulator.memory, 0)
+
     def run_by_ear(
         self, edges_t: Sequence[int], level: int, until_t: int, stop_at: int | None
     ) -> None:
@@ -143,6 +169,12 @@ class Emulator:
         self._simulator.set_tracer(player)
         self._simulator.load(stop_at, False, False, until_t, None, None, None)
         self._simulator.set_tracer(self._ports)
+
+    def peek(self, address: int) -> int:
+        if address < RAM_START:
+            return roms_of(self.model)[self.model.has_paging and self.has_48_rom_in][address]
+        bank, offset = place_of(address, self._paging)
+        return self.banks[bank][offset]
 
     def memory(self) -> bytes:
         """The 64K that the Z80 sees."""

@@ -5,6 +5,7 @@ format: 1
 SPACE       50     75
 """
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -40,6 +41,11 @@ def presses_text(presses: Presses) -> str:
     """The file. Each line stands alone, so a change to one press changes one line."""
     lines = (f"{key:<9} {down:>6} {up:>6}" for key, down, up in as_written(presses))
     return "\n".join([f"format: {FORMAT}", _HEADING, *lines]) + "\n"
+
+
+def presses_sha256(presses: Presses) -> str:
+    """That of their file, or nothing if there are none."""
+    return hashlib.sha256(presses_text(presses).encode()).hexdigest() if presses else ""
 
 
 def read_presses(path: Path) -> Presses:

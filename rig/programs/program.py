@@ -11,7 +11,8 @@ from rig.errors import UsageError
 from rig.programs.basic import load_basic
 from rig.programs.build import Build, Pokes, assemble_source, is_own, is_source, poked
 from rig.programs.formats import sna_bytes
-from rig.programs.formats.reading import naming, parse_file, read_file
+from rig.programs.formats.reading import naming, parse_file, read_file, snapshot_in
+from rig.programs.formats.rzx import Rzx
 from rig.programs.paging import NEEDS_A_128, for_model, free_to_page
 from rig.programs.symbols import Symbols
 from rig.programs.tape_loading import load_by_ear, load_by_host
@@ -19,6 +20,14 @@ from rig.spectrum.models import ZX48, ZX128, Model
 from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
+
+
+@dataclass(frozen=True)
+class Parting:
+    """The last frame that a recording's keys repeat, and the sentences that say so."""
+
+    frame: int
+    said: str
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,9 @@ class Program:
     """The commit of the git work tree that it came from."""
     presses: Presses = NO_PRESSES
     """The keys that it is played with, from its start."""
+    recorded_frames: int = 0
+    """How long it lasts, if it is a recording. Its presses are learned for each kind of bench."""
+    parting: Parting | None = None
 
     @classmethod
     def of(cls, name: str, snapshot: Snapshot) -> Self:
@@ -52,8 +64,8 @@ class Program:
 
     @property
     def end_frame(self) -> int:
-        """The frame in which its presses end, or 0 if it has none."""
-        return self.presses.end_frame
+        """The frame in which its recording or its presses end, or 0 if it has neither."""
+        return self.recorded_frames or self.presses.end_frame
 
 
 def open_program(
@@ -129,12 +141,17 @@ def _model_for(path: Path, model: Model | None, usr0: bool) -> Model | None:
 def program_of(
     path: Path, data: bytes, model: Model | None, real_tape: bool = False, usr0: bool = False
 ) -> Program:
-    """Open the bytes of a snapshot or a tape, which `path` names."""
+    """Open the bytes of a snapshot, a tape or a recording, which `path` names."""
     opened = parse_file(data, path)
+    if usr0 and isinstance(opened.content, Snapshot | Rzx):
+        raise UsageError(f"{path} is a snapshot, so it cannot be loaded in USR 0 mode.")
     if isinstance(opened.content, Snapshot):
-        if usr0:
-            raise UsageError(f"{path} is a snapshot, so it cannot be loaded in USR 0 mode.")
         return Program(path.name, opened.content, opened.data, opened.suffix)
+    if isinstance(opened.content, Rzx):
+        with naming(path):
+            snapshot = snapshot_in(opened.content.first_snapshot)
+        program = Program(path.name, snapshot, opened.data, opened.suffix)
+        return replace(program, recorded_frames=opened.content.frame_count)
     tape, model = opened.content, _model_for(path, model, usr0)
     with naming(path):
         if real_tape:

@@ -14,6 +14,7 @@ from rig.errors import UsageError
 from rig.evidence.folder import RunRecord
 from rig.evidence.result import StoredModel
 from rig.evidence.settled import SettledScreen
+from rig.programs import presses_file
 from rig.suites.diff.runs import CaseRun, RunOrSuite
 from rig.suites.diff.steps import KeptSteps
 from rig.suites.scripts import Script, ScriptEntry
@@ -96,12 +97,16 @@ def shrink_script(
 def _same_program(
     entry: ScriptEntry, choice: BenchChoice, folder: Path, run: RunRecord
 ) -> tuple[ScriptEntry, Script]:
-    """Open the file that the script names if it is unchanged, and otherwise the run's own copy."""
+    """Open the files that the script names if unchanged, and otherwise the run's own copies."""
     settings = chosen_settings(choice)[1]
     files = CachedFiles(choice.config, settings.model, Path(str(run.request["folder"])))
     preflight = Preflight(files, [settings])
     if not entry.begins_with_its_program():  # The run describes only the first that it loaded.
         return entry, entry.open(preflight)
+    copy = folder / Path(run.snapshot).name
+    if isinstance(entry.presses, str) and not _has_same_presses(entry.presses, files, run):
+        kept = copy.with_suffix(presses_file.SUFFIX).absolute()
+        entry = entry.model_copy(update={"presses": str(kept) if run.presses_sha256 else None})
     try:
         script = entry.open(preflight)
         if script.program and script.program.sha256 == run.sha256:
@@ -109,8 +114,16 @@ def _same_program(
     except PlacedMistake as mistake:
         if mistake.place != ("program",):
             raise
-    entry = entry.with_program(folder / Path(run.snapshot).name).model_copy(update={"defines": {}})
+    entry = entry.with_program(copy).model_copy(update={"defines": {}})
     return entry, entry.open(preflight)
+
+
+def _has_same_presses(file: str, files: CachedFiles, run: RunRecord) -> bool:
+    try:
+        presses = files.read(file, presses_file.read_presses)
+    except UsageError:
+        return False
+    return presses_file.presses_sha256(presses) == run.presses_sha256
 
 
 def _fails_alike(bench: Bench, failure: FailedScript, numbers: Numbers) -> bool:

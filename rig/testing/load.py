@@ -32,6 +32,7 @@ from rig.testing.steps.settling import PATIENCE_S, Settle
 from rig.testing.steps.watching import Look, UseFont, Wait
 
 _START_UP_S = 3.0
+_USUAL_WAIT_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class LoadRequest:
 
     file: Path
     keys: str = ""
-    wait_s: float = 1.0
-    """From the last key, or else from the load, to reading the screen."""
+    wait_s: float | None = None
+    """From the last key, or else from the load, to reading the screen. None for the usual."""
     fonts: tuple[str, ...] = ()
     scr: Path | None = None
     pokes: tuple[str, ...] = ()
@@ -51,7 +52,7 @@ class LoadRequest:
     presses: Path | None = None
 
     def arguments(self) -> list[str]:
-        wait = None if self.wait_s == LoadRequest.wait_s else f"{self.wait_s:g}"
+        wait = None if self.wait_s is None else f"{self.wait_s:g}"
         fonts = [word for font in self.fonts for word in ("--font", font)]
         pokes = [word for poke in self.pokes for word in ("--poke", poke)]
         flags = option_words({"keys": self.keys, "wait": wait, "real-tape": self.real_tape})
@@ -72,6 +73,14 @@ class LoadRequest:
             presses=self.presses,
         )
 
+    def wait_after(self, program: Program) -> float:
+        """The seconds from the last key to the last screen. Raises UsageError."""
+        if self.wait_s is None:
+            return 0 if program.recorded_frames and not self.keys else _USUAL_WAIT_S
+        if not 0 <= self.wait_s <= LONGEST_WAIT_S:
+            raise UsageError(f"--wait takes 0 to {LONGEST_WAIT_S} seconds, not {self.wait_s:g}.")
+        return self.wait_s
+
     def later_steps(
         self, program: Program, keep_each: bool = False, delay_s: float = 0
     ) -> Iterator[Step[Any]]:
@@ -79,8 +88,7 @@ class LoadRequest:
 
         With `keep_each`, the screen before each key is kept too. `delay_s` comes before the keys.
         """
-        if not 0 <= self.wait_s <= LONGEST_WAIT_S:
-            raise UsageError(f"--wait takes 0 to {LONGEST_WAIT_S} seconds, not {self.wait_s:g}.")
+        wait_s = self.wait_after(program)
         if program.end_frame:
             yield WaitForFrame()
         if delay_s:
@@ -91,7 +99,7 @@ class LoadRequest:
             yield Settle(patience_s=patience_s, mark=mark if keep_each else None)
             yield (press := Press(keys=chord_name(chord)))
             mark, patience_s = StepMark(number=number, said=str(press)), PATIENCE_S
-        yield from (Wait(seconds=self.wait_s), Look())
+        yield from (Wait(seconds=wait_s), Look())
         if self.scr:
             yield step_of_call(Shot, self.scr)
         yield Settle(mark=StepMark(number=0, said="the last look"))

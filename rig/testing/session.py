@@ -139,6 +139,8 @@ class Session:
             updates.drop_drafts()  # They may be of the start-up screen.
         try:
             self._check_frames()
+            if failure is not None:
+                self._check_recording()
             if self._options.blame and not (failed_step and failed_step.is_blamed):
                 for finding in self._checks(failure is not None, failed_step is not None):
                     self.log.note("check", finding)
@@ -191,6 +193,12 @@ class Session:
         if self.state.counts_frames and not self._was_checked:
             with rigs_own_work():
                 self.bench.frames.check()
+
+    def _check_recording(self) -> None:
+        """Raise BenchFault if the test has run on past where its recording's keys held."""
+        parting = self.state.program.parting if self.state.program else None
+        if parting and self.state.counts_frames and self.bench.frames.current > parting.frame:
+            raise BenchFault(f"This failure may not be the program's. {parting.said}")
 
     def _unless_in_doubt(self, step: Step[_R], outcome: Outcome[_R]) -> Outcome[_R]:
         if not (self._doubt and step.watches and outcome.answer is Answer.NOT_MET):

@@ -4,7 +4,7 @@ A step that has a `name` is both the Workbench call and the script's step of tha
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import (
@@ -152,13 +152,9 @@ class Preflight:
             if not 0 <= (seconds := getattr(step, name, None) or 0) <= LONGEST_WAIT_S:
                 limit = f"{LONGEST_WAIT_S} or less" if seconds > 0 else "0 or more"
                 raise UsageError(f"{name} must be {limit}, not {seconds:g}.")
-        self.require(step.needs())
-        return step.prepare(self, state)
-
-    def require(self, needed: Mapping[Ability, str]) -> None:
-        """Raise MissingAbility unless every bench has these abilities."""
         for bench in self.benches:
-            require(needed, bench.abilities)
+            require(step.needs(), bench.abilities)
+        return step.prepare(self, state)
 
 
 class PlacedMistake(UsageError):

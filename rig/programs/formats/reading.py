@@ -1,4 +1,4 @@
-"""Opens a snapshot or a tape, alone or in an archive, or says what is wrong with the file."""
+"""Opens a snapshot, a tape or a recording, alone or in an archive, or says what is wrong."""
 
 import gzip
 import io
@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from rig.errors import UsageError
-from rig.programs.formats import sna, szx, z80
+from rig.programs.formats import rzx, sna, szx, z80
 from rig.programs.formats.decoding import LIMIT_BYTES, Unusable, damaged
 from rig.programs.formats.tapes import read_tape, tape_format
 from rig.spectrum.snapshot import Snapshot
@@ -19,7 +19,7 @@ from rig.spectrum.tape import Tape
 from rig.userfiles import read_bytes
 
 ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b\x08"
-_SUFFIXES = (".tzx", ".pzx", ".tap", ".szx", ".z80", ".sna")
+_SUFFIXES = (".tzx", ".pzx", ".tap", ".szx", ".z80", ".sna", ".rzx")
 """If an archive holds one program in several formats, the earliest in this list is taken."""
 _NAMES_SHOWN = 6
 
@@ -66,7 +66,7 @@ def _suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
-_LOADS = "The rig loads .sna, .z80, .szx, .tap, .tzx, .pzx and .bas files, and sources."
+_LOADS = "The rig loads .sna, .z80, .szx, .tap, .tzx, .pzx, .rzx and .bas files, and sources."
 _AMSTRAD = "is an Amstrad CPC's"
 _FOREIGN = {
     b"NextV1.": "is a .nex, the Next's own format, which needs that machine's memory and video "
@@ -83,7 +83,7 @@ _FOREIGN = {
 
 
 class Opened(NamedTuple):
-    content: Snapshot | Tape
+    content: Snapshot | Tape | rzx.Rzx
     data: bytes
     """The file that it was read from, out of any archive."""
     suffix: str
@@ -92,8 +92,20 @@ class Opened(NamedTuple):
 def read_snapshot(path: Path) -> Snapshot:
     """Read a .sna, .z80 or .szx file, whatever it is called. Raises UsageError."""
     content = parse_file(read_file(path), path).content
-    if isinstance(content, Tape):
-        raise UsageError(f"{path} is a tape, not a snapshot.")
+    if not isinstance(content, Snapshot):
+        kind = "tape" if isinstance(content, Tape) else "recording"
+        raise UsageError(f"{path} is a {kind}, not a snapshot.")
+    return content
+
+
+def snapshot_in(embedded: rzx.RzxSnapshot) -> Snapshot:
+    """Decode a snapshot that a recording holds. Raises Unusable."""
+    try:
+        content = _content(*embedded)
+    except Unusable as reason:
+        raise Unusable(f"holds a file that {reason}") from None
+    if not isinstance(content, Snapshot):
+        raise rzx.damaged("what should be a snapshot is not one")
     return content
 
 
@@ -102,14 +114,17 @@ def read_file(path: Path) -> bytes:
 
 
 def parse_file(data: bytes, path: Path) -> Opened:
-    """Decode a snapshot or a tape, alone or in an archive, that `path` names. Raises UsageError."""
+    """Decode a program's file, alone or in an archive, that `path` names. Raises UsageError."""
     suffix = path.suffix.lower()
     with naming(path):
         if data.startswith((ZIP, GZIP)) and not _is_named_sna(data, suffix):
             data, suffix = unpack(data, path.name)
-        content = _content(data, suffix)
+        is_recording = data.startswith(rzx.SIGNATURE) and not _is_named_sna(data, suffix)
+        content = rzx.read_rzx(data) if is_recording else _content(data, suffix)
     if isinstance(content, Tape):
         suffix = f".{tape_format(data, suffix)}"
+    elif isinstance(content, rzx.Rzx):
+        suffix = ".rzx"
     return Opened(content, data, suffix if suffix[1:].isalnum() else ".sna")
 
 
@@ -163,6 +178,8 @@ def _unrecognised(data: bytes, suffix: str) -> Unusable:
         )
     if suffix == ".z80":
         return damaged("z80", "it is truncated, or not a snapshot at all")
+    if suffix == ".rzx":
+        return rzx.damaged("it does not begin as one does")
     if suffix in (".tzx", ".pzx"):
         return Unusable(f"does not begin as a {suffix} tape does. Build or copy it again.")
     return Unusable(f"is not a snapshot or a tape. {_LOADS}")

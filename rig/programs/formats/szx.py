@@ -15,6 +15,7 @@ from rig.programs.formats.decoding import (
     other_machine,
 )
 from rig.spectrum.keys import Joystick
+from rig.spectrum.models import ZX48, ZX128, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Snapshot
 
 SIGNATURE = b"ZXST"
@@ -41,9 +42,10 @@ _PAGED_ROMS: dict[bytes, tuple[str, Callable[[bytes], object]]] = {
     b"ZXAT": ("ZXATASP", lambda body: body[7] != 0xFF),
     b"ZXCF": ("ZXCF", lambda body: not body[2] & 0x80),
     b"IF2R": ("Interface 2 cartridge's", lambda _: True),
-    b"ROM\0": ("user's own", lambda _: True),
+    b"ROM\0": ("user's own", lambda body: not _is_usual_rom(body)),
 }
 """Each peripheral's name, and how its chunk says that its ROM is in."""
+_ROM_DATA = 6
 _FIRST_PLAYER = 4
 _JOYSTICKS = {
     0: Joystick.KEMPSTON,
@@ -129,6 +131,12 @@ def _check_complete(chunks: dict[bytes, bytes], missing_banks: list[int]) -> Non
     for name, (peripheral, is_in) in _PAGED_ROMS.items():
         if name in chunks and is_in(chunks[name].ljust(8, b"\0")):
             raise other_machine(f"a machine with the {peripheral} ROM paged in")
+
+
+def _is_usual_rom(body: bytes) -> bool:
+    """An emulator that has no ROMs of its own saves Sinclair's as if they were the user's."""
+    rom = _inflated(body[_ROM_DATA:]) if body[0] & 1 else body[_ROM_DATA:]
+    return rom in (b"".join(roms_of(model)) for model in (ZX48, ZX128))
 
 
 def _joystick(chunks: dict[bytes, bytes]) -> Joystick | None:

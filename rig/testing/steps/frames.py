@@ -56,7 +56,10 @@ class WaitForFrame(Step[None]):
             raise UsageError("Frames count from the start of a program. Load one first.")
         if self.frame is None and not state.program.end_frame:
             raise UsageError("Say which frame, since the load had no presses to wait for.")
-        return state.program.end_frame if self.frame is None else self.frame
+        frame = state.program.end_frame if self.frame is None else self.frame
+        if (parting := state.program.parting) and frame > parting.frame:
+            raise UsageError(parting.said)
+        return frame
 
     def __str__(self) -> str:
         return self.name if self.frame is None else f"{self.name} {self.frame}"

@@ -19,7 +19,8 @@ from rig.programs.program import Program
 from rig.programs.symbols import read_symbols
 from rig.screen.layers import screen_of
 from rig.spectrum.display import DISPLAY_BYTES, Colour
-from rig.spectrum.keys import Joy, chord_name, lacking_joystick
+from rig.spectrum.keys import Joy, Joystick, chord_name, lacking_joystick
+from rig.spectrum.models import Model
 from rig.spectrum.presses import Presses
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.spectrum.tape import Block, is_header, up_to_a_stop, without_last_pause
@@ -99,7 +100,7 @@ WrittenPresses: TypeAlias = Annotated[
 
 
 class Load(Step[LoadReport]):
-    """Reset the machine and start a snapshot, a tape, a BASIC listing or a source.
+    """Reset the machine and start a snapshot, a tape, a recording, a BASIC listing or a source.
 
     `pokes` change bytes first, by address or by symbol. With `real_tape`, the tape is played into
     EAR, until it stops or its loader is done. `symbols` is a label file, and `usr0` loads in a
@@ -120,7 +121,8 @@ class Load(Step[LoadReport]):
 
     def run(self, context: Context) -> Outcome[LoadReport]:
         refuse_while_holding(context.state)
-        return _start(self.program(context.files), context)
+        bench = context.bench
+        return _start(self.program(context.files, bench.model, bench.description.joystick), context)
 
     def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
         # The file may have changed since.
@@ -131,16 +133,25 @@ class Load(Step[LoadReport]):
     def prepare(self, preflight: Preflight, state: State) -> State:
         refuse_while_holding(state)
         program = self.program(preflight.files)
-        preflight.require(_needs_of(program.presses))
         for bench in preflight.benches:
+            program = self.program(preflight.files, bench.model, bench.keyboard.joystick)
+            require(_needs_of(program.presses), bench.abilities)
             bench.check_snapshot(program.snapshot)
         return replace(state, program=program, tape=program.rest)
 
-    def program(self, files: Files) -> Program:
+    def program(
+        self, files: Files, model: Model | None = None, joystick: Joystick | None = None
+    ) -> Program:
+        """Open it. A recording gets its keys only if it is told the bench's model and joystick."""
         if self.file is None:
             raise UsageError("Give the path of a file to load.")
         request = ProgramRequest(self.file, self.defines, None, self.real_tape, usr0=self.usr0)
         program = files.program(request)
+        if program.recorded_frames and model:
+            # Imported here so that other programs load where the machine's core will not build.
+            from rig.bench.reference.rzx import with_recorded_keys
+
+            program = with_recorded_keys(program, model, joystick is Joystick.KEMPSTON)
         if self.symbols is not None:
             with mistakes_at("symbols"):
                 listed = files.read(self.symbols, read_symbols)
@@ -159,6 +170,8 @@ class Load(Step[LoadReport]):
     def _with_presses(self, program: Program, files: Files) -> Program:
         if self.presses is None:
             return program
+        if program.recorded_frames:
+            raise UsageError(f"{self.file} is a recording, which has keys of its own.")
         if program.to_play:
             raise UsageError(
                 "A tape that is played into EAR does not start its program in any one frame, so "
@@ -253,13 +266,16 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
     context.viewer.note_load(screen_of(program.snapshot.ram[:DISPLAY_BYTES], Colour.WHITE))
     state = State(program, report.lost, report.risk, program.rest, fonts=context.state.fonts)
     if Ability.FRAMES in bench.abilities:
-        state = replace(state, counts_frames=bool(presses), frame_reached=bench.frames.current)
+        state = replace(
+            state, counts_frames=program.end_frame > 0, frame_reached=bench.frames.current
+        )
+    lacking = lacking_joystick(program.snapshot.joystick, bench.description.joystick)
     return Outcome(
         value=report,
         kind="load",
         state=state,
         use=BenchUse(Counter(each.key for each in program.presses)),
-        warning=lacking_joystick(program.snapshot.joystick, bench.description.joystick),
+        warning=program.parting.said if program.parting else lacking,
     )
 
 

@@ -51,7 +51,7 @@ class Timeline:
         is_own = not self._running or bool(self._running[-1].parts())
         mark = partial(
             self._mark,
-            _label(step),
+            step,
             film.next_take if step.starts_program else film.now,
             next(self._order),
             self.mark.number if self.mark and step.name and not self._running else None,
@@ -108,20 +108,29 @@ class Timeline:
         self._mark(label, self._log.film.now, next(self._order), None, outcome)
 
     def _mark(
-        self, label: str, start: int, order: int, number: int | None, outcome: Outcome[Any]
+        self,
+        what: Step[Any] | str,
+        start: int,
+        order: int,
+        number: int | None,
+        outcome: Outcome[Any],
     ) -> None:
         film = self._log.film
         if outcome is self._last_wrong:  # It is that of a part, which has been marked.
             outcome = Outcome()
         elif not outcome.met:
             self._last_wrong = outcome
-        said = " ".join([outcome.said, *outcome.remarks])
-        end, answer = film.now, _ANSWERS[outcome.answer]
-        step = FilmStep(
-            label=label, number=number, said=said, answer=answer, start=min(start, end), end=end
-        )
-        stills = {} if outcome.met else _stills(outcome)
-        film.add(Mark(step, order, stills, only_looks=outcome.use == BenchUse(looks=1)))
+        with film.keeping_trouble():
+            step = FilmStep(
+                label=what if isinstance(what, str) else _label(what),
+                number=number,
+                said=" ".join([outcome.said, *outcome.remarks]),
+                answer=_ANSWERS[outcome.answer],
+                start=min(start, film.now),
+                end=film.now,
+            )
+            stills = {} if outcome.met else _stills(outcome)
+            film.add(Mark(step, order, stills, only_looks=outcome.use == BenchUse(looks=1)))
 
     def _is_old_news(self, outcome: Outcome[Any]) -> bool:
         """Whether it has been logged: as a part's outcome, or by a test that polls one picture."""

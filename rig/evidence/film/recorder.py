@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from textwrap import shorten
 
 import numpy as np
 
@@ -16,16 +15,18 @@ from rig.evidence.film.packing import HEIGHT, WIDTH, pack
 from rig.evidence.pictures import png
 from rig.screen.bitmap import COLOURS
 from rig.spectrum.display import Shades
+from rig.userfiles import printable
 from rig.vision.drawing import PALETTE
 from rig.wires.boundary import Image
 
 LONGEST_FILM_S = 120
-MOST_PICTURE_BYTES = 2_700_000
-"""As text. With its steps and keys, a film then adds at most 3 MB to a page."""
+MOST_PICTURE_BYTES = 2_500_000
+"""As text. With its steps and keys, a film then adds about 3 MB to a page."""
 MOST_STEPS = 500
 MOST_PRESSES = 2000
 _MOST_WITH_STILLS = 4
 _MOST_SAID = 240
+_MOST_SAID_OF_A_FAILURE = 4000
 _CHUNK_PICTURES = 100
 
 
@@ -77,7 +78,7 @@ class FilmRecorder:
     @property
     def now(self) -> int:
         """The place in the film that the test has reached."""
-        with self._keeping_trouble():
+        with self.keeping_trouble():
             return self._takes[-1].end if self._takes else 0
         return 0
 
@@ -90,7 +91,7 @@ class FilmRecorder:
         """Film the program that is running, unless that is being done."""
         if self._is_rolling or not self.is_on:
             return
-        with self._keeping_trouble():
+        with self.keeping_trouble():
             start, footage = self.next_take, bench.film(LONGEST_FILM_S)
             self._frames_per_s = bench.model.clock_hz / bench.model.frame_t
             self._takes.append(_Take(footage, start, 0 if from_load else footage.frame))
@@ -102,7 +103,7 @@ class FilmRecorder:
         """Stop filming until the next `roll`, since a load or a check is to replace the program."""
         if self._is_rolling:
             self._is_rolling = False
-            with self._keeping_trouble():
+            with self.keeping_trouble():
                 self._takes[-1].footage.stop()
 
     def end(self) -> None:
@@ -151,7 +152,8 @@ class FilmRecorder:
         return round(LONGEST_FILM_S * self._frames_per_s)
 
     @contextmanager
-    def _keeping_trouble(self) -> Iterator[None]:
+    def keeping_trouble(self) -> Iterator[None]:
+        """Do some of the film's work. Any error is kept for `make` to raise."""
         try:
             yield
         except Exception as trouble:  # noqa: BLE001 - a film must never change a verdict
@@ -193,8 +195,9 @@ def _presses(takes: list[_Take]) -> Iterator[FilmPress]:
 
 def _stored(mark: Mark) -> FilmStep:
     step, files = mark.step, {name: _as_text(png(image)) for name, image in mark.stills.items()}
-    said = shorten(step.said, _MOST_SAID) if step.answer == "met" else step.said
-    return step.model_copy(update={"said": said, "stills": files})
+    said = step.said[: _MOST_SAID if step.answer == "met" else _MOST_SAID_OF_A_FAILURE]
+    words = {"label": printable(step.label), "said": printable(said)}
+    return step.model_copy(update={**words, "stills": files})
 
 
 def _as_text(data: bytes) -> str:

@@ -176,6 +176,25 @@ def test_a_film_that_cannot_be_made_hides_no_failure(tmp_path, monkeypatch, brok
     assert "No film could be made" in (tmp_path / "report.html").read_text()
 
 
+def test_any_text_can_be_in_a_film(tmp_path):
+    with suppress(ValueError), rig.open_bench("emulator", out=tmp_path) as bench:
+        bench.load(BORDERS)
+        raise ValueError("</script>\x1b")
+    assert Film.of_run(tmp_path).steps[-1].said == r"ValueError: </script>\x1b"
+    assert (tmp_path / "report.html").read_text().count("</script>") == 2
+
+
+@pytest.mark.slow
+def test_a_tape_that_plays_is_in_the_film(tmp_path):
+    (tmp_path / "red.bas").write_text("10 BORDER 2\n20 GO TO 20\n")
+    with failing(tmp_path / "run", "emulator-48k") as bench:
+        bench.load(tmp_path / "red.bas", real_tape=True)
+        bench.wait(0.5)
+    film = Film.of_run(tmp_path / "run")
+    assert film.steps[0].end > 250
+    assert borders_of(film)[-1][1] == 2
+
+
 def test_an_emulator_that_does_not_repeat_itself_gives_no_film(tmp_path, monkeypatch):
     with failing(tmp_path) as bench:
         bench.load(BORDERS)

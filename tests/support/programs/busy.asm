@@ -1,5 +1,5 @@
 ; A busy game, for the size of films. A landscape of random tiles scrolls a pixel at a time, eight
-; sprites fly over the whole screen, and a row of colours and a score change in every update.
+; sprites fly below it, and a row of colours changes in every update. No two frames are alike.
 
 PIXEL_ADDRESS:  equ 0x22B0          ; in the ROM: for x = C and y = A
 ATTRIBUTES:     equ 0x5800
@@ -32,12 +32,13 @@ paint:          ld a,l
                 cp 0x5B
                 jr nz,paint
 
-update:         call sprites
-                ei
+                call sprites
+update:         ei
                 halt
                 di
                 call sprites
                 call move
+                call sprites
                 call scroll
                 call colours
                 jr update
@@ -95,7 +96,6 @@ next_tile:      ld hl,(seed)
 
 colours:        ld hl,ATTRIBUTES+23*32
                 ld a,(ticks)
-                ld (0x50C2),a
                 ld b,32
 next_colour:    and 0x38
                 ld (hl),a
@@ -110,6 +110,7 @@ sprites:        ld ix,places
 next_sprite:    push bc
                 ld c,(ix+0)
                 ld a,(ix+1)
+                add a,LINES
                 call PIXEL_ADDRESS
                 ld de,TILES+8*16
                 ld b,16
@@ -153,9 +154,9 @@ across:         ld (hl),a
                 ld a,(hl)
                 add a,9
                 sub b
-                cp 167
+                cp 72
                 jr c,down
-                sub 167
+                sub 72
 down:           ld (hl),a
                 inc hl
                 djnz next_move
@@ -163,5 +164,5 @@ down:           ld (hl),a
 
 ticks:          defb 7
 seed:           defw 0
-places:         defb 0,0,30,70,60,140,90,20,120,90,150,160,180,40,210,110
+places:         defb 0,0,30,70,60,40,90,20,120,50,150,60,180,30,210,10
 column:         defs LINES

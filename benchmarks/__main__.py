@@ -11,6 +11,7 @@ from importlib import import_module
 from benchmarks.figure import print_table
 
 PARTS = (
+    "emulator",
     "pace",
     "reading",
     "goldens",

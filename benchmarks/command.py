@@ -14,8 +14,8 @@ _METER = """
 import resource, subprocess, sys, time
 began_s = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True)
-peak_kb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(time.perf_counter() - began_s, peak_kb / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
 """Linux counts a parent's memory in its child's peak, so the parent must be a small process."""
 
@@ -23,6 +23,7 @@ print(time.perf_counter() - began_s, peak_kb / 1024)
 @dataclass(frozen=True)
 class Cost:
     wall_s: float
+    cpu_s: float
     peak_mb: float
     output: str
 
@@ -37,5 +38,5 @@ def cost_of(*command: object) -> Cost:
         metered = [sys.executable, "-c", _METER, *map(str, command)]
         printed = subprocess.check_output(metered, cwd=folder, text=True)
     output, _, costs = printed.rstrip().rpartition("\n")
-    wall_s, peak_mb = map(float, costs.split())
-    return Cost(wall_s, peak_mb, output)
+    wall_s, cpu_s, peak_mb = map(float, costs.split())
+    return Cost(wall_s, cpu_s, peak_mb, output)

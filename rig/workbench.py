@@ -18,7 +18,16 @@ from rig.testing.steps import signature_of, step_of_call, steps_by_name
 
 if TYPE_CHECKING:
     from rig.boardgames.cases import Play
-    from rig.testing.steps import frames, goldens, keys, listening, loading, recording, watching
+    from rig.testing.steps import (
+        frames,
+        goldens,
+        keys,
+        listening,
+        loading,
+        memory,
+        recording,
+        watching,
+    )
     from rig.testing.steps.transcript import Transcribe
 
 _P = ParamSpec("_P")
@@ -79,6 +88,10 @@ class Workbench:
         shot = _call_of(goldens.Shot)
         listen = _call_of(listening.Listen)
         record = _call_of(recording.Record)
+        peek = _call_of(memory.Peek)
+        poke = _call_of(memory.Poke)
+        run_to = _call_of(memory.RunTo)
+        save = _call_of(memory.Save)
         play = _call_of(Play)
 
 

@@ -184,14 +184,24 @@ class Frames(Protocol):
 
 
 class Memory(Protocol):
-    """The inside of a bench's machine. Addresses are as the Z80 sees them now."""
+    """The inside of a bench's machine.
 
-    def peek(self, address: int, count: int) -> bytes: ...
+    Addresses are as the Z80 sees them now; or with `bank`, as it would with that bank at the top.
+    """
 
-    def poke(self, address: int, data: bytes) -> None: ...
+    def peek(self, address: int, count: int, bank: int | None = None) -> bytes: ...
 
-    def run_to(self, address: int, timeout_s: float) -> bool:
-        """Run on, and stop before that instruction until time next passes. False if it is late."""
+    def poke(self, address: int, data: bytes, bank: int | None = None) -> None: ...
+
+    def run_to(self, address: int, timeout_s: float, bank: int | None = None) -> bool:
+        """Run on, and stop before that instruction until time next passes.
+
+        False if it does not come in time, or the program crashes first.
+        """
+        ...
+
+    def look(self) -> Sighting:
+        """Read the screen that is in memory, wherever the beam is. No time passes."""
         ...
 
     def snapshot(self) -> Snapshot: ...

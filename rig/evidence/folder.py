@@ -18,7 +18,7 @@ INDEX, JUNIT, SUMMARY = "index.html", "junit.xml", "summary.md"
 """These stand, with a result, at the top of a folder of many runs."""
 LIMIT_BYTES = 256 << 20
 EventKind: TypeAlias = Literal[
-    "load", "keys", "wait", "screen", "sound", "game", "failure", "check"
+    "load", "keys", "wait", "screen", "sound", "game", "memory", "failure", "check"
 ]
 _R = TypeVar("_R", bound=StoredModel)
 
@@ -92,6 +92,8 @@ class LogEvent(StoredModel):
     """A WAV file within the folder."""
     link: str | None = None
     """The report of a run within this one."""
+    snapshot: str | None = None
+    """The machine as the test failed: a .z80 file within the folder."""
     step: StepMark | None = None
     settled: str | None = None
     """The file of the screen as it settled after that step, within the folder."""

@@ -95,6 +95,7 @@ class EvidenceLog(Generic[_R]):
         self._events: deque[LogEvent] = deque(maxlen=_MOST_SHOWN)
         self._logged = 0
         self._pictured = 0
+        self._has_machine = False
         self._sound_s = 0.0
         self._programs: set[tuple[str, Presses]] = set()
         self._last: deque[Sighting] = deque(maxlen=_LAST_FRAMES)
@@ -255,6 +256,13 @@ class EvidenceLog(Generic[_R]):
         )
         event = LogEvent(time_s=round(self._now_s(), 3), kind="screen", text=said, step=step)
         self._add(event.model_copy(update={"settled": f"{name}-settled.png", "pictures": pictures}))
+
+    def keep_machine(self, text: str, z80_file: bytes) -> None:
+        """Add the state of the machine at a failure, in words and as a file for a debugger."""
+        name = f"failure-{self._logged + 1}.z80" if self._has_machine else "failure.z80"
+        self._has_machine = True
+        self.disk.write(self.folder.path / name, z80_file)
+        self._add(LogEvent(time_s=round(self._now_s(), 3), kind="memory", text=text, snapshot=name))
 
     def flush_journal(self) -> None:
         lines, self._journal = self._journal, []

@@ -128,7 +128,7 @@ def poked(program: Build, pokes: Pokes) -> Build:
         raise UsageError(f"Give pokes as {{address: value}}, not {pokes!r:.60}.")
     for place, value in pokes.items():
         bank, address = locate(place, program.symbols)
-        program = program.written(address, _bytes(place, value), bank=bank)
+        program = program.written(address, bytes_to_poke(place, value), bank=bank)
     return program
 
 
@@ -138,15 +138,18 @@ class Location(NamedTuple):
     address: int
 
 
-def locate(place: object, symbols: Symbols) -> Location:
-    """Read an address, a symbol or `symbol+offset`, perhaps after a 128K's bank: `3:0xC000`."""
+def locate(place: object, symbols: Symbols, verb: str = "poke") -> Location:
+    """Read an address, a symbol or `symbol+offset`, perhaps after a 128K's bank: `3:0xC000`.
+
+    `verb` says in messages what was to be done there.
+    """
     if isinstance(place, int):
         return Location(None, place)
     if not isinstance(place, str) or not (parts := _PLACE.fullmatch(place)):
-        raise UsageError(f"Cannot poke {place!r:.60}. Give an address or a symbol.")
+        raise UsageError(f"Cannot {verb} {place!r:.60}. Give an address or a symbol.")
     name, offset = parts[2].strip(), parse_number(parts[3] or "0")
     if offset is None:
-        raise UsageError(f"Cannot poke {place!r:.60}. Only a number can be added to a symbol.")
+        raise UsageError(f"Cannot {verb} {place!r:.60}. Only a number can be added to a symbol.")
     number = parse_number(name) if value_of(name, symbols) is None else None
     bank, address = _symbol(name, symbols) if number is None else (None, number)
     if parts[1] is None:
@@ -154,7 +157,7 @@ def locate(place: object, symbols: Symbols) -> Location:
     bank, start = int(parts[1]), address - address % BANK_BYTES
     if bank > 7 or start not in (0, PAGED_START, FIXED_BANKS.get(bank)):
         raise UsageError(
-            f"Cannot poke {place!r:.60}. A bank is from 0 to 7, and an address in it is from "
+            f"Cannot {verb} {place!r:.60}. A bank is from 0 to 7, and an address in it is from "
             "0xC000 to 0xFFFF, or an offset under 0x4000."
         )
     return Location(bank, (start or PAGED_START) + address % BANK_BYTES + offset)
@@ -168,10 +171,10 @@ def _symbol(name: str, symbols: Symbols) -> Location:
     else:
         guess = nearest(name, symbols)
         cure = f" Did you mean {guess}?" if guess else ""
-    raise UsageError(f"The program has no symbol {name!r:.60} to patch.{cure}")
+    raise UsageError(f"The program has no symbol {name!r:.60}.{cure}")
 
 
-def _bytes(place: int | str, value: int | bytes | Sequence[int]) -> bytes:
+def bytes_to_poke(place: int | str, value: int | bytes | Sequence[int]) -> bytes:
     try:
         return bytes([value] if isinstance(value, int) else list(value))
     except (TypeError, ValueError):

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from rig.errors import UsageError
 from rig.programs.assembler.tokens import number_in
-from rig.spectrum.snapshot import BANK_BYTES, FIXED_BANKS, PAGED_START, RAM_END
+from rig.spectrum.snapshot import BANK_BYTES, FIXED_BANKS, PAGED_START, RAM_END, RAM_START
 from rig.userfiles import printable, read_text
 
 Symbols: TypeAlias = Mapping[str, int]
@@ -18,6 +18,8 @@ LIMIT_BYTES = 8 * 1024 * 1024
 _IN_A_BANK = 1 << 40
 """Marks a value that has a bank's number above its 16 bits of address."""
 _BANKS = 8
+_FURTHEST = 1024
+"""A symbol that is further before an address says nothing about it."""
 
 _EQU = re.compile(r"([^\s:;=]+)(?::\s*|\s+)equ\s+([^\s;]+)\s*(?:;.*)?", re.IGNORECASE)
 """What pasmo writes, and sjasmplus for --sym and --exp."""
@@ -55,6 +57,25 @@ def value_of(name: str, symbols: Symbols) -> int | None:
         return symbols[name]
     alike = [value for each, value in symbols.items() if each.lower() == name.lower()]
     return alike[0] if len(alike) == 1 else None
+
+
+def place_in_words(address: int, symbols: Symbols, top_bank: int = 0) -> str:
+    """An address in hex, with the nearest symbol before it, as in `8012 (lose_life+3)`.
+
+    `top_bank` is the bank that is paged in.
+    """
+    places = {name: bank_and_address(value) for name, value in symbols.items()}
+    in_view = (None, top_bank, *FIXED_BANKS)
+    before = {
+        name: address - at
+        for name, (bank, at) in places.items()
+        if bank in in_view and RAM_START <= at <= address < at + _FURTHEST
+    }
+    if not before:
+        return f"{address:04X}"
+    name = min(before, key=before.__getitem__)
+    offset = f"+{before[name]}" if before[name] else ""
+    return f"{address:04X} ({name}{offset})"
 
 
 def read_symbols(path: Path) -> dict[str, int]:

@@ -19,8 +19,8 @@ from rig.screen.layers import screen_of
 from rig.screen.rom_screens import basic_message
 from rig.spectrum.basic_keys import basic_chords
 from rig.spectrum.keys import Chord, keys_among
-from rig.spectrum.models import ZX48, ZX128, Model
-from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
+from rig.spectrum.models import PLUS3, ZX48, ZX128, Model, roms_of
+from rig.spectrum.snapshot import BANK_BYTES, RAM_START, Registers, Snapshot
 from rig.spectrum.tape import T_STATES_PER_S, Block, FileKind, Tape, files_on, up_to_a_stop
 
 _START_UP_FRAMES = 100
@@ -90,6 +90,8 @@ _CLEAR_SCREEN = {0x4000: bytes(6144) + b"\x38" * 768, 0x5C84: b"\0\x40", 0x5C88:
 _PAGING_ROUTINES = slice(0x1B00, 0x1B1D)
 """Where in bank 5 128 BASIC keeps the code that swaps its ROMs. A 48K has its printer buffer."""
 _RETURN_FROM_48_ROM = 0x5B14
+_BANKS_OF_PROGRAMS = (1, 3, 4, 6)
+"""Those in which neither BASIC keeps anything."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,8 @@ def load_by_host(tape: Tape, model: Model | None, usr0: bool = False) -> TapeLoa
 
     With no model, try the 48K first. Raises Unusable.
     """
+    if model == PLUS3:
+        return _without_128_basic(tape, usr0)
     trial, note = _try(tape, model or ZX48, usr0), None
     if model is None or not model.has_paging:
         if why := _why_a_128(tape, trial):
@@ -150,6 +154,34 @@ def load_by_host(tape: Tape, model: Model | None, usr0: bool = False) -> TapeLoa
             "the machine makes of it, play it as a real tape."
         )
     return TapeLoad(trial.snapshot, (), tape.blocks[len(trial.gaps_t) :], note)
+
+
+def _without_128_basic(tape: Tape, usr0: bool) -> TapeLoad:
+    """Load a tape for a +2A or +3, whose 48 BASIC is the only one that the host has too."""
+    loading = load_by_host(tape, ZX128, usr0=True)
+    if usr0:
+        return loading
+    from_the_menu = load_by_host(tape, ZX128).snapshot
+    if from_the_menu.paging is not None and any(
+        from_the_menu.banks[bank] != loading.snapshot.banks[bank] for bank in _BANKS_OF_PROGRAMS
+    ):
+        raise Unusable(
+            "loads rightly only in 128 BASIC, and the rig cannot load a tape in that of a +2A or "
+            "+3. Load a snapshot that was saved from a +3."
+        )
+    return replace(loading, note="It was loaded in USR 0 mode, as the rig has no +3 BASIC.")
+
+
+def runs_in_128_basic(snapshot: Snapshot) -> bool:
+    """Whether a snapshot is in the midst of a 128's own BASIC, which needs that machine's ROMs."""
+    pc, routines = snapshot.registers.pc, snapshot.banks[5][_PAGING_ROUTINES]
+    is_in_basic = pc < RAM_START or pc & 0xFF00 == _RETURN_FROM_48_ROM & 0xFF00
+    return snapshot.paging is not None and is_in_basic and _is_of_a_128(routines)
+
+
+def _is_of_a_128(paging_routines: bytes) -> bool:
+    """The editor's ROM copies them from itself as it starts."""
+    return len(set(paging_routines)) > 1 and paging_routines in roms_of(ZX128)[0]
 
 
 def load_by_ear(tape: Tape, model: Model, usr0: bool = False) -> TapeLoad:

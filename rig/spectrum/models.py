@@ -1,9 +1,9 @@
-"""The two machines: their clocks, video timing and ROMs.
+"""The machines: their clocks, video timing and ROMs.
 
 The ROMs are not ours to ship, so they come from SkoolKit.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
 
@@ -30,6 +30,8 @@ class Model:
 
 ZX48 = Model("48k", 3_500_000, line_t=224, lines=312, first_paper_line=64, has_paging=False)
 ZX128 = Model("128k", 3_546_900, line_t=228, lines=311, first_paper_line=63, has_paging=True)
+PLUS3 = replace(ZX128, name="plus3")
+"""The +2A and +3, which only another emulator can be. Their editor's ROM is not the 128's."""
 
 START_T = 100
 """The T-state of frame 0 at which a program's first instruction runs, on every bench."""

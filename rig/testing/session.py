@@ -6,18 +6,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
-from rig.bench.bench import Bench, Sighting, require
+from rig.bench.bench import Ability, Bench, Sighting, require
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import BenchFault, RigError, UsageError, as_rig_error
 from rig.evidence.folder import StepMark
 from rig.evidence.log import EvidenceLog
 from rig.evidence.result import failure_line
 from rig.loading.footprint import Risk
-from rig.screen.rom_screens import is_start_up_screen
 from rig.testing.blame import TentativeVerdict, checks_for
 from rig.testing.files import Files
 from rig.testing.history import History
 from rig.testing.lost_bytes import clear_loader_of
+from rig.testing.machine_state import state_at_failure
 from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import Context, Step, TestOptions
 from rig.testing.steps.keys import LetGo
@@ -25,7 +25,7 @@ from rig.testing.steps.resets import ExpectNoReset
 from rig.testing.steps.watching import ConditionRaised
 from rig.testing.strict_screens import LatestScreen
 from rig.testing.timeline import Timeline
-from rig.testing.viewer import RESET, Viewer
+from rig.testing.viewer import Viewer
 
 _R = TypeVar("_R")
 _LONG_STILL_S = 3.0
@@ -112,7 +112,7 @@ class Session:
         self._see_out_program()
         if not self._viewer.unexpected_resets:
             return Outcome()
-        return self._reset or Outcome(Answer.NOT_MET, RESET)
+        return self._reset or Outcome(Answer.NOT_MET, self._viewer.reset_in_words)
 
     def assign_blame(self, failure: BaseException | Outcome[Any] | None = None) -> None:
         """End a test, which passed unless there is a `failure` or the machine has reset.
@@ -131,6 +131,8 @@ class Session:
         error = failure if isinstance(failure, BaseException) else None
         failed_step = self._raised[1] if self._raised and self._raised[0] is error else None
         failed_step = failure if isinstance(failure, Outcome) else failed_step
+        if failure is not None:
+            self._log_machine(error)
         if error and not failed_step:
             self._log_failure(error)
         self._timeline.end_take(failure is not None, failed_step)
@@ -142,10 +144,7 @@ class Session:
             if failure is not None:
                 self._check_recording()
             if self._options.blame and not (failed_step and failed_step.is_blamed):
-                for finding in self._checks(failure is not None, failed_step is not None):
-                    self.log.note("check", finding)
-                    if error:
-                        error.add_note(finding)
+                self._note(self._checks(failure is not None, failed_step is not None), error)
         except BenchFault as fault:
             self.log.note("check", str(fault))
             raise fault.with_traceback(None) from error
@@ -159,12 +158,11 @@ class Session:
         context = self._context()
         began_s, done_before = self.bench.clock.now_s(), self._steps_done
         outcome = step.run(context)
-        screen = outcome.sighting.screen if outcome.met and outcome.sighting else None
-        if screen and is_start_up_screen(screen) and step.waits_for(screen):
-            self._viewer.expect_resets()
+        if outcome.met and outcome.sighting:
+            self._viewer.expect_resets_if_awaited(outcome.sighting.screen, step.waits_for)
         if self._steps_done == done_before:  # Or else its parts have done all this.
             self.state = outcome.state or self.state
-            outcome = self._with_what_was_noticed(self._unless_in_doubt(step, outcome))
+            outcome = self._with_what_was_noticed(step, self._unless_in_doubt(step, outcome))
             self._doubt = outcome.leaves_doubt
             self._history.add(step, context, outcome, began_s)
         self._steps_done += 1
@@ -220,14 +218,29 @@ class Session:
                         "bring it back."
                     ) from None
 
-    def _with_what_was_noticed(self, outcome: Outcome[_R]) -> Outcome[_R]:
+    def _with_what_was_noticed(self, step: Step[_R], outcome: Outcome[_R]) -> Outcome[_R]:
         if outcome.given and self.state.program and self.bench.video.can_freeze_unseen:
             as_it_comes = outcome.use.looks > 0 or not outcome.met
             may_be_frozen = self._viewer.liveness.note_given(as_it_comes)
             outcome = replace(outcome, given=replace(outcome.given, may_be_frozen=may_be_frozen))
-        if outcome.answer is Answer.NOT_MET and not outcome.said.startswith(RESET):
+        if outcome.answer is Answer.NOT_MET and not isinstance(step, ExpectNoReset):
             outcome = replace(outcome, remarks=self._viewer.remarks(outcome.sighting))
         return outcome
+
+    def _note(self, findings: Iterator[str], error: BaseException | None) -> None:
+        for finding in findings:
+            self.log.note("check", finding)
+            if error:
+                error.add_note(finding)
+
+    def _log_machine(self, error: BaseException | None) -> None:
+        """Keep where the program is at a failure, if the bench can say."""
+        if Ability.MEMORY in self.bench.abilities and self.state.program:
+            with rigs_own_work():
+                said, z80_file = state_at_failure(self.bench.memory, self.state.program.symbols)
+                self.log.keep_machine(said, z80_file)
+            if error:
+                error.add_note(said)
 
     def _log_failure(self, error: BaseException) -> None:
         """Log a failure of the test's own code, such as an assertion."""

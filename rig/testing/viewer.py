@@ -6,18 +6,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from rig.bench.bench import Bench, Sighting
+from rig.bench.bench import Ability, Bench, Sighting
+from rig.programs.symbols import Symbols
 from rig.screen.font import Font
 from rig.screen.layers import in_fonts
-from rig.screen.rom_screens import ResetCounter, basic_report
-from rig.screen.screen import Colour, Screen
+from rig.screen.rom_screens import ResetCounter, basic_report, is_start_up_screen
+from rig.screen.screen import UNKNOWN_SHAPE, Colour, Screen
+from rig.spectrum.mishaps import Crash
 from rig.testing.liveness import Liveness
+from rig.testing.machine_state import crash_in_words
 from rig.testing.outcome import Given
 
 Follower: TypeAlias = Callable[[Sighting], None]
 
-RESET = "The machine reset: it showed its start-up screen."
-
+_RESET = "The machine reset: it showed its start-up screen."
+_PRINTING_S = 0.5
+"""The ROM prints its start-up screen within so long."""
+_NO_TEXT = (" ", UNKNOWN_SHAPE)
 _LOST_S = 1.5
 """A grabber may need this long to lock on again. A picture that is out for longer is a fault."""
 _GLANCE_S = 0.25
@@ -61,6 +66,33 @@ class Viewer:
         self._has_program = False
         self._earlier_resets = 0
         self._looked_s = -math.inf
+        self._memory = bench.memory if Ability.MEMORY in bench.abilities else None
+        self._symbols: Symbols = {}
+        self._crash: Crash | None = None
+        self._stopped_s: float | None = None
+        self._has_looked_at_stop = False
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether the machine stands where `run_to` stopped it, as no time has passed since."""
+        return self._stopped_s == self._bench.clock.now_s()
+
+    @property
+    def reset_in_words(self) -> str:
+        is_known = self._crash and self._crash.is_reset and not self._earlier_resets
+        return crash_in_words(self._crash, self._symbols) if self._crash and is_known else _RESET
+
+    def run_to(self, address: int, bank: int | None, timeout_s: float) -> bool:
+        """Stop the machine before an instruction. False if it crashed, or did not come in time."""
+        self._bench.require_program()
+        self.backlog.clear()
+        has_arrived = self._bench.memory.run_to(address, timeout_s, bank)
+        self._note_crash()
+        if has_arrived:
+            # What the program would go on to do is no part of the test, so no reset is awaited.
+            self._stopped_s, self.last_stirred_s = self._bench.clock.now_s(), -math.inf
+            self._has_looked_at_stop = False
+        return has_arrived
 
     def watch(
         self,
@@ -72,11 +104,13 @@ class Viewer:
         """Watch the frames that are drawn from now on, until one meets the condition.
 
         The condition is shown only the legible frames, and `follow` all of them. Raises BenchFault
-        if the video is out for long.
+        if the video is out for long. A stopped machine first shows the screen that is in memory.
         """
         self._bench.require_program(to_look=True)
         legible_s = began_s = self._bench.clock.now_s()
         was_dark = False
+        if self.is_stopped:
+            self.backlog.append(self._bench.memory.look())
         while True:
             sighting = self.backlog.popleft() if self.backlog else self._read(began_s)
             if sighting.fault is None:
@@ -88,12 +122,15 @@ class Viewer:
                 legible_s = max(sighting.shown_s, legible_s)
                 if condition(sighting):
                     return Watched(sighting, True, was_dark)
-                if sighting.shown_s > began_s + timeout_s:
+                if sighting.shown_s >= began_s + timeout_s:
                     return Watched(sighting, False, was_dark)
             elif sighting.shown_s > legible_s + _LOST_S:
                 raise sighting.fault
 
     def look(self, fonts: tuple[Font, ...] = ()) -> Watched:
+        if self._has_looked_at_stop:
+            self._stopped_s = None  # Or else a loop of looks would never end.
+        self._has_looked_at_stop = self.is_stopped
         return self.watch(lambda _: True, 0, fonts)
 
     def legible_frames(self, seconds: float) -> list[Sighting]:
@@ -106,15 +143,19 @@ class Viewer:
         """Let time pass, and glance at the program now and then."""
         clock = self._bench.clock
         self.backlog.clear()
-        while self._has_program and (due_s := self._looked_s + _GLANCE_S) < until_s - _READING_S:
+        # A machine tells of its first crash by itself.
+        must_glance = self._has_program and (self._memory is None or self._crash is not None)
+        while must_glance and (due_s := self._looked_s + _GLANCE_S) < until_s - _READING_S:
             clock.sleep(max(due_s - clock.now_s(), 0))
             if clock.now_s() >= until_s - _READING_S:
                 break
             self._read()
         clock.sleep(max(until_s - clock.now_s(), 0))
+        self._note_crash()
 
-    def note_load(self, first_screen: Screen | None) -> None:
+    def note_load(self, first_screen: Screen | None, symbols: Symbols | None = None) -> None:
         """Begin to follow a program. With no screen, it is one that has been running unwatched."""
+        self._symbols, self._crash, self._stopped_s = symbols or {}, None, None
         self.counter, self._has_program = ResetCounter(first_screen), first_screen is not None
         self._earlier_resets = self.unexpected_resets
         self.last_stirred_s = self._looked_s = self._bench.clock.now_s()
@@ -123,7 +164,9 @@ class Viewer:
 
     def glance(self) -> None:
         """Read one frame of the program, for no step's sake."""
-        if self._has_program:
+        if self.is_stopped:
+            self._take_note(self._bench.memory.look())
+        elif self._has_program:
             self._read()
 
     def before_keys(self) -> None:
@@ -141,6 +184,22 @@ class Viewer:
         self.unexpected_resets += self.counter.resets - resets
         self.liveness.add(screen, shown_s)
 
+    def expect_resets_if_awaited(self, screen: Screen, awaited: Callable[[Screen], bool]) -> None:
+        """Expect the resets so far if a step has just waited for the start-up screen.
+
+        It may have been met while the ROM was still printing that screen.
+        """
+        if is_start_up_screen(screen):
+            is_expected = awaited(screen)
+        elif (self.unexpected_resets or self.counter.may_be_resetting) and awaited(screen):
+            later = self.watch(lambda seen: is_start_up_screen(seen.screen), _PRINTING_S)
+            pairs = zip("".join(screen.text), "".join(later.sighting.screen.text), strict=False)
+            is_expected = later.met and all(then in (now, *_NO_TEXT) for then, now in pairs)
+        else:
+            is_expected = False
+        if is_expected:
+            self.expect_resets()
+
     def expect_resets(self) -> None:
         """Note that the test waited for the start-up screen, and so for this program's resets."""
         self.unexpected_resets = self._earlier_resets
@@ -148,7 +207,9 @@ class Viewer:
     def remarks(self, last: Sighting | None) -> tuple[str, ...]:
         """What has been noticed that may explain a failure on this screen."""
         if self.unexpected_resets:
-            return (RESET,)
+            return (self.reset_in_words,)
+        if self._crash and not self._crash.is_reset:
+            return (crash_in_words(self._crash, self._symbols),)
         if last and (report := basic_report(last.screen)):
             return (f"BASIC has stopped, with the report {report!r}.",)
         if last and not self.liveness.has_changed_since_key:
@@ -156,8 +217,16 @@ class Viewer:
         return ()
 
     def _read(self, after_s: float | None = None) -> Sighting:
-        sighting = self._bench.video.look(after_s)
+        return self._take_note(self._bench.video.look(after_s))
+
+    def _take_note(self, sighting: Sighting) -> Sighting:
         self._looked_s = self._bench.clock.now_s()
+        self._note_crash()
         if sighting.fault is None:
             self.notice(sighting.screen, sighting.shown_s, sighting.doubtful)
         return sighting
+
+    def _note_crash(self) -> None:
+        if self._has_program and self._memory and not self._crash:
+            self._crash = self._memory.crash
+            self.unexpected_resets += bool(self._crash and self._crash.is_reset)

@@ -3,13 +3,12 @@
 import json
 import os
 import re
-import shutil
-import tomllib
 from pathlib import Path
 
 import pytest
 
 from tests.support.command import rig
+from tests.support.docs import installed_example
 
 DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLE = DOCS / "examples" / "noughts"
@@ -17,17 +16,7 @@ EXAMPLE = DOCS / "examples" / "noughts"
 
 @pytest.fixture
 def site(tmp_path):
-    """A folder that holds the package and its entry points, as pip would lay them out."""
-    project = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]
-    folder = tmp_path / "site"
-    shutil.copytree(EXAMPLE / "rig_noughts", folder / "rig_noughts")
-    record = folder / f"rig_noughts-{project['version']}.dist-info"
-    record.mkdir()
-    (record / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
-    [(group, entries)] = project["entry-points"].items()
-    lines = [f"[{group}]", *(f"{name} = {target}" for name, target in entries.items())]
-    (record / "entry_points.txt").write_text("\n".join(lines))
-    return folder
+    return installed_example(EXAMPLE, tmp_path)
 
 
 def run(site, *arguments):

@@ -58,7 +58,7 @@ class ReplayedFootage:
                     if not isinstance(given, Poked):
                         timeline.engine.play_tape(given.blocks, given.time_t)
                     elif memory:
-                        memory.poke(given.address, given.data)
+                        memory.poke(given.address, given.data, given.bank)
                 timeline.run_until(end_t)
                 if (picture := timeline.engine.picture()) != shown:
                     yield frame, (shown := picture).shades()

@@ -22,10 +22,10 @@ from rig.spectrum.keys import Control, Key
 from rig.spectrum.models import START_T, ZX48, ZX128
 from rig.userfiles import StrictModel, from_arguments, path_beside
 
+_MACHINES = {"spectrum": "48k", "spec128": "128k"}
 _ROMS_IN_SKOOLKIT = {
     "spectrum": {"spectrum.rom": "48.rom"},
     "spec128": {"zx128_0.rom": "128-0.rom", "zx128_1.rom": "128-1.rom"},
-    "specpls2": {"zxp2_0.rom": "plus2-0.rom", "zxp2_1.rom": "plus2-1.rom"},
 }
 _PLUS3_CHIPS = {
     "40092.ic7": ("plus3-0.rom", "plus3-1.rom"),
@@ -45,7 +45,7 @@ _FULL_SCALE = 0x8000
 
 
 class _Options(StrictModel):
-    machine: Literal["spectrum", "spec128", "specpls2", "specpl2a", "specpls3"] = "spec128"
+    machine: Literal["spectrum", "spec128", "specpl2a", "specpls3"] = "spec128"
     roms: Path | None = None
     """A folder with the user's ROMs, which the +2A and +3 need."""
     program: str = "mame"
@@ -58,17 +58,17 @@ class Mame:
 
     def __init__(self, options: Mapping[str, object], folder: Path, kempston: bool) -> None:
         checked = from_arguments(_Options, options)
-        self.is_128k = checked.machine != "spectrum"
-        self._machine = checked.machine
+        self.machine = _MACHINES.get(checked.machine, "plus3")
+        self._system = checked.machine
         self._roms = checked.roms and path_beside(folder, checked.roms).absolute()
         is_path = os.sep in checked.program
         self._program = str(path_beside(folder, checked.program)) if is_path else checked.program
         self._kempston = kempston
         self._running: _Process | None = None
-        if self._roms is None and self._machine not in _ROMS_IN_SKOOLKIT:
+        if self._roms is None and self._system not in _ROMS_IN_SKOOLKIT:
             raise UsageError(
-                f"MAME's {self._machine} needs its ROMs. Set `roms` to a folder that has "
-                f"{self._machine}.zip, or plus3-0.rom to plus3-3.rom."
+                f"MAME's {self._system} needs its ROMs. Set `roms` to a folder that has "
+                f"{self._system}.zip, or plus3-0.rom to plus3-3.rom."
             )
 
     def load(self, z80_file: bytes) -> None:
@@ -79,11 +79,11 @@ class Mame:
                 f"There is no program {self._program}. Install MAME, or give its path as the "
                 "option `program`."
             )
-        command = [os.path.abspath(program), self._machine, *_OPTIONS.split()]  # noqa: PTH100
+        command = [os.path.abspath(program), self._system, *_OPTIONS.split()]  # noqa: PTH100
         command += ["-exp", "kempjoy" if self._kempston else ""]
         command += ["-rompath", ";".join(map(str, filter(None, [self._roms, "roms"])))]
-        files = {f"roms/{self._machine}/{name}": rom for name, rom in self._rom_files().items()}
-        start_s = START_T / (ZX128 if self.is_128k else ZX48).clock_hz
+        files = {f"roms/{self._system}/{name}": rom for name, rom in self._rom_files().items()}
+        start_s = START_T / (ZX48 if self.machine == "48k" else ZX128).clock_hz
         self._running = _Process(command, files | {"program.z80": z80_file}, start_s)
 
     def run(self, frames: int, keys: frozenset[Control]) -> EmulatorOutput:
@@ -103,7 +103,7 @@ class Mame:
     def _rom_files(self) -> dict[str, bytes]:
         """The ROMs that MAME would not find by itself, under its names for them."""
         shipped = resources.files("skoolkit") / "resources"
-        names = _ROMS_IN_SKOOLKIT.get(self._machine, {})
+        names = _ROMS_IN_SKOOLKIT.get(self._system, {})
         files = {name: (shipped / theirs).read_bytes() for name, theirs in names.items()}
         for chip, halves in _PLUS3_CHIPS.items() if self._roms and not files else ():
             for parts in ([chip], halves):

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,8 +45,8 @@ class Emulator(Protocol):
     """
 
     @property
-    def is_128k(self) -> bool:
-        """Whether its machine has the 128's memory and timing, as a +2 and a +3 do."""
+    def machine(self) -> Literal["48k", "128k", "plus3"]:
+        """Which Spectrum it is. The last stands for the +2A too."""
         ...
 
     @property

@@ -10,9 +10,10 @@ from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 from rig.bench.bench import Ability, abilities_of
 from rig.errors import UsageError
 from rig.loading.loader import check_machine
+from rig.programs.tape_loading import runs_in_128_basic
 from rig.spectrum.hardware import Hardware
 from rig.spectrum.keys import Joystick
-from rig.spectrum.models import ZX48, ZX128, Model
+from rig.spectrum.models import PLUS3, ZX48, ZX128, Model
 from rig.spectrum.snapshot import Snapshot
 from rig.userfiles import StrictModel, choose, mistake_at
 from rig.userfiles.words import matching
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from rig.bench.emulator.plugin import Emulator
 
 BUILT_IN_EMULATORS: Mapping[str, Model] = {"emulator": ZX128, "emulator-48k": ZX48}
+_MODELS = {model.name: model for model in (ZX48, ZX128, PLUS3)}
 _ENTRY_POINTS = "rig.benches"
 _WIRED_SECTIONS = ("machine", "virtual", "loader", "video", "audio", "calibration")
 
@@ -115,7 +117,15 @@ class DriverSettings(_Wireless):
 
     @property
     def model(self) -> Model:
-        return ZX128 if self.emulator().is_128k else ZX48
+        return _MODELS[choose("machine", self.emulator().machine, _MODELS)]
+
+    def check_snapshot(self, snapshot: Snapshot) -> None:
+        super().check_snapshot(snapshot)
+        if self.model == PLUS3 and runs_in_128_basic(snapshot):
+            raise UsageError(
+                "This program runs in a 128's own BASIC, whose ROM a +2A or +3 does not have. "
+                "Load a snapshot that was saved from a +3."
+            )
 
     @property
     def abilities(self) -> frozenset[Ability]:

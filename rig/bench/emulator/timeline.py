@@ -1,9 +1,9 @@
 """An emulator bench's time, which passes only while the host waits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from rig.bench.emulator.engine import Engine, Picture
+from rig.bench.emulator.engine import Engine
 from rig.bench.key_schedule import KeySchedule
 from rig.spectrum.models import START_T, Model
 from rig.spectrum.presses import NO_PRESSES, Keys, Presses
@@ -20,6 +20,7 @@ class Poked(NamedTuple):
     time_t: int
     address: int
     data: bytes
+    bank: int | None
 
 
 class TapePlayed(NamedTuple):
@@ -42,8 +43,6 @@ class Timeline:
         """With the snapshot and the keys, all that it takes to run the program again."""
         self.now_t = 0
         self.has_program = False
-        self.stop_picture: Callable[[], Picture] | None = None
-        """While the machine is stopped at an address, what gives its screen to the first look."""
         self._frame_0_s = 0.0
 
     def start(self, snapshot: Snapshot, presses: Presses) -> None:
@@ -59,17 +58,15 @@ class Timeline:
         self._frame_0_s, self.now_t = self.now_s() - time_t / self.model.clock_hz, time_t
         self.engine.set_keys(self.keys.down_at(time_t))
         self.inputs[:] = [each for each in self.inputs if each.time_t <= time_t]
-        self.stop_picture = None
 
-    def run_until(self, end_t: int, run: Callable[[int], int] | None = None) -> None:
-        """Let time pass. `run` stands in for the engine's own, and may stop short of a time."""
+    def run_until(self, end_t: int) -> None:
+        """Let time pass, unless the engine stops at an address first."""
         if not self.has_program:
             self.now_t = max(end_t, self.now_t)
             return
         for time_t, keys in [*self.keys.changes(self.now_t, end_t), (end_t, None)]:
             if time_t > self.now_t:
-                self.stop_picture = None
-                self.now_t = (run or self.engine.run_until)(time_t)
+                self.now_t = self.engine.run_until(time_t)
             if self.now_t < time_t:
                 return
             if keys is not None:

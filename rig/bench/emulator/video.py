@@ -45,9 +45,6 @@ class ExactVideo:
 
     def look(self, after_s: float | None = None) -> Sighting:
         timeline = self._timeline
-        if stopped := timeline.stop_picture:
-            timeline.stop_picture = None
-            return self._sight(stopped(), timeline.now_s())
         frame = max(timeline.current - 1, self._first_after(max(after_s or 0, self._seen_s)))
         timeline.wait_for(frame + 1)
         return self._sight(timeline.engine.picture(), timeline.seconds_at(self._top_t(frame)))
@@ -79,8 +76,11 @@ class ExactVideo:
         for known, sighting in reversed(self._recent):
             if known == picture:
                 return replace(sighting, frame=Frame(sighting.frame.image, now_s), shown_s=shown_s)
-        shades = picture.shades()
-        screen = screen_of_picture(shades, picture.flashed())
-        sighting = Sighting(Frame(draw_shades(shades), now_s), screen, shown_s)
-        self._recent.append((picture, sighting))
+        self._recent.append((picture, sighting := sighting_of(picture, now_s, shown_s)))
         return sighting
+
+
+def sighting_of(picture: Picture, arrived_s: float, shown_s: float) -> Sighting:
+    shades = picture.shades()
+    screen = screen_of_picture(shades, picture.flashed())
+    return Sighting(Frame(draw_shades(shades), arrived_s), screen, shown_s)

@@ -82,9 +82,11 @@ class ExpectScreen(Step[Screen]):
                     self._missing(f"Run the test with {context.options.update_option}")
                 )
             return self._compare(context, read_golden(path))
+        # The screen of a stopped machine is the one to write, so it must not be run on.
+        step = self.model_copy(update={"timeout_s": 0}) if context.viewer.is_stopped else self
         if (golden := updates.current(path)) is None or self._lacks_border(golden):
-            context.do(Wait(seconds=self.timeout_s))
-        elif (outcome := self._compare(context, golden)).answer is not Answer.NOT_MET:
+            context.do(Wait(seconds=step.timeout_s))
+        elif (outcome := step._compare(context, golden)).answer is not Answer.NOT_MET:
             if outcome.met:
                 updates.matched(path, context.options.test_name)
             return outcome
@@ -141,7 +143,8 @@ class ExpectScreen(Step[Screen]):
             _Matching(bench.video.comparer(golden, self.ignore, self.detail)),
             bench.clock.now_s(),
         )
-        deadline_s, wrong_flash = began_s + max(self.timeout_s, _FLASH_S), None
+        least_s = 0 if context.viewer.is_stopped else _FLASH_S
+        deadline_s, wrong_flash = began_s + max(self.timeout_s, least_s), None
         while wrong_flash is None or bench.clock.now_s() < deadline_s:
             left_s = deadline_s - bench.clock.now_s()
             watched = context.viewer.watch(matching, left_s, context.state.fonts)
@@ -308,9 +311,12 @@ class _Taken:
 
 def _take(context: Context) -> _Taken:
     """Look, and watch long enough to see FLASH and average out noise."""
-    first = context.do(Look()).sighting
-    assert first is not None
-    frames = [first, *context.viewer.legible_frames(_FLASH_S)]
+    if context.viewer.is_stopped:
+        [first] = frames = context.viewer.legible_frames(0)
+    else:
+        looked = context.do(Look()).sighting
+        assert looked is not None
+        first, frames = looked, [looked, *context.viewer.legible_frames(_FLASH_S)]
     pooled = context.bench.video.golden_of(frames)
     moving = moving_cells([each.screen.bitmap for each in frames], pooled)
     return _Taken(_with_lost_put_back(pooled, context.state), first.screen, moving)

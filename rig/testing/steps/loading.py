@@ -46,7 +46,7 @@ def _as_written(pokes: object) -> dict[str, str]:
         for place, value in pokes.items()
     }
     try:
-        _parsed(written)
+        parsed_pokes(written)
     except UsageError:
         raise UsageError("Give each address or symbol a number, as in `{35899: 0}`.") from None
     return written
@@ -60,7 +60,7 @@ def _is_list(value: object) -> bool:
     return hasattr(value, "__iter__") and not isinstance(value, str)
 
 
-def _parsed(written: Mapping[Any, Any]) -> Pokes:
+def parsed_pokes(written: Mapping[Any, Any]) -> Pokes:
     return parse_pokes([f"{place}={value}" for place, value in written.items()])
 
 
@@ -157,7 +157,7 @@ class Load(Step[LoadReport]):
                 listed = files.read(self.symbols, read_symbols)
             program = replace(program, symbols={**listed, **program.symbols})
         with mistakes_at("pokes"):
-            build = poked(Build(program.snapshot, program.symbols), _parsed(self.pokes))
+            build = poked(Build(program.snapshot, program.symbols), parsed_pokes(self.pokes))
         with mistakes_at("presses"):
             return self._with_presses(replace(program, snapshot=build.snapshot), files)
 
@@ -263,7 +263,8 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
         _play_from_start(program.to_play, context)
         report = replace(report, seconds=report.seconds + bench.clock.now_s() - began_s)
     context.log.loaded(program, report)
-    context.viewer.note_load(screen_of(program.snapshot.ram[:DISPLAY_BYTES], Colour.WHITE))
+    first_screen = screen_of(program.snapshot.ram[:DISPLAY_BYTES], Colour.WHITE)
+    context.viewer.note_load(first_screen, program.symbols)
     state = State(program, report.lost, report.risk, program.rest, fonts=context.state.fonts)
     if Ability.FRAMES in bench.abilities:
         state = replace(

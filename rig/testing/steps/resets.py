@@ -4,7 +4,6 @@ from typing import Any
 
 from rig.testing.outcome import Answer, Given, Outcome
 from rig.testing.step import Context, Step
-from rig.testing.viewer import RESET
 
 _RESET_SHOWS_S = 1.0
 """For most of this time after a reset, the program's own picture is still on the screen."""
@@ -17,6 +16,8 @@ class ExpectNoReset(Step[None]):
 
     def run(self, context: Context) -> Outcome[None]:
         viewer, clock = context.viewer, context.bench.clock
+        if viewer.is_stopped and not viewer.unexpected_resets:
+            return Outcome(given=Given(), kind="wait")
         if end_frame := context.state.presses.end_frame:
             pressed_s = min(context.bench.frames.start_s(end_frame), clock.now_s())
             viewer.last_stirred_s = max(viewer.last_stirred_s, pressed_s)
@@ -27,7 +28,10 @@ class ExpectNoReset(Step[None]):
             watched = viewer.look()
         if not viewer.unexpected_resets:
             return Outcome(given=Given(), kind="wait")
-        said = f'{RESET} A test that expects this must wait for it, as with `wait_for("1982")`.'
+        said = (
+            f"{viewer.reset_in_words} A test that expects this must wait for it, as with "
+            '`wait_for("1982")`.'
+        )
         given = Given(measures=(viewer.counter.resets,))
         return Outcome(Answer.NOT_MET, said, sighting=watched.sighting, given=given)
 

@@ -63,15 +63,16 @@ class Settle(Step[None]):
                 self.hands_on and len(unjudged) + len(seen) >= _MOST_FRAMES
             )
 
-        last = viewer.watch(has_settled, self.patience_s).sighting
+        # A stopped machine must not be run on, and its screen is as still as can be.
+        last = viewer.watch(has_settled, 0 if viewer.is_stopped else self.patience_s).sighting
         frames, since_s = [*unjudged, *seen], last.shown_s - KEPT_S
         if self.mark:
             recent = [(each.shown_s, each.screen) for each in frames if each.shown_s >= since_s]
             self.keep(recent, context.log, context.state)
-            if np.ptp(last.screen.pixels) == 0:
+            if np.ptp(last.screen.pixels) == 0 and not viewer.is_stopped:
                 # A lost signal looks like this too. Once it has been looked at, it must be proved.
                 context.do(Look())
-        if self.hands_on:
+        if self.hands_on and not viewer.is_stopped:
             # What was on the screen before the last key is no answer to that key.
             before = viewer.liveness.before_key
             viewer.backlog += dropwhile(lambda each: before and alike(each.screen, before), frames)

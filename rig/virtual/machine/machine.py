@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rig.spectrum.hardware import USUAL_HARDWARE, Hardware
 from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import START_T, Model
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Snapshot, place_of
+from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, PAGED_START, RAM_START, Snapshot, place_of
 from rig.virtual.connectors import Change, Raster, Signal
 from rig.virtual.machine.ay import Ay, AySound
 from rig.virtual.machine.beam import Beam
@@ -26,7 +26,7 @@ from rig.virtual.machine.lookout import Findings, Lookout
 from rig.virtual.machine.next_core import NextCore, NextRegisters
 from rig.virtual.machine.ports import Kempston, Peripheral, Ports
 from rig.virtual.machine.sd_card import SdCard
-from rig.virtual.machine.simulator import shown_bank
+from rig.virtual.machine.simulator import HALT, shown_bank
 from rig.virtual.machine.standin import EsxdosStandIn, NextStandIn
 from rig.virtual.machine.timing import LONGEST_INSTRUCTION_T, timing_of
 from rig.virtual.machine.uarts import NextUart, UnoUart
@@ -296,14 +296,23 @@ class Machine:
         self._next_glance_t = checkpoint.next_glance_t
         self._lookout.findings = checkpoint.findings
 
-    def peek(self, address: int, count: int = 1) -> bytes:
-        return bytes(self.core.peek(place & 0xFFFF) for place in range(address, address + count))
+    @property
+    def is_halted(self) -> bool:
+        return bool(self._plain_core.z80.registers[HALT])
 
-    def poke(self, address: int, data: bytes) -> None:
+    def peek(self, address: int, count: int = 1, top_bank: int | None = None) -> bytes:
+        """Read memory as the Z80 sees it, or as it would with that bank paged in."""
+        core, places = self.core, (place & 0xFFFF for place in range(address, address + count))
+        if top_bank is None:
+            return bytes(map(core.peek, places))
+        top = core.bank(top_bank)
+        return bytes(top[at - PAGED_START] if at >= PAGED_START else core.peek(at) for at in places)
+
+    def poke(self, address: int, data: bytes, top_bank: int | None = None) -> None:
         if not RAM_START <= address <= 0x10000 - len(data):
             raise ValueError(f"{len(data)} bytes at {address:04X} are not all in RAM.")
         for target, byte in enumerate(data, start=address):
-            bank, offset = place_of(target, self.core.paging)
+            bank, offset = place_of(target, self.core.paging if top_bank is None else top_bank)
             self.core.bank(bank)[offset] = byte
         self.core.cut()
 

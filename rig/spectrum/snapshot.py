@@ -1,6 +1,6 @@
 """A machine's whole state, whatever file format it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rig.spectrum.keys import Joystick
@@ -25,6 +25,11 @@ def place_of(address: int, paging: int) -> tuple[int, int]:
     """The bank that holds an address in RAM, and the offset in it."""
     slot, offset = divmod(address - RAM_START, BANK_BYTES)
     return banks_in_view(paging)[slot], offset
+
+
+def is_contended(address: int, paging: int) -> bool:
+    """Whether an address is in RAM that the ULA shares. On a 128, that is every odd bank."""
+    return address >> 14 == 1 or (address >> 14 == 3 and bool(paging & 1))
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,8 @@ class Snapshot:
     ay_selected: int = 0
     joystick: Joystick | None = field(default=None, compare=False)
     """The joystick that the file names, if any. It is not part of the machine's state."""
+    unset: Iterable[range] = field(default=(), compare=False, repr=False)
+    """Where a tape or a source put nothing, so that there are only the ROM's zeros."""
 
     @classmethod
     def of_48k(cls, registers: Registers, ram: bytes, border: int = 7) -> "Snapshot":

@@ -83,51 +83,43 @@ class Ay:
 
 
 class AySound:
-    """Keeps the chip's state after each write, from which any stretch of its sound follows."""
+    """Keeps the chip's registers after each write, from which any stretch of its sound follows."""
 
     def __init__(self) -> None:
         self._times_t = array("q", [0])
         self._registers = bytearray(_SOUND_REGISTERS)
-        self._steps_t = array("d", _STEP_T)
+        self._new_envelopes = bytearray(1)
+        """Whether each write began the envelope again."""
         self._counts = array("d", [0] * _COUNTERS)
-        """How many steps each counter had made."""
+        """How many steps each counter had made, for as many writes as have been asked about."""
 
     def note(self, registers: bytes | bytearray, now_t: int, new_envelope: bool = False) -> None:
-        passed_t = now_t - self._times_t[-1]
-        last = zip(self._counts[-_COUNTERS:], self._steps_t[-_COUNTERS:], strict=True)
-        self._counts.extend([count + passed_t / step_t for count, step_t in last])
-        if new_envelope:
-            self._counts[-1] = 0
-        tones = (registers[low] | registers[low + 1] << 8 for low in (0, 2, 4))
-        periods = (*tones, registers[6], registers[11] | registers[12] << 8)
-        self._steps_t.extend(
-            [t * (period or 1) for t, period in zip(_STEP_T, periods, strict=True)]
-        )
-        self._registers += registers[:_SOUND_REGISTERS]
         self._times_t.append(now_t)
+        self._registers += registers[:_SOUND_REGISTERS]
+        self._new_envelopes.append(new_envelope)
 
     def newest(self) -> "AySound":
         """A copy that holds only the present state."""
+        self._count()
         copy = AySound()
         copy._times_t, copy._registers = self._times_t[-1:], self._registers[-_SOUND_REGISTERS:]
-        copy._steps_t, copy._counts = self._steps_t[-_COUNTERS:], self._counts[-_COUNTERS:]
+        copy._counts = self._counts[-_COUNTERS:]
         return copy
 
     def forget(self, before_t: int) -> None:
+        self._count()
         old = self._state_at(before_t)
-        del self._times_t[:old], self._registers[: old * _SOUND_REGISTERS]
-        del self._steps_t[: old * _COUNTERS], self._counts[: old * _COUNTERS]
+        del self._times_t[:old], self._new_envelopes[:old]
+        del self._registers[: old * _SOUND_REGISTERS], self._counts[: old * _COUNTERS]
 
     def levels(self, times_t: _Floats) -> _Floats:
         """The sum of the channels at these times. Each is from 0 to 1."""
+        self._count()
         first, end = self._state_at(times_t[0]), self._state_at(times_t[-1]) + 1
-        written = self._registers[first * _SOUND_REGISTERS : end * _SOUND_REGISTERS]
-        registers = np.frombuffer(written, np.uint8).reshape(-1, _SOUND_REGISTERS).T
-        began_t = np.array(self._times_t[first:end])
-        steps_t, counts = (
-            np.array(kept[first * _COUNTERS : end * _COUNTERS]).reshape(-1, _COUNTERS).T
-            for kept in (self._steps_t, self._counts)
-        )
+        registers = self._registers_in(first, end)
+        began_t, steps_t = np.array(self._times_t[first:end]), _steps_t(registers)
+        counts = np.array(self._counts[first * _COUNTERS : end * _COUNTERS])
+        counts = counts.reshape(-1, _COUNTERS).T
         state = np.maximum(np.searchsorted(began_t, times_t, "right") - 1, 0)
 
         def count(counter: int) -> NDArray[np.int64]:
@@ -149,6 +141,29 @@ class AySound:
 
     def _state_at(self, time_t: float) -> int:
         return max(bisect_right(self._times_t, time_t) - 1, 0)
+
+    def _registers_in(self, first: int, end: int) -> NDArray[np.uint8]:
+        """Each register's values, in these states."""
+        written = self._registers[first * _SOUND_REGISTERS : end * _SOUND_REGISTERS]
+        return np.frombuffer(written, np.uint8).reshape(-1, _SOUND_REGISTERS).T
+
+    def _count(self) -> None:
+        """Bring the counters up to the last write."""
+        first, last = len(self._counts) // _COUNTERS - 1, len(self._times_t) - 1
+        if first == last:
+            return
+        steps = np.diff(self._times_t[first:]) / _steps_t(self._registers_in(first, last))
+        counts = np.array(self._counts[-_COUNTERS:])[:, None] + steps.cumsum(axis=1)
+        is_new = np.array(self._new_envelopes[first + 1 :], np.bool_)
+        counts[_ENVELOPE] -= np.maximum.accumulate(np.where(is_new, counts[_ENVELOPE], 0))
+        self._counts.frombytes(counts.T.tobytes())
+
+
+def _steps_t(registers: NDArray[np.uint8]) -> _Floats:
+    """How long a step of each counter takes."""
+    words = registers[:-1] + 256.0 * registers[1:]
+    periods = np.array([words[0], words[2], words[4], registers[6], words[11]])
+    return np.asarray(np.array(_STEP_T)[:, None] * periods.clip(1))
 
 
 def _envelope(shape: NDArray[np.uint8], count: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -6,7 +6,7 @@ from rig.programs.emulating import CpuState, ReadPort, registers_of, set_registe
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.hardware import IDLE_BUS, Hardware
 from rig.spectrum.models import Model, roms_of
-from rig.spectrum.snapshot import Registers
+from rig.spectrum.snapshot import Registers, is_contended
 from rig.virtual.machine.core import AFTER_RESET
 from rig.virtual.machine.history import History, Run, Still
 from rig.virtual.machine.ports import Ports
@@ -25,14 +25,17 @@ from rig.virtual.machine.simulator import (
     shown_bank,
     takes_paging,
 )
-from rig.virtual.machine.timing import LONGEST_INSTRUCTION_T, is_contended, timing_of
+from rig.virtual.machine.timing import ACCESS_T, CYCLE_T, LONGEST_INSTRUCTION_T, timing_of
+from rig.virtual.machine.ula import LATCH_BITS, SOUND
 
 _NOP_T = 4
 _READ_T = 11
 """SkoolKit calls back at the start of an IN. A device is read about this much later."""
 _WRITE_LEAD_T = 4
 """A device takes a write this long before the time that SkoolKit gives for it."""
-_IN_A, _FIRST_BLOCK_OPCODE = 0xDB, 0xA0
+_LONGEST_OUT_T = 17
+"""The latest time that it gives for one that is not held up."""
+_EXTENDED, _FIRST_BLOCK_OPCODE = 0xED, 0xA0
 _PAGING_PORT = 0x7FFD
 _LEAP_FRAMES = 1 << 32
 
@@ -53,7 +56,7 @@ class ContendedCore:
         self.ports = ports
         self.hardware = hardware
         self._timing = timing_of(model)
-        self._reads_page = reads_page
+        self.reads_page = reads_page
         self._roms = roms_of(model)
         self._leap_t = 0
         self._paging_read: int | None = None
@@ -146,7 +149,8 @@ class ContendedCore:
 
     def floating_place(self, now_t: int) -> int | None:
         """Which byte of the display a port that nothing answers reads, if any."""
-        return self._timing.place_read(now_t) if self.hardware.floating_bus else None
+        timing = self._timing
+        return timing.places_read[now_t % timing.frame_t] if self.hardware.floating_bus else None
 
     def _skip_halting(self, end_t: int) -> None:
         """Count off the NOPs that a halted Z80 would run, but for the last of a frame."""
@@ -181,28 +185,38 @@ class ContendedCore:
         self.cut()
 
     def _callbacks(self) -> tuple[ReadPort, WritePort]:
-        """Closures that are quick for port FE, which may be used 100,000 times a second."""
-        keys, write_ula = self.ports.ula.readings, self.ports.ula.write
+        """Closures that call nothing in Python for port FE."""
+        ula = self.ports.ula
+        written, note_write, readings = ula.written, ula.writes.append, ula.readings_by_sound
 
         def read_port(state: CpuState, port: int) -> int:
-            value = keys[port >> 8] if port & 3 == 2 else self._read_port(state, port)
+            if port & 3 == 2:
+                value = readings[written[0] & SOUND][port >> 8]
+            else:
+                value = self._read_port(state, port)
             self._note_read(value)
             return value
 
         def write_port(state: CpuState, port: int, value: int, offset_t: int) -> None:
-            if port & 3 == 2:
-                write_ula(value, state[T] + offset_t - _WRITE_LEAD_T)
-            else:
+            if port & 3 != 2:
                 self._write_port(port, value, state[T] + offset_t - _WRITE_LEAD_T)
+            elif offset_t > _LONGEST_OUT_T:
+                ula.write(value, self._time_of_held_write(state, offset_t))
+            elif value != written[0]:
+                written[0] = value
+                note_write(state[T] + offset_t - _WRITE_LEAD_T << LATCH_BITS | value)
 
         return read_port, write_port
 
     def _read_port(self, state: CpuState, port: int) -> int:
         value = self.ports.read(port, state[T] + _READ_T)
         if value is None:
-            place = self.floating_place(self._end_of_input_t(state, port) - 1)
-            value = IDLE_BUS if place is None else self.bank(shown_bank(self.paging))[place]
-        if self._reads_page and takes_paging(port, self.paging):
+            value = IDLE_BUS
+            if self._timing.may_read_display[state[T] % self._timing.frame_t]:
+                place = self.floating_place(self._end_of_input_t(state, port) - 1)
+                if place is not None:
+                    value = self.z80.banks[shown_bank(self.z80.paging)][place]
+        if self.reads_page and takes_paging(port, self.z80.paging):
             self._paging_read = value
             self.on_write(_PAGING_PORT, value)
             self.pause()
@@ -210,16 +224,29 @@ class ContendedCore:
 
     def _end_of_input_t(self, state: CpuState, port: int) -> int:
         """When the I/O cycle ends, of the IN that is about to run."""
-        timing, paging, pc, now_t = self._timing, self.paging, state[PC], state[T]
-        if not timing.paper_t - LONGEST_INSTRUCTION_T < now_t % timing.frame_t < timing.paper_end_t:
-            return now_t + _READ_T
-        is_short = self.peek(pc) == _IN_A
-        cycles_t = (4, 3) if is_short else (4, 4)
-        now_t = timing.after(now_t, cycles_t) if is_contended(pc, paging) else now_t + sum(cycles_t)
-        if not is_short and self.peek(pc + 1 & 0xFFFF) >= _FIRST_BLOCK_OPCODE:
-            is_held_up = is_contended(state[REGISTER_I] << 8, paging)
-            now_t = timing.after(now_t, (1,)) if is_held_up else now_t + 1
-        return timing.after_port(now_t, port, paging)
+        timing, paging, now_t = self._timing, self.z80.paging, state[T]
+        fetches_t, idle_t = self._before_port_t(state[PC])
+        if is_contended(state[PC], paging):
+            now_t = timing.after(now_t, fetches_t)
+        else:
+            now_t += sum(fetches_t)
+        if idle_t and is_contended(state[REGISTER_I] << 8, paging):
+            now_t += timing.delay(now_t)
+        return timing.after_port(now_t + idle_t, port, paging)
+
+    def _time_of_held_write(self, state: CpuState, offset_t: int) -> int:
+        """The port takes a write before the ULA's wait, which shows only in the left border."""
+        timing, now_t = self._timing, state[T] + offset_t - _WRITE_LEAD_T
+        if (now_t % timing.frame_t - timing.paper_t) % timing.line_t >= CYCLE_T:
+            return now_t
+        fetches_t, idle_t = self._before_port_t(state[PC])
+        return state[T] + sum(fetches_t) + (idle_t + ACCESS_T if idle_t else 0) + 1
+
+    def _before_port_t(self, pc: int) -> tuple[tuple[int, int], int]:
+        """The cycles in which the IN or OUT at `pc` is fetched, and a block one's idle time."""
+        if self.z80.peek(pc) != _EXTENDED:
+            return (4, 3), 0
+        return (4, 4), int(self.z80.peek(pc + 1 & 0xFFFF) >= _FIRST_BLOCK_OPCODE)
 
     def _write_port(self, port: int, value: int, now_t: int) -> None:
         if self.model.has_paging and takes_paging(port, self.paging):

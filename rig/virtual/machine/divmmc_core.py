@@ -324,6 +324,8 @@ class DivMmcCore:
         if value is None:
             place = self._plain.floating_place(now_t)
             value = IDLE_BUS if place is None else self.bank(shown_bank(self.paging))[place]
+        if self._plain.reads_page and takes_paging(port, self.paging):
+            self._page(value)
         return value
 
     def _write_port(self, port: int, value: int, now_t: int) -> None:

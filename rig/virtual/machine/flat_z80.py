@@ -15,10 +15,11 @@ from rig.spectrum.snapshot import (
     RAM_START,
     Registers,
     banks_in_view,
+    is_contended,
 )
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.simulator import HALT, MEMPTR, T
-from rig.virtual.machine.timing import is_contended, timing_of
+from rig.virtual.machine.timing import timing_of
 
 _TICKS_WRAP = 100_000
 _NAMES = {"af2": "alt_af", "bc2": "alt_bc", "de2": "alt_de", "hl2": "alt_hl"}

@@ -10,11 +10,10 @@ from typing import NamedTuple, TypeAlias
 from rig.programs.emulating import CpuState, registers_of
 from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import Snapshot
+from rig.spectrum.snapshot import Snapshot, is_contended
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.history import Run
 from rig.virtual.machine.simulator import HALT, IFF, PC, REGISTER_I, SavedState, T
-from rig.virtual.machine.timing import is_contended
 
 _START_UP_48 = frozenset({*range(0x0008), *range(0x11B7, 0x1219)})
 """The 48 ROM's code from address 0 or NEW until it has cleared the RAM."""

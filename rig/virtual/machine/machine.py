@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from rig.programs.unset_memory import as_loaded_on
 from rig.spectrum.hardware import USUAL_HARDWARE, Hardware
 from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import START_T, Model
@@ -243,7 +244,7 @@ class Machine:
         for number in set(self._bank_numbers) - snapshot.banks.keys():
             self.core.bank(number)[:] = self.hardware.unset_bank(number)
         self._restart_clock(start_t)
-        self.restore(snapshot)
+        self.restore(as_loaded_on(self.hardware, snapshot))
         if self.core is self._plain_core:
             self._lookout.findings = Findings()
 

@@ -35,7 +35,7 @@ class Ports:
     def read(self, port: int, now_t: int) -> int | None:
         """Read a port. None if nothing answers."""
         if not port & 1:
-            return self.ula.readings[port >> 8]
+            return self.ula.read(port)
         if port & _AY_LINES == _AY_SELECT and self.ay is not None:
             return self.ay.read(now_t)
         for peripheral in self.peripherals:

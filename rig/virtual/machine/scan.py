@@ -6,7 +6,7 @@ import numpy as np
 
 from rig.spectrum.cells import COLUMNS, HEIGHT
 from rig.spectrum.display import DISPLAY_BYTES
-from rig.spectrum.snapshot import BANK_BYTES
+from rig.spectrum.snapshot import BANK_BYTES, is_contended
 from rig.virtual.machine.history import History, Run
 from rig.virtual.machine.simulator import (
     HALT,
@@ -27,7 +27,6 @@ from rig.virtual.machine.timing import (
     LONGEST_INSTRUCTION_T,
     PIXELS_OF_LINE,
     Timing,
-    is_contended,
 )
 
 _PIXEL_PLACES = np.add.outer(PIXELS_OF_LINE, range(COLUMNS)).ravel()

@@ -126,6 +126,8 @@ class Simulator:
     def peek(self, address: int) -> int:
         if address < RAM_START:
             return self.roms[self.paging >> 4 & 1][address]
+        if not self._has_paging:
+            return self.memory[address]
         bank, offset = place_of(address, self.paging)
         return self.banks[bank][offset]
 

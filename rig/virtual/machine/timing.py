@@ -1,11 +1,12 @@
 """When the ULA reads each byte of the display, and how it holds the Z80 up meanwhile."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from rig.spectrum.cells import CELL, COLUMNS, HEIGHT
 from rig.spectrum.display import PIXEL_BYTES
 from rig.spectrum.models import Model
+from rig.spectrum.snapshot import is_contended
 
 COLUMN_T = 4
 """The beam crosses a byte's eight pixels in so many T-states."""
@@ -29,11 +30,6 @@ _LONGEST_WAIT_T = 64
 """No instruction goes on for longer after a write."""
 
 
-def is_contended(address: int, paging: int) -> bool:
-    """Whether an address is in RAM that the ULA shares. On a 128, that is every odd bank."""
-    return address >> 14 == 1 or (address >> 14 == 3 and bool(paging & 1))
-
-
 class Timing:
     """One model's ULA. Times are in T-states, with an interrupt at each multiple of a frame."""
 
@@ -46,6 +42,10 @@ class Timing:
         self.paper_end_t = self.paper_t + (HEIGHT - 1) * self.line_t + FETCHING_T
         line = (_DELAYS * (FETCHING_T // CYCLE_T)).ljust(self.line_t, b"\0")
         self._delays = (bytes(self.paper_t - 1) + line * HEIGHT).ljust(self.frame_t, b"\0")
+        line = (b"\1" * (LONGEST_INSTRUCTION_T + FETCHING_T)).ljust(self.line_t, b"\0")
+        lines = bytes(self.paper_t - LONGEST_INSTRUCTION_T) + line * HEIGHT
+        self.may_read_display = lines.ljust(self.frame_t, b"\0")
+        """For each T-state, whether an IN that begins then might find the ULA's byte on the bus."""
 
     def delay(self, now_t: int) -> int:
         """How long a cycle on contended memory waits, if it is due to begin now."""
@@ -71,13 +71,16 @@ class Timing:
             return self.after(now_t, (1, 1, 1, 1) if port & 1 else (1, 3))
         return now_t + 4 if port & 1 else self.after(now_t + 1, (3,))
 
-    def place_read(self, now_t: int) -> int | None:
-        """The place in the display file of the byte that is on the ULA's bus, if any."""
-        line, along_t = divmod(now_t % self.frame_t - self.paper_t - _FIRST_READ_T, self.line_t)
-        pair, read = divmod(along_t, CYCLE_T)
-        if not (0 <= line < HEIGHT and along_t < FETCHING_T and read < 4):
-            return None
-        return (ATTRIBUTES_OF_LINE if read % 2 else PIXELS_OF_LINE)[line] + 2 * pair + read // 2
+    @cached_property
+    def places_read(self) -> Sequence[int | None]:
+        """For each T-state, the place in the display file of the byte on the ULA's bus, if any."""
+        places: list[int | None] = [None] * self.frame_t
+        for line in range(HEIGHT):
+            for read in range(4):
+                start_t = self.paper_t + line * self.line_t + _FIRST_READ_T + read
+                first = (ATTRIBUTES_OF_LINE if read % 2 else PIXELS_OF_LINE)[line] + read // 2
+                places[start_t : start_t + FETCHING_T : CYCLE_T] = range(first, first + COLUMNS, 2)
+        return places
 
 
 timing_of = cache(Timing)

@@ -16,8 +16,9 @@ BORDER = 0x07
 _MIC = 0x08
 SPEAKER = 0x10
 _EAR = 0x40
-_LATCH_BITS = 5
-_LATCH = (1 << _LATCH_BITS) - 1
+SOUND = _MIC | SPEAKER
+LATCH_BITS = 8
+_LATCH = BORDER | SOUND
 
 _VOLTS = np.array([0.34, 0.66, 3.56, 3.70])
 """At the pin that they share, on an issue 3 board: with neither set, MIC, the speaker, and both."""
@@ -33,56 +34,74 @@ class UlaState(NamedTuple):
 
 
 class Ula:
-    """Port FE. `hears_mic` is for an issue 2 board, on which MIC alone makes EAR read high."""
+    """Port FE. `hears_mic` is for an issue 2 board, on which MIC alone makes EAR read high.
+
+    A program may use the port 100,000 times a second, so a core may do what `read` and `write` do
+    by itself. The three fields that they use are never replaced.
+    """
 
     def __init__(self, hears_mic: bool = False) -> None:
-        self.readings = bytearray(256)
-        """What port FE reads now, by the high byte of its address."""
+        self.written = [0]
+        """The last value that was written, alone."""
+        self.writes = array("q")
+        """Each change of it, with its time in the bits above."""
+        self.readings_by_sound = [b""] * (SOUND + 1)
+        """What the port reads, by the MIC and speaker bits and the high byte of its address."""
         self._hears_mic = hears_mic
         self.restart(7)
 
     @property
+    def latch(self) -> int:
+        return self.written[0] & _LATCH
+
+    @property
     def border(self) -> int:
-        return self.latch & BORDER
+        return self.written[0] & BORDER
 
     def restart(self, latch: int) -> None:
         """Count time from 0 again, with this in the port, no key down and no tape."""
         self.load(UlaState(0, 0, False, array("q", [latch])))
 
     def save(self, since_t: int) -> UlaState:
-        writes = self._writes[self._write_at(since_t) :]
+        writes = self.writes[self._write_at(since_t) :]
         return UlaState(self._closed, self._ear, self._is_driven, writes)
 
     def load(self, state: UlaState) -> None:
-        self._writes = state.writes[:]
-        """Each change of the latch, with its time in the bits above."""
-        self.latch = state.writes[-1] & _LATCH
-        self._closed, self._by_level = state.closed, _readings(state.closed)
-        self._listen(state.ear, state.is_driven)
+        self.writes[:], self.written[0] = state.writes, state.writes[-1] & 0xFF
+        self._ear, self._is_driven = state.ear, state.is_driven
+        self.set_matrix(state.closed)
 
     def set_matrix(self, closed: int) -> None:
-        self._closed, self._by_level = closed, _readings(closed)
-        self.readings[:] = self._by_level[self._ear or self.latch & self._raising != 0]
+        self._closed = closed
+        low, high = _readings(closed)
+        by_sound = self.readings_by_sound
+        by_sound[0] = high if self._ear else low
+        by_sound[_MIC] = high if self._hears_mic and not self._is_driven else by_sound[0]
+        # EAR and the speaker share a pin, so a speaker left high drowns the tape.
+        by_sound[SPEAKER] = by_sound[SOUND] = high
 
     def set_ear(self, level: int) -> None:
-        self._listen(level, is_driven=True)
+        self._ear, self._is_driven = level, True
+        self.set_matrix(self._closed)
 
     def rest_ear(self) -> None:
         """The tape has been still for a while. Its lead is AC coupled, so it stops driving EAR."""
         if self._is_driven:
-            self._listen(self._ear, is_driven=False)
+            self._is_driven = False
+            self.set_matrix(self._closed)
+
+    def read(self, port: int) -> int:
+        return self.readings_by_sound[self.written[0] & SOUND][port >> 8]
 
     def write(self, value: int, now_t: int) -> None:
-        if changed := (value ^ self.latch) & _LATCH:
-            self.latch = value & _LATCH
-            self._writes.append(now_t << _LATCH_BITS | self.latch)
-            if changed & self._raising and not self._ear:
-                self.readings[:] = self._by_level[value & self._raising != 0]
+        if value != self.written[0]:
+            self.written[0] = value
+            self.writes.append(now_t << LATCH_BITS | value)
 
     def latches(self, from_t: float, until_t: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The times and values of the writes that were in force at some moment between these."""
-        writes = np.array(self._writes[self._write_at(from_t) : self._write_at(until_t) + 1])
-        return writes >> _LATCH_BITS, writes & _LATCH
+        writes = np.array(self.writes[self._write_at(from_t) : self._write_at(until_t) + 1])
+        return writes >> LATCH_BITS, writes & _LATCH
 
     def levels(self, times_t: NDArray[np.float64]) -> NDArray[np.float64]:
         """The mean level of sound in each interval between these times. The speaker alone is 1."""
@@ -92,17 +111,11 @@ class Ula:
         return np.asarray(np.diff(np.interp(times_t, knots_t, area)) / np.diff(times_t))
 
     def forget(self, before_t: int) -> None:
-        del self._writes[: self._write_at(before_t)]
+        del self.writes[: self._write_at(before_t)]
 
     def _write_at(self, time_t: float) -> int:
         """The place of the last write by then, or failing that of the first."""
-        return max(0, bisect_left(self._writes, int(time_t) + 1 << _LATCH_BITS) - 1)
-
-    def _listen(self, ear: int, is_driven: bool) -> None:
-        self._ear, self._is_driven = int(bool(ear)), is_driven
-        # EAR and the speaker share a pin, so a speaker left high drowns the tape.
-        self._raising = SPEAKER | _MIC if self._hears_mic and not is_driven else SPEAKER
-        self.set_matrix(self._closed)
+        return max(0, bisect_left(self.writes, int(time_t) + 1 << LATCH_BITS) - 1)
 
 
 @lru_cache(maxsize=1024)

@@ -145,7 +145,7 @@ def size_of(path):
 
 def a_key_is_down(machine):
     every_half_row = 0
-    return machine.ula.readings[every_half_row] & 0x1F != 0x1F
+    return machine.ula.read(every_half_row << 8) & 0x1F != 0x1F
 
 
 @pytest.mark.slow

@@ -19,7 +19,7 @@ from rig.loading.loader import LoadReport
 from rig.screen.screen import Colour, Screen
 from rig.spectrum.display import Shades
 from rig.spectrum.keys import Control, Joystick
-from rig.spectrum.mishaps import Crash
+from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_PRESSES, Keys, Presses
 from rig.spectrum.snapshot import Snapshot
@@ -209,6 +209,11 @@ class Memory(Protocol):
     @property
     def crash(self) -> Crash | None:
         """The first since the load, if there has been one."""
+        ...
+
+    @property
+    def snow(self) -> Snow | None:
+        """The first since the load, if there has been any."""
         ...
 
     def checkpoint(self) -> object:

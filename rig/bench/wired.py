@@ -20,7 +20,9 @@ from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
 from rig.loading.footprint import Placing
 from rig.loading.loader import Loader, LoadReport, SnapshotLoader
+from rig.programs.unset_memory import as_loaded_on
 from rig.screen.stillness import alike
+from rig.spectrum.hardware import USUAL_HARDWARE, Hardware
 from rig.spectrum.keys import Control, Joystick
 from rig.spectrum.models import ZX48, Model
 from rig.spectrum.presses import NO_PRESSES, Presses
@@ -49,6 +51,8 @@ class WiredBench:
     sound_input: WiredAudio | None = None
     placing: Placing = Placing.BEST
     key_log: KeyLog = field(default_factory=KeyLog)
+    hardware: Hardware = USUAL_HARDWARE
+    """As far as the config says. Only a virtual bench's does."""
 
     @property
     def abilities(self) -> frozenset[Ability]:
@@ -79,6 +83,7 @@ class WiredBench:
         self.loader.check(snapshot)
         if tape:
             self.loader.check_tape(tape)
+        snapshot = as_loaded_on(self.hardware, snapshot)
         report = self.video.load(snapshot, progress, self.placing)
         counts_frames = Ability.FRAMES in self.abilities
         frame_0_s = self.frames.start_s(0) if counts_frames else self.clock.now_s()
@@ -171,7 +176,16 @@ def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[Wired
             settings.to_json(),
         )
         yield WiredBench(
-            name, wires.clock, loader, adapter, video, journal, description, settings.model, audio
+            name,
+            wires.clock,
+            loader,
+            adapter,
+            video,
+            journal,
+            description,
+            settings.model,
+            audio,
+            hardware=settings.virtual or USUAL_HARDWARE,
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +13,7 @@ from rig.programs.assembler.passes import Pass
 from rig.programs.assembler.statements import SourceFiles
 from rig.programs.assembler.tokens import number_in
 from rig.programs.symbols import Symbols, bank_and_address, symbols_of, value_of
+from rig.programs.unset_memory import without
 from rig.sources import ASM
 from rig.spectrum import system_variables
 from rig.spectrum.snapshot import RAM_END, RAM_START, Registers, Segment, Snapshot
@@ -104,7 +105,9 @@ def snapshot_of(assembly: Assembly) -> Snapshot:
     registers = Registers(
         pc=assembly.entry, sp=sp, iy=system_variables.ERR_NR, i=0x3F, interrupts_on=True
     )
-    return Snapshot.of_48k(registers, bytes(memory[RAM_START:]))
+    filled = (segment.addresses for segment in (*basic, *segments))
+    unset = without([range(system_variables.END, RAM_END)], filled)
+    return replace(Snapshot.of_48k(registers, bytes(memory[RAM_START:])), unset=unset)
 
 
 def _end(segment: Segment) -> int:

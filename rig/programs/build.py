@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeAlias
 from rig.errors import UsageError
 from rig.programs.assemble import Assembly, assemble, assemble_own, parse_number, snapshot_of
 from rig.programs.external import Assembled, assemble_externally, no_such_option
-from rig.programs.symbols import Symbols, bank_and_address, value_of
+from rig.programs.symbols import Symbols, bank_and_address, in_bank, value_of
+from rig.programs.unset_memory import without
 from rig.sources import ASM
 from rig.spectrum.snapshot import (
     BANK_BYTES,
@@ -59,7 +60,10 @@ class Build:
             number, offset = place_of(target, self.snapshot.port_7ffd if bank is None else bank)
             banks[number][offset] = value
         frozen = {number: bytes(ram) for number, ram in banks.items()}
-        return replace(self, snapshot=replace(self.snapshot, banks=frozen))
+        is_paged_out = address >= PAGED_START and bank != self.snapshot.top_bank
+        start = in_bank(bank, address) if bank is not None and is_paged_out else address
+        unset = without(self.snapshot.unset, [range(start, start + len(data))])
+        return replace(self, snapshot=replace(self.snapshot, banks=frozen, unset=unset))
 
 
 _SOURCE_SUFFIXES = (".asm", ".s", ".a80", ".z80s", ".z8a", ".src")

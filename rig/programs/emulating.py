@@ -117,6 +117,11 @@ class Emulator:
         return int(self.state[index.T])
 
     @property
+    def paging(self) -> int:
+        """What port 7FFD holds. On a 48K it stays locked."""
+        return self._paging
+
+    @property
     def has_48_rom_in(self) -> bool:
         return bool(self._paging & _ROM_48)
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rig.programs.emulating import Emulator
 from rig.programs.formats.decoding import Unusable
+from rig.programs.unset_memory import whole_bank
 from rig.spectrum.models import ZX48, Model
 from rig.spectrum.snapshot import BANK_BYTES, Snapshot
 
@@ -30,7 +31,9 @@ _SHORT_OUT = re.compile(rb"(?s)(?:\x3e|\xf6).\xd3\xfd")
 def in_usr0_mode(snapshot: Snapshot) -> Snapshot:
     """A 48K's state on a 128 that has the 48 ROM in, and can still page."""
     banks = dict.fromkeys(range(8), bytes(BANK_BYTES)) | dict(snapshot.banks)
-    return replace(snapshot, banks=banks, paging=_ROM_48)
+    added = [whole_bank(number) for number in banks if number not in snapshot.banks]
+    unset = (*snapshot.unset, *added) if snapshot.unset else ()
+    return replace(snapshot, banks=banks, paging=_ROM_48, unset=unset)
 
 
 def free_to_page(snapshot: Snapshot) -> Snapshot:

@@ -5,8 +5,9 @@ but only to find out whether more of the tape is wanted, and whether the load we
 """
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from skoolkit.simutils import PC
@@ -15,6 +16,7 @@ from rig.programs.emulating import NO_KEY, CpuState, Emulator
 from rig.programs.formats.decoding import Unusable
 from rig.programs.paging import FILLS_BANKS, NEEDS_A_128, PagingWatch, in_usr0_mode
 from rig.programs.tape_deck import LD_START, SLICE_T, Deck
+from rig.programs.unset_memory import GapsLeft, with_free_ram_unset
 from rig.screen.layers import screen_of
 from rig.screen.rom_screens import basic_message
 from rig.spectrum.basic_keys import basic_chords
@@ -72,7 +74,7 @@ def after_typing(command: str, model: Model) -> Snapshot:
     else:
         down = ()
         run(_START_UP_FRAMES)
-    return emulator.snapshot()
+    return with_free_ram_unset(emulator.snapshot())
 
 
 PATIENCE_S = 20
@@ -206,7 +208,13 @@ def load_by_ear(tape: Tape, model: Model, usr0: bool = False) -> TapeLoad:
 
 def load_whole(tape: Tape, model: Model) -> Snapshot:
     """Load a tape of one file, as the ROM saves them, without looking at what it then does."""
-    emulator = Emulator(model, waiting_for(tape, model))
+    start, load = waiting_for(tape, model), partial(_load_whole, tape, model)
+    loaded = load(start)
+    return replace(loaded, unset=GapsLeft(start, loaded, load))
+
+
+def _load_whole(tape: Tape, model: Model, start: Snapshot) -> Snapshot:
+    emulator = Emulator(model, start)
     deck = Deck(tape.blocks, emulator)
     while deck.load_at_once() and len(deck.gaps_t) < len(tape.blocks):
         emulator.run(emulator.now_t + LOOK_AHEAD_S * T_STATES_PER_S, LD_START)
@@ -278,12 +286,20 @@ def _try_from(start_t: int, tape: Tape, model: Model, usr0: bool) -> _Trial:
         failure = "the tape ends while the loader is still waiting for more"
     elif crash and (loaded < len(blocks) or crash.startswith(_LOADING_ERROR)):
         failure = f"after block {loaded} of {len(tape.blocks)}, BASIC says {crash!r}"
-    trial = _Trial(handover.snapshot, handover.deck.gaps_t, failure, crash, lacked_memory=False)
+    load = partial(_load_again, emulator.model, blocks, start_t)
+    snapshot = replace(handover.snapshot, unset=GapsLeft(start, handover.snapshot, load))
+    trial = _Trial(snapshot, handover.deck.gaps_t, failure, crash, lacked_memory=False)
     if watch is not None:
         trial = replace(trial, lacked_memory=watch.needs_a_128(), has_paged=watch.has_paged)
     elif _reset(crash) or _runs_spoilt_routines(start, handover, emulator):
         trial = replace(trial, breaks_128_basic=True)
     return replace(trial, is_stuck=loaded < len(blocks) and _is_stuck(emulator))
+
+
+def _load_again(model: Model, blocks: Sequence[Block], start_t: int, start: Snapshot) -> Snapshot:
+    emulator = Emulator(model, start, start_t)
+    handover = _play(emulator, Deck(blocks, emulator), len(blocks))
+    return handover.snapshot if handover else start
 
 
 def _runs_spoilt_routines(start: Snapshot, handover: _Moment, at_the_end: Emulator) -> bool:

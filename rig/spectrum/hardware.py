@@ -27,7 +27,7 @@ class Hardware(StrictModel):
     interrupt_byte: _Byte = IDLE_BUS
     """What is on the bus at an interrupt. IM 2 takes it as the low byte of the vector's address."""
     power_on_ram: Literal["cleared", "random"] | _Byte = "cleared"
-    """What RAM holds until a program stores something there. As a rule, the ROM has cleared it."""
+    """What is in the RAM that a tape or a source leaves unset. As a rule, the ROM's zeros."""
     snow: bool = True
     """Whether the picture is disturbed while register I points into contended RAM."""
 

@@ -24,13 +24,13 @@ class Snow:
 
     i: int
     address: int | None
-    """Of the instruction that set I. None if the program started so."""
+    """Of the instruction that set I. None if that is not known, or the program started so."""
     frame: int
 
     def __str__(self) -> str:
-        place = "from the start" if self.address is None else f"by LD I,A at {self.address:04X}"
+        place = "" if self.address is None else f" by LD I,A at 0x{self.address:04X}"
         return (
-            f"Register I is set to {self.i:02X} {place}, and so points into contended RAM. "
+            f"Register I is set to 0x{self.i:02X}{place}, and so points into contended RAM. "
             "That puts snow on the picture of a 48K, 128 or +2, and can crash a 128. "
-            "Keep I below 40, or from 80 to BF."
+            "Keep I below 0x40, or from 0x80 to 0xBF."
         )

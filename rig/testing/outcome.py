@@ -18,6 +18,7 @@ from rig.screen.printout import Row
 from rig.screen.screen import Screen, numbered_rows
 from rig.screen.stillness import alike
 from rig.spectrum.keys import Chord
+from rig.spectrum.mishaps import Snow
 from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.tape import Block
 from rig.vision.read.reader import NOTHING
@@ -53,6 +54,8 @@ class State:
     """Whether the test has relied on the bench's count of frames since the load."""
     frame_reached: int = 0
     """The frame in which the load returned, or the latest that has been waited for since."""
+    foreseen_snow: Snow | None = None
+    """What a rehearsal of the program showed, if the bench cannot look inside its machine."""
 
     @property
     def presses(self) -> Presses:

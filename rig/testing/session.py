@@ -13,6 +13,7 @@ from rig.evidence.folder import StepMark
 from rig.evidence.log import EvidenceLog
 from rig.evidence.result import failure_line
 from rig.loading.footprint import Risk
+from rig.spectrum.mishaps import Snow
 from rig.testing.blame import TentativeVerdict, checks_for
 from rig.testing.files import Files
 from rig.testing.history import History
@@ -65,6 +66,7 @@ class Session:
         """Whether a program has been running since the last search for a reset."""
         self._was_checked = False
         """Whether the last thing done was a check, which may have ended the program."""
+        self._snow_told: Snow | None = None
         self._doubt: str | None = None
         """What the last step left in doubt for the next."""
 
@@ -163,6 +165,7 @@ class Session:
         if self._steps_done == done_before:  # Or else its parts have done all this.
             self.state = outcome.state or self.state
             outcome = self._with_what_was_noticed(step, self._unless_in_doubt(step, outcome))
+            outcome = self._warning_of_snow(outcome)
             self._doubt = outcome.leaves_doubt
             self._history.add(step, context, outcome, began_s)
         self._steps_done += 1
@@ -226,6 +229,17 @@ class Session:
         if outcome.answer is Answer.NOT_MET and not isinstance(step, ExpectNoReset):
             outcome = replace(outcome, remarks=self._viewer.remarks(outcome.sighting))
         return outcome
+
+    def _warning_of_snow(self, outcome: Outcome[_R]) -> Outcome[_R]:
+        """Name the cause of snow, once, as soon as it is known."""
+        if not self.state.program:
+            return outcome
+        sees_inside = Ability.MEMORY in self.bench.abilities
+        snow = self.bench.memory.snow if sees_inside else self.state.foreseen_snow
+        if snow is None or snow == self._snow_told:
+            return outcome
+        self._snow_told = snow
+        return replace(outcome, warning=" ".join(filter(None, [outcome.warning, str(snow)])))
 
     def _note(self, findings: Iterator[str], error: BaseException | None) -> None:
         for finding in findings:

@@ -13,7 +13,7 @@ from rig.bench.emulator.settings import MachineSettings
 from rig.bench.emulator.timeline import Poked, Timeline
 from rig.bench.emulator.video import sighting_of
 from rig.spectrum.keys import Joy, Key
-from rig.spectrum.mishaps import Crash
+from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import Model
 from rig.spectrum.presses import Keys
 from rig.spectrum.snapshot import BANKS_48K, PAGED_START, RAM_START, Snapshot, banks_in_view
@@ -157,6 +157,10 @@ class MachineMemory:
     @property
     def crash(self) -> Crash | None:
         return self._machine.crash
+
+    @property
+    def snow(self) -> Snow | None:
+        return self._engine.machine.snow
 
     def checkpoint(self) -> object:
         return _Checkpoint(self._timeline.now_t, self._machine.checkpoint())

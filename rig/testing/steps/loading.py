@@ -16,6 +16,7 @@ from rig.loading.loader import LoadReport
 from rig.programs.build import Build, Pokes, parse_pokes, poked
 from rig.programs.presses_file import WrittenPress, as_written, presses_of, read_presses
 from rig.programs.program import Program
+from rig.programs.snow import rehearsed_snow
 from rig.programs.symbols import read_symbols
 from rig.screen.layers import screen_of
 from rig.spectrum.display import DISPLAY_BYTES, Colour
@@ -270,6 +271,8 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
         state = replace(
             state, counts_frames=program.end_frame > 0, frame_reached=bench.frames.current
         )
+    if Ability.MEMORY not in bench.abilities:
+        state = replace(state, foreseen_snow=rehearsed_snow(program.snapshot, bench.model))
     lacking = lacking_joystick(program.snapshot.joystick, bench.description.joystick)
     return Outcome(
         value=report,

@@ -145,7 +145,10 @@ class Side {
     list.scrollTop = clamp(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight, row.offsetTop);
   }
 
-  /** Draw the lanes of the time line. `share` says how far along it a place in this film is. */
+  /**
+   * Draw the lanes of the time line. `share` says how far along it a place in this film is.
+   * One of two films has a `prefix` for its name, and no room for thumbnails.
+   */
   layOut(share, prefix) {
     const {steps, presses} = this.film;
     const lane = (name, className = "") => {

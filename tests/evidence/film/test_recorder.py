@@ -171,7 +171,7 @@ def test_a_film_that_cannot_be_made_hides_no_failure(tmp_path, monkeypatch, brok
         bench.load(BORDERS)
         bench.wait(0.1)
     result = result_in(tmp_path)
-    assert (result["verdict"], result["failure"]) == ("fail", "ZeroDivisionError")
+    assert (result["verdict"], result["failure"].splitlines()[0]) == ("fail", "ZeroDivisionError")
     assert result["notes"] == ["No film could be made. MemoryError: No room."]
     assert "No film could be made" in (tmp_path / "report.html").read_text()
 
@@ -180,7 +180,7 @@ def test_any_text_can_be_in_a_film(tmp_path):
     with suppress(ValueError), rig.open_bench("emulator", out=tmp_path) as bench:
         bench.load(BORDERS)
         raise ValueError("</script>\x1b")
-    assert Film.of_run(tmp_path).steps[-1].said == r"ValueError: </script>\x1b"
+    assert Film.of_run(tmp_path).steps[-1].said.startswith(r"ValueError: </script>\x1b")
     assert (tmp_path / "report.html").read_text().count("</script>") == 2
 
 

@@ -25,6 +25,7 @@ PARTS = (
     "action",
     "diffing",
     "films",
+    "recorder",
 )
 
 if __name__ == "__main__":

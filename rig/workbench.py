@@ -82,6 +82,7 @@ class Workbench:
         wait_for = _call_of(watching.WaitFor)
         wait = _call_of(watching.Wait)
         wait_for_frame = _call_of(frames.WaitForFrame)
+        wait_for_time = _call_of(frames.WaitForTime)
         use_font = _call_of(watching.UseFont)
         transcript = _call_of(Transcribe)
         expect_screen = _call_of(goldens.ExpectScreen)

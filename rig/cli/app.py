@@ -21,6 +21,7 @@ from rig.cli.load import load
 from rig.cli.look import look
 from rig.cli.output import complain, guard_output
 from rig.cli.programs import build, font
+from rig.cli.record import record
 from rig.cli.regress import regress
 from rig.cli.shrink import shrink
 from rig.errors import INTERRUPTED_STATUS, RigFault, UsageError, as_rig_error
@@ -57,7 +58,7 @@ def _rig(
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(play, tournament, regress, replay, shrink, diff, compare),
-    *(build, load, look, font),
+    *(build, load, record, look, font),
     *(calibrate, doctor, flash, card, serve),
 )
 for _command in _COMMANDS:

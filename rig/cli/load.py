@@ -16,7 +16,9 @@ from rig.cli.options import (
     LastWait,
     LockWait,
     Out,
+    PokesOption,
     PressesFile,
+    RealTape,
     Scr,
     SymbolsFile,
     Usr0,
@@ -34,15 +36,8 @@ def load(
     shot: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Save the frame that was read.")
     ] = None,
-    poke: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ADDRESS=VALUE", help="Change a byte first, as in lives=9 or 3:0xC000=1."
-        ),
-    ] = None,
-    real_tape: Annotated[
-        bool, typer.Option("--real-tape", help="Play the tape into EAR, for its own loader.")
-    ] = False,
+    poke: PokesOption = None,
+    real_tape: RealTape = False,
     symbols: SymbolsFile = None,
     usr0: Usr0 = False,
     presses: PressesFile = None,

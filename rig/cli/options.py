@@ -112,6 +112,13 @@ Defines = Annotated[
     list[str] | None,
     typer.Option("-D", metavar="NAME=VALUE", help="A build option for the assembler. Repeatable."),
 ]
+PokesOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ADDRESS=VALUE", help="Change a byte first, as in lives=9 or 3:0xC000=1."),
+]
+RealTape = Annotated[
+    bool, typer.Option("--real-tape", help="Play the tape into EAR, for its own loader.")
+]
 SymbolsFile = Annotated[
     Path | None,
     typer.Option("--symbols", metavar="FILE", help="Labels from sjasmplus, pasmo or z88dk."),

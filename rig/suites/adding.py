@@ -52,7 +52,13 @@ def named_from(folder: Path, file: str | Path) -> str:
 
 
 def case_block(entry: Entry, indent: int) -> str:
-    text = yaml.safe_dump([entry.written()], default_flow_style=None, sort_keys=False, width=1000)
+    """A case as an item of a list, with each of its steps as a person would write it."""
+    dumped = yaml.safe_dump([entry.written()], default_flow_style=None, sort_keys=False)
+    cases = cast(yaml.SequenceNode, yaml.compose(dumped, yaml.SafeLoader))
+    for key, value in cases.value[0].value:
+        for step in value.value if key.value == "steps" else ():
+            step.flow_style = False
+    text = yaml.serialize(cases, width=1000)
     return "".join(" " * indent + line for line in text.splitlines(keepends=True))
 
 

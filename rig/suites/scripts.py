@@ -119,6 +119,10 @@ class ScriptEntry(Entry):
         renamed = {key: rename(name) for key, name in own.items() if isinstance(name, str)}
         return self.model_copy(update=renamed | steps)
 
+    def calls(self) -> list[Step[Any]]:
+        """All that it does, as the calls that a Python test would make."""
+        return [self._completed(step) for _, _, step in self._all_steps()]
+
     def open(self, preflight: Preflight, command: str = "") -> Script:
         state, programs = State(), dict[str, Program]()
         if self.program:
@@ -130,7 +134,7 @@ class ScriptEntry(Entry):
                 state = preflight.check(self._completed(step), state)
             if state.program:
                 programs.setdefault(state.program.sha256, state.program)
-        steps = walk([self._completed(step) for _, _, step in self._all_steps()])
+        steps = walk(self.calls())
         names = [str(name) for step in steps for name in step.inputs()]
         files = {name: preflight.files.path(name) for name in names}
         return Script(tuple(programs.values()), files, preflight.files, command)

@@ -57,6 +57,8 @@ class Viewer:
         self.liveness = Liveness()
         self.unexpected_resets = 0
         """Those after which the test has not waited for the start-up screen."""
+        self.loaded_s = -math.inf
+        """When the program was started."""
         self.last_stirred_s = -math.inf
         """The time of the last load, the end of the last tape, or the last movement of a key."""
         self.backlog: deque[Sighting] = deque()
@@ -158,7 +160,7 @@ class Viewer:
         self._symbols, self._crash, self._stopped_s = symbols or {}, None, None
         self.counter, self._has_program = ResetCounter(first_screen), first_screen is not None
         self._earlier_resets = self.unexpected_resets
-        self.last_stirred_s = self._looked_s = self._bench.clock.now_s()
+        self.loaded_s = self.last_stirred_s = self._looked_s = self._bench.clock.now_s()
         self.liveness.note_load(self.last_stirred_s)
         self.backlog.clear()
 

@@ -1,4 +1,4 @@
-"""The step `wait_for_frame`."""
+"""The steps that wait for a moment of the program's run: `wait_for_frame` and `wait_for_time`."""
 
 from dataclasses import replace
 
@@ -7,12 +7,14 @@ from pydantic import Field
 from rig.bench.bench import Ability
 from rig.errors import UsageError
 from rig.programs.presses_file import MOST_FRAMES
+from rig.programs.program import Program
 from rig.testing.outcome import Outcome, State
-from rig.testing.step import Context, Preflight, Step
+from rig.testing.step import Context, Preflight, Step, Timeout
 from rig.wording import count
 
 _LATE_FRAMES = 2
 """A test that comes to a frame so much after it began may have missed what it was to show."""
+_LATE_S = 0.1
 
 
 class WaitForFrame(Step[None]):
@@ -52,14 +54,42 @@ class WaitForFrame(Step[None]):
 
     def frame_in(self, state: State) -> int:
         """The frame that it waits for. Raises UsageError."""
-        if state.program is None:
-            raise UsageError("Frames count from the start of a program. Load one first.")
-        if self.frame is None and not state.program.end_frame:
+        program = _loaded(state)
+        if self.frame is None and not program.end_frame:
             raise UsageError("Say which frame, since the load had no presses to wait for.")
-        frame = state.program.end_frame if self.frame is None else self.frame
-        if (parting := state.program.parting) and frame > parting.frame:
+        frame = program.end_frame if self.frame is None else self.frame
+        if (parting := program.parting) and frame > parting.frame:
             raise UsageError(parting.said)
         return frame
 
     def __str__(self) -> str:
         return self.name if self.frame is None else f"{self.name} {self.frame}"
+
+
+class WaitForTime(Step[None]):
+    """Return when the program has run for so long, however long the steps before have taken."""
+
+    name = "wait_for_time"
+
+    seconds: Timeout
+
+    def run(self, context: Context) -> Outcome[None]:
+        _loaded(context.state)
+        due_s = context.viewer.loaded_s + self.seconds
+        late_s = context.bench.clock.now_s() - due_s
+        context.sleep_until(due_s)
+        if late_s < _LATE_S:
+            return Outcome(said=f"Waited until {self.seconds:g} s after the load.", kind="wait")
+        said = f"The steps before took until {self.seconds + late_s:.2f} s after the load"
+        missed = f"{said}, so what showed at {self.seconds:g} s may have gone unseen."
+        return Outcome(said=f"{said}.", kind="wait", leaves_doubt=missed)
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        _loaded(state)
+        return state
+
+
+def _loaded(state: State) -> Program:
+    if state.program is None:
+        raise UsageError("Frames and times count from the start of a program. Load one first.")
+    return state.program

@@ -44,8 +44,8 @@ _BLINKING_S = 1.2
 _RETURNS_S = 0.7
 """Within so long, a picture that flashes is as it was again."""
 
-_LONGEST_SEQUENCE_MS = 60_000
-_MOST_PRESSES = 1000
+LONGEST_SEQUENCE_MS = 60_000
+MOST_PRESSES = 1000
 
 _AFTER_ENTER_MS = 400
 """The ROM keeps only the last key that came while it checked a line."""
@@ -257,14 +257,14 @@ class PressTimed(Step[None]):
     @classmethod
     def _can_be_played(cls, presses: Sequence[tuple[str, int, int]]) -> object:
         for press in presses:
-            if not 0 <= press[1] < press[2] <= _LONGEST_SEQUENCE_MS:
+            if not 0 <= press[1] < press[2] <= LONGEST_SEQUENCE_MS:
                 raise UsageError(
                     "A timed press is (keys, down_ms, up_ms), with whole numbers that rise from 0 "
-                    f"to {_LONGEST_SEQUENCE_MS} at most, not {press!r:.60}."
+                    f"to {LONGEST_SEQUENCE_MS} at most, not {press!r:.60}."
                 )
         changes = cls.model_construct(presses=presses).changes()
-        if not 1 <= (total := len(changes) // 2) <= _MOST_PRESSES:
-            raise UsageError(f"A sequence takes 1 to {_MOST_PRESSES} presses, not {total}.")
+        if not 1 <= (total := len(changes) // 2) <= MOST_PRESSES:
+            raise UsageError(f"A sequence takes 1 to {MOST_PRESSES} presses, not {total}.")
         _refuse_clashes(changes, held=())
         return presses
 

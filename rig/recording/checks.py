@@ -1,0 +1,249 @@
+"""The checks that a recording can hold, each made so that any bench can repeat it.
+
+A replay sees the Spectrum through video that is late, misses frames, and may need a dozen to be
+sure of a pixel. So a check asks only for what stayed on the screen for a while in the recording,
+and knows the frames in which a replay may begin to watch for it.
+
+Lengths of time are in frames, of which there are 50 to a second.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from rig.errors import UsageError
+from rig.recording.moment import Moment
+from rig.screen.bitmap import SPECKS, UNREAD
+from rig.screen.layers import in_fonts
+from rig.screen.questions import StrictScreen, require_in_one_row
+from rig.screen.screen import UNKNOWN_SHAPE, Screen
+from rig.screen.unreadable import Unreadable
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, WIDTH, Flags, by_cell
+from rig.testing.step import Step
+from rig.testing.steps.goldens import ExpectScreen
+from rig.testing.steps.watching import WaitFor
+from rig.vision.golden.comparing import Detail, Region, cells_outside
+from rig.vision.golden.files import Golden, write_golden
+from rig.wording import count
+
+_TEXT_DWELL, _TEXT_BUSY = 12, 30
+_SCREEN_DWELL, _SCREEN_BUSY = 30, 80
+"""Composite video may need 12 of its frames to match. The step then watches on, for FLASH."""
+_FLASH_CYCLE = 35
+_DRAWN_WEIGHT = 10
+"""To leave out a cell that has something in it is so many times worse than to leave out a blank."""
+_PHRASE = re.compile(f"[^ {UNKNOWN_SHAPE}]+(?: [^ {UNKNOWN_SHAPE}]+)*")
+_GONE = "It is not on the screen at this moment."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Check:
+    kind: ClassVar[str]
+    suffix: ClassVar[str] = ""
+    """Of the file that its step needs, if it needs one."""
+
+    frame: int
+    """The one that the player chose."""
+    starts: range = range(0)
+    """The frames in which a replay may begin its step."""
+    problem: str | None = None
+    """Why it could not be replayed, now that the keys round it have changed."""
+
+    @property
+    def busy(self) -> int:
+        """The most frames that its step takes to pass."""
+        raise NotImplementedError
+
+    def words(self) -> tuple[str, str]:
+        """What it checks, and any detail, for the list of steps."""
+        raise NotImplementedError
+
+    def step(self, file: str, timeout_s: float) -> Step[Any]:
+        raise NotImplementedError
+
+    def write(self, path: Path) -> None:
+        """Write the file that its step needs."""
+
+    def fitted_to(self, moment: Moment) -> Self:
+        """The same check, as it can be replayed in this moment. Raises UsageError if it cannot."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TextCheck(Check):
+    kind = "text"
+
+    text: str
+
+    @classmethod
+    def of(cls, moment: Moment, text: str) -> Self:
+        require_in_one_row(text, moment.fonts)
+        return cls(frame=moment.frame, text=text).fitted_to(moment)
+
+    @property
+    def busy(self) -> int:
+        return _TEXT_BUSY
+
+    def words(self) -> tuple[str, str]:
+        return self.text, ""
+
+    def step(self, file: str, timeout_s: float) -> Step[Any]:
+        return WaitFor(text=self.text, timeout_s=timeout_s)
+
+    def fitted_to(self, moment: Moment) -> Self:
+        def shows(screen: Screen) -> bool:
+            try:
+                return self.text in StrictScreen.of(in_fonts(screen, moment.fonts), moment.fonts)
+            except Unreadable:
+                return moment.is_noisy  # Noise spoils the odd frame, and a replay waits that out.
+
+        if self.text not in moment.screen:
+            raise UsageError(_GONE)
+        if not (starts := moment.starts(shows, _TEXT_DWELL, self.busy)):
+            raise UsageError("It goes so soon that video could miss it. Pick some text that stays.")
+        return replace(self, starts=starts)
+
+
+def phrases_in(screen: Screen) -> Iterator[dict[str, object]]:
+    """Each run of words that was read, with its box in pixels."""
+    for row, line in enumerate(screen.text):
+        pitch = WIDTH / len(line)
+        for phrase in _PHRASE.finditer(line):
+            left, width = phrase.start() * pitch, len(phrase[0]) * pitch
+            box = {"left": left, "top": row * CELL, "width": width, "height": CELL}
+            yield {"text": phrase[0], "box": box}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScreenCheck(Check):
+    kind = "screen"
+    suffix = ".png"
+
+    golden: Golden
+    ignore: tuple[Region, ...]
+    """The player's own regions."""
+    detail: Detail
+    moving: Flags
+    """The other cells that are left out."""
+    least_drawn: int = 0
+    """With fewer of its drawn cells compared, it would no longer check what the player saw."""
+
+    @classmethod
+    def of(cls, moment: Moment, ignore: tuple[Region, ...], detail: Detail) -> Self:
+        none = np.zeros(ROWS * COLUMNS, np.bool_)
+        check = cls(
+            frame=moment.frame, golden=moment.golden, ignore=ignore, detail=detail, moving=none
+        ).fitted_to(moment)
+        return replace(check, least_drawn=check._drawn_and_compared // 2)
+
+    @property
+    def busy(self) -> int:
+        return _SCREEN_BUSY + _flash_time(self.golden)
+
+    def words(self) -> tuple[str, str]:
+        left_out = [count(len(self.ignore), "region")] if self.ignore else []
+        if self.moving.any():
+            left_out.append(count(int(self.moving.sum()), "moving cell"))
+        return self.detail, f"but for {' and '.join(left_out)}" if left_out else ""
+
+    def step(self, file: str, timeout_s: float) -> Step[Any]:
+        ignore = (*self.ignore, *regions_of(self.moving))
+        return ExpectScreen(file=file, ignore=ignore, timeout_s=timeout_s, detail=self.detail)
+
+    def write(self, path: Path) -> None:
+        write_golden(path, self.golden)
+
+    def fitted_to(self, moment: Moment) -> Self:
+        changes, wanted = _Changes(self.golden, moment), cells_outside(self.ignore)
+        if (changes.in_screen(moment.screen) & wanted & ~self.moving).any():
+            raise UsageError(_GONE)
+        moving = changes.least_moving() & wanted
+        compared = wanted & ~moving
+        starts = moment.starts(
+            lambda screen: not (changes.in_screen(screen) & compared).any(),
+            changes.dwell,
+            self.busy,
+        )
+        fitted = replace(self, moving=moving, starts=starts)
+        least_drawn = max(self.least_drawn, int((_drawn(self.golden) & wanted).any()))
+        if not (starts and compared.any()) or fitted._drawn_and_compared < least_drawn:
+            raise UsageError(
+                "It changes so soon that video could miss it. Pick a moment at which more of the "
+                "screen stays still, and leave it so for a second."
+            )
+        return fitted
+
+    @property
+    def _drawn_and_compared(self) -> int:
+        return int((_drawn(self.golden) & cells_outside(self.ignore) & ~self.moving).sum())
+
+
+class _Changes:
+    """Finds the cells in which the frames of a moment differ from a golden screen."""
+
+    def __init__(self, golden: Golden, moment: Moment) -> None:
+        self.dwell = _SCREEN_DWELL + _flash_time(golden)
+        self._golden = golden
+        self._moment = moment
+        self._found: dict[int, Flags] = {}
+
+    def in_screen(self, screen: Screen) -> Flags:
+        if id(screen) not in self._found:
+            self._found[id(screen)] = self._compare(screen)
+        return self._found[id(screen)]
+
+    def least_moving(self) -> Flags:
+        """The cells that change in the stillest stretch of time that holds the paused frame."""
+        moment, weights = self._moment, np.where(_drawn(self._golden), _DRAWN_WEIGHT, 1)
+        frames = np.array([frame for frame, _ in moment.seen])
+        changed = np.array([self.in_screen(screen) for _, screen in moment.seen])
+
+        def moving_from(start: int) -> Flags:
+            # Video has gaps, so the stretch is widened to frames that were seen.
+            first = np.searchsorted(frames, min(start, moment.frame), "right") - 1
+            last = np.searchsorted(frames, start + self.dwell + moment.drift)
+            return np.asarray(changed[max(first, 0) : last + 1].any(axis=0))
+
+        starts = range(moment.frame, moment.frame - self.dwell - 1, -1)
+        choices = (moving_from(max(start, moment.first_start)) for start in starts)
+        return min(choices, key=lambda moving: int(weights @ moving))
+
+    def _compare(self, screen: Screen) -> Flags:
+        golden, pixels = self._golden, by_cell(screen.pixels)
+        known = golden.given & (pixels != UNREAD)
+        phases = (golden.colours, golden.flashed)
+        wrong = np.min([(known & (pixels != phase)).sum(axis=0) for phase in phases], axis=0)
+        bright, as_paused = screen.bitmap.bright, self._moment.screen.bitmap.bright
+        misbright = (bright != as_paused) & (bright != UNREAD) & (as_paused != UNREAD)
+        return np.asarray((wrong > (SPECKS if self._moment.is_noisy else 0)) | misbright)
+
+
+def moving_regions(moment: Moment) -> list[Region]:
+    """What a check of this moment's screen would leave out."""
+    return regions_of(_Changes(moment.golden, moment).least_moving())
+
+
+def regions_of(cells: Flags) -> list[Region]:
+    """Regions that cover just these cells."""
+    left, regions = cells.reshape(ROWS, COLUMNS).copy(), []
+    for row, column in np.argwhere(left).tolist():
+        if left[row, column]:
+            columns = int(np.cumprod(left[row, column:]).sum())
+            rows = int(np.cumprod(left[row:, column : column + columns].all(axis=1)).sum())
+            left[row : row + rows, column : column + columns] = False
+            regions.append((row, column, rows, columns))
+    return regions
+
+
+def _drawn(golden: Golden) -> Flags:
+    """For each cell, whether it has more than one colour."""
+    return np.asarray(np.ptp(golden.colours, axis=0) > 0)
+
+
+def _flash_time(golden: Golden) -> int:
+    """How much longer a screen must stay, for its flashing cells to be seen to flash."""
+    return _FLASH_CYCLE if golden.flashing.any() else 0

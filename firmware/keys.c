@@ -37,6 +37,8 @@ static enum interface interface;
 /* In the order in which they went down. */
 static uint8_t held[KEY_END];
 static uint8_t held_count;
+static uint8_t holders[CONTROL_COUNT];
+static uint8_t closed_count;
 
 enum interface keys_interface(void)
 {
@@ -67,19 +69,35 @@ static void cancel_ctrl(void)
         ps2_key(MENU, true);
 }
 
+void keys_switch(enum holder holder, uint8_t move)
+{
+    uint8_t key = move & (uint8_t)~GOES_DOWN;
+    if (!keys_have(key))
+        return;
+    uint8_t before = holders[key];
+    uint8_t after = holders[key] = move & GOES_DOWN ? before | holder : before & (uint8_t)~holder;
+    if (!before == !after)
+        return;
+    closed_count += after ? 1 : -1;
+    if (key >= KEY_COUNT) {
+        crosspoint_select_joystick(key - KEY_COUNT);
+        crosspoint_set(JOYSTICK_Y, after);
+    } else {
+        crosspoint_select(interface, key / KEYS_PER_HALF_ROW);
+        crosspoint_set(key % KEYS_PER_HALF_ROW, after);
+    }
+}
+
 static void send(uint8_t key, bool down)
 {
     /* Only the ZX-Uno has keys for its joystick. A Next's is wired to switches too. */
-    if (key >= KEY_COUNT && key < CONTROL_COUNT && interface != INTERFACE_PS2_UNO) {
-        crosspoint_select_joystick(key - KEY_COUNT);
-        crosspoint_set(JOYSTICK_Y, down);
-    } else if (keys_are_ps2()) {
+    bool is_joystick = key >= KEY_COUNT && key < CONTROL_COUNT;
+    if (is_joystick ? interface != INTERFACE_PS2_UNO : !keys_are_ps2()) {
+        keys_switch(HOLDER_STEP, down ? key | GOES_DOWN : key);
+    } else {
         ps2_key(ps2_code(key), down);
         if (interface == INTERFACE_PS2_UNO && key == KEY_CAPS && down)
             cancel_ctrl();
-    } else {
-        crosspoint_select(interface, key / KEYS_PER_HALF_ROW);
-        crosspoint_set(key % KEYS_PER_HALF_ROW, down);
     }
 }
 
@@ -102,12 +120,14 @@ void keys_set(uint8_t key, bool down)
 
 bool keys_any_down(void)
 {
-    return held_count;
+    return held_count || closed_count;
 }
 
 void keys_use(enum interface next)
 {
     crosspoint_open_all();
+    memset(holders, 0, sizeof holders);
+    closed_count = 0;
     while (held_count)
         keys_set(held[held_count - 1], false);
     bool was_ps2 = keys_are_ps2();

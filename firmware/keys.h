@@ -22,5 +22,12 @@ bool keys_have(uint8_t key);
 void keys_set(uint8_t key, bool down);
 bool keys_any_down(void);
 
+/* A switch is closed while any of these holds it. */
+enum holder { HOLDER_STEP = 1, HOLDER_QUEUE = 2, HOLDER_LIVE = 4 };
+
+/* Moves a key's switch, within MOVE_TICKS. `move` is the key, with GOES_DOWN if it does. Does
+   nothing if the chip has no such switch. */
+void keys_switch(enum holder holder, uint8_t move);
+
 /* Fills in the keys that reset the machine, and returns how many there are: none, on a matrix. */
 uint8_t keys_reset_chord(uint8_t chord[MOST_RESET_KEYS]);

@@ -4,11 +4,13 @@
 
 #include "clock.h"
 #include "crc.h"
-#include "frames.h"
+#include "replay.h"
+#include "slip.h"
 
 #define HELLO_BYTES 1
 #define OPEN_BYTES 3
-#define DATA_HEAD_BYTES 4
+/* Of a DATA, MOVES or LIVE message. */
+#define HEAD_BYTES 4
 #define PRESSING_BACKLOG 128
 /* Counting may start just before a lap ends, so one more than the time rounded up. */
 #define SILENCE_LAPS ((SILENCE_MS * TICKS_PER_MS >> 16) + 2)
@@ -32,17 +34,21 @@ static const struct {
     char name[sizeof NAME - 1];
 } identity = {KIND_IDENTITY, VERSION, NAME};
 
-/* The frame that is coming in. What follows its head goes straight to the free part of the queue,
+/* The frame that is coming in. What follows its head goes straight to the free part of its queue,
    where it counts for nothing unless the frame proves good. */
 static struct {
     union {
-        uint8_t head[DATA_HEAD_BYTES];
+        uint8_t head[HEAD_BYTES];
         struct {
             uint8_t kind;
             uint8_t session;
             union {
                 uint8_t interface;
                 uint16_t position;
+                struct {
+                    uint8_t number;
+                    uint8_t tag;
+                };
             };
         };
     };
@@ -52,6 +58,7 @@ static struct {
 
 static bool identity_due = true;
 static bool status_due;
+static uint8_t latest_tag;
 static bool keys_held;
 static uint8_t last_heard_lap;
 
@@ -82,6 +89,7 @@ void link_give_up(enum state why)
     status.taken = status.accepted;
     status.state = why;
     keys_held = false;
+    replay_drop(false);
     status_due = link_dropped = true;
 }
 
@@ -90,6 +98,8 @@ static void begin(uint8_t session)
     status.session = session;
     status.accepted = status.taken = 0;
     status.state = STATE_BUSY;
+    latest_tag = 0;
+    replay_drop(true);
     link_dropped = true;
 }
 
@@ -102,10 +112,20 @@ static void open_session(void)
     begin(frame.session);
 }
 
+static bool is_for_replay(void)
+{
+    return frame.kind == KIND_MOVES || frame.kind == KIND_LIVE;
+}
+
+static bool can_accept(uint16_t count)
+{
+    return frame.session == status.session && status.session != NO_SESSION &&
+           status.state <= STATE_BUSY && count <= frame.room;
+}
+
 static void accept_steps(uint16_t count)
 {
-    if (frame.session == status.session && status.session != NO_SESSION &&
-        status.state <= STATE_BUSY && frame.position == status.accepted && count <= frame.room) {
+    if (can_accept(count) && frame.position == status.accepted) {
         status.accepted += count;
         status.state = STATE_BUSY;
     }
@@ -119,20 +139,30 @@ static void obey(uint16_t length)
         identity_due = true;
         return;
     }
+    if (is_for_replay() && length >= HEAD_BYTES) {
+        if (can_accept(length - HEAD_BYTES))
+            replay_accept(frame.kind, frame.number, length - HEAD_BYTES);
+        latest_tag = frame.tag;
+        replay_has_news = true;
+        return;
+    }
     if (frame.kind == KIND_OPEN && length == OPEN_BYTES)
         open_session();
-    else if (frame.kind == KIND_DATA && length > DATA_HEAD_BYTES)
-        accept_steps(length - DATA_HEAD_BYTES);
+    else if (frame.kind == KIND_DATA && length > HEAD_BYTES)
+        accept_steps(length - HEAD_BYTES);
     status_due = true;
 }
 
 static void keep(uint8_t byte)
 {
-    if (frame.length < DATA_HEAD_BYTES) {
+    if (frame.length < HEAD_BYTES) {
         frame.head[frame.length] = byte;
-        frame.room = QUEUE_BYTES - link_queued();
-    } else if (frame.length - DATA_HEAD_BYTES < frame.room) {
-        queue[(status.accepted + frame.length - DATA_HEAD_BYTES) % QUEUE_BYTES] = byte;
+        frame.room = is_for_replay() ? replay_room(frame.kind) : QUEUE_BYTES - link_queued();
+    } else if (frame.length - HEAD_BYTES < frame.room) {
+        if (is_for_replay())
+            replay_stage(frame.kind, frame.length - HEAD_BYTES, byte);
+        else
+            queue[(status.accepted + frame.length - HEAD_BYTES) % QUEUE_BYTES] = byte;
     }
     if (frame.length < UINT16_MAX)
         frame.length++;
@@ -141,7 +171,7 @@ static void keep(uint8_t byte)
 static void listen(void)
 {
     uint8_t byte = 0;
-    enum heard heard = frames_hear(&byte);
+    enum heard heard = slip_hear(&byte);
     if (heard == HEARD_BYTE) {
         keep(byte);
     } else if (heard != HEARD_NOTHING) {
@@ -154,15 +184,25 @@ static void listen(void)
 static void speak(void)
 {
     static struct status reported;
-    if (frames_sending()) {
-        frames_send_more();
+    static struct {
+        uint8_t kind, session, tag;
+        struct count count;
+    } counted = {.kind = KIND_COUNT};
+    if (slip_sending()) {
+        slip_send_more();
     } else if (identity_due) {
         identity_due = false;
-        frames_send(&identity, sizeof identity);
+        slip_send(&identity, sizeof identity);
     } else if (status_due) {
         status_due = false;
         reported = status;
-        frames_send(&reported, sizeof reported);
+        slip_send(&reported, sizeof reported);
+    } else if (replay_has_news) {
+        replay_has_news = false;
+        counted.session = status.session;
+        counted.tag = latest_tag;
+        replay_report(&counted.count);
+        slip_send(&counted, sizeof counted);
     }
 }
 
@@ -177,15 +217,15 @@ void link_poll(void)
 
 bool link_pressed(void)
 {
-    return frames_backlog() >= PRESSING_BACKLOG;
+    return slip_backlog() >= PRESSING_BACKLOG;
 }
 
 void link_sleep(uint16_t time)
 {
-    if (frames_sending() || identity_due || status_due)
+    if (slip_sending() || identity_due || status_due || replay_has_news)
         return;
     cli();
-    if (frames_backlog())
+    if (slip_backlog())
         sei();
     else
         clock_sleep(time);

@@ -24,7 +24,8 @@ void link_sleep(uint16_t time);
 uint16_t link_queued(void);
 uint8_t link_take(void);
 
-/* The queue is empty and the last step is done. While `holding` keys, silence still counts. */
+/* The queue is empty and the last step is done. While `holding` keys, or moves that wait for their
+   frames, silence still counts. */
 void link_rest(bool holding);
 /* Empties the queue, and takes no more steps in this session. */
 void link_give_up(enum state why);

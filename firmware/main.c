@@ -1,25 +1,37 @@
 /* The keyboard adapter: takes steps from the host's queue, one after another, and times them.
 
    The only interrupts count time and put received bytes in a ring. All else runs in this one
-   thread, which serves the link whenever it waits (wait.h). There is no watchdog: after one fires,
-   the Nano's old bootloader loops until the power is cut. */
+   thread, which serves the link and the keys that go by frame whenever it waits (wait.h). There is
+   no watchdog: after one fires, the Nano's old bootloader loops until the power is cut. */
 
 #include <avr/interrupt.h>
 
 #include "clock.h"
 #include "crosspoint.h"
-#include "frames.h"
 #include "keys.h"
 #include "link.h"
 #include "pins.h"
+#include "replay.h"
+#include "slip.h"
 #include "streams.h"
 #include "wait.h"
 
 #define CHANGE_BYTES 3
 
+/* If not 0, the next keys start so many ticks before an interrupt. */
+static uint8_t edge_lead;
+
+static void start_keys(void)
+{
+    if (edge_lead)
+        wait_for_edge(edge_lead);
+    edge_lead = 0;
+    wait_from_now();
+}
+
 static void strike(const uint8_t *chord, uint8_t count, uint16_t hold_ms)
 {
-    wait_from_now();
+    start_keys();
     for (uint8_t i = 0; i < count; i++) {
         if (i)
             wait_ms(KEY_SLOT_MS);
@@ -54,7 +66,7 @@ static void change_keys(void)
 {
     uint8_t count = take_byte();
     wait_for_bytes(count * CHANGE_BYTES);
-    wait_from_now();
+    start_keys();
     while (count--) {
         wait_ms(take_word());
         uint8_t change = take_byte();
@@ -86,6 +98,13 @@ static void power_off(uint16_t ms)
     PORTC &= (uint8_t)~PIN_RELAY;
 }
 
+static void count_frames(uint8_t lead)
+{
+    require(!keys_are_ps2());
+    wait_for_frames();
+    replay_begin(lead);
+}
+
 static void step(void)
 {
     switch (take_byte()) {
@@ -113,6 +132,12 @@ static void step(void)
     case STEP_CHANGES:
         change_keys();
         break;
+    case STEP_ON_EDGE:
+        edge_lead = take_byte();
+        break;
+    case STEP_COUNT:
+        count_frames(take_byte());
+        break;
     default:
         require(false);
     }
@@ -121,6 +146,7 @@ static void step(void)
 static void let_go(void)
 {
     link_dropped = false;
+    edge_lead = 0;
     PORTC = 0;
     keys_use(link_interface);
 }
@@ -130,7 +156,8 @@ int main(void)
     DDRC = PIN_RESET | PIN_RELAY | PIN_EAR;
     crosspoint_init();
     clock_init();
-    frames_init();
+    replay_init();
+    slip_init();
     sei();
 
     if (setjmp(wait_dropped))

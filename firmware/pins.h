@@ -7,6 +7,7 @@
 #define PIN_RESET _BV(PC0) /* A0, to a transistor that pulls the Spectrum's /RESET low */
 #define PIN_RELAY _BV(PC1) /* A1 */
 #define PIN_EAR _BV(PC2)   /* A2 */
+#define INT_CHANNEL 3      /* A3, an input from the Spectrum's /INT */
 
 /* Port D. */
 #define PIN_PS2_CLOCK _BV(PD2)  /* D2 */

@@ -2,7 +2,7 @@
 #pragma once
 
 #define NAME "spectrum-rig adapter"
-#define VERSION 3
+#define VERSION 4
 #define BAUD 500000UL
 
 #define QUEUE_BYTES 1024
@@ -22,12 +22,23 @@
 #define JOYSTICK_Y 5
 #define GOES_DOWN 0x80
 
+#define SHORTEST_FRAME_TICKS 39600
+#define LONGEST_FRAME_TICKS 40300
+#define STEADY_WITHIN_MS 100
+#define PLAN_TICKS 5000
+#define MOVE_TICKS 14
+#define FRAME_QUEUE_MOVES 128
+#define REPORT_EVERY_MOVES 16
+
 enum kind {
     KIND_HELLO = 0x01,
     KIND_OPEN = 0x02,
     KIND_DATA = 0x03,
+    KIND_MOVES = 0x04,
+    KIND_LIVE = 0x05,
     KIND_IDENTITY = 0x81,
     KIND_STATUS = 0x82,
+    KIND_COUNT = 0x83,
 };
 
 enum state {
@@ -36,6 +47,15 @@ enum state {
     STATE_SILENCED = 2,
     STATE_REFUSED = 3,
     STATE_STARVED = 4,
+    STATE_NO_FRAMES = 5,
+};
+
+enum counting {
+    COUNTING_OFF = 0,
+    COUNTING_IN_STEP = 1,
+    COUNTING_MISSED = 2,
+    COUNTING_DRY = 3,
+    COUNTING_DROPPED = 4,
 };
 
 enum interface {
@@ -54,6 +74,8 @@ enum step {
     STEP_NIBBLES = 6,
     STEP_PULSES = 7,
     STEP_CHANGES = 8,
+    STEP_ON_EDGE = 9,
+    STEP_COUNT = 10,
 };
 
 enum run {

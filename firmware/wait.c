@@ -4,9 +4,12 @@
 #include "keys.h"
 #include "link.h"
 #include "ps2.h"
+#include "replay.h"
 
 #define POLL_TICKS (LINK_POLL_US * TICKS_PER_US)
 #define USUAL_POLL_TICKS (10 * TICKS_PER_US)
+/* Longer than a turn of attend(), and short enough for wait_exactly_until(). */
+#define NEAR_TICKS (3 * TICKS_PER_MS)
 
 jmp_buf wait_dropped;
 
@@ -20,8 +23,17 @@ static void check(void)
 
 static void poll(void)
 {
-    link_poll();
+    if (!replay_poll())
+        link_poll();
     check();
+}
+
+/* Sleeps until `time` at the latest, unless there is work to do. */
+static void doze(uint16_t time)
+{
+    uint16_t latest = clock_short() + TICKS_PER_MS;
+    if (!replay_pressed())
+        link_sleep((int16_t)(time - latest) < 0 ? time : latest);
 }
 
 /* One turn of a wait that can afford to be a millisecond late. */
@@ -31,7 +43,7 @@ static void attend(uint16_t sleep_until)
     if (keys_are_ps2() && ps2_has_work())
         ps2_serve();
     else
-        link_sleep(sleep_until);
+        doze(sleep_until);
     poll();
 }
 
@@ -46,7 +58,7 @@ void wait_for_step(void)
 {
     check();
     while (!link_queued()) {
-        link_rest(keys_any_down());
+        link_rest(keys_any_down() || replay_busy());
         attend(clock_short() + TICKS_PER_MS);
     }
 }
@@ -89,15 +101,39 @@ void wait_exactly_until(uint16_t time)
 {
     while (!clock_reached(time - POLL_TICKS)) {
         poll();
-        link_sleep(time - POLL_TICKS);
+        doze(time - POLL_TICKS);
     }
     clock_spin_until(time);
 }
 
 void wait_at_least_until(uint16_t time)
 {
-    do
-        poll();
-    while (!clock_reached(time - USUAL_POLL_TICKS) || link_pressed());
+    do {
+        link_poll();
+        check();
+    } while (!clock_reached(time - USUAL_POLL_TICKS) || link_pressed());
     clock_spin_until(time);
+}
+
+void wait_for_frames(void)
+{
+    wait_from_now();
+    while (!replay_steady()) {
+        if (clock_long() - beat > (uint32_t)STEADY_WITHIN_MS * TICKS_PER_MS)
+            link_give_up(STATE_NO_FRAMES);
+        attend(clock_short() + TICKS_PER_MS);
+    }
+}
+
+void wait_for_edge(uint8_t lead)
+{
+    uint16_t edge;
+    for (;;) {
+        wait_for_frames();
+        edge = replay_next_interrupt() - lead;
+        if ((uint16_t)(edge - clock_short()) < NEAR_TICKS)
+            break;
+        attend(clock_short() + TICKS_PER_MS);
+    }
+    wait_exactly_until(edge);
 }

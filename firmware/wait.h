@@ -23,5 +23,10 @@ void wait_ms(uint16_t ms);
 
 /* Returns on the tick, for a `time` less than 16 ms away. */
 void wait_exactly_until(uint16_t time);
-/* May be some microseconds late, and gets more of the link's work done. */
+/* May be some microseconds late, and gets more of the link's work done. It counts no frames. */
 void wait_at_least_until(uint16_t time);
+
+/* Returns once the Spectrum's interrupts are steady, and drops the step if they do not become so. */
+void wait_for_frames(void);
+/* Returns `lead` ticks before an interrupt. */
+void wait_for_edge(uint8_t lead);

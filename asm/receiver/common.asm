@@ -52,6 +52,11 @@ GET_READY: MACRO
 
 ; Pop four words, each a value and the high byte of an AY port, and write them. These are the
 ; registers that the ay link needs until its last answer. Changes A, BC and E.
+        IF LINK == LINK_AY
+RESTORE_AY_T:   equ 198
+        ELSE
+RESTORE_AY_T:   equ 0
+        ENDIF
 RESTORE_AY: MACRO
         ld e,4
         pop bc

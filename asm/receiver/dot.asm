@@ -1,16 +1,17 @@
 ; The receiver as an esxDOS dot command. It lives in DivMMC RAM, so it needs none of the Spectrum's.
 ;
-; The first piece is the file on the card. The host sends the others.
+; The first piece is the file on the card. The host sends the others, and sets IN_STEP with -D.
 
         include "common.asm"
+        include "step.asm"
 
+NEEDS_VECTOR:   equ 0
 DIVMMC_PORT:    equ 0xE3
 CONMEM:         equ 0x80
 DIVMMC_BANKS:   equ 64
 MAP_IN:         equ 0x3D00              ; a fetch here maps DivMMC in until a fetch in EXITS
 EXITS:          equ 0x1FF8
 EXIT_COUNT:     equ 8
-OPCODE_RET:     equ 0xC9
 OPCODE_JP_HL:   equ 0xE9
 OUR_MARK:       equ 0x6752
 SCREEN:         equ 0x4000
@@ -118,6 +119,9 @@ command_end:
         org WORK_AREA
         include "swap.asm"
 
+        org WORK_AREA+0x100
+        include "survey.asm"
+
         org 0x6000
         include "next_roms.asm"
 
@@ -137,8 +141,13 @@ finish: call link_farewell
         ld a,OPCODE_RET
         ld (HANDLER),a
         im 2
-        ei
-        halt
+        IF IN_STEP
+        FALL_IN_STEP await
+finish_delay:
+        FOR DELAY_BYTES, nop            ; host
+        ELSE
+        call await
+        ENDIF
 
         ld sp,finish_end
         IF LINK == LINK_AY
@@ -162,6 +171,10 @@ finish: call link_farewell
 finish_sp: equ $-2                      ; host
 finish_ei: ei                           ; host: or DI
 @leave: jp 0
+await:  ei
+        halt
+        ret
 finish_end:                             ; host: the words popped above follow
 
 FETCHES:        equ 5                   ; what R counts after it is set
+FINISH_T:       equ GO_SEEN_T+211+RESTORE_AY_T ; from the interrupt with ENTER, besides the delay

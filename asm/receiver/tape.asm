@@ -5,6 +5,9 @@
 ; the others follow over the link.
 
         include "common.asm"
+        include "step.asm"
+
+NEEDS_VECTOR:   equ 1
 
 ; The start of the REM line. USR passes its address in BC, wherever BASIC has put it.
         org 0
@@ -34,6 +37,51 @@ resident_end:
         org HOME-WORK_BYTES
         include "swap.asm"
 
+        org HOME-WORK_BYTES+0x100
+        include "survey.asm"
+
+; For a start in step, this waits in a run of equal bytes, with `in_step` right after it. It copies
+; that over the listener, which has had its last packet and is to be displaced anyway.
+        org 0x300
+mover:  call link_farewell
+        ld hl,0
+mover_body: equ $-2                     ; host: where `mover_end` is
+        ld de,in_step
+        ld bc,in_step_end-in_step
+        ldir
+        jp @+begin
+mover_end:
+
+        org stored
+in_step:
+await:  ei
+        halt
+@handler: ret
+@begin: ld b,mover_end-mover+in_step_end-in_step
+@wipe:  dec hl
+        ld (hl),0
+in_step_filler: equ $-1                 ; host
+        djnz @-wipe
+        push ix                         ; borrow the two bytes that the survey found
+        pop hl
+        ld e,(hl)
+        ld (hl),@-handler & 0xFF
+        inc hl
+        ld d,(hl)
+        ld (hl),@-handler//256
+        FALL_IN_STEP await
+        ld (hl),d
+        dec hl
+        ld (hl),e
+        ld ix,0
+in_step_ix: equ $-2                     ; host
+in_step_delay:
+        FOR DELAY_BYTES, nop            ; host
+        jp 0
+in_step_finish: equ $-2                 ; host: where `resume` is
+in_step_end:
+        ASSERT in_step_end <= listener_end
+
 ; The last packet, if the finish is hidden in RAM that must be paged in first.
         org listener_end
 gate:   call link_farewell
@@ -42,7 +90,7 @@ gate:   call link_farewell
 gate_paging: equ $-1                    ; host
         out (c),a
         jp 0
-gate_finish: equ $-2                    ; host: where `resume` is
+gate_finish: equ $-2                    ; host: where `resume` is, or the mover's like it
 gate_end:
         ASSERT gate_end <= HOME+256
 
@@ -94,3 +142,7 @@ last_pc: equ $-2                        ; host
 last_end:
 
 FETCHES:        equ 11                  ; what R counts after it is set, besides 2 a word wiped
+
+; The time from the interrupt with ENTER to the program, besides the delay, 21 T for each byte put
+; back and 24 for each word wiped. The delay lasts past the paper, so none of it is contended.
+FINISH_T:       equ GO_SEEN_T+289+RESTORE_AY_T

@@ -21,7 +21,7 @@ from rig.userfiles import StrictModel, choose, mistake_at
 from rig.userfiles.words import matching, quoted
 from rig.wires.adapter import Interface
 
-Sections = Mapping[str, str | Mapping[str, str]]
+Sections = Mapping[str, str | bool | Mapping[str, str | bool]]
 """A bench as the config would spell it."""
 
 _USUAL_WITH: Mapping[str, Sections] = {
@@ -41,6 +41,8 @@ BUILT_IN: Mapping[str, Sections] = {
     "virtual-uno": {"machine": "uno", **_USUAL_WITH["uno"]},
 }
 DEFAULT_BENCH = "virtual"
+_WITH_FRAME_WIRE = ("virtual", "virtual-48k")
+"""A DivMMC takes up the edge connector, and the FPGA machines' keys come by PS/2."""
 
 VideoKind = Literal["clean", "hdmi", "composite", "camera"]
 _BuiltIn = Annotated[str, AfterValidator(lambda name: choose("built-in bench", name, BUILT_IN))]
@@ -59,6 +61,7 @@ class Pitfall(StrEnum):
     ONE_STOP_BIT = "one-stop-bit"
     DEAD_AUDIO_LEAD = "dead-audio-lead"
     FAINT_AY = "faint-ay"
+    DEAD_FRAME_WIRE = "dead-frame-wire"
 
 
 class _Need(NamedTuple):
@@ -194,7 +197,9 @@ class BenchSettings(StrictModel):
 
     @property
     def abilities(self) -> frozenset[Ability]:
-        return abilities_of(hears=self.has_audio, joystick=self.keyboard.joystick)
+        return abilities_of(
+            hears=self.has_audio, joystick=self.keyboard.joystick, frames=self.keyboard.frame_wire
+        )
 
     def check_snapshot(self, snapshot: Snapshot) -> None:
         """Raise UsageError if the bench cannot run it."""
@@ -234,7 +239,14 @@ class BenchSettings(StrictModel):
             return data
         # A wrong `like` is for VirtualSettings to refuse, which can point at its line.
         like = matching(str(_entry(virtual, "like")), BUILT_IN) or DEFAULT_BENCH
-        return _filled_from(BUILT_IN[like], data)
+        data = _filled_from(BUILT_IN[like], data)
+        interface = matching(
+            str(_entry(_entry(data, "keyboard"), "interface")), [each.value for each in Interface]
+        )
+        has_switches = not (interface and Interface(interface).is_ps2)
+        if like in _WITH_FRAME_WIRE and has_switches:
+            data = _filled_from({"keyboard": {"frame_wire": True}}, data)
+        return data
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

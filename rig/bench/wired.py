@@ -50,13 +50,19 @@ class WiredBench:
     model: Model = ZX48
     sound_input: WiredAudio | None = None
     placing: Placing = Placing.BEST
+    counter: Frames | None = None
+    """The count of frames, if it has the frame wire."""
     key_log: KeyLog = field(default_factory=KeyLog)
     hardware: Hardware = USUAL_HARDWARE
     """As far as the config says. Only a virtual bench's does."""
 
     @property
     def abilities(self) -> frozenset[Ability]:
-        return abilities_of(hears=bool(self.sound_input), joystick=self.description.joystick)
+        return abilities_of(
+            hears=bool(self.sound_input),
+            joystick=self.description.joystick,
+            frames=bool(self.counter),
+        )
 
     @property
     def audio(self) -> WiredAudio:
@@ -65,7 +71,9 @@ class WiredBench:
 
     @property
     def frames(self) -> Frames:
-        raise Ability.FRAMES.missing("this")
+        if self.counter is None:
+            raise Ability.FRAMES.missing("this")
+        return self.counter
 
     @property
     def memory(self) -> Memory:
@@ -78,18 +86,17 @@ class WiredBench:
         tape: Sequence[Block] = (),
         presses: Presses = NO_PRESSES,
     ) -> LoadReport:
-        if presses:
+        if presses and not self.counter:
             raise Ability.FRAMES.missing("presses")
         self.loader.check(snapshot)
         if tape:
             self.loader.check_tape(tape)
         snapshot = as_loaded_on(self.hardware, snapshot)
-        report = self.video.load(snapshot, progress, self.placing)
-        counts_frames = Ability.FRAMES in self.abilities
-        frame_0_s = self.frames.start_s(0) if counts_frames else self.clock.now_s()
-        self.key_log.begin(
-            self.model, frame_0_s, presses, on_edges=Ability.FRAMES in self.abilities
+        report = self.video.load(
+            snapshot, progress, self.placing, presses if self.counter else None
         )
+        frame_0_s = self.counter.start_s(0) if self.counter else self.clock.now_s()
+        self.key_log.begin(self.model, frame_0_s, presses, on_edges=bool(self.counter))
         return report
 
     def losing_other_bytes(self) -> "WiredBench":
@@ -100,13 +107,16 @@ class WiredBench:
 
     def press(self, strokes: Sequence[Stroke]) -> float:
         self.journal.note("keys", strokes_in_words(strokes))
-        sent_s, up_s = self.clock.now_s(), self.keyboard.press(strokes)
+        sent_s, up_s = self.clock.now_s(), self.keyboard.press(strokes, self._on_edge_of)
         self.key_log.add_strokes(strokes, self.wired, sent_s)
         return up_s
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
         self.journal.note("keys", changes_in_words(changes))
-        sent_s, moved_s = self.clock.now_s(), self.keyboard.change(changes, gap_ms)
+        sent_s, moved_s = (
+            self.clock.now_s(),
+            self.keyboard.change(changes, gap_ms, self._on_edge_of),
+        )
         self.key_log.add(changes, gap_ms, self.wired, sent_s)
         return moved_s
 
@@ -149,6 +159,10 @@ class WiredBench:
             also_found.append(check_keeps_up(self, use.recorded))
         return replace(health, also_found=tuple(also_found))
 
+    @property
+    def _on_edge_of(self) -> Model | None:
+        return self.model if self.counter else None
+
     def _would_show_card(self) -> bool:
         """Whether a look would calibrate, or find a card that another process left running."""
         if self.video.has_loaded:
@@ -186,6 +200,7 @@ def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[Wired
             settings.model,
             audio,
             hardware=settings.virtual or USUAL_HARDWARE,
+            counter=adapter.frames if settings.keyboard.frame_wire else None,
         )
 
 

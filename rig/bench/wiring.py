@@ -183,7 +183,11 @@ def _adapter(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "A
         relay=settings.keyboard.relay,
         seed=seed,
         key_faults=virtual.faults.keys,
-        miswiring=Miswiring(ps2_to_mouse=Pitfall.PS2_MOUSE in pitfalls),
+        miswiring=Miswiring(
+            ps2_to_mouse=Pitfall.PS2_MOUSE in pitfalls,
+            no_frame_wire=Pitfall.DEAD_FRAME_WIRE in pitfalls,
+        ),
+        frame_s=settings.model.frame_s if settings.keyboard.frame_wire else None,
         uno_key_map=UNO_KEY_MAPS["av" if Pitfall.AV_KEY_MAP in pitfalls else "built-in"],
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from rig.spectrum.keys import Chord, Control, chord_name
+from rig.spectrum.models import Model
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,17 @@ def changes_in_words(changes: Sequence[KeyChange]) -> str:
 class Keyboard(Protocol):
     """Anything that can press the Spectrum's keys and work its joystick."""
 
-    def press(self, strokes: Sequence[Stroke]) -> float:
+    def press(self, strokes: Sequence[Stroke], on_edge_of: Model | None = None) -> float:
         """Start pressing, after any earlier strokes, without waiting for the end.
 
-        Returns the time on the bench's clock by which the last key will be up again.
+        Returns the time on the bench's clock by which the last key will be up again. With the
+        frame wire, `on_edge_of` makes the first wait for the edge of that machine's frame.
         """
         ...
 
-    def change(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
+    def change(
+        self, changes: Sequence[KeyChange], gap_ms: int = 0, on_edge_of: Model | None = None
+    ) -> float:
         """Start a sequence of changes, which is in order of time. Keys stay as it leaves them.
 
         Returns the time by which the last will have been made. Later work waits out the gap too.

@@ -22,6 +22,8 @@ class KeyboardSettings(StrictModel):
     relay: bool = False
     """Whether a relay can cut the machine's power."""
     joystick: Joystick | None = None
+    frame_wire: bool = False
+    """Whether the adapter is wired to /INT, to count the machine's frames."""
 
     def wired(self, key: Control) -> Control:
         """The key or Kempston switch that the Spectrum sees when this one is pressed."""
@@ -49,6 +51,16 @@ class KeyboardSettings(StrictModel):
                 "joystick",
                 "An MT8808 has no switches to spare for a Kempston joystick. Fit an MT8816 and set "
                 "`interface: mt8816`, or choose a joystick that is keys.",
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _can_move_keys_by_frame(self) -> Self:
+        if self.frame_wire and self.interface.is_ps2:
+            raise mistake_at(
+                "frame_wire",
+                "The frame wire needs a crosspoint switch: over PS/2 a key takes too long to land "
+                "on its frame. Set this to false.",
             )
         return self
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from rig.errors import UsageError
+from rig.loading.in_step import InStep, delay, survey_packet
 from rig.loading.memory import Memory
 from rig.loading.placement import places_to_lose
 from rig.loading.plan import (
@@ -24,7 +26,7 @@ from rig.spectrum.models import Model
 from rig.spectrum.snapshot import RAM_START, Segment, Snapshot
 
 _LD_SP, _JP = 0x31, 0xC3
-_STUB_FETCHES = 3
+_STUB_FETCHES, _STUB_T = 3, 24
 _WORD_BYTES = 2
 
 
@@ -36,32 +38,44 @@ def check_stack(snapshot: Snapshot) -> None:
         )
 
 
-def plans_for_dot(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> Iterator[Plan]:
+def plans_for_dot(
+    snapshot: Snapshot, settings: LoaderSettings, model: Model, step: InStep = InStep.NO
+) -> Iterator[Plan]:
     """A plan for each place where bytes could be lost, the likeliest to be harmless first.
 
     The receiver leaves by a RET. That takes the program's address from under its stack, or else
     the address of a stub, which puts SP right and jumps to the program.
     """
     registers = snapshot.registers
-    yield _plan(snapshot, settings, model, Segment(_pushed(snapshot), words(registers.pc)))
+    plan = partial(_plan, settings=settings, model=model, in_step=step is not InStep.NO)
+    yield plan(snapshot, Segment(_pushed(snapshot), words(registers.pc)), stub_t=0)
     stub = byte(_LD_SP) + words(registers.sp) + interrupt_opcode(registers)
     stub += byte(_JP) + words(registers.pc)
     earlier = replace(registers, interrupts_on=False, r=refresh_before(registers.r, _STUB_FETCHES))
     for place in places_to_lose(snapshot, _WORD_BYTES + len(stub)):
         left = Segment(place, words(place + _WORD_BYTES) + stub)
-        yield _plan(replace(snapshot, registers=earlier), settings, model, left)
+        yield plan(replace(snapshot, registers=earlier), left, stub_t=_STUB_T)
 
 
-def _plan(snapshot: Snapshot, settings: LoaderSettings, model: Model, left: Segment) -> Plan:
+def _plan(
+    snapshot: Snapshot,
+    left: Segment,
+    stub_t: int,
+    settings: LoaderSettings,
+    model: Model,
+    in_step: bool,
+) -> Plan:
     """Plan a load that ends with a RET to the address with which `left` begins."""
-    receiver, registers = Receiver.for_bench(settings, model), snapshot.registers
+    receiver, registers = Receiver.for_bench(settings, model, in_step=in_step), snapshot.registers
     memory = Memory(snapshot)
     memory.write(left.address, left.data)
+    operands = finish_operands(registers, receiver["fetches"])
+    first = [worker_packet(receiver, registers)]
+    if in_step:
+        operands["delay"] = delay(model, receiver["finish_t"] + stub_t)
+        first.append(survey_packet(receiver, model))
     finish = receiver.piece(
-        "finish",
-        **finish_operands(registers, receiver["fetches"]),
-        sp=words(left.address),
-        ei=interrupt_opcode(registers),
+        "finish", **operands, sp=words(left.address), ei=interrupt_opcode(registers)
     )
     table = ports_table(snapshot, settings.link_kind) + words(
         snapshot.port_7ffd << 8,
@@ -70,12 +84,12 @@ def _plan(snapshot: Snapshot, settings: LoaderSettings, model: Model, left: Segm
     )
     checks = [stretch.check() for stretch in memory.stretches()]
     parcels = (
-        worker_packet(receiver, registers),
+        *first,
         *filling(receiver, memory.stretches()),
         job_list(receiver, checks + early_ay_jobs(snapshot, model, settings.link_kind)),
         packet(receiver, receiver["finish"], finish + table, run=receiver["finish"]),
     )
-    return Plan(receiver, parcels, left, memory.with_mirrors(left.addresses))
+    return Plan(receiver, parcels, left, memory.with_mirrors(left.addresses), in_step)
 
 
 def _pushed(snapshot: Snapshot) -> int:

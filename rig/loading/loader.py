@@ -12,6 +12,7 @@ from rig.errors import UsageError
 from rig.loading.boot import Booter
 from rig.loading.dot_plan import check_stack, plans_for_dot
 from rig.loading.footprint import Placing, Risk, choose_plan
+from rig.loading.in_step import InStep
 from rig.loading.keys_link import KeysLink
 from rig.loading.link import Link, LoadFault, Refused, SetBorder
 from rig.loading.machine_kinds import MachineKind
@@ -23,6 +24,7 @@ from rig.loading.settings import LoaderSettings
 from rig.loading.tape_plan import plans_for_tape
 from rig.screen.screen import Colour
 from rig.spectrum.models import Model
+from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 from rig.wires.boundary import Camera, Clock, Port
@@ -60,8 +62,12 @@ class Loader(Protocol):
         progress: Progress = no_progress,
         time_video: TimeVideo | None = None,
         placing: Placing = Placing.FIRST,
+        presses: Presses | None = None,
     ) -> LoadReport:
-        """Reset the machine and start the snapshot on it, or raise BenchFault."""
+        """Reset the machine and start the snapshot on it, or raise BenchFault.
+
+        With `presses`, even if there are none, it starts in step. That needs the frame wire.
+        """
         ...
 
     def check_tape(self, blocks: Sequence[Block]) -> None:
@@ -78,6 +84,10 @@ _TRIES = {"boot": 6, "link": 3, "memory": 2}
 """The tries allowed for each stage that can fail. One lost key is enough to spoil a boot."""
 _LEAVING_S = 0.04
 """The receiver may wait a frame for an interrupt, and for every key to be up, before it leaves."""
+_OUT_OF_STEP = (
+    "The program did not start in step with the frames, as its memory is so full that more of it "
+    "would have been lost. Give the load some presses, which makes it do so."
+)
 
 
 def check_machine(snapshot: Snapshot, model: Model) -> None:
@@ -158,10 +168,12 @@ class SnapshotLoader:
         progress: Progress = no_progress,
         time_video: TimeVideo | None = None,
         placing: Placing = Placing.FIRST,
+        presses: Presses | None = None,
     ) -> LoadReport:
         """Load, trying again if need be. The report's seconds and bytes include every try."""
         self.check(snapshot)
-        plan, risk = self._plan(snapshot, self._settings, placing)
+        step = InStep.NO if presses is None else InStep.YES if presses else InStep.IF_FREE
+        plan, risk = self._plan(snapshot, self._settings, placing, step)
         sent_before = self._link.bytes_sent
         failures: Counter[str] = Counter()
         start_s = self._restart(0)
@@ -172,7 +184,7 @@ class SnapshotLoader:
                 self._journal.note("load", "the receiver is listening")
                 sent = plan
                 if self._link.settings != self._settings:
-                    sent, risk = self._plan(snapshot, self._link.settings, placing)
+                    sent, risk = self._plan(snapshot, self._link.settings, placing, step)
                 self._send(sent, progress, time_video)
                 break
             except LoadFault as fault:
@@ -183,7 +195,12 @@ class SnapshotLoader:
                 self._restart(failures["boot"])
         seconds = self._clock.now_s() - start_s
         self._journal.note("load", "started")
-        self._clock.sleep(_LEAVING_S)
+        if sent.in_step:
+            self._adapter.start_in_step(presses or NO_PRESSES, self._machine.model)
+        else:
+            if presses is not None:
+                self._adapter.frames.guess(self._machine.model, _OUT_OF_STEP)
+            self._clock.sleep(_LEAVING_S)
         bytes_sent = self._link.bytes_sent - sent_before
         return LoadReport(seconds, bytes_sent, sent.lost, 1 + failures.total(), risk)
 
@@ -195,10 +212,10 @@ class SnapshotLoader:
         self._adapter.play_blocks(blocks, progress)
 
     def _plan(
-        self, snapshot: Snapshot, settings: LoaderSettings, placing: Placing
+        self, snapshot: Snapshot, settings: LoaderSettings, placing: Placing, step: InStep
     ) -> tuple[Plan, Risk]:
         model = self._machine.model
-        plans = _PLANNERS[settings.boot](snapshot, settings, model)
+        plans = _PLANNERS[settings.boot](snapshot, settings, model, step)
         plan, risk = choose_plan(plans, snapshot, model, placing)
         has_own_roms = self._machine.has_own_roms and settings.boot_kind.from_card
         if has_own_roms and settings.roms == "sinclair":

@@ -1,11 +1,11 @@
 """The memory that the receiver is to end up with, and the jobs that fill and check it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rig.loading.jobs import AT_REST, Job, JobKind
-from rig.spectrum.snapshot import FIXED_BANKS, PAGED_START, Snapshot, place_of
+from rig.spectrum.snapshot import FIXED_BANKS, PAGED_START, RAM_START, Segment, Snapshot, place_of
 
 _WORTH_FILLING = re.compile(rb"(.)\1{15,}", re.DOTALL)
 """A shorter run costs more in the heads of jobs than it saves."""
@@ -58,6 +58,17 @@ class Memory:
                 found |= {FIXED_BANKS[bank] + offset, PAGED_START + offset}
         return tuple(sorted(found))
 
+    def equal_bytes(self, count: int, top_bank: int, taken: Iterable[range]) -> Segment | None:
+        """The highest run of so many equal bytes that is not taken, with a bank paged in."""
+        ram = b"".join(self.banks[bank] for bank in dict.fromkeys([*FIXED_BANKS, top_bank]))
+        runs = re.finditer(rb"(.)\1{%d,}" % (count - 1), ram, re.DOTALL)
+        free = [range(RAM_START + run.start(), RAM_START + run.end()) for run in runs]
+        for hole in taken:
+            free = [part for run in free for part in without(run, hole) if len(part) >= count]
+        if not free:
+            return None
+        return Segment(free[-1].stop - count, ram[: free[-1].stop - RAM_START][-count:])
+
     def stretches(self, leaving_out: Sequence[range] = ()) -> Iterator[Stretch]:
         """All of it, the screen first, but for these addresses in bank 2, given in order."""
         for bank in sorted(self.banks, key=lambda bank: bank != 5):
@@ -72,3 +83,11 @@ class Memory:
 
     def _place(self, address: int, top_bank: int | None = None) -> tuple[int, int]:
         return place_of(address, self.top_bank if top_bank is None else top_bank)
+
+
+def without(whole: range, hole: range) -> tuple[range, range]:
+    """The parts before a hole and after it. Either may be empty."""
+    return (
+        range(whole.start, min(whole.stop, hole.start)),
+        range(max(whole.start, hole.stop), whole.stop),
+    )

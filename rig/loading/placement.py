@@ -15,6 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rig.loading.jobs import PAGE_BYTES
+from rig.loading.memory import without
 from rig.loading.receiver import HOMES
 from rig.screen.font import glyphs
 from rig.spectrum.cells import CELL, CELLS
@@ -69,7 +70,7 @@ def in_a_run(
     visible = [
         run._replace(addresses=part)
         for run in _visible_runs(snapshot)
-        for part in _without(run.addresses, range(home, home + PAGE_BYTES))
+        for part in without(run.addresses, range(home, home + PAGE_BYTES))
         if len(part) >= finish_bytes + last_bytes
     ]
     hidden = [
@@ -102,7 +103,7 @@ def places_to_lose(snapshot: Snapshot, count: int, taken: range = range(0)) -> I
         yield stack.start
     runs = [run.addresses for run in _unused(_visible_runs(snapshot), snapshot)]
     for run in sorted(runs, key=len, reverse=True)[:_RUNS_TRIED]:
-        part = max(_without(run, taken), key=len) if _overlap(run, taken) else run
+        part = max(without(run, taken), key=len) if _overlap(run, taken) else run
         yield part[(len(part) - count) // 2]
     yield from _least_seen_pixels(snapshot, count, taken)
 
@@ -171,7 +172,7 @@ def _off_screen(addresses: range, snapshot: Snapshot) -> list[range]:
     above = range(max(addresses.start, RAM_START + DISPLAY_BYTES), addresses.stop)
     if snapshot.top_bank != _SHADOW_BANK:
         return [above]
-    return list(_without(above, range(PAGED_START, PAGED_START + DISPLAY_BYTES)))
+    return list(without(above, range(PAGED_START, PAGED_START + DISPLAY_BYTES)))
 
 
 def _visible_runs(snapshot: Snapshot) -> Iterator[_EqualBytes]:
@@ -215,10 +216,3 @@ def _free_stack(snapshot: Snapshot, count: int) -> range | None:
 
 def _overlap(first: range, second: range) -> bool:
     return first.start < second.stop and second.start < first.stop
-
-
-def _without(whole: range, hole: range) -> tuple[range, range]:
-    return (
-        range(whole.start, min(whole.stop, hole.start)),
-        range(max(whole.start, hole.stop), whole.stop),
-    )

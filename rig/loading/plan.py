@@ -25,6 +25,8 @@ class Plan:
     """The bytes that the program will find in place of its own."""
     lost: tuple[int, ...]
     """Every address at which they show."""
+    in_step: bool = False
+    """Whether the receiver, after the last parcel, waits for the adapter to start the program."""
 
     @property
     def greeting(self) -> Packet:

@@ -28,13 +28,18 @@ class Receiver:
     _defines: Mapping[str, int]
 
     @classmethod
-    def for_bench(cls, settings: LoaderSettings, model: Model, home: int = HOMES[0]) -> "Receiver":
+    def for_bench(
+        cls, settings: LoaderSettings, model: Model, home: int = HOMES[0], in_step: bool = False
+    ) -> "Receiver":
         defines = {
             "LINK": settings.link_kind.number,
             "BAUD": settings.line_baud,
             "CLOCK_HZ": model.clock_hz,
+            "FRAME_T": model.frame_t,
         }
-        if not settings.boot_kind.from_card:
+        if settings.boot_kind.from_card:
+            defines["IN_STEP"] = int(in_step)
+        else:
             defines["HOME"] = home
         return cls(f"receiver/{settings.boot}.asm", defines)
 

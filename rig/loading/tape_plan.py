@@ -2,11 +2,13 @@
 
 The worker fills all the memory but its own and the listener's. The listener then takes the worker's
 pages straight from the link. The finish puts back what the listener displaced, and the last stub
-wipes out the finish.
+wipes out the finish. For a start in step, the mover runs before the finish, and costs no bytes if
+there is another run of equal bytes for it to wait in.
 """
 
 from collections.abc import Iterator
 
+from rig.loading.in_step import InStep, delay, survey_packet
 from rig.loading.jobs import AT_REST, PAGE_BYTES, Job
 from rig.loading.memory import Memory, Stretch
 from rig.loading.packets import Packet, Parcel
@@ -30,45 +32,109 @@ from rig.spectrum.snapshot import Segment, Snapshot
 _POPPED_WORDS = 9
 """In the finish's table, besides those for ports."""
 _PAGING_PORT_LOW = 0xFD
+_CALL_BYTES = 3
+"""The finish and the mover each begin by calling the link's farewell, unless that is done."""
+_LDIR_T, _WIPE_T = 21, 24
+"""The time to put back a byte, and to wipe a word."""
 
 
-def plans_for_tape(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> Iterator[Plan]:
+def plans_for_tape(
+    snapshot: Snapshot, settings: LoaderSettings, model: Model, step: InStep = InStep.NO
+) -> Iterator[Plan]:
     """A plan for each place where bytes could be lost, the likeliest to be harmless first."""
-    home = choose_home(snapshot)
-    receiver = Receiver.for_bench(settings, model, home)
-    last = _last_stub(receiver, snapshot)
-    ports = ports_table(snapshot, settings.link_kind)
-    code_bytes = len(receiver.piece("finish")) + len(ports) + 2 * _POPPED_WORDS
+    planner, has_any = _Planner(snapshot, settings, model, step), False
+    for plan in planner.in_a_run():
+        if plan.in_step or step is not InStep.YES:
+            has_any = True
+            yield plan
+    if not has_any:
+        yield from planner.in_the_screen()
 
-    def plan(placement: Placement, displaced: range, left: Segment, go: Packet) -> Plan:
-        memory = Memory(snapshot)
+
+class _Planner:
+    def __init__(
+        self, snapshot: Snapshot, settings: LoaderSettings, model: Model, step: InStep
+    ) -> None:
+        self._snapshot = snapshot
+        self._model = model
+        self._step = step
+        self._home = choose_home(snapshot)
+        self._receiver = receiver = Receiver.for_bench(settings, model, self._home)
+        self._last = _last_stub(receiver, snapshot)
+        self._ports = ports_table(snapshot, settings.link_kind)
+        self._ay_jobs = early_ay_jobs(snapshot, model, settings.link_kind)
+        self._code_bytes = len(receiver.piece("finish")) + len(self._ports) + 2 * _POPPED_WORDS
+        self._mover_bytes = len(receiver.piece("mover") + receiver.piece("in_step"))
+
+    def in_a_run(self) -> Iterator[Plan]:
+        displaced = _displaced(self._home, self._receiver["gate_end"], self._code_bytes)
+        finish_bytes, has_paging = len(displaced) + self._code_bytes, self._model.has_paging
+        for place in in_a_run(
+            self._snapshot, has_paging, self._home, finish_bytes, len(self._last)
+        ):
+            yield self._plan(place, displaced, Segment(place.last, self._last), has_gate=True)
+
+    def in_the_screen(self) -> Iterator[Plan]:
+        # The screen needs no paging in, and so no gate, whose bytes would be lost too.
+        displaced = _displaced(self._home, self._receiver["listener_end"], self._code_bytes)
+        finish_bytes = len(displaced) + self._code_bytes
+
+        def plans(spare_bytes: int) -> Iterator[Plan]:
+            for place in in_the_screen(self._snapshot, finish_bytes, len(self._last) + spare_bytes):
+                wiped = bytes([place.filler])
+                left = wiped * finish_bytes + self._last + wiped * spare_bytes
+                yield self._plan(place, displaced, Segment(place.finish, left), has_gate=False)
+
+        without_spare = list(plans(0))
+        if self._step is InStep.YES and not all(plan.in_step for plan in without_spare):
+            # There is no run for the mover either, so more pixels are made into one.
+            return plans(self._mover_bytes)
+        return iter(without_spare)
+
+    def _plan(self, placement: Placement, displaced: range, left: Segment, has_gate: bool) -> Plan:
+        snapshot, receiver, memory = self._snapshot, self._receiver, Memory(self._snapshot)
         memory.banks.setdefault(placement.bank, bytearray(2 * PAGE_BYTES))
-        memory.write(placement.last, last)
-        finish = _finish(receiver, snapshot, placement, memory.read(displaced), ports, code_bytes)
-        memory.write(placement.finish, finish, top_bank=placement.bank)
-        ay_jobs = early_ay_jobs(snapshot, model, settings.link_kind)
-        parcels = (
-            worker_packet(receiver, snapshot.registers),
-            *_memory(receiver, memory, displaced, ay_jobs),
-            go,
+        memory.write(left.address, left.data)
+        finish = _finish(
+            receiver, snapshot, placement, memory.read(displaced), self._ports, self._code_bytes
         )
-        return Plan(receiver, parcels, left, memory.with_mirrors(left.addresses))
+        memory.write(placement.finish, finish, top_bank=placement.bank)
+        first = [worker_packet(receiver, snapshot.registers)]
+        entry = placement.finish + len(displaced)
+        mover = self._hide_mover(memory, placement, displaced)
+        if mover is not None:
+            entry = mover
+            first.append(survey_packet(receiver, self._model))
+        if has_gate:
+            go = _through_the_gate(receiver, placement, entry + _CALL_BYTES)
+        else:
+            go = packet(receiver, receiver["header"], b"\0", run=entry)
+        parcels = (*first, *_memory(receiver, memory, displaced, self._ay_jobs), go)
+        return Plan(receiver, parcels, left, memory.with_mirrors(left.addresses), mover is not None)
 
-    displaced = _displaced(home, receiver["gate_end"], code_bytes)
-    finish_bytes = len(displaced) + code_bytes
-    placements = list(in_a_run(snapshot, model.has_paging, home, finish_bytes, len(last)))
-    for placement in placements:
-        go = _through_the_gate(receiver, placement, placement.finish + len(displaced))
-        yield plan(placement, displaced, Segment(placement.last, last), go)
-    if placements:
-        return
-    # The screen needs no paging in, and so no gate, whose bytes would be lost too.
-    displaced = _displaced(home, receiver["listener_end"], code_bytes)
-    finish_bytes = len(displaced) + code_bytes
-    for placement in in_the_screen(snapshot, finish_bytes, len(last)):
-        go = packet(receiver, receiver["header"], b"\0", run=placement.finish + len(displaced))
-        wiped = bytes([placement.filler] * finish_bytes)
-        yield plan(placement, displaced, Segment(placement.finish, wiped + last), go)
+    def _hide_mover(self, memory: Memory, placement: Placement, displaced: range) -> int | None:
+        """Put the mover into a run of equal bytes and return its address, if one is free."""
+        if self._step is InStep.NO:
+            return None
+        receiver, finish_bytes = self._receiver, len(displaced) + self._code_bytes
+        taken = (
+            range(self._home, self._home + PAGE_BYTES),
+            range(placement.finish, placement.finish + finish_bytes),
+            range(placement.last, placement.last + len(self._last)),
+        )
+        if not (run := memory.equal_bytes(self._mover_bytes, placement.bank, taken)):
+            return None
+        finish_t = receiver["finish_t"] + _LDIR_T * len(displaced) + _WIPE_T * finish_bytes // 2
+        mover = receiver.piece("mover", body=words(run.address + len(receiver.piece("mover"))))
+        in_step = receiver.piece(
+            "in_step",
+            filler=run.data[:1],
+            ix=words(self._snapshot.registers.ix),
+            delay=delay(self._model, finish_t),
+            finish=words(placement.finish + len(displaced) + _CALL_BYTES),
+        )
+        memory.write(run.address, mover + in_step, top_bank=placement.bank)
+        return run.address
 
 
 def _displaced(home: int, end: int, code_bytes: int) -> range:
@@ -96,8 +162,7 @@ def _memory(
     yield packet(receiver, worker, memory.read(worker_page))
 
 
-def _through_the_gate(receiver: Receiver, placement: Placement, code_address: int) -> Packet:
-    resume = code_address + receiver["resume"] - receiver["finish"]
+def _through_the_gate(receiver: Receiver, placement: Placement, resume: int) -> Packet:
     gate = receiver.piece("gate", paging=byte(AT_REST | placement.bank), finish=words(resume))
     return packet(receiver, receiver["gate"], gate, run=receiver["gate"])
 

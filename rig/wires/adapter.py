@@ -12,7 +12,9 @@ from typing import NamedTuple, Self
 
 BAUD = 500_000
 NAME = "spectrum-rig adapter"
-VERSION = 3
+VERSION = 4
+VERSION_WITHOUT_FRAMES = 3
+"""It is this version but for the frame wire, so it still serves a bench that has none."""
 
 QUEUE_BYTES = 1024
 """The host may have this many bytes of steps sent but not yet taken from the queue."""
@@ -40,8 +42,27 @@ JOYSTICK_SWITCHES = 5
 JOYSTICK_X, JOYSTICK_Y = 8, 5
 """The joystick's switch for bit n joins the MT8816's X(8+n) to Y5."""
 GOES_DOWN = 0x80
-"""Added to a key's number in a CHANGES step, if the key goes down."""
+"""Added to a key's number in a change or a move, if the key goes down."""
 LARGEST_FIELD = 0xFFFF
+
+SHORTEST_FRAME_TICKS = 39_600
+LONGEST_FRAME_TICKS = 40_300
+"""These take in a 48K's frame and a 128's, timed by a clock that is half a per cent out."""
+STEADY_WITHIN_MS = 100
+"""How long a step that needs the Spectrum's interrupts waits for them."""
+PLAN_TICKS = 5000
+"""A frame's moves must be in the adapter so long before its interrupt."""
+MOVE_TICKS = 14
+"""The longest that one takes. If a frame has too many for the lead, they start sooner."""
+FRAME_QUEUE_MOVES = 128
+REPORT_EVERY_MOVES = 16
+"""The adapter sends a Count, unasked, whenever it has made this many."""
+NUMBERS = 1 << 8
+"""Positions in the stream of moves, serial numbers and tags wrap round at this."""
+LEAD_IN_FRAMES = 10
+"""The adapter's count in a program's frame 0. The receiver falls into step in the frames before."""
+NO_KEY = 0x7F
+"""The key of a move that only lets frames pass."""
 
 END = b"\xc0"
 """The delimiter of frames."""
@@ -59,8 +80,11 @@ class MessageKind(IntEnum):
     HELLO = 0x01
     OPEN = 0x02
     DATA = 0x03
+    MOVES = 0x04
+    LIVE = 0x05
     IDENTITY = 0x81
     STATUS = 0x82
+    COUNT = 0x83
 
 
 class AdapterState(IntEnum):
@@ -74,6 +98,21 @@ class AdapterState(IntEnum):
     """Work was dropped at a step that makes no sense. Only a new session ends this."""
     STARVED = 4
     """Work was dropped because the queue ran dry among pulses. Only a new session ends this."""
+    NO_FRAMES = 5
+    """Work was dropped because the frame wire was not pulsing. Only a new session ends this."""
+
+
+class Counting(IntEnum):
+    """How the count of the Spectrum's frames is going. A fault stays until the next COUNT step."""
+
+    OFF = 0
+    IN_STEP = 1
+    MISSED = 2
+    """An interrupt did not come when it should, or one came when it should not."""
+    DRY = 3
+    """A move reached the queue after its frame."""
+    DROPPED = 4
+    """The session's work was dropped while keys were down or queued."""
 
 
 class Interface(Enum):
@@ -96,7 +135,12 @@ OPEN = struct.Struct("<BBB")
 """MessageKind, session, interface."""
 DATA_HEAD = struct.Struct("<BBH")
 """MessageKind, session, and the position of the bytes that follow."""
+KEYS_HEAD = struct.Struct("<BBBB")
+"""MessageKind, session, the position of the MOVES that follow or a LIVE's serial, and a tag."""
+MOVE = struct.Struct("<BB")
+"""The frames since the move before, and the key."""
 _STATUS = struct.Struct("<BBHHB")
+_COUNT = struct.Struct("<BBBIHBBBBH")
 
 
 class Identity(NamedTuple):
@@ -135,6 +179,32 @@ class Status(NamedTuple):
         return cls(*_STATUS.unpack(message)[1:])
 
 
+class Count(NamedTuple):
+    """What the adapter says of the Spectrum's frames, and of the keys that go by them."""
+
+    session: int
+    tag: int
+    """That of the latest MOVES or LIVE message that it heard."""
+    frame: int
+    age_ticks: int
+    """The time since that frame's interrupt."""
+    state: int
+    accepted: int
+    taken: int
+    live_serial: int
+    live_frame: int
+    """The low 16 bits of the frame in which that LIVE message takes effect."""
+
+    def packed(self) -> bytes:
+        return _COUNT.pack(MessageKind.COUNT, *self)
+
+    @classmethod
+    def parse(cls, message: bytes) -> Self | None:
+        if len(message) != _COUNT.size or message[0] != MessageKind.COUNT:
+            return None
+        return cls(*_COUNT.unpack(message)[1:])
+
+
 KB2_PIN = (6, 3, 2, 1, 4, 5, 7, 8)
 """Each half-row's pin on the connector KB2. Its pin n goes to the chip's X(n-1).
 
@@ -153,6 +223,8 @@ class StepKind(IntEnum):
     NIBBLES = 6
     PULSES = 7
     CHANGES = 8
+    ON_EDGE = 9
+    COUNT = 10
 
 
 class RunKind(IntEnum):
@@ -172,6 +244,8 @@ STEP_FIELDS = {
     StepKind.NIBBLES: struct.Struct("<BBBH"),  # half-row, setup us, hold us, count; then the bytes
     StepKind.PULSES: struct.Struct("<B"),  # the first pulse's level; then the runs
     StepKind.CHANGES: struct.Struct("<B"),  # count; then the changes
+    StepKind.ON_EDGE: struct.Struct("<B"),  # ticks before the interrupt
+    StepKind.COUNT: struct.Struct("<B"),  # likewise
 }
 CHANGE = struct.Struct("<HB")
 """The ms since the change before, and the key."""

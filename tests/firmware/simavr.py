@@ -15,9 +15,12 @@ HZ = 16_000_000
 RAM_START = 0x100
 _EVENT_ROOM = 4096
 _EVENT_BYTE = 1
+_INT_S = 9e-6
+_INT_LOW_MV, _INT_HIGH_MV = 800, 2400
+"""The worst levels that a Z80 would still take."""
 
 # Bits of the shim's pin word: ports B, C and D, then their directions in the same order.
-A0, A1, A2 = (1 << 8 + bit for bit in range(3))
+A0, A1, A2, A3 = (1 << 8 + bit for bit in range(4))
 D2, D3, D4, D5, D6, D7 = (1 << 16 + bit for bit in range(2, 8))
 
 
@@ -52,6 +55,7 @@ class CompiledBoard:
         self._crosspoint = CrosspointChip(crosspoint_kind)
         self._events = (ctypes.c_uint64 * (3 * _EVENT_ROOM))()
         self._inbox = deque()
+        self._int_levels = deque()
         self._sent = deque()
         self._edges = deque()
         self._levels = dict.fromkeys(Output, 0)
@@ -74,6 +78,7 @@ class CompiledBoard:
         self._sent.clear()
         self._see_pins(max(self._now_s, self._edges[-1].time_s if self._edges else 0), 0)
         self.pull_ps2(*self._machine_pulls)
+        self._library.chip_drive_a3(self._chip, _INT_HIGH_MV)
 
     def pull_ps2(self, clock, data):
         self._machine_pulls = (clock, data)
@@ -82,6 +87,9 @@ class CompiledBoard:
     def hear(self, burst):
         for place, byte in enumerate(burst.data):
             self._inbox.append((burst.start_s + place * burst.byte_s, burst.baud, byte))
+
+    def interrupt(self, time_s):
+        self._int_levels += [(time_s, _INT_LOW_MV), (time_s + _INT_S, _INT_HIGH_MV)]
 
     def take_sent(self):
         return _until(self._sent, self._now_s)
@@ -98,6 +106,12 @@ class CompiledBoard:
         return _until(self._edges, time_s)
 
     def _run(self, time_s):
+        for change_s, millivolts in _until(self._int_levels, time_s):
+            self._run_chip(change_s)
+            self._library.chip_drive_a3(self._chip, millivolts)
+        self._run_chip(time_s)
+
+    def _run_chip(self, time_s):
         cycle = round((time_s - self._start_s) * HZ)
         while self._library.chip_cycle(self._chip) < cycle:
             count = self._library.chip_run(
@@ -116,6 +130,7 @@ class CompiledBoard:
     def _see_pins(self, time_s, pins):
         driven = pins >> 24
         assert not pins & (D2 | D3), "A PS/2 line was driven or pulled high."
+        assert not (pins | driven) & A3, "/INT was driven or pulled high."
         # Pins that float are held by resistors: the chip's RESET high, and the others low.
         high = pins & driven | ~driven & D5
         self._crosspoint.drive(

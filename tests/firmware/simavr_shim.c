@@ -1,6 +1,8 @@
 /* Runs an ATmega328P in simavr for Python, and logs what its pins and its UART do. */
 
+#include <simavr/avr_acomp.h>
 #include <simavr/avr_ioport.h>
+#include <simavr/avr_timer.h>
 #include <simavr/avr_uart.h>
 #include <simavr/sim_avr.h>
 #include <stdlib.h>
@@ -62,6 +64,10 @@ struct chip *chip_new(uint8_t *flash, uint32_t size)
     for (avr_io_t *io = avr->io_port; io; io = io->next)
         if (!strcmp(io->kind, "uart"))
             chip->uart = (avr_uart_t *)io;
+    /* On the chip, the comparator takes the place of PB0 as what the timer captures. simavr leaves
+       both connected. */
+    avr_unconnect_irq(avr_io_getirq(avr, AVR_IOCTL_IOPORT_GETIRQ('B'), 0),
+                      avr_io_getirq(avr, AVR_IOCTL_TIMER_GETIRQ('1'), TIMER_IRQ_IN_ICP));
     chip->lowest_sp = avr->ramend;
     return chip;
 }
@@ -115,6 +121,11 @@ void chip_drive_port_d(struct chip *chip, uint8_t mask, uint8_t levels)
         if (mask >> pin & 1)
             avr_raise_irq(avr_io_getirq(chip->avr, AVR_IOCTL_IOPORT_GETIRQ('D'), pin),
                           levels >> pin & 1);
+}
+
+void chip_drive_a3(struct chip *chip, int millivolts)
+{
+    avr_raise_irq(avr_io_getirq(chip->avr, AVR_IOCTL_ACOMP_GETIRQ, ACOMP_IRQ_ADC3), millivolts);
 }
 
 /* Runs to `cycle`, or until `events` is full. Returns their number, or -1 if the chip crashed. */

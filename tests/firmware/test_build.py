@@ -27,6 +27,7 @@ def test_the_header_and_the_host_agree_on_every_number():
         "KIND": protocol.MessageKind,
         "STATE": protocol.AdapterState,
         "STEP": protocol.StepKind,
+        "COUNTING": protocol.Counting,
     }
     for prefix, enum in enums.items():
         in_python |= {f"{prefix}_{member.name}": member for member in enum}

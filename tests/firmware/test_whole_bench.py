@@ -6,6 +6,7 @@ import pytest
 
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
+from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.snapshot import RAM_START, Registers, Snapshot
 from rig.virtual.adapter.wiring import make_adapter
 from rig.wires.adapter import Interface
@@ -13,7 +14,8 @@ from tests.support.benches import virtual_bench
 
 
 def bench_with_firmware(simulator, name, interface, **options):
-    adapter = make_adapter(interface, relay=True, board=simulator.board(interface))
+    frame_s = (ZX128 if name == "virtual" else ZX48).frame_s
+    adapter = make_adapter(interface, relay=True, board=simulator.board(interface), frame_s=frame_s)
     return virtual_bench(name, adapter=adapter, keyboard={"interface": interface}, **options)
 
 

@@ -37,7 +37,7 @@ class FuseLoader:
     def check(self, snapshot):
         assert snapshot.paging is None
 
-    def load(self, snapshot, progress=no_progress, time_video=None, placing=None):
+    def load(self, snapshot, progress=no_progress, time_video=None, placing=None, presses=None):
         started_s = self._clock.now_s()
         self.close()
         size = self._path.write_bytes(sna_bytes(snapshot))
@@ -75,7 +75,7 @@ class XKeyboard:
         self._gap_ms = 0
         self._up_s = 0.0
 
-    def press(self, strokes):
+    def press(self, strokes, on_edge_of=None):
         for stroke in strokes:
             now_s = self._clock.now_s()
             start_s = max(now_s, self._up_s + self._gap_ms / 1000)

@@ -59,6 +59,7 @@ class LoadingBench:
         beforehand_s=(6.0,),
         stop_bits=None,
         rewire_camera=lambda camera: camera,
+        frame_wire=False,
     ):
         loading = LoaderSettings(boot=boot, link=link)
         self.settings = loading = loading.model_copy(update=settings or {})
@@ -72,9 +73,16 @@ class LoadingBench:
         self.machine = Machine(**options | (machine or {}))
         if card is not None:
             self.machine.run_beforehand(*beforehand_s)
-        keyboard = KeyboardSettings(interface=_INTERFACES.get(link, Interface.MT8808), relay=relay)
+        keyboard = KeyboardSettings(
+            interface=_INTERFACES.get(link, Interface.MT8808), relay=relay, frame_wire=frame_wire
+        )
         twin = make_adapter(
-            keyboard.interface, relay=relay, seed=seed, key_faults=key_faults, miswiring=miswiring
+            keyboard.interface,
+            relay=relay,
+            seed=seed,
+            key_faults=key_faults,
+            miswiring=miswiring,
+            frame_s=self.machine.model.frame_s if frame_wire else None,
         )
         self.clock = world = World(twin, self.machine)
         line = {"corruption": corruption, "latency_s": _LATEST_S}
@@ -99,8 +107,9 @@ class LoadingBench:
         self.notes = []
         self.starts = []
         """The machine as it was at the program's first instruction, each time it came to it."""
+        self.start_t = None
 
-    def load(self, snapshot, placing=Placing.FIRST):
+    def load(self, snapshot, placing=Placing.FIRST, presses=None):
         self.starts.clear()
         wanted, core = snapshot.registers, self.machine.core
 
@@ -108,6 +117,7 @@ class LoadingBench:
             # The ROM or the receiver may pass the same address, but not with the program's stack.
             if (core.registers.sp, core.registers.hl) == (wanted.sp, wanted.hl):
                 self.starts.append(self.machine.snapshot())
+                self.start_t = core.now_t
                 self.machine.watch(None)
 
         def note(time_s, _channel, text):
@@ -116,10 +126,10 @@ class LoadingBench:
                 self.machine.watch(wanted.pc, visit)
 
         with self.journal.listening(note):
-            return self.loader.load(snapshot, placing=placing)
+            return self.loader.load(snapshot, placing=placing, presses=presses)
 
-    def load_exactly(self, snapshot):
-        report = self.load(snapshot)
+    def load_exactly(self, snapshot, presses=None):
+        report = self.load(snapshot, presses=presses)
         assert self.starts, "the program never started"
         for start in self.starts:
             assert_restored(start, snapshot, report.lost)

@@ -30,6 +30,7 @@ from rig.loading.footprint import Placing
 from rig.loading.link import LoadFault, SetBorder
 from rig.loading.loader import Loader, LoadReport
 from rig.spectrum.keys import Control
+from rig.spectrum.presses import Presses
 from rig.spectrum.snapshot import Snapshot
 from rig.userfiles.pictures import write_picture
 from rig.vision.calibrate.calibration import (
@@ -151,7 +152,11 @@ class WiredVideo:
         return self._prepared(no_progress).every_frame(self._clock.now_s(), seconds)
 
     def load(
-        self, snapshot: Snapshot, progress: Progress = no_progress, placing: Placing = Placing.BEST
+        self,
+        snapshot: Snapshot,
+        progress: Progress = no_progress,
+        placing: Placing = Placing.BEST,
+        presses: Presses | None = None,
     ) -> LoadReport:
         """Load a program, and prove on the way that the video is live, in colour and on time."""
         # Calibrating needs the machine, so it cannot wait until the program is running.
@@ -164,7 +169,7 @@ class WiredVideo:
 
         self.program_is_gone = True
         try:
-            report = self._loader.load(snapshot, progress, time_video, placing)
+            report = self._loader.load(snapshot, progress, time_video, placing, presses)
         except LoadFault:
             # The loader watches the border, so dead video looks to it like a dead receiver.
             sighting = camera.look(self._clock.now_s())

@@ -6,14 +6,17 @@ from dataclasses import replace
 
 from rig.drivers.adapter import encoding
 from rig.drivers.adapter.encoding import NibbleRun, NibbleTiming, TimedSteps, encode_tape
+from rig.drivers.adapter.frames import FrameCounter
 from rig.drivers.adapter.line import AdapterLine
-from rig.drivers.adapter.session import TRIES, AdapterSession
+from rig.drivers.adapter.session import KEEP_ALIVE_S, TRIES, AdapterSession
 from rig.drivers.journal import Journal
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress, no_progress
 from rig.drivers.settings import KeyboardSettings
 from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Chord, Control, chord_name
+from rig.spectrum.models import Model
+from rig.spectrum.presses import Presses
 from rig.spectrum.tape import Block, PlainBlock
 from rig.wires.adapter import KEY_SLOT_MS, SILENCE_S
 from rig.wires.boundary import ChoreClock, Port
@@ -24,7 +27,6 @@ _SLOW_CLOCK = 1.005
 """Many boards keep time by a ceramic resonator, which is good to half a per cent."""
 _STROKES_AT_ONCE = 20
 """This many strokes always fit in the queue, whatever their chords."""
-_KEEP_ALIVE_S = 0.25
 _NEARLY_DONE_S = 0.03
 _OVERDUE_S = 5.0
 _CLOSING_TRIES = 6
@@ -57,16 +59,18 @@ class Adapter:
         self._closed = False
         self._held: frozenset[Control] = frozenset()
         self._heartbeat = ExitStack()
-        self.identity = self._line.greet()
+        self.frames = FrameCounter(self._line, clock, self.wired)
+        self.identity = self._line.greet(settings.frame_wire)
         self._session = self._new_session()
 
-    def press(self, strokes: Sequence[Stroke]) -> float:
+    def press(self, strokes: Sequence[Stroke], on_edge_of: Model | None = None) -> float:
         interface = self.settings.interface
         strokes = [replace(stroke, chord=self._to_press(stroke.chord)) for stroke in strokes]
         for stroke in strokes:
             for place, key in enumerate(stroke.chord):
                 self.settings.check_can_change(key, self._held.union(stroke.chord[:place]))
         presses = [encoding.press(stroke, interface) for stroke in strokes]
+        presses = _from_edge(presses, on_edge_of)
         for start in range(0, len(presses), _STROKES_AT_ONCE):
             self._queue(encoding.joined(presses[start : start + _STROKES_AT_ONCE]))
         if not strokes:
@@ -74,13 +78,16 @@ class Adapter:
         up_early_ms = max(strokes[-1].gap_ms - (KEY_SLOT_MS if interface.is_ps2 else 0), 0)
         return self._busy_until_s - up_early_ms / 1000
 
-    def change(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
+    def change(
+        self, changes: Sequence[KeyChange], gap_ms: int = 0, on_edge_of: Model | None = None
+    ) -> float:
         changes = [change._replace(key=self.wired(change.key)) for change in changes]
         held = set(self._held)
         for _, key, down in changes:
             self.settings.check_can_change(key, held)
             (held.add if down else held.discard)(key)
-        for piece in [*encoding.changes(changes, self.settings.interface), encoding.wait(gap_ms)]:
+        pieces = list(encoding.changes(changes, self.settings.interface))
+        for piece in [*_from_edge(pieces, on_edge_of), encoding.wait(gap_ms)]:
             self._queue(piece)
         self._note_held(held)
         return self._busy_until_s - gap_ms / 1000
@@ -91,11 +98,20 @@ class Adapter:
     def release_all(self) -> None:
         self._session = self._new_session()
 
+    def start_in_step(self, presses: Presses, model: Model) -> None:
+        """Start the program for which the receiver is waiting, and return in its frame 0."""
+        with self._exchange():
+            self.frames.fill(presses)
+            self._write(encoding.count_frames(model))
+            self._session.finish(self._timeout_s())
+            self.frames.follow(model)
+
     def reset(self, hold_ms: int = 100, then: Stroke | None = None) -> None:
         """Pull the reset line, and over PS/2 press the machine's reset keys too.
 
         `then` goes down as the reset ends, however late the host is.
         """
+        self.frames.stop()
         interface = self.settings.interface
         presses = [encoding.press(then, interface)] if then else []
         self._queue(encoding.joined([encoding.reset(hold_ms, interface), *presses]))
@@ -103,6 +119,7 @@ class Adapter:
     def power_cycle(self, off_ms: int = 1000) -> None:
         if not self.settings.relay:
             raise UsageError("This bench cannot cut the power. Fit a relay and set keyboard.relay.")
+        self.frames.stop()
         self._queue(encoding.power_off(off_ms))
 
     def pause(self, ms: int) -> None:
@@ -209,9 +226,7 @@ class Adapter:
         self._heartbeat.close()
         self._held = frozenset(keys)
         if self._held:
-            self._heartbeat.enter_context(
-                self._clock.repeating(_KEEP_ALIVE_S, self._send_keepalive)
-            )
+            self._heartbeat.enter_context(self._clock.repeating(KEEP_ALIVE_S, self._send_keepalive))
 
     def _send_keepalive(self) -> None:
         # There is no caller to tell here. The next exchange will report a failed port.
@@ -222,6 +237,7 @@ class Adapter:
         self._note_held(())
         self._session_is_usable = False
         self._number = self._number % _SESSIONS + 1
+        self.frames.open(self._number)
         session = AdapterSession(self._line, self._clock, self._number, self._note_resend)
         session.open(self.settings.interface, tries)
         # Over PS/2 the adapter may have keys to let go of first.
@@ -276,7 +292,7 @@ class Adapter:
         """Sleep until `until_left_s` of work is left, sending keep-alives meanwhile."""
         while (spare_s := self._busy_until_s - until_left_s - self._clock.now_s()) > 1e-6:
             self._session.keep_alive()
-            self._clock.sleep(min(spare_s, _KEEP_ALIVE_S))
+            self._clock.sleep(min(spare_s, KEEP_ALIVE_S))
             self._session.catch_up()
             report()
             if self._session.finished:
@@ -284,3 +300,10 @@ class Adapter:
 
     def _timeout_s(self) -> float:
         return max(self._busy_until_s - self._clock.now_s(), 0.0) + _OVERDUE_S
+
+
+def _from_edge(pieces: list[TimedSteps], model: Model | None) -> list[TimedSteps]:
+    """Make the first of these steps wait for the edge of a machine's frame, if one is given."""
+    if model is None or not pieces:
+        return pieces
+    return [encoding.joined([encoding.on_edge(model), pieces[0]]), *pieces[1:]]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.errors import UsageError
+from rig.spectrum.models import KEYS_LEAD_T, Model
 from rig.spectrum.tape import (
     SETTLING_T,
     T_STATES_PER_MS,
@@ -112,6 +113,19 @@ def changes(sequence: Sequence[KeyChange], interface: Interface) -> Iterator[Tim
             # PS/2 codes go one at a time, so those that are due together queue up.
             last_ms, sent_ms = at_ms, max(sent_ms, at_ms) + slot_ms
         yield TimedSteps(data, (sent_ms - began_ms) / 1000)
+
+
+def on_edge(model: Model) -> TimedSteps:
+    """Encode a wait, before the next keys, for the moment at which a frame's keys change."""
+    return TimedSteps(encoded(StepKind.ON_EDGE, _lead_ticks(model)), model.frame_s)
+
+
+def count_frames(model: Model) -> TimedSteps:
+    return TimedSteps(encoded(StepKind.COUNT, _lead_ticks(model)), 0.0)
+
+
+def _lead_ticks(model: Model) -> int:
+    return KEYS_LEAD_T * TICKS_PER_S // model.clock_hz
 
 
 def reset(hold_ms: int, interface: Interface) -> TimedSteps:

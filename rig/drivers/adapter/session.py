@@ -26,12 +26,13 @@ from rig.wires.boundary import Clock
 TRIES = 60
 """Counted rather than timed, so that a host that stalls does not blame the adapter. Together they
 outlast a bootloader, so that a restart is reported as one."""
+KEEP_ALIVE_S = 0.25
 
 _MOST_FRAME_BYTES = 96
 _FEWEST_FRAME_BYTES = 4
 
-_STOPPED = "The adapter has stopped answering. Check its USB cable."
-_RESTARTED = (
+STOPPED = "The adapter has stopped answering. Check its USB cable."
+RESTARTED = (
     "The adapter restarted in mid-run. Check its USB cable and its supply (a relay's coil can pull "
     "it down), and that no other program opens its port."
 )
@@ -43,6 +44,8 @@ _DROPPED: dict[int, str] = {
     "rig's firmware.",
     AdapterState.STARVED: "The tape's pulses did not reach the adapter in time. Check its USB "
     "cable, and that this computer is not overloaded; or load the tape without playing it.",
+    AdapterState.NO_FRAMES: "The adapter hears no steady 50 Hz pulse on the frame wire. Check the "
+    "wire from /INT to A3, or set keyboard.frame_wire to false; `rig doctor` tests it.",
 }
 
 
@@ -82,7 +85,7 @@ class AdapterSession:
                 if ours := [status for status in statuses if status.session == self.number]:
                     self._note(ours[-1])
                     return
-        raise BenchFault(_STOPPED)
+        raise BenchFault(STOPPED)
 
     def write(
         self, data: bytes, within_s: float, on_progress: Callable[[int], None] = lambda _: None
@@ -134,7 +137,7 @@ class AdapterSession:
             elif not heard or now_s >= retry_s:
                 tries, retry_s = tries + 1, now_s + REPLY_S
                 if tries == TRIES:
-                    raise BenchFault(_STOPPED)
+                    raise BenchFault(STOPPED)
                 self._try_again()
 
     @property
@@ -171,7 +174,7 @@ class AdapterSession:
         heard = False
         for message in self._line.receive(within_s):
             if Identity.parse(message):
-                raise BenchFault(_RESTARTED)
+                raise BenchFault(RESTARTED)
             if status := Status.parse(message):
                 self._note(status)
                 heard = True
@@ -179,7 +182,7 @@ class AdapterSession:
 
     def _note(self, status: Status) -> None:
         if status.session != self.number:
-            raise BenchFault(_RESTARTED)
+            raise BenchFault(RESTARTED)
         if status.state in _DROPPED:
             raise BenchFault(_DROPPED[status.state])
         if gained := (status.accepted - self._accepted) % POSITIONS:

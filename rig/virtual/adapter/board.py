@@ -54,6 +54,10 @@ class Board(SerialDevice, Protocol):
         """Which lines the machine pulls low from now on."""
         ...
 
+    def interrupt(self, time_s: float) -> None:
+        """Take a pulse on the frame wire. They come in order, before the board has run to them."""
+        ...
+
     def restart(self) -> None: ...
 
 

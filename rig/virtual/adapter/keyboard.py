@@ -1,5 +1,9 @@
 """The twin of firmware/keys.c and ps2.c: presses keys by crosspoint switch, or over PS/2."""
 
+import random
+from enum import Enum, auto
+from functools import reduce
+from operator import or_
 from typing import TypeAlias
 
 from rig.spectrum.keys import CONTROLS, Control, Joy, Key
@@ -33,6 +37,29 @@ _REPLIES = {
 
 AnyKey: TypeAlias = Control | int
 """A Spectrum's key or joystick switch, or the PS/2 code of a key that only a PC has."""
+
+
+class Holder(Enum):
+    """What may hold a switch closed."""
+
+    STEP = auto()
+    QUEUE = auto()
+    LIVE = auto()
+
+
+class Contact:
+    """Stands for a bad contact, not for the firmware. `faults` is the chance of one at a press."""
+
+    def __init__(self, faults: float, seed: int) -> None:
+        self._faults = faults
+        self._chance = random.Random(f"keys {seed}")
+
+    def fails(self) -> bool:
+        return bool(self._faults) and self._chance.random() < self._faults
+
+    def bounces(self) -> bool:
+        """Whether a press that fails is doubled, and not lost."""
+        return self._chance.random() < 0.5
 
 
 class _Outgoing:
@@ -153,7 +180,8 @@ class KeyDriver:
     def __init__(self, chip: Chip, ps2: Ps2Keyboard) -> None:
         self.interface = Interface.MT8808
         self.held: list[AnyKey] = []
-        """The keys that are down, in the order in which they went down."""
+        """The keys that steps hold, in the order in which they went down."""
+        self._closed = dict.fromkeys(Holder, 0)
         self._chip = chip
         self._ps2 = ps2
 
@@ -161,12 +189,17 @@ class KeyDriver:
     def reset_chord(self) -> tuple[int, ...]:
         return self._keymap.reset if self.interface.is_ps2 else ()
 
+    @property
+    def any_down(self) -> bool:
+        return bool(self.held) or any(self._closed.values())
+
     def has(self, number: int) -> bool:
         has_joystick = self.interface is not Interface.MT8808
         return number < len(CONTROLS if has_joystick else Key)
 
     def use(self, interface: Interface) -> Task[None]:
         """Let go of every key by the old interface, then change to this one."""
+        self._closed = dict.fromkeys(Holder, 0)
         self._chip.set(Output.SWITCHES, 0)
         while self.held:
             yield from self.set(self.held[-1], down=False)
@@ -184,8 +217,13 @@ class KeyDriver:
         elif self._has_code(key):
             yield from self._send(self._keymap.codes[key], down)
         else:
-            closed, switch = self._chip.levels[Output.SWITCHES], switch_of(key)
-            self._chip.set(Output.SWITCHES, closed | switch if down else closed & ~switch)
+            self.switch(Holder.STEP, key, down)
+
+    def switch(self, holder: Holder, key: Control, down: bool) -> None:
+        """Move a key's switch, which is closed for as long as anything holds it."""
+        closed, switch = self._closed[holder], switch_of(key)
+        self._closed[holder] = closed | switch if down else closed & ~switch
+        self._chip.set(Output.SWITCHES, reduce(or_, self._closed.values()))
 
     @property
     def _keymap(self) -> Keymap:

@@ -4,10 +4,12 @@ import math
 from collections import deque
 
 from rig.virtual.adapter.board import Chip
+from rig.virtual.adapter.replay import Replay
 from rig.wires.adapter import (
     BAUD,
     DATA_HEAD,
     INTERFACES,
+    KEYS_HEAD,
     NAME,
     NO_SESSION,
     OPEN,
@@ -26,12 +28,13 @@ from rig.wires.adapter import (
 )
 
 _BYTE_S = 10 / BAUD
+_FOR_REPLAY = (MessageKind.MOVES, MessageKind.LIVE)
 
 
 class HostLink:
     """The adapter's end of a session, and its queue of steps."""
 
-    def __init__(self, chip: Chip) -> None:
+    def __init__(self, chip: Chip, replay: Replay) -> None:
         self.interface = Interface.MT8808
         self.queue: deque[int] = deque()
         self.dropped = False
@@ -39,11 +42,12 @@ class HostLink:
         self.silence_due_s = math.inf
         self.sent: deque[tuple[float, int]] = deque()
         self._chip = chip
+        self._replay = replay
         self._deframer = Deframer()
+        self._tag = 0
         self._session = NO_SESSION
         self._accepted = self._taken = 0
         self._state = AdapterState.IDLE
-        self._keys_held = False
         self._line_free_s = 0.0
 
     def announce(self) -> None:
@@ -55,6 +59,12 @@ class HostLink:
             if message == bytes([MessageKind.HELLO]):
                 self._begin(NO_SESSION)
                 self.announce()
+                continue
+            if message[0] in _FOR_REPLAY and len(message) >= KEYS_HEAD.size:
+                kind, session, number, self._tag = KEYS_HEAD.unpack_from(message)
+                if self._is_open(session):
+                    self._replay.accept(kind, number, message[KEYS_HEAD.size :])
+                self.report_count()
                 continue
             if message[0] == MessageKind.OPEN and len(message) == OPEN.size:
                 self._open(*OPEN.unpack(message)[1:])
@@ -69,9 +79,8 @@ class HostLink:
             self._report()
         return self.queue.popleft()
 
-    def rest(self, holding: bool) -> None:
-        """Note that the sequencer is idle. While it is `holding` keys, silence still counts."""
-        self._keys_held = holding
+    def rest(self) -> None:
+        """Note that the sequencer is idle."""
         if self._state == AdapterState.BUSY:
             self._state = AdapterState.IDLE
             self._report()
@@ -79,11 +88,16 @@ class HostLink:
     def fall_silent(self) -> None:
         self.silence_due_s = math.inf
         if self._state == AdapterState.BUSY or (
-            self._keys_held and self._state == AdapterState.IDLE
+            self._replay.holds_keys and self._state == AdapterState.IDLE
         ):
             self.give_up(AdapterState.SILENCED)
 
+    def report_count(self) -> None:
+        self._replay.has_news = False
+        self._send(self._replay.report(self._session, self._tag).packed())
+
     def give_up(self, why: AdapterState) -> None:
+        self._replay.drop(asked=False)
         self.queue.clear()
         self._taken = self._accepted
         self.dropped = True
@@ -91,8 +105,9 @@ class HostLink:
         self._report()
 
     def _begin(self, session: int) -> None:
+        self._replay.drop(asked=True)
         self.queue.clear()
-        self._session = session
+        self._session, self._tag = session, 0
         self._accepted = self._taken = 0
         self.dropped = True
         self._state = AdapterState.BUSY
@@ -102,11 +117,14 @@ class HostLink:
             self.interface = INTERFACES[interface]
             self._begin(session)
 
+    def _is_open(self, session: int) -> bool:
+        is_working = self._state in (AdapterState.IDLE, AdapterState.BUSY)
+        return is_working and session == self._session != NO_SESSION
+
     def _accept(self, session: int, position: int, steps: bytes) -> None:
         if (
             steps
-            and session == self._session != NO_SESSION
-            and self._state in (AdapterState.IDLE, AdapterState.BUSY)
+            and self._is_open(session)
             and position == self._accepted % POSITIONS
             and len(self.queue) + len(steps) <= QUEUE_BYTES
         ):

@@ -4,14 +4,14 @@ One suite of tests holds the twin and the compiled firmware to the same rules.
 """
 
 import math
-import random
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rig.spectrum.keys import CONTROLS
 from rig.virtual.adapter.board import BOOTLOADER_S, Chip, Edge, Output, Task, crosspoint
-from rig.virtual.adapter.keyboard import AnyKey, KeyDriver, Ps2Keyboard
+from rig.virtual.adapter.keyboard import AnyKey, Contact, KeyDriver, Ps2Keyboard
 from rig.virtual.adapter.link import HostLink
+from rig.virtual.adapter.replay import Replay
 from rig.virtual.connectors import Burst
 from rig.wires.adapter import (
     BAUD,
@@ -26,6 +26,7 @@ from rig.wires.adapter import (
     MOST_CHORD_KEYS,
     RUN_FIELDS,
     SHORTEST_PULSE_TICKS,
+    STEADY_WITHIN_MS,
     STEP_FIELDS,
     TAPE_TAIL_MS,
     TICKS_PER_S,
@@ -46,10 +47,10 @@ class Twin:
     """A Board that runs the firmware's logic in Python."""
 
     def __init__(self, key_faults: float = 0.0, seed: int = 0) -> None:
-        self._key_faults = key_faults
-        self._chance = random.Random(f"keys {seed}")
+        self._contact = Contact(key_faults, seed)
         self._chip = Chip()
         self._inbox: deque[tuple[float, bytes]] = deque()
+        self._interrupts_s: deque[float] = deque()
         self._wake_s = 0.0
         self._boot()
 
@@ -62,6 +63,9 @@ class Twin:
             self._inbox.append((burst.start_s + end * burst.byte_s, burst.data[start:end]))
             start = end
 
+    def interrupt(self, time_s: float) -> None:
+        self._interrupts_s.append(time_s)
+
     def take_sent(self) -> Sequence[tuple[float, int]]:
         sent, finished = self._link.sent, []
         while sent and sent[0][0] <= self._chip.now_s:
@@ -69,20 +73,13 @@ class Twin:
         return finished
 
     def run_until(self, time_s: float) -> Sequence[Edge]:
-        chip, link, inbox = self._chip, self._link, self._inbox
-        while True:
-            heard_s = inbox[0][0] if inbox else math.inf
-            next_s = min(heard_s, link.silence_due_s, self._wake_s)
-            if next_s > time_s:
-                break
+        chip = self._chip
+        while (next_s := self._next_event_s()) <= time_s:
             chip.now_s = max(next_s, chip.now_s)
-            if next_s == heard_s:
-                _, data = inbox.popleft()
-                if heard_s > self._deaf_until_s:
-                    link.hear(data)
-            elif next_s == link.silence_due_s:
-                link.fall_silent()
+            self._handle_event(next_s)
             self._resume()
+            if self._replay.has_news:
+                self._link.report_count()
         chip.now_s = time_s
         edges = []
         while chip.edges and chip.edges[0].time_s <= time_s:
@@ -103,9 +100,36 @@ class Twin:
             chip.set(output, 0)
         self._boot()
 
+    def _next_event_s(self) -> float:
+        return min(
+            self._inbox[0][0] if self._inbox else math.inf,
+            self._interrupts_s[0] if self._interrupts_s else math.inf,
+            self._link.silence_due_s,
+            self._replay.due_s,
+            self._wake_s,
+        )
+
+    def _handle_event(self, time_s: float) -> None:
+        is_deaf = time_s <= self._deaf_until_s
+        if self._inbox and time_s == self._inbox[0][0]:
+            _, data = self._inbox.popleft()
+            if not is_deaf:
+                self._link.hear(data)
+        elif self._interrupts_s and time_s == self._interrupts_s[0]:
+            self._interrupts_s.popleft()
+            if not is_deaf:
+                self._replay.note_interrupt()
+        elif time_s == self._link.silence_due_s:
+            self._link.fall_silent()
+        elif time_s == self._replay.due_s:
+            self._replay.work()
+
     def _boot(self) -> None:
-        self._link = HostLink(self._chip)
-        self._sequencer = Sequencer(self._chip, self._link, self._key_faults, self._chance)
+        ps2 = Ps2Keyboard(self._chip)
+        keys = KeyDriver(self._chip, ps2)
+        self._replay = Replay(self._chip, keys, self._contact)
+        self._link = HostLink(self._chip, self._replay)
+        self._sequencer = Sequencer(self._chip, self._link, ps2, keys, self._replay, self._contact)
         self._wake_s = self._deaf_until_s = self._chip.now_s + BOOTLOADER_S
         self._main: Task[None] = self._firmware()
 
@@ -128,25 +152,45 @@ class _Dropped(Exception):
 
 
 class Sequencer:
-    """Carries out the queued steps. `key_faults` stands for a bad contact, not for the firmware."""
+    """Carries out the queued steps."""
 
     def __init__(
-        self, chip: Chip, link: HostLink, key_faults: float, chance: random.Random
+        self,
+        chip: Chip,
+        link: HostLink,
+        ps2: Ps2Keyboard,
+        keys: KeyDriver,
+        replay: Replay,
+        contact: Contact,
     ) -> None:
         self._chip = chip
         self._link = link
-        self._key_faults = key_faults
-        self._chance = chance
-        self._ps2 = Ps2Keyboard(chip)
-        self._keys = KeyDriver(chip, self._ps2)
+        self._ps2 = ps2
+        self._keys = keys
+        self._replay = replay
+        self._contact = contact
+        self._edge_lead_ticks = 0
+        """If not 0, the next keys start so long before an interrupt."""
         self._due_s = 0.0
         """When the current wait ends. The next is timed from here, so errors do not add up."""
+        self._steps: dict[StepKind, Callable[..., Task[None]]] = {
+            StepKind.WAIT: self._wait_ms,
+            StepKind.PRESS: self._press,
+            StepKind.RESET: self._reset,
+            StepKind.POWER_OFF: self._power_off,
+            StepKind.TAPE: self._tape,
+            StepKind.NIBBLES: self._nibbles,
+            StepKind.PULSES: self._runs,
+            StepKind.CHANGES: self._changes,
+            StepKind.ON_EDGE: self._on_edge,
+            StepKind.COUNT: self._count_frames,
+        }
 
     def run(self) -> Task[None]:
         while True:
             try:
                 while not self._link.queue and not self._link.dropped:
-                    self._link.rest(holding=bool(self._keys.held))
+                    self._link.rest()
                     yield from self._serve_or_sleep(math.inf)
                 yield from self._step()
             except _Dropped:
@@ -154,6 +198,7 @@ class Sequencer:
 
     def _let_go(self) -> Task[None]:
         self._link.dropped = False
+        self._edge_lead_ticks = 0
         for output in (Output.EAR, Output.RESET, Output.RELAY):
             self._chip.set(output, 0)
         yield from self._keys.use(self._link.interface)
@@ -164,33 +209,47 @@ class Sequencer:
         step = StepKind(code)
         fields = STEP_FIELDS[step].unpack((yield from self._take(STEP_FIELDS[step].size)))
         self._due_s = self._chip.now_s
-        match step:
-            case StepKind.WAIT:
-                yield from self._wait_ms(*fields)
-            case StepKind.PRESS:
-                yield from self._press(*fields)
-            case StepKind.RESET:
-                yield from self._reset(*fields)
-            case StepKind.POWER_OFF:
-                self._chip.set(Output.RELAY, 1)
-                yield from self._wait_ms(*fields)
-                self._chip.set(Output.RELAY, 0)
-            case StepKind.TAPE:
-                yield from self._tape(fields[0], fields[1:-1], fields[-1])
-            case StepKind.PULSES:
-                yield from self._runs(*fields)
-            case StepKind.NIBBLES:
-                yield from self._nibbles(*fields)
-            case StepKind.CHANGES:
-                yield from self._changes(*fields)
+        yield from self._steps[step](*fields)
+
+    def _power_off(self, ms: int) -> Task[None]:
+        self._chip.set(Output.RELAY, 1)
+        yield from self._wait_ms(ms)
+        self._chip.set(Output.RELAY, 0)
+
+    def _on_edge(self, lead_ticks: int) -> Task[None]:
+        self._edge_lead_ticks = lead_ticks
+        yield from ()
+
+    def _count_frames(self, lead_ticks: int) -> Task[None]:
+        self._require(not self._keys.interface.is_ps2)
+        yield from self._await_frames()
+        self._replay.begin(lead_ticks)
+
+    def _start_keys(self) -> Task[None]:
+        lead_ticks, self._edge_lead_ticks = self._edge_lead_ticks, 0
+        self._due_s = self._chip.now_s
+        while lead_ticks:
+            yield from self._await_frames()
+            if (edge_s := self._replay.edge_s(lead_ticks)) >= self._chip.now_s:
+                self._due_s = edge_s
+                yield from self._wait_ms(0)
+                return
+            yield from self._serve_or_sleep(self._chip.now_s + 0.001)
+
+    def _await_frames(self) -> Task[None]:
+        give_up_s = self._chip.now_s + STEADY_WITHIN_MS / 1000
+        while not self._replay.is_steady:
+            if self._chip.now_s >= give_up_s:
+                self._link.give_up(AdapterState.NO_FRAMES)
+            yield from self._serve_or_sleep(give_up_s)
 
     def _press(self, hold_ms: int, gap_ms: int, count: int) -> Task[None]:
         self._require(1 <= count <= MOST_CHORD_KEYS)
         keys = yield from self._take(count)
         self._require(self._keys.has(max(keys)))
-        self._due_s = self._chip.now_s
+        yield from self._start_keys()
         chord = [CONTROLS[key] for key in keys]
-        if self._has_key_fault():
+        if self._contact.fails():
             yield from self._lose_or_double(chord, hold_ms, gap_ms)
         else:
             yield from self._press_chord(chord, hold_ms)
@@ -199,7 +258,7 @@ class Sequencer:
     def _lose_or_double(self, chord: Sequence[AnyKey], hold_ms: int, gap_ms: int) -> Task[None]:
         """Make no press, or two, in the time of one."""
         end_s = self._due_s + (2 * (len(chord) - 1) * KEY_SLOT_MS + hold_ms + gap_ms) / 1000
-        if self._chance.random() < 0.5:
+        if self._contact.bounces():
             yield from self._press_chord(chord, hold_ms / 2)
             yield from self._wait_ms(gap_ms / 2)
             yield from self._press_chord(chord, hold_ms / 2)
@@ -208,17 +267,14 @@ class Sequencer:
 
     def _changes(self, count: int) -> Task[None]:
         yield from self._await(count * CHANGE.size)
-        self._due_s = self._chip.now_s
+        yield from self._start_keys()
         for _ in range(count):
             after_ms, change = CHANGE.unpack((yield from self._take(CHANGE.size)))
             yield from self._wait_ms(after_ms)
             number, down = change & ~GOES_DOWN, bool(change & GOES_DOWN)
             self._require(self._keys.has(number))
-            if not (down and self._has_key_fault()):
+            if not (down and self._contact.fails()):
                 yield from self._keys.set(CONTROLS[number], down)
-
-    def _has_key_fault(self) -> bool:
-        return bool(self._key_faults) and self._chance.random() < self._key_faults
 
     def _reset(self, hold_ms: int) -> Task[None]:
         self._chip.set(Output.RESET, 1)
@@ -236,7 +292,8 @@ class Sequencer:
                 yield from self._wait_ms(KEY_SLOT_MS)
             yield from self._keys.set(key, down)
 
-    def _tape(self, leader_pulses: int, ticks: Sequence[int], count: int) -> Task[None]:
+    def _tape(self, leader_pulses: int, *fields: int) -> Task[None]:
+        *ticks, count = fields
         leader_s, sync1_s, sync2_s, *bit_s = self._widths_s(ticks)
         self._chip.set(Output.EAR, 1)
         yield from self._pulses([leader_s] * leader_pulses + [sync1_s, sync2_s])

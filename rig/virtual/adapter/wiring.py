@@ -1,5 +1,6 @@
 """The wires from the adapter's board to the Spectrum, with the mistakes that a builder may make."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -30,6 +31,7 @@ class Miswiring:
     no_ear: bool = False
     no_reset: bool = False
     no_joystick: bool = False
+    no_frame_wire: bool = False
     ps2_to_mouse: bool = False
     """Whether the socket's main pins go to the mouse's port, as on a Next with `ps2=1`."""
 
@@ -44,7 +46,10 @@ class Miswiring:
 
 
 class VirtualAdapter:
-    """Turns a board's pins into the Spectrum's signals. Over PS/2 no switch reaches a key."""
+    """Turns a board's pins into the Spectrum's signals. Over PS/2 no switch reaches a key.
+
+    `frame_s` fits the frame wire, to a machine whose interrupts come at each multiple of it.
+    """
 
     def __init__(
         self,
@@ -53,8 +58,11 @@ class VirtualAdapter:
         relay: bool,
         miswiring: Miswiring,
         uno_key_map: UnoKeyMap,
+        frame_s: float | None,
     ) -> None:
         self.board = board
+        self.frame_s = None if miswiring.no_frame_wire else frame_s
+        self._has_power = True
         self._miswiring = miswiring
         self._now_s = 0.0
         self._ps2_port = Ps2Port(board)
@@ -88,6 +96,10 @@ class VirtualAdapter:
 
     def run_until(self, time_s: float) -> Sequence[Change]:
         changes: list[Change] = []
+        if self.frame_s and self._has_power:
+            first, last = (math.floor(each_s / self.frame_s) for each_s in (self._now_s, time_s))
+            for frame in range(first + 1, last + 1):
+                self.board.interrupt(frame * self.frame_s)
         while self._now_s < time_s:
             self._now_s = self._ps2_port.advance(self._now_s, time_s)
             changes += self._changes(self.board.run_until(self._now_s))
@@ -105,6 +117,7 @@ class VirtualAdapter:
             elif output is Output.RESET:
                 yield Change(time_s, Signal.RESET, value)
             elif output is Output.RELAY:
+                self._has_power = not value
                 yield Change(time_s, Signal.POWER, 1 - value)
             elif self._ps2 and (byte := self._ps2_port.see(edge)) is not None:
                 self._ps2.take(byte)
@@ -141,6 +154,7 @@ def make_adapter(
     miswiring: Miswiring = _WELL_WIRED,
     board: Board | None = None,
     uno_key_map: UnoKeyMap = UNO_KEY_MAPS["built-in"],
+    frame_s: float | None = None,
 ) -> VirtualAdapter:
     """Wire up an adapter: `board`, or else a twin of the firmware.
 
@@ -149,7 +163,7 @@ def make_adapter(
     if board is not None and key_faults:
         raise ValueError("Only the twin can lose or double a press.")
     board = board or Twin(key_faults, seed)
-    return VirtualAdapter(board, interface, relay, miswiring, uno_key_map)
+    return VirtualAdapter(board, interface, relay, miswiring, uno_key_map, frame_s)
 
 
 def _through(wires: Mapping[int, int], closed: int) -> int:

@@ -1,4 +1,4 @@
-#include "frames.h"
+#include "slip.h"
 
 #include <avr/interrupt.h>
 #include <avr/io.h>
@@ -36,7 +36,7 @@ ISR(USART_RX_vect)
     ring_head = head + 1;
 }
 
-void frames_init(void)
+void slip_init(void)
 {
     UCSR0A = _BV(U2X0);
     UBRR0 = F_CPU / 8 / BAUD - 1;
@@ -44,14 +44,14 @@ void frames_init(void)
     UCSR0B = _BV(RXEN0) | _BV(TXEN0) | _BV(RXCIE0);
 }
 
-uint8_t frames_backlog(void)
+uint8_t slip_backlog(void)
 {
     return ring_head - ring_tail;
 }
 
-enum heard frames_hear(uint8_t *byte)
+enum heard slip_hear(uint8_t *byte)
 {
-    if (!frames_backlog())
+    if (!slip_backlog())
         return HEARD_NOTHING;
     uint8_t raw = ring[ring_tail++];
     bool escaped = in.escaped;
@@ -72,7 +72,7 @@ enum heard frames_hear(uint8_t *byte)
     return HEARD_BYTE;
 }
 
-void frames_send(const void *message, uint8_t length)
+void slip_send(const void *message, uint8_t length)
 {
     out.part = OPENING;
     out.next = message;
@@ -80,7 +80,7 @@ void frames_send(const void *message, uint8_t length)
     out.crc = CRC_START;
 }
 
-bool frames_sending(void)
+bool slip_sending(void)
 {
     return out.part != SENT;
 }
@@ -94,7 +94,7 @@ static void put_escaped(uint8_t byte)
     UDR0 = byte;
 }
 
-void frames_send_more(void)
+void slip_send_more(void)
 {
     if (bit_is_clear(UCSR0A, UDRE0))
         return;

@@ -12,13 +12,13 @@ enum heard {
     HEARD_BAD_END,
 };
 
-void frames_init(void);
+void slip_init(void);
 
 /* How many received bytes are waiting. There is room for 255. */
-uint8_t frames_backlog(void);
-enum heard frames_hear(uint8_t *byte);
+uint8_t slip_backlog(void);
+enum heard slip_hear(uint8_t *byte);
 
-/* Call only when frames_sending() is false, and leave `message` alone until it is again. */
-void frames_send(const void *message, uint8_t length);
-bool frames_sending(void);
-void frames_send_more(void);
+/* Call only when slip_sending() is false, and leave `message` alone until it is again. */
+void slip_send(const void *message, uint8_t length);
+bool slip_sending(void);
+void slip_send_more(void);

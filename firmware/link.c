@@ -54,6 +54,7 @@ static struct {
     };
     uint16_t length;
     uint16_t room;
+    bool is_for_replay;
 } frame;
 
 static bool identity_due = true;
@@ -112,11 +113,6 @@ static void open_session(void)
     begin(frame.session);
 }
 
-static bool is_for_replay(void)
-{
-    return frame.kind == KIND_MOVES || frame.kind == KIND_LIVE;
-}
-
 static bool can_accept(uint16_t count)
 {
     return frame.session == status.session && status.session != NO_SESSION &&
@@ -139,7 +135,7 @@ static void obey(uint16_t length)
         identity_due = true;
         return;
     }
-    if (is_for_replay() && length >= HEAD_BYTES) {
+    if (frame.is_for_replay && length >= HEAD_BYTES) {
         if (can_accept(length - HEAD_BYTES))
             replay_accept(frame.kind, frame.number, length - HEAD_BYTES);
         latest_tag = frame.tag;
@@ -157,9 +153,10 @@ static void keep(uint8_t byte)
 {
     if (frame.length < HEAD_BYTES) {
         frame.head[frame.length] = byte;
-        frame.room = is_for_replay() ? replay_room(frame.kind) : QUEUE_BYTES - link_queued();
+        frame.is_for_replay = frame.kind == KIND_MOVES || frame.kind == KIND_LIVE;
+        frame.room = frame.is_for_replay ? replay_room(frame.kind) : QUEUE_BYTES - link_queued();
     } else if (frame.length - HEAD_BYTES < frame.room) {
-        if (is_for_replay())
+        if (frame.is_for_replay)
             replay_stage(frame.kind, frame.length - HEAD_BYTES, byte);
         else
             queue[(status.accepted + frame.length - HEAD_BYTES) % QUEUE_BYTES] = byte;
@@ -220,10 +217,13 @@ bool link_pressed(void)
     return slip_backlog() >= PRESSING_BACKLOG;
 }
 
+bool link_has_work(void)
+{
+    return slip_backlog() || slip_sending() || identity_due || status_due || replay_has_news;
+}
+
 void link_sleep(uint16_t time)
 {
-    if (slip_sending() || identity_due || status_due || replay_has_news)
-        return;
     cli();
     if (slip_backlog())
         sei();

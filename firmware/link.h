@@ -18,7 +18,8 @@ extern enum interface link_interface;
 void link_poll(void);
 /* Whether received bytes will be lost unless link_poll() is called soon. */
 bool link_pressed(void);
-/* Sleeps until `time` at the latest, unless link_poll() has work to do. */
+bool link_has_work(void);
+/* Sleeps until `time` at the latest, or until a byte comes. Call it only when there is no work. */
 void link_sleep(uint16_t time);
 
 uint16_t link_queued(void);

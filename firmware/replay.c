@@ -134,14 +134,11 @@ static void move_keys(void)
     await_interrupt();
 }
 
-bool replay_poll(void)
+/* Kept out of replay_poll(), which runs between any two bytes from the host, and must be quick. */
+__attribute__((noinline)) static void work(void)
 {
-    /* The time comes first: an interrupt that came before it is then sure to be seen. */
-    bool is_due = next != NOTHING && age() >= next_age;
     if (bit_is_set(TIFR1, ICF1)) {
         note_interrupt();
-    } else if (!is_due) {
-        return false;
     } else if (next == TO_PLAN) {
         plan();
     } else if (next == TO_MOVE) {
@@ -151,6 +148,13 @@ bool replay_poll(void)
         period = 0;
         fail(COUNTING_MISSED);
     }
+}
+
+bool replay_poll(void)
+{
+    if (bit_is_clear(TIFR1, ICF1) && (age() < next_age || next == NOTHING))
+        return false;
+    work();
     return true;
 }
 

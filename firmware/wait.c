@@ -31,9 +31,10 @@ static void poll(void)
 /* Sleeps until `time` at the latest, unless there is work to do. */
 static void doze(uint16_t time)
 {
+    if (link_has_work() || replay_pressed())
+        return;
     uint16_t latest = clock_short() + TICKS_PER_MS;
-    if (!replay_pressed())
-        link_sleep((int16_t)(time - latest) < 0 ? time : latest);
+    link_sleep((int16_t)(time - latest) < 0 ? time : latest);
 }
 
 /* One turn of a wait that can afford to be a millisecond late. */

@@ -327,12 +327,18 @@ class Bench(Protocol):
 
     def play_tape(self, blocks: Sequence[Block], progress: Progress = no_progress) -> None: ...
 
-    def press(self, strokes: Sequence[Stroke]) -> float:
-        """Start pressing, and return the time by which the last key will be up."""
+    def press(self, strokes: Sequence[Stroke], on_edge: bool = False) -> float:
+        """Start pressing, and return the time by which the last key will be up.
+
+        With Ability.FRAMES, `on_edge` makes them start as a frame's keys do, and so repeatably.
+        """
         ...
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
-        """Start moving keys, and return the time by which the last will have moved."""
+        """Start moving keys, and return the time by which the last will have moved.
+
+        With Ability.FRAMES, they start as a frame's keys do.
+        """
         ...
 
     def release_keys(self) -> None: ...

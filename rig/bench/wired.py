@@ -1,6 +1,6 @@
 """A bench that reaches its Spectrum through wires, whether they are real or simulated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -52,6 +52,8 @@ class WiredBench:
     placing: Placing = Placing.BEST
     counter: Frames | None = None
     """The count of frames, if it has the frame wire."""
+    start_afresh: Callable[[], None] = lambda: None
+    """Makes what follows independent of what went before, if that can be done."""
     key_log: KeyLog = field(default_factory=KeyLog)
     hardware: Hardware = USUAL_HARDWARE
     """As far as the config says. Only a virtual bench's does."""
@@ -92,6 +94,8 @@ class WiredBench:
         if tape:
             self.loader.check_tape(tape)
         snapshot = as_loaded_on(self.hardware, snapshot)
+        self.video.measure(progress)
+        self.start_afresh()
         report = self.video.load(
             snapshot, progress, self.placing, presses if self.counter else None
         )
@@ -105,18 +109,17 @@ class WiredBench:
     def play_tape(self, blocks: Sequence[Block], progress: Progress = no_progress) -> None:
         self.loader.play_tape(blocks, progress)
 
-    def press(self, strokes: Sequence[Stroke]) -> float:
+    def press(self, strokes: Sequence[Stroke], on_edge: bool = False) -> float:
         self.journal.note("keys", strokes_in_words(strokes))
-        sent_s, up_s = self.clock.now_s(), self.keyboard.press(strokes, self._on_edge_of)
+        sent_s = self.clock.now_s()
+        up_s = self.keyboard.press(strokes, self._framed_by if on_edge else None)
         self.key_log.add_strokes(strokes, self.wired, sent_s)
         return up_s
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
         self.journal.note("keys", changes_in_words(changes))
-        sent_s, moved_s = (
-            self.clock.now_s(),
-            self.keyboard.change(changes, gap_ms, self._on_edge_of),
-        )
+        sent_s = self.clock.now_s()
+        moved_s = self.keyboard.change(changes, gap_ms, self._framed_by)
         self.key_log.add(changes, gap_ms, self.wired, sent_s)
         return moved_s
 
@@ -160,7 +163,8 @@ class WiredBench:
         return replace(health, also_found=tuple(also_found))
 
     @property
-    def _on_edge_of(self) -> Model | None:
+    def _framed_by(self) -> Model | None:
+        """The machine on whose frames keys can start, if any."""
         return self.model if self.counter else None
 
     def _would_show_card(self) -> bool:
@@ -183,6 +187,12 @@ def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[Wired
         adapter = opened.enter_context(closing(connect(adapter_port, wires, settings, journal)))
         loader, video = loader_and_video(adapter, link_port, camera, wires, settings, journal)
         audio = audio_of(adapter, wires, settings, opened)
+
+        def start_afresh() -> None:
+            if wires.start_afresh:
+                adapter.reconnect()
+                wires.start_afresh()
+
         description = BenchDescription(
             settings.is_hardware,
             settings.is_simulated,
@@ -201,6 +211,7 @@ def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[Wired
             audio,
             hardware=settings.virtual or USUAL_HARDWARE,
             counter=adapter.frames if settings.keyboard.frame_wire else None,
+            start_afresh=start_afresh,
         )
 
 

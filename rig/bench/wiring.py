@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rig.bench.settings import BenchSettings, Pitfall, VirtualSettings
+from rig.bench.settings import BenchSettings, Faults, Pitfall, VirtualSettings
 from rig.drivers.audio import open_audio
 from rig.drivers.camera import open_camera
 from rig.drivers.devices import WallClock
@@ -39,6 +39,8 @@ class Wires:
     open_link_port: Callable[[], Port | None]
     open_camera: Callable[[], Camera]
     open_audio: Callable[[], AudioInput | None]
+    start_afresh: Callable[[], None] | None = None
+    """Puts the timing of all the devices back as it was at first, which only a simulation can."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ def wires_to(far: "FarEnd") -> Wires:
         lambda: far.link_port,
         far.hosts_camera,
         lambda: far.audio,
+        far.start_afresh if far.is_faultless else None,
     )
 
 
@@ -129,6 +132,7 @@ def far_end(
         link_port,
         VirtualAudio(machine, world, connected=has_lead, seed=seed) if virtual.audio else None,
         virtual.host_ms / 1000,
+        is_faultless=faults == Faults(),
     )
 
 

@@ -94,7 +94,7 @@ class Context:
         """Start pressing, and return the time by which the last key will be up."""
         self.see_out_presses()
         self.viewer.before_keys()
-        self.viewer.last_stirred_s = up_s = self.bench.press(strokes)
+        self.viewer.last_stirred_s = up_s = self.bench.press(strokes, on_edge=True)
         return up_s
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int) -> float:

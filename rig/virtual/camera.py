@@ -20,6 +20,8 @@ from rig.wires.boundary import Camera, ChoreClock, Clock, Frame, Image, PastFram
 _NO_SIGNAL = Raster(bytes(PIXEL_BYTES + ROWS * COLUMNS), False, bytes(RASTER_LINES))
 _FIELD_S = 0.02
 _DEADLINE_S = 5.0
+_TIE_S = 1e-9
+"""Times as close as this are the same but for rounding."""
 _HISTORY_S = 0.5
 """How far back to look for a picture to repeat in place of a lost frame."""
 
@@ -77,45 +79,47 @@ class VirtualCamera:
         self._rasters = (_NO_SIGNAL, _NO_SIGNAL)
         self._takes: dict[int, Image] = {}
         self._take = 0
+        self._phase_s = 0.0
         self._last: tuple[int, Image] | None = None
 
     def frame(self, after_s: float) -> Frame:
         deadline_s = max(after_s, self._clock.now_s()) + _DEADLINE_S
         slot = self._newest_slot()
-        while slot < 0 or slot * self.period_s <= after_s or self._fate(slot) == "dropped":
+        while (
+            slot < 0 or self._arrival_s(slot) <= after_s + _TIE_S or self._fate(slot) == "dropped"
+        ):
             slot += 1
-            if slot * self.period_s > deadline_s:
+            if self._arrival_s(slot) > deadline_s:
                 self._clock.sleep(deadline_s - self._clock.now_s())
                 raise BenchFault(
                     f"No new frame came from the video in {_DEADLINE_S:.0f} s. "
                     "Lower `frames` in --faults."
                 )
-        arrived_s = slot * self.period_s
+        arrived_s = self._arrival_s(slot)
         if (wait_s := arrived_s - self._clock.now_s()) > 0:
             self._clock.sleep(wait_s)
         return Frame(self._picture(slot), arrived_s)
 
     def frames(self, after_s: float, until_s: float) -> Iterator[Frame]:
-        first, last = (math.floor(time_s / self.period_s + 1e-9) for time_s in (after_s, until_s))
-        for slot in range(first + 1, last + 1):
-            self._clock.sleep(max(slot * self.period_s - self._clock.now_s(), 0))
+        for slot in range(self._slot_at(after_s) + 1, self._slot_at(until_s) + 1):
+            self._clock.sleep(max(self._arrival_s(slot) - self._clock.now_s(), 0))
             if self._fate(slot) != "dropped":
-                yield Frame(self._picture(slot), slot * self.period_s)
+                yield Frame(self._picture(slot), self._arrival_s(slot))
 
     @contextmanager
     def keeping(self, seconds: float) -> Iterator[PastFrames]:
         # A chain of its own, so that drawing these leaves the noise of later frames as it was.
         past = _PastFrames(partial(CHAINS[self._kind], self._seed))
-        next_slot = math.floor(self._clock.now_s() / self.period_s)
+        next_slot = self._slot_at(self._clock.now_s())
 
         def catch_up() -> None:
             nonlocal next_slot
             now_s = self._clock.now_s()
-            slots = range(next_slot, math.floor(now_s / self.period_s + 1e-9) + 1)
+            slots = range(next_slot, self._slot_at(now_s) + 1)
             next_slot = slots.stop
             if whole := [slot for slot in slots if self._fate(slot) == "whole"]:
                 times_s = [time_s for slot in whole for time_s in self._fields_s(slot)]
-                arrivals_s = [slot * self.period_s for slot in whole]
+                arrivals_s = [self._arrival_s(slot) for slot in whole]
                 past.batches.append(_Batch(arrivals_s, self._machine.rasters_later(times_s)))
             past.forget(now_s - seconds)
 
@@ -126,9 +130,22 @@ class VirtualCamera:
     def close(self) -> None:
         self._takes.clear()
 
+    def start_afresh(self) -> None:
+        """Have a frame arrive now, and the noise from now on be as it was at first."""
+        self._phase_s = self._clock.now_s() % self.period_s
+        self.chain = CHAINS[self._kind](self._seed)
+        self._takes.clear()
+        self._take, self._last = 0, None
+
+    def _arrival_s(self, slot: int) -> float:
+        return self._phase_s + slot * self.period_s
+
+    def _slot_at(self, time_s: float) -> int:
+        return math.floor((time_s - self._phase_s + _TIE_S) / self.period_s)
+
     def _newest_slot(self) -> int:
         """The last frame that arrived, or failing that an old slot in which none did."""
-        slot = math.floor(self._clock.now_s() / self.period_s + 1e-9)
+        slot = self._slot_at(self._clock.now_s())
         oldest = slot - _HISTORY_S / self.period_s
         while slot > oldest and self._fate(slot) == "dropped":
             slot -= 1
@@ -157,7 +174,7 @@ class VirtualCamera:
 
     def _fields_s(self, slot: int) -> tuple[float, float]:
         """The times of the earlier and the later raster in a frame."""
-        time_s = slot * self.period_s - self.latency_s
+        time_s = self._arrival_s(slot) - self.latency_s
         return time_s - _FIELD_S if self.chain.woven else time_s, time_s
 
     def _draw(self, slot: int) -> Image:

@@ -37,6 +37,7 @@ class VirtualPort:
         self._baud = baud
         self._on_new_baud = on_new_baud
         self._stop_bits = stop_bits
+        self._seed = seed
         self._random = random.Random(seed)
         self._corruption = corruption
         self._latency_s = latency_s
@@ -83,6 +84,14 @@ class VirtualPort:
         """Discard what has arrived, but not what the USB chip still holds, as on a real port."""
         self._collect()
         self._arrived.clear()
+
+    def start_afresh(self) -> None:
+        """Empty an idle line, and be as late from now on as at first."""
+        self._device.take_sent()
+        self._in_flight.clear()
+        self._arrived.clear()
+        self._packet_due_s = 0.0
+        self._random.seed(self._seed)
 
     def close(self) -> None:
         self._closed = True

@@ -1,5 +1,6 @@
 """The far end of a virtual bench, and its time, which passes only while the host waits."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,11 +8,14 @@ from dataclasses import dataclass
 from rig.virtual.audio import VirtualAudio
 from rig.virtual.camera import ChargingCamera, VirtualCamera
 from rig.virtual.connectors import AdapterDevice, MachineDevice
+from rig.virtual.machine.beam import FLASH_FRAMES
 from rig.virtual.machine.machine import Machine
 from rig.virtual.port import VirtualPort
 
 _STEP_S = 0.02
 """Bounds the changes held at once, and how long other threads wait for the Z80 core."""
+_DRAINING_S = 0.05
+"""Long enough for all that is on the serial lines to arrive."""
 
 
 class World:
@@ -65,6 +69,19 @@ class FarEnd:
     audio: VirtualAudio | None
     host_s: float = 0.0
     """What the host is charged for reading a frame. Behind `rig serve` it pays in real time."""
+    is_faultless: bool = False
+
+    def start_afresh(self) -> None:
+        """Wait until FLASH begins its cycle, and make every phase and chance as it was at time 0.
+
+        From here on, what the host does next has the same result whatever it did before.
+        """
+        cycle_s = 2 * FLASH_FRAMES * self.machine.model.frame_s
+        now_s = self.world.now_s()
+        self.world.sleep(math.ceil((now_s + _DRAINING_S) / cycle_s) * cycle_s - now_s)
+        for part in (self.camera, self.adapter_port, self.link_port, self.machine.serial):
+            if part is not None:
+                part.start_afresh()
 
     def hosts_camera(self) -> ChargingCamera:
         return ChargingCamera(self.camera, self.world, self.host_s)

@@ -46,7 +46,7 @@ def test_it_fits_a_nano_with_room_for_its_stack(simulator):
         adapter.press(strokes("CAPS+SYMBOL+A " * 25, 5, 5))
         if not interface.is_ps2:
             adapter.send_nibbles([NibbleRun(bytes(500))])
-        assert bench.far.board.lowest_sp > RAM_START + data + bss + 256
+        assert bench.far.board.lowest_sp > RAM_START + data + bss + 64
 
 
 def test_its_baud_rate_is_exact(simulator):

@@ -48,7 +48,7 @@ class NoWires:
         self.rows = [*[""] * 20, "TITLE"]
         return rig.LoadReport(0, 0, ())
 
-    def press(self, strokes):
+    def press(self, strokes, on_edge):
         self.rows = [*self.rows[:21], "", f"KEY {strokes[-1].chord[0]}"]
         return self.time_s
 

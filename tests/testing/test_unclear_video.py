@@ -22,7 +22,7 @@ class Slides(NoWires):
     def show(self, slides, after_key=None):
         self.slides, self.began_s, self.after_key, self.presses = slides, self.time_s, after_key, 0
 
-    def press(self, strokes):
+    def press(self, strokes, on_edge):
         self.presses += 1
         if self.after_key:
             self.show(self.after_key)

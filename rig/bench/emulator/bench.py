@@ -104,7 +104,7 @@ class EmulatorBench:
             timeline.run_until(min(timeline.now_t + self.model.clock_hz, end_t))
             progress("Playing the tape", (timeline.now_t - start_t) / (end_t - start_t))
 
-    def press(self, strokes: Sequence[Stroke]) -> float:
+    def press(self, strokes: Sequence[Stroke], on_edge: bool = False) -> float:
         self.journal.note("keys", strokes_in_words(strokes))
         held, unheld = self._timeline.keys.left_down, []
         for stroke in strokes:

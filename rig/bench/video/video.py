@@ -132,6 +132,10 @@ class WiredVideo:
             )
         return Comparer(golden, camera.calibration, ignore, detail, camera.drift)
 
+    def measure(self, progress: Progress = no_progress) -> None:
+        """Do all that a load needs the test card for, unless that has been done."""
+        self._measured(progress)
+
     def acuity(self) -> Acuity:
         """What the video can show. It may load the test card."""
         measure = self._measured(no_progress).calibration.measure

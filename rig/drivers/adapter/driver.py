@@ -98,6 +98,13 @@ class Adapter:
     def release_all(self) -> None:
         self._session = self._new_session()
 
+    def reconnect(self) -> None:
+        """Let go of every key, and go on just as if the adapter had only now been greeted."""
+        self.frames.stop()
+        self._line.greet(self.settings.frame_wire)
+        self._number = 0
+        self.release_all()
+
     def start_in_step(self, presses: Presses, model: Model) -> None:
         """Start the program for which the receiver is waiting, and return in its frame 0."""
         with self._exchange():

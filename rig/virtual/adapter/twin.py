@@ -40,7 +40,7 @@ _BAUD_TOLERANCE = 0.03
 # What the compiled firmware takes, which the conformance tests hold the twin to.
 _SWITCH_S = 1.5e-6
 _NIBBLE_OVERHEAD_S = 5.3e-6
-_SHORTEST_HOLD_US = 13
+_SHORTEST_HOLD_US = 12
 
 
 class Twin:

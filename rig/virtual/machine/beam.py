@@ -14,7 +14,7 @@ from rig.virtual.machine.scan import Scan, leaves_display_alone
 from rig.virtual.machine.timing import COLUMN_T, timing_of
 from rig.virtual.machine.ula import BORDER, Ula
 
-_FLASH_FRAMES = 16
+FLASH_FRAMES = 16
 _BORDER_COLUMNS = RASTER_WIDTH // CELL
 
 
@@ -87,4 +87,4 @@ class Beam:
 
 def _raster(frame: int, display: bytes, border: bytes, stripes: bytes | None) -> Raster:
     flashes = not (stripes or display[PIXEL_BYTES:]).isascii()
-    return Raster(display, flashes and frame // _FLASH_FRAMES % 2 == 1, border, stripes)
+    return Raster(display, flashes and frame // FLASH_FRAMES % 2 == 1, border, stripes)

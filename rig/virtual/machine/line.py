@@ -22,12 +22,16 @@ class SerialLine:
         self.now_t = 0
         self._clock_hz = clock_hz
         self.set_host_baud(host_baud)
+        self._seed = seed
         self._random = random.Random(seed)
         self._bursts: deque[Burst] = deque()
         self._start_burst(None)
         self._edges_t: list[float] = []
         """The outgoing wire's edges that are not yet decoded: a fall, a rise, and so on."""
         self._driven = 1
+
+    def start_afresh(self) -> None:
+        self._random.seed(self._seed)
 
     def set_host_baud(self, baud: float) -> None:
         self._host_bit_t = self._clock_hz / baud

@@ -254,4 +254,5 @@ def test_settings_are_written_as_users_spell_them():
         "interface": "ps2-next",
         "relay": False,
         "joystick": None,
+        "frame_wire": False,
     }

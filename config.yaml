@@ -24,6 +24,7 @@ benches:
   #   keyboard:
   #     port: /dev/serial/by-path/pci-0000:00:14.0-usb-0:1:1.0-port0
   #     interface: mt8808
+  #     frame_wire: true
   #   loader:
   #     boot: tape
   #     link: ay

@@ -1,13 +1,18 @@
 #include "crosspoint.h"
 
-/* The MT8816's addresses 6 and 7 are X12 and X13. X6 and X7 are found at 8 and 9. */
-#define MT8816_FIRST_MOVED_X 6
-#define MT8816_MOVED_BY 2
+#define PLACE(ax, ay) ((ax) % 8 | (ay) << AY_SHIFT | (ax) / 8 * PLACE_AX3)
+#define ROW(ax) PLACE(ax, 0), PLACE(ax, 1), PLACE(ax, 2), PLACE(ax, 3), PLACE(ax, 4)
+#define STICK(ax) PLACE(ax, JOYSTICK_Y)
 
 /* X0-X7 go to KB2's pins in order, which is not the order of the address lines. */
-static const uint8_t x_of_half_row[HALF_ROWS] = {5, 2, 1, 0, 3, 4, 6, 7};
-/* The addresses of the MT8816's X8-X12. */
-static const uint8_t joystick_addresses[JOYSTICK_SWITCHES] = {10, 11, 12, 13, 6};
+const uint8_t mt8808_places[] PROGMEM = {
+    ROW(5), ROW(2), ROW(1), ROW(0), ROW(3), ROW(4), ROW(6), ROW(7),
+};
+/* The MT8816 has X6 and X7 at addresses 8 and 9, X8-X11 at 10 to 13, and X12 at 6. */
+const uint8_t mt8816_places[] PROGMEM = {
+    ROW(5),    ROW(2),    ROW(1),    ROW(0),    ROW(3),   ROW(4), ROW(8), ROW(9),
+    STICK(10), STICK(11), STICK(12), STICK(13), STICK(6),
+};
 
 void crosspoint_init(void)
 {
@@ -23,26 +28,4 @@ void crosspoint_open_all(void)
     PORTD |= PIN_CHIP_RESET;
     _delay_us(RESET_US);
     PORTD &= (uint8_t)~PIN_CHIP_RESET;
-}
-
-static void select_address(uint8_t address)
-{
-    if (address > AX_MASK)
-        PORTD |= PIN_AX3;
-    else
-        PORTD &= (uint8_t)~PIN_AX3;
-    PORTB = address & AX_MASK;
-}
-
-void crosspoint_select(enum interface chip, uint8_t half_row)
-{
-    uint8_t address = x_of_half_row[half_row];
-    if (chip == INTERFACE_MT8816 && address >= MT8816_FIRST_MOVED_X)
-        address += MT8816_MOVED_BY;
-    select_address(address);
-}
-
-void crosspoint_select_joystick(uint8_t bit)
-{
-    select_address(joystick_addresses[bit]);
 }

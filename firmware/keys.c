@@ -37,8 +37,9 @@ static enum interface interface;
 /* In the order in which they went down. */
 static uint8_t held[KEY_END];
 static uint8_t held_count;
+/* What holds each switch closed, and how many holds that makes in all. */
 static uint8_t holders[CONTROL_COUNT];
-static uint8_t closed_count;
+static uint8_t holds;
 
 enum interface keys_interface(void)
 {
@@ -74,18 +75,16 @@ void keys_switch(enum holder holder, uint8_t move)
     uint8_t key = move & (uint8_t)~GOES_DOWN;
     if (!keys_have(key))
         return;
-    uint8_t before = holders[key];
-    uint8_t after = holders[key] = move & GOES_DOWN ? before | holder : before & (uint8_t)~holder;
-    if (!before == !after)
-        return;
-    closed_count += after ? 1 : -1;
-    if (key >= KEY_COUNT) {
-        crosspoint_select_joystick(key - KEY_COUNT);
-        crosspoint_set(JOYSTICK_Y, after);
-    } else {
-        crosspoint_select(interface, key / KEYS_PER_HALF_ROW);
-        crosspoint_set(key % KEYS_PER_HALF_ROW, after);
-    }
+    uint8_t holding = holders[key] & (uint8_t)~holder;
+    if (move & GOES_DOWN)
+        holding |= holder;
+    crosspoint_select(interface, key);
+    crosspoint_strobe(holding);
+    if (holding > holders[key])
+        holds++;
+    else if (holding < holders[key])
+        holds--;
+    holders[key] = holding;
 }
 
 static void send(uint8_t key, bool down)
@@ -120,14 +119,14 @@ void keys_set(uint8_t key, bool down)
 
 bool keys_any_down(void)
 {
-    return held_count || closed_count;
+    return held_count || holds;
 }
 
 void keys_use(enum interface next)
 {
     crosspoint_open_all();
     memset(holders, 0, sizeof holders);
-    closed_count = 0;
+    holds = 0;
     while (held_count)
         keys_set(held[held_count - 1], false);
     bool was_ps2 = keys_are_ps2();

@@ -101,6 +101,7 @@ static void power_off(uint16_t ms)
 static void count_frames(uint8_t lead)
 {
     require(!keys_are_ps2());
+    replay_stop();
     wait_for_frames();
     replay_begin(lead);
 }

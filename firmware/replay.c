@@ -7,7 +7,7 @@
 /* More than any one turn of a wait takes, so that the last of the wait can be spun out. */
 #define SPIN_TICKS (40 * TICKS_PER_US)
 /* From the end of that wait until the first switch has moved. */
-#define FIRST_MOVE_TICKS 10
+#define FIRST_MOVE_TICKS 9
 
 struct move {
     uint8_t after_frames;
@@ -18,12 +18,13 @@ bool replay_has_news;
 
 static struct count count;
 
-/* The latest interrupt, and how long before it the last one came: 0 if that was no frame. */
+/* The latest interrupt, and the length of the frame that it ended: 0 if that is not known. */
 static uint16_t interrupt_time;
 static uint16_t period;
 
-/* What is next to do in this frame, and how many ticks after its interrupt. */
-static enum { TO_PLAN, TO_MOVE, TO_GIVE_UP, NOTHING } next = NOTHING;
+/* What is next to do in this frame, and how many ticks after its interrupt. While it is NOTHING the
+   wire is ignored, as an input that is left open may chatter. */
+static enum { NOTHING, TO_FIND_FIRST, TO_PLAN, TO_MOVE, TO_GIVE_UP } next;
 static uint16_t next_age;
 static uint8_t lead_ticks;
 
@@ -64,34 +65,47 @@ static void fail(enum counting why)
     if (count.state == COUNTING_IN_STEP) {
         count.state = why;
         replay_has_news = true;
-        forget_moves();
+        /* Moves that are waiting for the next count are none of this one's. */
+        if (queue_runs)
+            forget_moves();
     }
 }
 
-static void note_interrupt(void)
+static void lose_frames(void)
 {
-    uint16_t time = ICR1;
-    TIFR1 = _BV(ICF1);
-    period = time - interrupt_time;
-    interrupt_time = time;
-    count.frame++;
-    if (next == NOTHING || period < SHORTEST_FRAME_TICKS || period > LONGEST_FRAME_TICKS)
-        period = 0;
-    if (!period || next != TO_GIVE_UP)
-        fail(COUNTING_MISSED);
-    next = period ? TO_PLAN : TO_GIVE_UP;
-    next_age = period ? period - PLAN_TICKS : LONGEST_FRAME_TICKS;
-}
-
-static struct move *queued(uint8_t place)
-{
-    return &queue[place % FRAME_QUEUE_MOVES];
+    fail(COUNTING_MISSED);
+    next = NOTHING;
+    period = queue_planned = live_count = live_planned = 0;
 }
 
 static void await_interrupt(void)
 {
     next = TO_GIVE_UP;
     next_age = LONGEST_FRAME_TICKS;
+}
+
+static void note_interrupt(void)
+{
+    uint16_t time = ICR1;
+    TIFR1 = _BV(ICF1);
+    uint16_t length = time - interrupt_time;
+    interrupt_time = time;
+    count.frame++;
+    if (next == TO_FIND_FIRST) {
+        await_interrupt();
+    } else if (next == TO_GIVE_UP && length >= SHORTEST_FRAME_TICKS &&
+               length <= LONGEST_FRAME_TICKS) {
+        period = length;
+        next = TO_PLAN;
+        next_age = period - PLAN_TICKS;
+    } else {
+        lose_frames();
+    }
+}
+
+static struct move *queued(uint8_t place)
+{
+    return &queue[place % FRAME_QUEUE_MOVES];
 }
 
 /* Settles which keys move before the next interrupt. */
@@ -119,40 +133,39 @@ static void plan(void)
 
 static void move_keys(void)
 {
-    uint8_t taken = count.taken;
+    uint8_t taken = count.taken, end = taken + queue_planned;
     clock_spin_until(interrupt_time + next_age + SPIN_TICKS);
-    for (; queue_planned; queue_planned--)
-        keys_switch(HOLDER_QUEUE, queued(count.taken++)->key);
+    for (uint8_t place = taken; place != end; place++)
+        keys_switch(HOLDER_QUEUE, queued(place)->key);
     for (uint8_t i = 0; i < live_planned; i++)
         keys_switch(HOLDER_LIVE, live[i]);
-    if (bit_is_set(TIFR1, ICF1))
-        fail(COUNTING_MISSED);
+    count.taken = end;
+    queue_planned = 0;
     if (live_planned)
         live_count = live_planned = 0;
-    if (taken / REPORT_EVERY_MOVES != count.taken / REPORT_EVERY_MOVES)
+    if (taken / REPORT_EVERY_MOVES != end / REPORT_EVERY_MOVES)
         replay_has_news = true;
+    if (bit_is_set(TIFR1, ICF1))
+        fail(COUNTING_MISSED);
     await_interrupt();
 }
 
 /* Kept out of replay_poll(), which runs between any two bytes from the host, and must be quick. */
 __attribute__((noinline)) static void work(void)
 {
-    if (bit_is_set(TIFR1, ICF1)) {
+    if (bit_is_set(TIFR1, ICF1))
         note_interrupt();
-    } else if (next == TO_PLAN) {
+    else if (next == TO_PLAN)
         plan();
-    } else if (next == TO_MOVE) {
+    else if (next == TO_MOVE)
         move_keys();
-    } else {
-        next = NOTHING;
-        period = 0;
-        fail(COUNTING_MISSED);
-    }
+    else
+        lose_frames();
 }
 
 bool replay_poll(void)
 {
-    if (bit_is_clear(TIFR1, ICF1) && (age() < next_age || next == NOTHING))
+    if (next == NOTHING || (bit_is_clear(TIFR1, ICF1) && age() < next_age))
         return false;
     work();
     return true;
@@ -166,6 +179,22 @@ bool replay_pressed(void)
 bool replay_busy(void)
 {
     return count.taken != count.accepted || live_count;
+}
+
+void replay_stop(void)
+{
+    count.state = COUNTING_OFF;
+    lose_frames();
+}
+
+void replay_listen(void)
+{
+    if (next == NOTHING) {
+        TIFR1 = _BV(ICF1);
+        interrupt_time = clock_short();
+        await_interrupt();
+        next = TO_FIND_FIRST;
+    }
 }
 
 bool replay_steady(void)
@@ -221,7 +250,8 @@ void replay_accept(enum kind kind, uint8_t number, uint16_t bytes)
     if (kind == KIND_MOVES) {
         if (number == count.accepted)
             count.accepted += bytes / sizeof *queue;
-    } else if (number == (uint8_t)(count.live_serial + 1) && count.state == COUNTING_IN_STEP) {
+    } else if (number == (uint8_t)(count.live_serial + 1) && !live_count &&
+               count.state == COUNTING_IN_STEP) {
         count.live_serial = number;
         count.live_frame = count.frame + (next == TO_PLAN ? 1 : 2);
         live_count = bytes;

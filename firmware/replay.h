@@ -33,6 +33,10 @@ bool replay_pressed(void);
 /* Whether keys are waiting for their frames. */
 bool replay_busy(void);
 
+/* Ends the count, and ignores the interrupts. */
+void replay_stop(void);
+/* Starts to look for them, unless it is doing so. It stops at one that is out of time. */
+void replay_listen(void);
 /* Whether the latest two interrupts were a frame apart, and the next is not overdue. */
 bool replay_steady(void);
 /* When the next interrupt will come, by clock_short(), if they are steady. */

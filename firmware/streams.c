@@ -128,7 +128,7 @@ void send_nibbles(void)
     uint16_t count = take_word();
     require(half_row < HALF_ROWS && !keys_are_ps2());
 
-    crosspoint_select(keys_interface(), half_row);
+    crosspoint_select(keys_interface(), half_row * KEYS_PER_HALF_ROW);
     uint8_t shown = 0x0F; /* An open switch reads as 1. */
     uint16_t held_until = clock_short();
     while (count--) {

@@ -122,6 +122,7 @@ void wait_for_frames(void)
     while (!replay_steady()) {
         if (clock_long() - beat > (uint32_t)STEADY_WITHIN_MS * TICKS_PER_MS)
             link_give_up(STATE_NO_FRAMES);
+        replay_listen();
         attend(clock_short() + TICKS_PER_MS);
     }
 }

@@ -42,8 +42,9 @@ class Ability(Enum):
         f"{', '.join(Joystick)}."
     )
     FRAMES = (
-        "This bench cannot count the Spectrum's frames, which {} needs. Fit the frame wire and set "
-        "keyboard.frame_wire in its config, or use the bench `emulator`."
+        "This bench cannot count the Spectrum's frames, which {} needs. Use the bench `emulator` "
+        "or `virtual`. Or, on a 48K or 128, fit the frame wire from /INT to Nano A3 "
+        "(docs/reference/wiring.md), run `rig flash`, and set keyboard.frame_wire in the config."
     )
     MEMORY = (
         "This bench cannot reach the machine's memory, which {} needs. Use the bench `emulator`."

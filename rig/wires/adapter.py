@@ -59,7 +59,7 @@ REPORT_EVERY_MOVES = 16
 """The adapter sends a Count, unasked, whenever it has made this many."""
 NUMBERS = 1 << 8
 """Positions in the stream of moves, serial numbers and tags wrap round at this."""
-LEAD_IN_FRAMES = 10
+LEAD_IN_FRAMES = 8
 """The adapter's count in a program's frame 0. The receiver falls into step in the frames before."""
 NO_KEY = 0x7F
 """The key of a move that only lets frames pass."""

@@ -7,12 +7,14 @@ import pytest
 
 from rig.drivers.adapter.encoding import NibbleRun
 from rig.sources import FIRMWARE
+from rig.spectrum.models import ZX48
 from rig.virtual.adapter.board import BOOTLOADER_S
 from rig.virtual.connectors import Signal
 from rig.wires import adapter as protocol
 from rig.wires.adapter import BAUD, Interface
 from tests.firmware.simavr import RAM_START
-from tests.support.adapter import connected, strokes
+from tests.support.adapter import Replaying, connected, strokes
+from tests.support.frames import random_presses
 
 NANO_FLASH_BYTES = 30_720
 
@@ -41,12 +43,18 @@ def test_it_fits_a_nano_with_room_for_its_stack(simulator):
     sizes = subprocess.check_output(["avr-size", simulator.elf_file], text=True, timeout=60)
     _, data, bss = map(int, sizes.splitlines()[1].split()[:3])
     assert len(simulator.flash) < NANO_FLASH_BYTES
+    boards = []
     for interface in (Interface.MT8808, Interface.PS2_UNO):
         bench, adapter = connected(simulator.board, interface)
         adapter.press(strokes("CAPS+SYMBOL+A " * 25, 5, 5))
         if not interface.is_ps2:
             adapter.send_nibbles([NibbleRun(bytes(500))])
-        assert bench.far.board.lowest_sp > RAM_START + data + bss + 64
+        boards.append(bench.far.board)
+    replaying = Replaying(simulator.board, random_presses(0, 200, 20))
+    replaying.adapter.press(strokes("CAPS+SYMBOL+A " * 9, 5, 5), ZX48)
+    replaying.frames.wait_for(21)
+    for board in (*boards, replaying.bench.far.board):
+        assert board.lowest_sp > RAM_START + data + bss + 64
 
 
 def test_its_baud_rate_is_exact(simulator):

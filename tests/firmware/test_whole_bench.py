@@ -11,6 +11,8 @@ from rig.spectrum.snapshot import RAM_START, Registers, Snapshot
 from rig.virtual.adapter.wiring import make_adapter
 from rig.wires.adapter import Interface
 from tests.support.benches import virtual_bench
+from tests.support.builds import program
+from tests.support.frames import LOGGED_FRAMES, LOGGED_KEYS, key_log, random_presses
 
 
 def bench_with_firmware(simulator, name, interface, **options):
@@ -60,3 +62,14 @@ def test_a_snapshot_goes_through_the_keys_exactly(simulator, name, interface, ra
     assert wrong <= set(report.lost)
     assert len(report.lost) <= 32
     assert random_bytes < report.bytes_sent < 1.5 * random_bytes, "It needed a second attempt."
+
+
+@pytest.mark.slow
+def test_an_interrupt_reads_the_same_keys_and_r_as_through_the_twin(simulator):
+    presses, logs = random_presses(4, 150, LOGGED_FRAMES, LOGGED_KEYS), []
+    for bench in (bench_with_firmware(simulator, "virtual", Interface.MT8808), virtual_bench()):
+        with bench as rigged:
+            rigged.bench.loader.load(program("key-log.asm"), presses=presses)
+            rigged.bench.frames.wait_for(LOGGED_FRAMES + 1)
+            logs.append([(keys, r) for keys, r, _ in key_log(rigged.far.machine.peek)])
+    assert logs[0] == logs[1]

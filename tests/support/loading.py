@@ -128,8 +128,8 @@ class LoadingBench:
         with self.journal.listening(note):
             return self.loader.load(snapshot, placing=placing, presses=presses)
 
-    def load_exactly(self, snapshot, presses=None):
-        report = self.load(snapshot, presses=presses)
+    def load_exactly(self, snapshot, **options):
+        report = self.load(snapshot, **options)
         assert self.starts, "the program never started"
         for start in self.starts:
             assert_restored(start, snapshot, report.lost)

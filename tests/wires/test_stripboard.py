@@ -19,6 +19,7 @@ FIRMWARE_PINS = {
     name: nano(port, int(bit)) for name, port, bit in re.findall(r"PIN_(\w+) _BV\(P(.)(\d)", PINS_H)
 }
 AY_SHIFT = int(re.search(r"AY_SHIFT (\d)", PINS_H)[1])
+FIRMWARE_PINS["INT"] = nano("C", int(re.search(r"INT_CHANNEL (\d)", PINS_H)[1]))
 FIRMWARE_PINS |= {f"AX{bit}": nano("B", bit) for bit in range(3)}
 FIRMWARE_PINS |= {f"AY{bit}": nano("B", AY_SHIFT + bit) for bit in range(3)}
 
@@ -38,10 +39,11 @@ def test_its_nets_are_the_firmwares_and_there_are_no_others():
         {FIRMWARE_PINS["PS2_CLOCK"], "PS/2 clock"},
         {FIRMWARE_PINS["PS2_DATA"], "PS/2 data"},
         {FIRMWARE_PINS["RELAY"], "relay input"},
+        {FIRMWARE_PINS["INT"], "/INT, by 10 k"},
         {"Nano 5V", CHIP["VDD"], "relay 5 V"},
         {"Nano GND", CHIP["VSS"], CHIP["VEE"], "ground"},
     ]
-    assert len(wanted) == 9 + 13 + 5
+    assert len(wanted) == 9 + 13 + 6
     assert {net for net in NETS.values() if len(net) > 1} == set(map(frozenset, wanted))
 
 
@@ -58,6 +60,7 @@ def test_each_part_joins_the_nets_that_it_should():
             ("10 k", NETS[CHIP["CHIP_RESET"]], supply),
             ("10 k", NETS[FIRMWARE_PINS["RELAY"]], ground),
             ("10 k", base, ground),
+            ("220 k", NETS[FIRMWARE_PINS["INT"]], ground),
             ("4.7 k", NETS[FIRMWARE_PINS["RESET"]], base),
             ("100 Ω", collector, NETS["/RESET"]),
             ("220 Ω", NETS[FIRMWARE_PINS["EAR"]], plus),

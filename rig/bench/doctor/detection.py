@@ -106,10 +106,14 @@ def detect_bench(
         else:
             tell("No way of loading worked, so the config has the likeliest.")
         guess = proved or guesses[0]
-        relay = {"relay": True} if detector.has_relay(guess, keyboard) else {}
+        fitted = {
+            "frame_wire": detector.has_frame_wire(guess, keyboard),
+            "relay": detector.has_relay(guess, keyboard),
+        }
+        extras = {name: True for name, is_fitted in fitted.items() if is_fitted}
     return {
         "machine": guess.machine,
-        "keyboard": {"port": adapter_name, "interface": keyboard.interface.value, **relay},
+        "keyboard": {"port": adapter_name, "interface": keyboard.interface.value, **extras},
         "loader": guess.loader.model_dump(mode="json", exclude_unset=True, exclude_none=True),
         "video": keyboard.video.model_dump(mode="json", exclude_none=True),
     }
@@ -249,8 +253,18 @@ class _Detector:
         motion = Motion(keyboard.camera, self._clock)
         return motion.shows_restart(self._adapter.power_cycle, off_and_cold_s)
 
-    def _use(self, interface: Interface, relay: bool = False) -> None:
-        settings = KeyboardSettings(interface=interface, relay=relay)
+    def has_frame_wire(self, guess: _Guess, keyboard: _FoundKeyboard) -> bool:
+        if keyboard.interface.is_ps2:
+            return False
+        try:
+            self._use(keyboard.interface, frame_wire=True)
+            self._adapter.check_frame_wire(MACHINES[guess.machine].model)
+        except BenchFault:
+            return False
+        return True
+
+    def _use(self, interface: Interface, relay: bool = False, frame_wire: bool = False) -> None:
+        settings = KeyboardSettings(interface=interface, relay=relay, frame_wire=frame_wire)
         self._adapter = Adapter(self._port, self._clock, settings)
 
     def _load(self, guess: _Guess, camera: Camera) -> None:

@@ -17,7 +17,7 @@ from rig.bench.doctor.miswiring import (
     explain_stuck_keys,
     no_key_works,
 )
-from rig.bench.doctor.probes import KeyProbe, Motion, trial_snapshot
+from rig.bench.doctor.probes import KeyProbe, Motion, frames_trial, trial_snapshot
 from rig.bench.lock import lock_devices
 from rig.bench.opening import BenchChoice, chosen_settings
 from rig.bench.settings import BenchSettings
@@ -30,7 +30,9 @@ from rig.drivers.journal import Journal
 from rig.drivers.keyboard import Keyboard, Stroke
 from rig.errors import BenchFault
 from rig.loading.boot import usual_start_s
+from rig.loading.footprint import Placing
 from rig.loading.link import LoadFault
+from rig.screen.screen import Colour
 from rig.spectrum.keys import Joy, Joystick, Key
 from rig.vision.card import keys_down
 from rig.vision.no_signal import no_signal
@@ -85,6 +87,7 @@ class DoctorReport:
 
 
 _PINGS = 50
+_FRAMES_TRIES = 2
 _FILM_S = 1.0
 _POWER_OFF_S = 1.0
 _KEY_TO_ULA_S = 0.06
@@ -118,6 +121,7 @@ def examine_wires(
             *([(checker.joystick, ["keys"])] if settings.keyboard.joystick else []),
             (checker.latency, ["keys"]),
             *([(checker.sound, ["keys"])] if settings.has_audio else []),
+            *([(checker.frames, ["keys"])] if settings.keyboard.frame_wire else []),
         ):
             name = step.__name__
             if lacking := [need for need in needs if checks[need].status is not CheckStatus.OK]:
@@ -285,6 +289,25 @@ class _Examination:
         audio = audio_of(self._adapter, self._wires, self._settings, self._opened)
         assert audio is not None
         return f"The input is quiet at rest, and {audio.check()}."
+
+    def frames(self) -> str:
+        model = self._settings.model
+        self._adapter.check_frame_wire(model)
+        snapshot, presses = frames_trial()
+        # A key that is lost now and then is the `keys` check's to report.
+        for _ in range(_FRAMES_TRIES):
+            self._video.load(snapshot, placing=Placing.FIRST, presses=presses)
+            frames = self._adapter.frames
+            frames.wait_for(presses.end_frame + 1)
+            border = self._video.look(self._clock.now_s()).screen.border
+            frames.check()
+            if border is Colour.GREEN:
+                return "A program starts in step, and sees each key on its own frame."
+        raise BenchFault(
+            "The frame wire pulses, but a program does not see keys on their frames. Check that "
+            "it is on /INT (edge connector, upper 13), with no capacitor on it, and that "
+            "`machine` is right."
+        )
 
     def _restarts(self, cold: bool = False) -> bool:
         start_s = usual_start_s(self._settings.loader, self._settings.startup, cold)

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from rig.drivers.adapter.driver import Adapter
 from rig.drivers.keyboard import Stroke
-from rig.spectrum.keys import parse_chords
+from rig.programs.assemble import assemble_own, snapshot_of
+from rig.spectrum.keys import Key, parse_chords
 from rig.spectrum.models import Model
+from rig.spectrum.presses import FramePress, Presses
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, Registers, Snapshot
 from rig.wires.boundary import Camera, Clock, Image
 
@@ -133,3 +135,9 @@ def trial_snapshot(model: Model) -> Snapshot:
     banks[2] = _LOOP + banks[2][len(_LOOP) :]
     paging = 0x10 if model.has_paging else None
     return Snapshot(Registers(pc=0x8000, sp=0xF000), banks, paging=paging)
+
+
+def frames_trial() -> tuple[Snapshot, Presses]:
+    """Make a program, and the presses that turn its border green only if each is on its frame."""
+    presses = Presses.of([FramePress(Key.SPACE, 32, 64), FramePress(Key.SPACE, 96, 128)])
+    return snapshot_of(assemble_own("testcard/frames.asm", FRAMES=presses.end_frame)), presses

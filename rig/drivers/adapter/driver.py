@@ -105,6 +105,12 @@ class Adapter:
         self._number = 0
         self.release_all()
 
+    def check_frame_wire(self, model: Model) -> None:
+        """Raise BenchFault unless the frame wire carries a steady pulse. It ends any count."""
+        self.frames.stop()
+        self._queue(encoding.count_frames(model))
+        self._finish()
+
     def start_in_step(self, presses: Presses, model: Model) -> None:
         """Start the program for which the receiver is waiting, and return in its frame 0."""
         with self._exchange():

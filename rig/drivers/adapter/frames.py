@@ -213,7 +213,7 @@ class FrameCounter:
 
     def follow(self, model: Model) -> None:
         """Follow the count that a COUNT step has just begun, and return in frame 0."""
-        self._ask()  # Any Count that is still on its way is of the program before.
+        self._take_count()  # It came before the step had ended, so it is not of this count.
         self._frame_s, self._frame_0_s, self._is_counting = model.frame_s, math.inf, True
         self._ask()
         self._keep_filled()
@@ -253,8 +253,9 @@ class FrameCounter:
     def _ask(self, send: Callable[[], None] | None = None) -> Count:
         """Send until the adapter answers with a Count, and raise any fault that there is."""
         stream, first = self._stream, self._stream.asked + 1
-        for _ in range(TRIES):
-            self._send(send or stream.send)
+        for tries in range(TRIES):
+            for _ in range(_COPIES_WHEN_NOISY if tries else 1):
+                self._send(send or stream.send)
             deadline_s = self._clock.now_s() + REPLY_S
             while (left_s := deadline_s - self._clock.now_s()) > 1e-9:
                 self._line.await_count(left_s)

@@ -45,7 +45,8 @@ _DROPPED: dict[int, str] = {
     AdapterState.STARVED: "The tape's pulses did not reach the adapter in time. Check its USB "
     "cable, and that this computer is not overloaded; or load the tape without playing it.",
     AdapterState.NO_FRAMES: "The adapter hears no steady 50 Hz pulse on the frame wire. Check the "
-    "wire from /INT to A3, or set keyboard.frame_wire to false; `rig doctor` tests it.",
+    "wire from /INT (edge connector, upper 13) through its 10 k to Nano A3, and that the machine "
+    "is on. If there is no such wire, remove keyboard.frame_wire.",
 }
 
 

@@ -36,7 +36,7 @@ class Replay:
     def __init__(self, chip: Chip, keys: KeyDriver, contact: Contact) -> None:
         self.has_news = False
         self.due_s = math.inf
-        self.work: Callable[[], None] = self._give_up
+        self.work: Callable[[], None] = self._lose_frames
         self._chip = chip
         self._keys = keys
         self._contact = contact
@@ -44,7 +44,7 @@ class Replay:
         self._frame = self._queue_frame = self._lead_ticks = 0
         self._interrupt_s = self._period_s = 0.0
         self._queue: deque[tuple[int, int]] = deque()
-        self._queue_runs = False
+        self._queue_runs = self._has_first = False
         self._accepted = self._queue_planned = 0
         self._live = self._live_planned = b""
         self._live_serial = self._live_frame = 0
@@ -103,17 +103,30 @@ class Replay:
             self._live_frame & 0xFFFF,
         )
 
+    def stop(self) -> None:
+        self._state = Counting.OFF
+        self._lose_frames()
+
+    def listen(self) -> None:
+        """Start to look for interrupts, unless it is doing so."""
+        if self.due_s == math.inf:
+            self._interrupt_s, self._has_first = self._chip.now_s, False
+            self._await_interrupt()
+
     def note_interrupt(self) -> None:
-        period_s, self._interrupt_s = self._chip.now_s - self._interrupt_s, self._chip.now_s
-        is_a_frame = SHORTEST_FRAME_TICKS <= period_s * TICKS_PER_S <= LONGEST_FRAME_TICKS
-        self._period_s = period_s if is_a_frame else 0.0
+        if self.due_s == math.inf:
+            return
+        length_s, self._interrupt_s = self._chip.now_s - self._interrupt_s, self._chip.now_s
+        is_a_frame = SHORTEST_FRAME_TICKS <= length_s * TICKS_PER_S <= LONGEST_FRAME_TICKS
         self._frame += 1
-        if not is_a_frame or self.work != self._give_up:
-            self._fail(Counting.MISSED)
-        if is_a_frame:
+        if not self._has_first:
+            self._has_first = True
+            self._await_interrupt()
+        elif is_a_frame and self.work == self._lose_frames:
+            self._period_s = length_s
             self.work, self.due_s = self._plan, self.edge_s(PLAN_TICKS)
         else:
-            self._await_interrupt()
+            self._lose_frames()
 
     @property
     def _taken(self) -> int:
@@ -153,17 +166,20 @@ class Replay:
                 self._keys.switch(holder, CONTROLS[number], down)
 
     def _await_interrupt(self) -> None:
-        self.work = self._give_up
+        self.work = self._lose_frames
         self.due_s = self._interrupt_s + LONGEST_FRAME_TICKS / TICKS_PER_S
 
-    def _give_up(self) -> None:
-        self.due_s, self._period_s = math.inf, 0.0
+    def _lose_frames(self) -> None:
         self._fail(Counting.MISSED)
+        self.due_s, self._period_s = math.inf, 0.0
+        self._live = self._live_planned = b""
 
     def _fail(self, why: Counting) -> None:
         if self._state is Counting.IN_STEP:
             self._state, self.has_news = why, True
-            self._forget_moves()
+            # Moves that are waiting for the next count are none of this one's.
+            if self._queue_runs:
+                self._forget_moves()
 
     def _forget_moves(self) -> None:
         self._queue.clear()

@@ -222,6 +222,7 @@ class Sequencer:
 
     def _count_frames(self, lead_ticks: int) -> Task[None]:
         self._require(not self._keys.interface.is_ps2)
+        self._replay.stop()
         yield from self._await_frames()
         self._replay.begin(lead_ticks)
 
@@ -241,6 +242,7 @@ class Sequencer:
         while not self._replay.is_steady:
             if self._chip.now_s >= give_up_s:
                 self._link.give_up(AdapterState.NO_FRAMES)
+            self._replay.listen()
             yield from self._serve_or_sleep(give_up_s)
 
     def _press(self, hold_ms: int, gap_ms: int, count: int) -> Task[None]:

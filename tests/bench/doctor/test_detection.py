@@ -52,7 +52,7 @@ def test_each_set_up_is_worked_out(name, sections):
     def set_up(bench):
         loader, keyboard = bench.loader, bench.keyboard
         way = (loader.boot, loader.link, loader.line_baud)
-        return bench.machine, *way, keyboard.interface, keyboard.relay
+        return bench.machine, *way, keyboard.interface, keyboard.relay, keyboard.frame_wire
 
     wanted = virtual_settings(name, **sections)
     ports = ("link", "adapter") if wanted.loader.is_serial else ("adapter",)

@@ -9,6 +9,7 @@ from rig.bench.doctor.examination import examine_wires
 from rig.bench.wiring import far_end, wires_to
 from rig.errors import BenchFault
 from rig.spectrum.keys import Key
+from rig.virtual.adapter.twin import Twin
 from rig.virtual.adapter.wiring import Miswiring, make_adapter
 from rig.virtual.port import VirtualPort
 from tests.support.benches import virtual_bench, virtual_settings
@@ -20,12 +21,13 @@ slow = pytest.mark.slow
 
 def examined(name="virtual", rewire=lambda wires: wires, miswiring=None, later_s=0, **options):
     settings = virtual_settings(name, **{"video": "clean"} | options)
-    adapter = miswiring and make_adapter(settings.keyboard.interface, miswiring=miswiring)
+    keyboard, frame_s = settings.keyboard, settings.model.frame_s
+    adapter = miswiring and make_adapter(keyboard.interface, miswiring=miswiring, frame_s=frame_s)
     far = far_end(settings, adapter=adapter)
     far.camera.latency_s += later_s
     wires = rewire(wires_to(far))
     checks = examine_wires(wires, settings, lambda check: None)
-    assert [check.name for check in checks] == ORDER
+    assert [check.name for check in checks] == ORDER + (["frames"] if keyboard.frame_wire else [])
     return {check.name: check for check in checks}
 
 
@@ -72,6 +74,19 @@ def test_two_swapped_rows_are_named():
         "keys: KB2 pin 2 (X1: Q W E R T) and KB2 pin 3 (X2: A S D F G) are swapped."
     )
     assert checks["latency"].status == "skipped"
+
+
+@slow
+def test_a_dead_frame_wire_is_named():
+    checks = examined(virtual={"pitfalls": ["dead-frame-wire"]})
+    assert re.match(r"frames: .* no steady 50 Hz pulse .*upper 13.* A3", failure(checks))
+
+
+@slow
+def test_a_frame_wire_whose_pulses_come_late_is_found(monkeypatch):
+    on_time = Twin.interrupt
+    monkeypatch.setattr(Twin, "interrupt", lambda twin, time_s: on_time(twin, time_s + 0.0002))
+    assert failure(examined()).startswith("frames: The frame wire pulses, but a program does not")
 
 
 @slow

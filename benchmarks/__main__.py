@@ -17,6 +17,7 @@ PARTS = (
     "goldens",
     "chains",
     "loading",
+    "frame_wire",
     "tapes",
     "cost",
     "benches",

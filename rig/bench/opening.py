@@ -87,13 +87,15 @@ class SharedBench:
         self.choice = choice
         self._bench: Bench | None = None
         self._opened = ExitStack()
-        self._openings = 0
+        self._faulty_openings = 0
 
     def bench(self) -> Bench:
         if self._bench is None:
-            # A virtual bench would otherwise meet the very same faults again.
-            choice = replace(self.choice, seed=self.choice.seed + self._openings)
-            self._openings += 1
+            choice = replace(self.choice, seed=self.choice.seed + self._faulty_openings)
+            virtual = virtual_part(chosen_settings(choice)[1])
+            # It would otherwise meet the very same faults again.
+            if virtual and not virtual.is_faultless:
+                self._faulty_openings += 1
             self._bench = self._opened.enter_context(acquire_bench(choice))
         return self._bench
 

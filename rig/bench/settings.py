@@ -122,6 +122,10 @@ class VirtualSettings(Hardware):
     pitfalls: tuple[Pitfall | Literal["old-firmware"], ...] = ()
     """Stored configs may name `old-firmware`. It is kept as written, and has no effect."""
 
+    @property
+    def is_faultless(self) -> bool:
+        return self.faults == Faults()
+
     def with_options(self, video: str | None, faults: str | None) -> "VirtualSettings":
         """A copy with `--video` and `--faults` applied."""
         changes: dict[str, object] = {}

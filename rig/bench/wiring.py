@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rig.bench.settings import BenchSettings, Faults, Pitfall, VirtualSettings
+from rig.bench.settings import BenchSettings, Pitfall, VirtualSettings
 from rig.drivers.audio import open_audio
 from rig.drivers.camera import open_camera
 from rig.drivers.devices import WallClock
@@ -132,7 +132,7 @@ def far_end(
         link_port,
         VirtualAudio(machine, world, connected=has_lead, seed=seed) if virtual.audio else None,
         virtual.host_ms / 1000,
-        is_faultless=faults == Faults(),
+        virtual.is_faultless,
     )
 
 

@@ -1,0 +1,134 @@
+"""Whether keys land on their frames through the wires, load after load and for a long run.
+
+`python -m benchmarks.frame_wire BENCH LOADS` measures the loads of one kind of bench.
+"""
+
+import random
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from benchmarks.figure import Figure, print_table
+from rig.bench.bench import Bench
+from rig.bench.opening import BenchChoice, acquire_bench
+from rig.drivers.keyboard import Stroke
+from rig.errors import BenchFault
+from rig.spectrum.keys import CONTROLS, Key
+from rig.spectrum.models import ZX128
+from rig.spectrum.presses import FramePress, Presses
+from rig.virtual.adapter.board import Board
+from rig.virtual.adapter.twin import Twin
+from rig.virtual.adapter.wiring import make_adapter
+from rig.wires.adapter import Interface
+from tests.firmware.simavr import Simulator
+from tests.support.adapter import Replaying
+from tests.support.benches import virtual_bench
+from tests.support.builds import program
+from tests.support.frames import random_presses
+from tests.support.served import serving
+
+SPACE = Presses.of([FramePress(Key.SPACE, 50, 75)])
+RIGHT, BENCH_FAULT = "50 25 !", "a bench fault"
+LOADS = 100
+LONG_RUN_FRAMES, LONG_RUN_PRESSES, CORRUPTION = 30_050, 5000, 0.03
+
+
+@contextmanager
+def _virtual(name: str, board: Board | None = None) -> Iterator[Bench]:
+    """Its loads are not started afresh, so that each one's timing depends on its history."""
+    adapter = board and make_adapter(board=board, frame_s=ZX128.frame_s)
+    rewire = partial(replace, start_afresh=None)
+    with virtual_bench(name, adapter=adapter, rewire=rewire) as rigged:
+        yield rigged.bench
+
+
+@contextmanager
+def _firmware() -> Iterator[Bench]:
+    with tempfile.TemporaryDirectory() as folder:
+        board = Simulator(Path(folder)).board()
+    with _virtual("virtual", board) as bench:
+        yield bench
+
+
+@contextmanager
+def _served() -> Iterator[Bench]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(Path(folder), "--video", "clean") as server,
+        acquire_bench(BenchChoice(config=server.config)) as bench,
+    ):
+        yield bench
+
+
+BENCHES: dict[str, Callable[[], AbstractContextManager[Bench]]] = {
+    "virtual": partial(_virtual, "virtual"),
+    "virtual-48k": partial(_virtual, "virtual-48k"),
+    "emulator": partial(acquire_bench, BenchChoice("emulator")),
+    "firmware": _firmware,
+    "served": _served,
+}
+
+
+def _printed(bench: Bench, history: random.Random) -> str:
+    try:
+        bench.load(program("frames.asm"), presses=SPACE)
+        bench.frames.wait_for(85)
+        printed = bench.video.look(bench.clock.now_s()).screen.text[0].strip()
+        bench.frames.check()
+        bench.press([Stroke((history.choice(list(Key)),))] * history.randrange(3))
+        bench.clock.sleep(history.uniform(0, 0.3))
+    except BenchFault as fault:
+        print(fault, file=sys.stderr)
+        return BENCH_FAULT
+    return printed
+
+
+def _loads(name: str, loads: int) -> Figure:
+    history = random.Random(name)
+    with BENCHES[name]() as bench:
+        results = Counter(_printed(bench, history) for _ in range(loads))
+    return Figure(
+        f"frames.asm with SPACE down in frames 50 to 75, in {loads} loads on {name}",
+        ", ".join(f"{what}: {count}" for what, count in results.most_common()),
+        "none",
+        f"{RIGHT} every time",
+        results[RIGHT] == loads,
+    )
+
+
+def _long_run(name: str, new_board: Callable[[Interface], Board]) -> Figure:
+    presses = random_presses(1, LONG_RUN_PRESSES, LONG_RUN_FRAMES, CONTROLS)
+    replaying = Replaying(new_board, presses, noise=CORRUPTION)
+    replaying.bench.clock.sleep((LONG_RUN_FRAMES + 1) * replaying.frame_s)
+    replaying.frames.check()
+    seen = set(replaying.seen())
+    right, leads_us = len(seen & set(presses)), replaying.leads_us()
+    return Figure(
+        f"{len(list(presses)):,} presses in ten minutes on the {name}, with {CORRUPTION:.0%} of "
+        "its bytes corrupted each way",
+        f"{right:,} on their frames, {len(seen) - right} others; switches moved "
+        f"{min(leads_us):.0f} to {max(leads_us):.0f} us before the interrupt",
+        "none",
+        "all, and no others",
+        seen == set(presses),
+    )
+
+
+def _long_runs() -> Iterator[Figure]:
+    yield _long_run("twin", lambda _: Twin())
+    with tempfile.TemporaryDirectory() as folder:
+        yield _long_run("firmware", Simulator(Path(folder)).board)
+
+
+def measure() -> Iterator[Figure]:
+    yield from _long_runs()
+    yield from (_loads(name, LOADS) for name in BENCHES)
+
+
+if __name__ == "__main__":
+    print_table([_loads(sys.argv[1], int(sys.argv[2]))])

@@ -25,7 +25,7 @@ def lose_presses(session, every, and_these=()):
             return every and next(counted) % every == 0
         return stroke.hold_ms == 80 and next(own) in and_these
 
-    keyboard.press = lambda strokes: press([s for s in strokes if not is_lost(s)])
+    keyboard.press = lambda strokes, *edge: press([s for s in strokes if not is_lost(s)], *edge)
 
 
 def is_red(screen):

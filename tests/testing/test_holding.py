@@ -26,8 +26,8 @@ def border_is(colour):
 
 def lose_first(session, presses):
     press, lost = session.bench.keyboard.press, iter(range(presses))
-    session.bench.keyboard.press = lambda strokes: press(
-        strokes if next(lost, None) is None else []
+    session.bench.keyboard.press = lambda strokes, *edge: press(
+        strokes if next(lost, None) is None else [], *edge
     )
 
 

@@ -28,7 +28,7 @@ class Breakable:
     def __getattr__(self, name):
         return getattr(self.inner, name)
 
-    def press(self, strokes):
+    def press(self, strokes, _on_edge_of=None):
         if self.fault == "dead key":
             strokes = [Stroke((Key.Z,)) if Key.SPACE in s.chord else s for s in strokes]
         return self.inner.press(strokes)
@@ -210,7 +210,7 @@ class Speckled:
         papers[row] = papers[row][:column] + self._paper + papers[row][column + 1 :]
         return replace(sighting, screen=replace(sighting.screen, paper=tuple(papers)))
 
-    def press(self, strokes):
+    def press(self, strokes, _on_edge_of=None):
         if strokes[0].chord == (Key.SPACE,) and not self.lost:
             strokes, self.lost = [replace(strokes[0], chord=(Key.Z,))], True
         return self._bench.keyboard.press(strokes)

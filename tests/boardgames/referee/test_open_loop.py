@@ -51,12 +51,13 @@ class Table(Listener):
     def __init__(self, rigged, program, spoil=lambda table, strokes: strokes):
         self.bench = replace(rigged.bench, keyboard=self)
         self.keyboard, self.spoil = rigged.bench.keyboard, spoil
+        self.wired = self.keyboard.wired
         self.plies = self.replies_seen = self.spoilt = 0
         self.claims_at = []
         rigged.far.machine.restore(program.snapshot)
         self.view = choose_view(self.bench, InkWar().views("own"), inkwar().snapshot)
 
-    def press(self, strokes):
+    def press(self, strokes, _on_edge_of=None):
         if strokes[0].chord == (Key.SPACE,):
             self.claims_at.append(self.plies)
         return self.keyboard.press(self.spoil(self, list(strokes)))

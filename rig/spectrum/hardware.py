@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from rig.spectrum.snapshot import BANK_BYTES
 from rig.userfiles import StrictModel
@@ -15,6 +15,13 @@ IDLE_BUS = 0xFF
 """What the data bus reads when nothing drives it."""
 
 _Byte = Annotated[int, Field(ge=0, le=0xFF)]
+
+
+def _word_or_byte(value: object, check: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return check(value)
+    except ValidationError:
+        raise ValueError("Give `cleared`, `random`, or a byte from 0 to 255.") from None
 
 
 class Hardware(StrictModel):
@@ -26,7 +33,9 @@ class Hardware(StrictModel):
     """Whether a port that nothing answers reads the picture's bytes, or else always FF."""
     interrupt_byte: _Byte = IDLE_BUS
     """What is on the bus at an interrupt. IM 2 takes it as the low byte of the vector's address."""
-    power_on_ram: Literal["cleared", "random"] | _Byte = "cleared"
+    power_on_ram: Annotated[Literal["cleared", "random"] | _Byte, WrapValidator(_word_or_byte)] = (
+        "cleared"
+    )
     """What is in the RAM that a tape or a source leaves unset. As a rule, the ROM's zeros."""
     snow: bool = True
     """Whether the picture is disturbed while register I points into contended RAM."""

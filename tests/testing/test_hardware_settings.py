@@ -4,7 +4,7 @@ import warnings
 
 import pytest
 
-from rig import open_bench
+from rig import UsageError, open_bench
 
 SNOW = " org 32768\n ld a,0x41\n ld i,a\n jr $\n"
 SHOWS_UNSET_BYTE = " org 32768\n ld a,(50000)\n out (254),a\n jr $\n"
@@ -43,3 +43,10 @@ def test_a_program_finds_the_configs_byte_in_unset_ram(kind, tmp_path):
     with open_bench("used", config=config, blame=False) as bench:
         bench.load(written(tmp_path, "p.asm", SHOWS_UNSET_BYTE))
         assert bench.look().border == 2
+
+
+@pytest.mark.parametrize("value", ["300", "dirty"])
+def test_a_wrong_fill_is_refused_with_all_the_choices(value, tmp_path):
+    config = written(tmp_path, "c.yaml", f"benches: {{b: {{emulator: {{power_on_ram: {value}}}}}}}")
+    with pytest.raises(UsageError, match="`random`, or a byte"), open_bench("b", config=config):
+        pass

@@ -44,6 +44,7 @@ _PUSHES = frozenset({0xCD, *range(0xC5, 0x100, 16), *range(0xC4, 0x100, 8), *ran
 """CALL, PUSH, conditional CALL and RST."""
 
 _FETCH_T = 4
+_MOST_FETCHES = 2
 _ROW_BITS = 0x7F
 """The bits of an address that a refresh takes from R."""
 
@@ -157,7 +158,7 @@ class Scan:
         now_t, r, is_held_up = state[T], state[REGISTER_R], is_contended(state[PC], z80.paging)
         starts = (self.pixels, PIXELS_OF_LINE[line]), (self.attributes, ATTRIBUTES_OF_LINE[line])
         z80.step()
-        for fetch in range(state[REGISTER_R] - r & _ROW_BITS):
+        for fetch in range(min(state[REGISTER_R] - r & _ROW_BITS, _MOST_FETCHES)):
             now_t += _FETCH_T + (self._timing.delay(now_t) if is_held_up else 0)
             pair, phase_t = divmod(now_t - line_t, CYCLE_T)
             if not 0 <= 2 * pair < COLUMNS:

@@ -207,6 +207,11 @@ UNSEEN = Bitmap(
 """The Bitmap of which nothing is known."""
 
 
+def as_odds(leads: NDArray[np.floating]) -> NDArray[np.int8]:
+    """Differences of chi-squared, as a Bitmap keeps them."""
+    return leads.clip(-CERTAIN, CERTAIN).astype(np.int8)
+
+
 def _only_choice(costs: NDArray[np.int8]) -> NDArray[np.int8]:
     """Along the first axis, the one choice that is not ruled out; or else UNREAD."""
     possible = costs < SURE

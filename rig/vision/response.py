@@ -111,6 +111,11 @@ class Response:
         return bool(self.cell_smear[0, 0] > 0.75)
 
     @cached_property
+    def shows_stripes(self) -> bool:
+        """Whether colour is sharp enough to read a cell line by line, as after most scalers."""
+        return bool(self.cell_smear[0, 0] > 0.5)
+
+    @cached_property
     def least_colour_step(self) -> float:
         """As `least_contrast`, for a step in brightness and colour together."""
         plain = self.palette[:8]

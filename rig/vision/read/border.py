@@ -64,6 +64,24 @@ def border_lines(planes: Planes) -> Floats:
     return np.array([np.add(*_sides(plane)) / 2 for plane in planes])
 
 
+def widest_band(planes: Planes, within: float) -> Floats | None:
+    """The colour that most lines of the border have, or None if its bands are too thin to tell.
+
+    Colours are the same if they are `within` so many levels in every plane.
+    """
+    left, right = np.array([_sides(plane) for plane in planes]).swapaxes(0, 1)
+    lines = (left + right) / 2
+    if np.ptp(lines, axis=1).max() < within:
+        return lines.mean(axis=1)
+    is_inside = np.abs(left - right).max(axis=0) < within
+    for step in (-1, 1):
+        is_inside &= np.abs(lines - np.roll(lines, step, axis=1)).max(axis=0) < within
+    if (lines := lines[:, is_inside]).shape[1] < CELL:
+        return None
+    alike = np.abs(lines[:, :, None] - lines[:, None]).max(axis=0) < within
+    return np.asarray(lines[:, alike[alike.sum(axis=0).argmax()]].mean(axis=1))
+
+
 def border_scatter(planes: Planes) -> float:
     """The variance along the border's lines, in all three planes together."""
     # Above and below the paper, where nothing on the same line can ring or smear.

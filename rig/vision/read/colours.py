@@ -45,6 +45,8 @@ class Tint(NamedTuple):
     """How well the shape shows that step, from 0 to 0.25."""
     unexplained: Floats
     """The variance that is left."""
+    varying: Floats
+    """64 x cells: how much more of the light colour each pixel has than the mean."""
 
 
 class Levels(NamedTuple):
@@ -113,7 +115,7 @@ def read_tint(chroma: Floats, light: Floats, window: Floats, response: Response)
     mean = window @ chroma
     step = np.array([weighted_sum(plane, leaning) for plane in chroma]) / (weight + 1e-6)
     left = (window @ (chroma * chroma) - mean * mean - step * step * weight).sum(axis=0)
-    return Tint(mean, share, step, weight, np.maximum(left, 0))
+    return Tint(mean, share, step, weight, np.maximum(left, 0), varying)
 
 
 def mean_tint(chroma: Floats, light: Floats, response: Response) -> Tint:
@@ -123,7 +125,7 @@ def mean_tint(chroma: Floats, light: Floats, response: Response) -> Tint:
         response.cell_smear @ response.colour_window @ light,
     )
     nothing = np.zeros_like(share)
-    return Tint(mean, share, np.zeros_like(mean), nothing, nothing + _UNSEEN_DEVIATION**2)
+    return Tint(mean, share, np.zeros_like(mean), nothing, nothing + _UNSEEN_DEVIATION**2, nothing)
 
 
 def read_levels(luma: Floats, weights: Floats, light: Floats, response: Response) -> Levels:

@@ -15,7 +15,7 @@ from rig.spectrum.cells import COLUMNS, ROWS
 from rig.vision.geometry import PAPER, Floats
 from rig.vision.no_signal import has_lost_colour
 from rig.vision.planes import ALL_CELLS, Planes, cell_values, to_bgr, to_planes
-from rig.vision.read.border import border_lines
+from rig.vision.read.border import widest_band
 from rig.vision.response import Response
 
 _GAINS = np.exp(np.arange(-36, 41) * 0.0125)
@@ -105,8 +105,10 @@ def _flat_colours(planes: Planes, response: Response) -> _Colours:
     _, groups, counts = np.unique(keys, return_inverse=True, return_counts=True)
     sums = np.array([np.bincount(groups, plane, len(counts)) for plane in values.T]).T
     commonest = np.argsort(-counts)[:_MOST_COLOURS]
-    border = np.median(border_lines(planes), axis=1)
     weights = np.append(_BORDER_WEIGHT, np.minimum(np.sqrt(counts[commonest]), _BORDER_WEIGHT))
+    if (border := widest_band(planes, _FLAT_SHARE * span)) is None:
+        # Black fits any gain.
+        border = response.palette[0]
     return _Colours(np.vstack([border, (sums / counts[:, None])[commonest]]), weights)
 
 

@@ -7,18 +7,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import CERTAIN, COLOURS, SURE, UNSEEN, Bitmap
+from rig.screen.bitmap import COLOURS, SURE, UNSEEN, Bitmap, as_odds
 from rig.screen.layers import screen_from
 from rig.screen.screen import Colour, Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, ROWS, Cells, Flags
+from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, ROWS, Cells, Flags
 from rig.vision.geometry import PAPER, Floats, Sampler
 from rig.vision.planes import ALL_CELLS, Planes, weighted_sum
 from rig.vision.read.border import border_scatter, read_border
-from rig.vision.read.colours import PairCosts, mean_tint, pair_costs, read_levels, read_tint
+from rig.vision.read.colours import Pair, PairCosts, mean_tint, pair_costs, read_levels, read_tint
 from rig.vision.read.faint import may_hold_a_character
 from rig.vision.read.noise import variances
 from rig.vision.read.shapes import Shapes, character_merit, read_shapes, split_levels
 from rig.vision.read.smear import Unsmeared, clipped_levels, unsmear
+from rig.vision.read.stripes import colour_misfits, luma_misfits, with_stripes
 from rig.vision.response import SHARPEN_SHAPE, PapersSeen, Response
 from rig.wires.boundary import Image
 
@@ -74,13 +75,19 @@ def read_bitmap(
     planes: Planes, response: Response, cells: Cells = ALL_CELLS, rest: Bitmap = UNSEEN
 ) -> Bitmap:
     """Read some cells, and take the others from `rest`."""
+    *parts, misfits = _read_pixels(planes, cells, response)
     kept = (rest.lightness, rest.colour_costs, rest.bright_costs)
-    parts = zip(kept, _read_pixels(planes, cells, response), strict=True)
-    return Bitmap(*(_updated(old, new, cells) for old, new in parts))
+    is_kept = np.ones(CELLS, np.bool_)
+    is_kept[cells] = False
+    bitmap = Bitmap(
+        *(_updated(old, new, cells) for old, new in zip(kept, parts, strict=True)),
+        stripes=rest.stripes.among(is_kept),
+    )
+    return with_stripes(bitmap, cells, misfits, planes, response)
 
 
 def _updated(old: NDArray[np.int8], new: Floats, cells: Cells) -> NDArray[np.int8]:
-    values = new.clip(-CERTAIN, CERTAIN).astype(np.int8)
+    values = as_odds(new)
     if len(cells) == len(ALL_CELLS):
         return values
     whole = old.copy()
@@ -95,16 +102,20 @@ def _touched(before: Image, after: Image) -> Cells:
     return np.flatnonzero(lines.view(np.uint64))
 
 
-def _read_pixels(planes: Planes, cells: Cells, response: Response) -> tuple[Floats, Floats, Floats]:
-    """Work out a Bitmap's three parts. Unless colour is sharp, `cells` must be all the cells."""
+def _read_pixels(planes: Planes, cells: Cells, response: Response) -> tuple[Floats, ...]:
+    """Work out a Bitmap's three arrays, and then how ill each cell's worst line fits them.
+
+    Unless colour is sharp, `cells` must be all the cells.
+    """
     values = planes.by_cell(cells)
     pixel_variances = variances(planes, cells, response.noise_model)
+    weights = 1 / pixel_variances
     deviation = _OWN_DEVIATION * response.contrast_tolerance
     if response.keeps_colour_sharp:
         least_step, dark_levels = response.least_colour_step, response.luma_levels
         shapes = read_shapes(_along_colours(values), pixel_variances, least_step, deviation)
     else:
-        values, stretch, dark_levels = _without_smear(values, 1 / pixel_variances, planes, response)
+        values, stretch, dark_levels = _without_smear(values, weights, planes, response)
         least_step = response.least_contrast
         shapes = read_shapes(
             values[0], pixel_variances * np.square(stretch, out=stretch), least_step, deviation
@@ -121,6 +132,7 @@ def _read_pixels(planes: Planes, cells: Cells, response: Response) -> tuple[Floa
     # A faint shape lets two colours be mixed to suit almost any cell.
     most_cost = np.where(faint & (flatness <= 0), _MOST_COST / 3, _MOST_COST) * shapes.has_levels
     colours, bright = costs.leads(most_cost)
+    pair = Pair(*(colours.argmin(axis=1) + COLOURS * bright.argmin(axis=0)))
 
     mostly_light = light.sum(axis=0) > CELL_PIXELS / 2
     paper, ink = np.where(mostly_light, colours[::-1], colours)
@@ -139,7 +151,9 @@ def _read_pixels(planes: Planes, cells: Cells, response: Response) -> tuple[Floa
     colours = np.where(mostly_light & ~flat, (ink, paper), (paper, ink * ~flat))
     lightness = _given_flatness(shapes.lightness, mostly_light, flatness)
     lightness[:, flatness == _IN_DOUBT] = -_IN_DOUBT
-    return lightness, colours, bright
+    misfits = luma_misfits(values[0], weights, light * (flatness < SURE), response)
+    misfits += colour_misfits(values[1:], tint, pair, planes, cells, response)
+    return lightness, colours, bright, misfits.max(axis=0)
 
 
 def _flatness(costs: PairCosts, luma: Floats, shapes: Shapes, response: Response) -> Floats:

@@ -26,8 +26,9 @@ from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Comparison, Detail, Region
+from rig.vision.golden.comparing import Comparison, Region
 from rig.vision.golden.files import Golden
+from rig.vision.golden.findings import Detail
 from rig.wires.boundary import Clock, Frame, Image
 
 _GRABBERS_COLOURS = (None, Colour.BLACK, Colour.BLUE)
@@ -138,8 +139,11 @@ class Video(Protocol):
         self, golden: Golden, ignore: Sequence[Region], detail: Detail
     ) -> GoldenComparer: ...
 
-    def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
-        """The first of these screens, made as sure as the others allow, and with their FLASH."""
+    def golden_of(self, sightings: Sequence[Sighting], border: bool) -> Golden:
+        """The first of these screens, made as sure as the others allow, and with their FLASH.
+
+        With `border`, it has as much of that as is known.
+        """
         ...
 
 

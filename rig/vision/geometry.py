@@ -35,10 +35,10 @@ def grid(columns: ArrayLike, rows: ArrayLike) -> Floats:
     return np.stack(np.meshgrid(np.asarray(columns, float), np.asarray(rows, float)), axis=-1)
 
 
-def sample_points(density: int = 1) -> Floats:
+def sample_points(density: int = 1, margin: int = MARGIN) -> Floats:
     """The centres of the pixels of the paper and its margin, or of their parts."""
-    across, down = (np.arange((size + 2 * MARGIN) * density) + 0.5 for size in (WIDTH, HEIGHT))
-    return grid(across / density - MARGIN, down / density - MARGIN)
+    across, down = (np.arange((size + 2 * margin) * density) + 0.5 for size in (WIDTH, HEIGHT))
+    return grid(across / density - margin, down / density - margin)
 
 
 CELL_CENTRES = grid(np.arange(4, WIDTH, CELL), np.arange(4, HEIGHT, CELL)).reshape(-1, 2)
@@ -110,11 +110,13 @@ class Geometry:
 class Sampler:
     """Straightens pictures: 216 x 280 values, one for each pixel of the paper and its margin."""
 
-    def __init__(self, geometry: Geometry, field: int | None = None, density: int = 1) -> None:
+    def __init__(
+        self, geometry: Geometry, field: int | None = None, density: int = 1, margin: int = MARGIN
+    ) -> None:
         """`field` 0 or 1 keeps to the even or the odd lines. `density` gives more to a pixel."""
-        self.geometry, self._field = geometry, field
+        self.geometry, self.field = geometry, field
         self._averaged = density == 1 and geometry.scale >= _FINE_SCALE
-        places, powers = _sample_places(2 if self._averaged else density)
+        places, powers = _sample_places(2 if self._averaged else density, margin)
         bent = places + powers @ geometry.bend
         if geometry.wobble is not None:
             column, row = np.moveaxis(places / CELL - 0.5, -1, 0).astype(np.float32)
@@ -129,7 +131,7 @@ class Sampler:
         self._whole, self._fraction = cv2.convertMaps(x, y, cv2.CV_16SC2)
 
     def sample(self, image: Image) -> Image:
-        lines = image if self._field is None else image[self._field :: 2]
+        lines = image if self.field is None else image[self.field :: 2]
         samples = cv2.remap(
             lines, self._whole, self._fraction, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
@@ -139,9 +141,9 @@ class Sampler:
 
 
 @cache
-def _sample_places(density: int) -> tuple[Floats, Floats]:
+def _sample_places(density: int, margin: int) -> tuple[Floats, Floats]:
     """The sample points and their `terms`, which take longer than all the rest of a Sampler."""
-    places = sample_points(density)
+    places = sample_points(density, margin)
     return places, terms(places)
 
 

@@ -52,13 +52,17 @@ class Imitation:
     def unclipped(self, ideal: Floats, geometry: Geometry) -> Floats:
         """The picture as the video would give it, if levels could leave the range 0 to 255."""
         waves = _waves(geometry)
-        planes = []
-        for plane, kind in zip(ideal, _OF_PLANE, strict=True):
+        planes = self.blurred(ideal)
+        for plane, source, kind in zip(planes, ideal, _OF_PLANE, strict=True):
             amounts = np.einsum("dw,dwyx->dyx", self.phases[kind].astype(np.float32), waves)
-            planes.append(
-                _filtered(plane, self.blur[kind]) + (amounts * _distortions(plane)).sum(0)
-            )
-        return np.array(planes)
+            plane += (amounts * _distortions(source)).sum(0)
+        return planes
+
+    def blurred(self, ideal: Floats) -> Floats:
+        """Roughly the same, for a picture of any size."""
+        return np.array(
+            [_filtered(*each) for each in zip(ideal, self.blur[_OF_PLANE], strict=True)]
+        )
 
     def pixel_changes(self, residual: Floats) -> Floats:
         """For each pixel, the change in it alone that best explains what is left of a picture."""
@@ -83,6 +87,11 @@ class Imitation:
             for blur in self.blur.astype(np.float32)
         ]
         return np.array(spread).reshape(2, CELL_PIXELS, CELL_PIXELS).mT[_OF_PLANE]
+
+    @property
+    def line_blur(self) -> Floats:
+        """3 x 8 x 8: the same, within one line of a cell."""
+        return self.cell_blur[:, :CELL, :CELL]
 
 
 def causes_of(ideal: Floats) -> Floats:

@@ -80,7 +80,7 @@ def changed(**values):
         ("[" * 100_000, "it is not JSON"),
         ("[1]", "it is not a JSON object"),
         ("{}", "format: Field required"),
-        (changed(format=3), "has format 3; this rig reads 1, 2 and 4"),
+        (changed(format=3), "has format 3; this rig reads 1, 2, 4 and 5"),
         (changed(format=4), "line_gains: Field required"),
         (json.dumps(MEASURED | {"errors": [0] * 18}), "errors are those of no video"),
         (json.dumps(MEASURED | {"blur": [0]}), "blur: List should have at least 130"),

@@ -15,9 +15,10 @@ from rig.spectrum.cells import HEIGHT, WIDTH
 from rig.spectrum.display import BORDER_PX
 from rig.vision.drawing import draw_shades
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Detail, Region
+from rig.vision.golden.comparing import Region
 from rig.vision.golden.exact import ExactComparer, exact_golden
 from rig.vision.golden.files import Golden
+from rig.vision.golden.findings import Detail
 from rig.wires.boundary import Frame
 
 _RECENT_FRAMES = 4
@@ -58,8 +59,9 @@ class ExactVideo:
     def comparer(self, golden: Golden, ignore: Sequence[Region], detail: Detail) -> ExactComparer:
         return ExactComparer(golden, ignore)
 
-    def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
-        return exact_golden([(each.screen.bitmap, each.shown_s) for each in sightings])
+    def golden_of(self, sightings: Sequence[Sighting], border: bool) -> Golden:
+        golden = exact_golden([(each.screen.bitmap, each.shown_s) for each in sightings])
+        return golden if border else replace(golden, border=None)
 
     def _top_t(self, frame: int) -> int:
         """When the beam begins a frame's picture."""

@@ -42,9 +42,10 @@ from rig.vision.calibrate.calibration import (
 from rig.vision.card import is_card
 from rig.vision.drawing import overlay
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Comparer, Detail, Region
+from rig.vision.golden.comparing import Comparer, Region
 from rig.vision.golden.files import Golden
-from rig.vision.golden.pooling import pool
+from rig.vision.golden.findings import Detail
+from rig.vision.golden.pooling import pool, pooled_border
 from rig.vision.locate.paper import locate
 from rig.vision.no_signal import BARS, no_signal
 from rig.vision.read.drift import NO_DRIFT, Drift
@@ -142,10 +143,14 @@ class WiredVideo:
         assert measure is not None
         return measure().acuity
 
-    def golden_of(self, sightings: Sequence[Sighting]) -> Golden:
+    def golden_of(self, sightings: Sequence[Sighting], border: bool) -> Golden:
         frames = [(each.frame.image, each.screen.bitmap, each.shown_s) for each in sightings]
         camera = self._prepared(no_progress)
-        return pool(frames, camera.calibration, camera.drift)
+        golden = pool(frames, camera.calibration, camera.drift)
+        if not border:
+            return golden
+        readings = [(image, bitmap) for image, bitmap, _ in frames]
+        return replace(golden, border=pooled_border(readings, camera.calibration, camera.drift))
 
     def look(self, after_s: float | None = None) -> Sighting:
         """Read a frame not read before; with `after_s`, one that was drawn later than that."""

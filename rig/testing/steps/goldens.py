@@ -13,14 +13,14 @@ from rig.bench.bench import GoldenComparer, Sighting
 from rig.errors import UsageError
 from rig.screen.bitmap import UNREAD
 from rig.screen.screen import Screen
-from rig.spectrum.cells import COLUMNS, ROWS, Flags, by_cell
+from rig.spectrum.cells import COLUMNS, HEIGHT, ROWS, Flags, by_cell
 from rig.spectrum.display import BORDER_PX, DISPLAY_BYTES, pixels_at
 from rig.testing.files import FileName
 from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.outcome import Answer, Outcome, ScreenMismatch, State, with_last_screen
 from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Regions, Step, Timeout
 from rig.testing.steps.watching import Look, Wait
-from rig.vision.golden.comparing import Comparison, Detail, cells_outside, shows_bright
+from rig.vision.golden.comparing import Comparison, cells_outside
 from rig.vision.golden.files import (
     PNG,
     Golden,
@@ -30,8 +30,10 @@ from rig.vision.golden.files import (
     require_no_stripes,
     write_golden,
 )
+from rig.vision.golden.findings import Detail, shows_bright
 from rig.vision.golden.flashing import FlashCheck
 from rig.vision.golden.pooling import moving_cells
+from rig.vision.read.bands import Border
 from rig.wording import count
 
 _FLASH_S = 0.7
@@ -39,6 +41,7 @@ _FLASH_S = 0.7
 _CHECK_S = 3.0
 """Far longer than it takes to see which cells flash, unless the video has gaps."""
 _RECENT = 8
+_CURE = "Check the picture with `rig calibrate`, or use a bench with better video."
 
 
 def _names_a_screen(file: FileName) -> FileName:
@@ -166,10 +169,20 @@ class ExpectScreen(Step[Screen]):
         return self._mismatch(context, seen, self._how_it_differs(comparison))
 
     def _why_unclear(self, comparison: Comparison) -> str:
-        said = _unreadable(f"compare with {self.file}", comparison.unreadable)
-        if self.detail == "pixels":
-            said += ' detail="characters" asks for less.'
-        return said
+        border = comparison.border
+        if comparison.unreadable.any() or border is None:
+            said = _unreadable(f"compare with {self.file}", comparison.unreadable)
+            if self.detail == "pixels":
+                said += ' detail="characters" asks for less.'
+            return said
+        if border.unreadable.any():
+            where = _name_lines(border.unreadable)
+            return f"The video is not clear enough to compare with {self.file}, in {where}. {_CURE}"
+        return (
+            f"A band ends 8 pixels from where {self.file} has it, in "
+            f"{_name_lines(border.displaced)}. That may be only when the Z80 took its interrupt. "
+            "If it does not matter, make those pixels transparent."
+        )
 
     def _how_it_differs(self, comparison: Comparison) -> str:
         places, cells = [], np.asarray(comparison.differing.any(axis=0))
@@ -235,7 +248,7 @@ class ExpectScreen(Step[Screen]):
         return replace(seen, answer=Answer.NOT_MET, said=said, error_type=mismatch)
 
     def _draft(self, context: Context, path: Path, updates: GoldenUpdates) -> Outcome[Screen]:
-        taken, compared = _take(context), cells_outside(self.ignore)
+        taken, compared = _take(context, self.border), cells_outside(self.ignore)
         golden, is_png = taken.golden, path.suffix.lower() == PNG
         unknown = (~golden.given).mean(axis=0)
         if is_png:
@@ -248,13 +261,20 @@ class ExpectScreen(Step[Screen]):
         if (lacking & compared).any():
             said = _unreadable(f"make {self.file} from", lacking & compared) + cure
             return Outcome(Answer.CANNOT_TELL, said)
-        golden = replace(golden, border=golden.border if self.border else None)
+        if self.border and not _is_whole(golden.border):
+            said = f"The video is not clear enough to make {self.file} from, in its border. {_CURE}"
+            return Outcome(Answer.CANNOT_TELL, said)
         if is_png:
             golden = _without_lost(replace(golden, given=golden.given | ~compared), context.state)
         else:
             golden = replace(golden, given=np.broadcast_to(~golden.striped, golden.given.shape))
         updates.draft(path, str(self.file), golden, context.options.test_name)
         warning = _warning_of_movement(self.file, taken.moving & compared)
+        if taken.border_moved and not warning:
+            warning = (
+                f"The border changed while {self.file} was taken, so it shows a moment that "
+                "another run may miss."
+            )
         return Outcome(value=taken.screen, warning=warning)
 
 
@@ -267,7 +287,7 @@ class Shot(Step[Screen]):
 
     def run(self, context: Context) -> Outcome[Screen]:
         taken = _take(context)
-        warning = write_golden(context.files.output(self.file), replace(taken.golden, border=None))
+        warning = write_golden(context.files.output(self.file), taken.golden)
         return Outcome(said=f"Saved {self.file}.", value=taken.screen, warning=warning)
 
     def prepare(self, preflight: Preflight, state: State) -> State:
@@ -307,9 +327,10 @@ class _Taken:
     screen: Screen
     moving: Flags
     """The cells that changed meanwhile, other than by FLASH."""
+    border_moved: bool
 
 
-def _take(context: Context) -> _Taken:
+def _take(context: Context, border: bool = False) -> _Taken:
     """Look, and watch long enough to see FLASH and average out noise."""
     if context.viewer.is_stopped:
         [first] = frames = context.viewer.legible_frames(0)
@@ -317,9 +338,25 @@ def _take(context: Context) -> _Taken:
         looked = context.do(Look()).sighting
         assert looked is not None
         first, frames = looked, [looked, *context.viewer.legible_frames(_FLASH_S)]
-    pooled = context.bench.video.golden_of(frames)
+    pooled = context.bench.video.golden_of(frames, border)
     moving = moving_cells([each.screen.bitmap for each in frames], pooled)
-    return _Taken(_with_lost_put_back(pooled, context.state), first.screen, moving)
+    golden = _with_lost_put_back(pooled, context.state)
+    border_moved = golden.border is not None and _border_moves(context, golden, frames)
+    return _Taken(golden, first.screen, moving, border_moved)
+
+
+def _border_moves(context: Context, golden: Golden, frames: Sequence[Sighting]) -> bool:
+    comparer = context.bench.video.comparer(golden, (), "characters")
+    found = (comparer.offer(each.frame.image, each.screen) for each in frames)
+    return any(each and each.border and each.border.differing.any() for each in found)
+
+
+def _is_whole(border: Border | None) -> bool:
+    """Whether a border has something of every line, from its first to its last."""
+    if border is None:
+        return False
+    lines = np.flatnonzero((border != UNREAD).any(axis=1))
+    return len(lines) >= HEIGHT and len(lines) == np.ptp(lines) + 1
 
 
 def _with_lost_put_back(seen: Golden, state: State) -> Golden:
@@ -356,8 +393,8 @@ def _warning_of_movement(file: FileName, moving: Flags) -> str | None:
 
 def _unreadable(purpose: str, cells: Flags) -> str:
     return (
-        f"The video is not clear enough to {purpose}, in {name_cells(cells)}. Check the picture "
-        "with `rig calibrate`, or use a bench with better video. Multicolour needs digital video."
+        f"The video is not clear enough to {purpose}, in {name_cells(cells)}. {_CURE} "
+        "Multicolour needs digital video."
     )
 
 

@@ -13,15 +13,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rig.errors import UsageError
 from rig.spectrum.cells import HEIGHT
+from rig.spectrum.display import BORDER_PX
 from rig.userfiles import read_text, write_file
 from rig.vision.geometry import DEGREES, MARGIN, Floats, Geometry
 from rig.vision.imitation import BLUR_SHAPE, ERROR_TERMS, PHASE_TERMS, Imitation
+from rig.vision.read.bands import BorderShown
 from rig.vision.read.drift import NO_DRIFT, Drift, Follower
 from rig.vision.response import SHARPEN_SHAPE, SMEAR_TAPS, NoiseModel, Response
 
-FORMAT = 4
-_UNMEASURED_FORMAT = 2
-_FORMATS_READ = (1, _UNMEASURED_FORMAT, FORMAT)
+FORMAT = 5
+_UNMEASURED_FORMAT, _BORDERLESS_FORMAT = 2, 4
+_FORMATS_READ = (1, _UNMEASURED_FORMAT, _BORDERLESS_FORMAT, FORMAT)
 _SHARPEN_TAPS = SHARPEN_SHAPE[0] * SHARPEN_SHAPE[1]
 _LEAST_RANGE = 10
 _CURE = "Run `rig calibrate` to make a new one."
@@ -66,6 +68,8 @@ class Measurement(NamedTuple):
 
     imitation: Imitation
     acuity: Acuity
+    border: BorderShown | None = None
+    """None if it is from a file of an older format."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +110,7 @@ _Positive = Annotated[float, Field(gt=0, le=1e3)]
 class _File(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format: Literal[2, 4]
+    format: Literal[2, 4, 5]
     size: tuple[Annotated[int, Field(gt=1)], Annotated[int, Field(gt=1)]]
     latency_s: Annotated[float, Field(ge=0, le=10)]
     field: Literal[0, 1] | None
@@ -147,15 +151,25 @@ class _MeasuredFile(_File):
         return Measurement(imitation, Acuity(*(name in self.sees for name in Acuity._fields)))
 
 
+class _FileWithBorder(_MeasuredFile):
+    border_px: list[Annotated[int, Field(ge=0, le=BORDER_PX)]] = _numbers(len(BorderShown._fields))
+
+    def measurement(self) -> Measurement:
+        return super().measurement()._replace(border=BorderShown(*self.border_px))
+
+
+_FILES: dict[object, type[_File]] = {_BORDERLESS_FORMAT: _MeasuredFile, FORMAT: _FileWithBorder}
+
+
 def read_calibration(path: Path) -> Calibration:
     try:
         values = _migrated(json.loads(read_text(path)))
         number = values.get("format", FORMAT) if isinstance(values, dict) else FORMAT
         if number not in _FORMATS_READ:
             raise UsageError(
-                f"{path} has format {number!r:.20}; this rig reads 1, 2 and {FORMAT}. {_CURE}"
+                f"{path} has format {number!r:.20}; this rig reads 1, 2, 4 and {FORMAT}. {_CURE}"
             )
-        file = (_MeasuredFile if number == FORMAT else _File).model_validate(values)
+        file = _FILES.get(number, _File).model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
         what = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "it is not a JSON object"
@@ -233,15 +247,16 @@ def calibration_file(calibration: Calibration) -> bytes:
         "contrast_tolerance": response.contrast_tolerance,
     }
     values: dict[str, object] = {
-        "format": FORMAT if calibration.measure else _UNMEASURED_FORMAT,
+        "format": _UNMEASURED_FORMAT,
         "size": calibration.size,
         "field": calibration.field,
         "noisy": calibration.noisy,
         **{key: _rounded(value) for key, value in numbers.items()},
     }
     if calibration.measure:
-        imitation, acuity = calibration.measure()
+        imitation, acuity, border = calibration.measure()
         values |= {
+            "format": _BORDERLESS_FORMAT,
             "line_gains": None if response.line_gains is None else _rounded(response.line_gains),
             "blur": _rounded(imitation.blur.ravel()),
             "phases": _rounded(imitation.phases.ravel()),
@@ -249,6 +264,8 @@ def calibration_file(calibration: Calibration) -> bytes:
             "errors": _rounded(imitation.errors.ravel()),
             "sees": [name for name, is_seen in acuity._asdict().items() if is_seen],
         }
+        if border is not None:
+            values |= {"format": FORMAT, "border_px": border}
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in values.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 

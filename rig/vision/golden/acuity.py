@@ -29,10 +29,12 @@ from rig.spectrum.cells import (
 from rig.vision import card
 from rig.vision.calibrate.calibration import Acuity, Calibration, Measurement
 from rig.vision.geometry import MARGIN
-from rig.vision.golden.comparing import POOLED_FRAMES, Comparer, Comparison, Detail, shows_bright
+from rig.vision.golden.comparing import POOLED_FRAMES, Comparer, Comparison
 from rig.vision.golden.dissent import LEGIBLE_STEP
 from rig.vision.golden.files import Golden
+from rig.vision.golden.findings import Detail, shows_bright
 from rig.vision.imitation import learn_imitation
+from rig.vision.read.bands import border_shown, read_bands
 from rig.wires.boundary import Image
 
 _PROVEN_SHARE = 0.8
@@ -85,7 +87,10 @@ def _measure(calibration: Calibration, images: Sequence[Image]) -> Measurement:
         colours=is_legible and catches(_in_a_colour, "characters"),
         bright=calibration.tells_bright and catches(_in_bright, "pixels"),
     )
-    return Measurement(imitation, acuity)
+    readings = [read_bands(image, each, screen.bitmap, imitation) for image, screen, each in frames]
+    border = np.max(readings, axis=0)
+    shown = border_shown(border, card.BORDER, view.sampler.geometry, images[-1])
+    return Measurement(imitation, acuity, shown)
 
 
 def _compare(

@@ -8,55 +8,65 @@ mean of a few frames.
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rig.errors import UsageError
-from rig.screen.bitmap import UNREAD, Bitmap
-from rig.screen.screen import Colour, Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, ROWS, Flags, by_cell, by_line
-from rig.spectrum.display import PAPER_AREA
+from rig.screen.bitmap import COLOURS, UNREAD, Bitmap
+from rig.screen.screen import Screen
+from rig.spectrum.cells import (
+    CELL,
+    CELL_PIXELS,
+    CELLS,
+    COLUMNS,
+    ROWS,
+    Cells,
+    Flags,
+    by_cell,
+    by_line,
+    cell_lines,
+)
+from rig.spectrum.display import BORDER_PX, PAPER_AREA
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.drawing import draw_screen
-from rig.vision.geometry import Floats
-from rig.vision.golden.border import BorderComparison
-from rig.vision.golden.dissent import LEGIBLE_STEP, Dissent, Prediction, Residual
-from rig.vision.golden.files import Golden, within_border
+from rig.vision.geometry import MARGIN, PAPER, Floats
+from rig.vision.golden.border import BorderComparison, compare_borders
+from rig.vision.golden.dissent import Prediction, Residual, as_lines
+from rig.vision.golden.files import Golden, name_cells, within_border
+from rig.vision.golden.findings import PROOF, Detail, Finding, Judge, shows_bright
 from rig.vision.golden.flashing import changed_cells
+from rig.vision.read.bands import read_bands
 from rig.vision.read.drift import NO_DRIFT, Drift, View
 from rig.wires.boundary import Image
 
 Region: TypeAlias = tuple[int, int, int, int]
 """Row, column, rows and columns."""
-Detail: TypeAlias = Literal["pixels", "characters"]
-"""The least change in shape that a match must rule out."""
 
 POOLED_FRAMES = 4
 _MOST_FRAMES = 12
-_PROOF, _ROUGH_PROOF = 25.0, 70.0
-"""The chi-squared by which a rival must beat the golden screen, to prove a difference."""
-_HALFWAY, _MOST_ASTRAY, _NEARLY_THERE = 0.5, 0.58, 0.68
-"""Shares of the way to a rival. Beyond the second there is no match, and short of the third no
-proof. A screen has 49,152 pixels, so the worst of them may come a little over halfway."""
-_TOLD_APART, _BRIGHT_APART = 4.0, 12.0
-"""The chi-squared between a golden screen and a rival, below which a match would mean little."""
-_CHARACTER_PIXELS = 4
-"""Two characters seldom differ by fewer."""
-_AWAY_FROM_THE_RIM = np.pad(np.ones((CELL - 2, CELL - 2)), 1, constant_values=0.25).ravel()
-"""Characters differ within a cell, and its rim takes the most from its neighbours."""
-_THIN_DOUBT = 1.5
+_ROUGH_PROOF = 70.0
+_ODD_LINE = 4.0
+"""The chi-squared of a line's mean, below which no rival to that line alone could be proved."""
 _STAIN = 0.25
 """A cell with less than this share of a neighbour's evidence may only be stained by it."""
-_LEAST_LIGHT, _STRONG_LIGHT = 100, 1000
-"""The sum of a cell's squared colour numbers, to which BRIGHT adds in proportion."""
 _DIFFERS, _UNREADABLE = (255, 0, 255), (0, 165, 255)
 _VARYING_GAIN = (
     "its gain has varied so much that BRIGHT cannot be told on this screen, whose border is black. "
     "Turn off the grabber's automatic gain or contrast, and run `rig calibrate`"
 )
+_NO_STRIPES = (
+    "it cannot show the multicolour in {}. Use digital video or an emulator, or ignore those cells"
+)
+_UNMEASURED_BORDER = (
+    "its calibration does not say how much of the border it shows. Run `rig calibrate`"
+)
+_NO_BORDER = "it shows none of that border. Turn off any cropping, and run `rig calibrate`"
+_SAMPLED = (slice(BORDER_PX - MARGIN, MARGIN - BORDER_PX),) * 2
+"""The part of the whole picture that a View has."""
+_NO_FINDING = Finding(np.zeros((CELL_PIXELS, CELLS), np.float32), *np.zeros((2, CELLS), np.bool_))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +95,7 @@ class Comparison:
     @property
     def agrees(self) -> bool:
         """Whether all is as it should be, so far as this video can show."""
-        border = self.border
-        in_doubt = border is not None and (border.unreadable | border.displaced).any()
+        in_doubt = self.border is not None and self.border.in_doubt.any()
         return not (self.differs or self.unreadable.any() or in_doubt)
 
     @property
@@ -95,7 +104,7 @@ class Comparison:
 
     def pictures(self, golden: Golden) -> dict[str, Image]:
         """Expected, seen, and the difference: magenta where it differs, orange if unreadable."""
-        expected = golden.picture(self.flashed)
+        expected = (golden if self.border else replace(golden, border=None)).picture(self.flashed)
         difference = expected.mean(axis=2, keepdims=True).astype(np.uint8).repeat(3, axis=2) // 4
         paper = difference if self.border is None else difference[PAPER_AREA]
         cells = np.broadcast_to(self.differing.any(axis=0), self.differing.shape)
@@ -105,7 +114,7 @@ class Comparison:
         seen = draw_screen(self.screen)
         if self.border is not None:
             seen = within_border(seen, self.border.seen)
-            difference[self.border.unreadable | self.border.displaced] = _UNREADABLE
+            difference[self.border.in_doubt] = _UNREADABLE
             difference[self.border.differing] = _DIFFERS
         return {"Expected": expected, "Seen": seen, "Difference": difference}
 
@@ -120,6 +129,7 @@ class _Frame(NamedTuple):
     agreeing: Flags
     """The cells that do not plainly read otherwise."""
     tells_bright: bool
+    border: BorderComparison | None
 
 
 class Comparer:
@@ -135,11 +145,12 @@ class Comparer:
     ) -> None:
         """`drift` is what the picture has been seen to do so far."""
         assert calibration.measure is not None
-        self._imitation, self._acuity = calibration.measure()
+        self._imitation, self._acuity, shown = calibration.measure()
         self._golden, self._detail, self._is_noisy = golden, detail, calibration.noisy
         self._given = golden.given & cells_outside(ignore)
-        self._bright = golden.bright[0]
-        self._furthest = _HALFWAY if detail == "pixels" else _NEARLY_THERE
+        self._striped = golden.striped & self._given.any(axis=0)
+        self._shows_stripes = calibration.response.shows_stripes
+        self._border_shown = None if shown is None else shown.pixels()
         self._follower = calibration.reader(drift)
         self._predictions: deque[Prediction] = deque(maxlen=POOLED_FRAMES)
         self._known: deque[tuple[Image, Comparison]] = deque(maxlen=POOLED_FRAMES)
@@ -159,7 +170,7 @@ class Comparer:
         if self._pool and self._pool[-1].flashed != frame.flashed:
             self._pool.clear()
         # A mean would hide what is plainly wrong in one frame, such as a dot that moves.
-        if alone.differing.any() or not frame.agreeing[alone.unreadable].all():
+        if alone.differs or not frame.agreeing[alone.unreadable].all():
             self._pool.clear()
             return alone
         self._pool.append(frame)
@@ -180,145 +191,158 @@ class Comparer:
                 for phase in (golden.colours, golden.flashed)
             )
             flashed = bool(other < one)
-        colours = _filled_in(golden.flashed if flashed else golden.colours, given, bitmap)
+        phase = golden.flashed if flashed else golden.colours
+        colours = _filled_in(phase, given, self._striped, bitmap)
         agreeing = ~changed_cells(bitmap, colours)
-        is_free = (self._bright == UNREAD) | ~given.any(axis=0) | (not view.tells_bright)
-        bright = np.where(is_free, bitmap.bright_costs.argmin(axis=0), self._bright) == 1
-        prediction = self._predict(view, colours, bright, screen.border)
+        is_left_out = ~given.any(axis=0)
+        is_free = (golden.bright == UNREAD) | is_left_out | (not view.tells_bright)
+        plain, bright = bitmap.pixel_bright_costs()
+        bright = np.where(is_free, bright < plain, golden.bright == 1)
+        # The border runs into the paper, so its bands are needed even if they are not compared.
+        border = None
+        if golden.border is None and screen.border is not None:
+            shades = np.full(view.planes.luma.shape, screen.border, np.int8)
+        else:
+            bands = read_bands(image, view, bitmap, self._imitation)
+            shades = bands[_SAMPLED].copy()
+            if golden.border is not None and self._border_shown is not None:
+                border = compare_borders(golden.border, bands, self._border_shown)
+        is_unknown = is_left_out & ~bitmap.has_colours
+        shades[PAPER] = by_line(np.where(is_unknown, UNREAD, colours + COLOURS * bright))
+        prediction = self._predict(view, colours, bright, shades)
         residual = prediction.residual(view.planes, given, agreeing)
-        return _Frame(screen, flashed, prediction, residual, agreeing, view.tells_bright)
+        return _Frame(screen, flashed, prediction, residual, agreeing, view.tells_bright, border)
 
     def _predict(
-        self, view: View, colours: NDArray[np.uint8], bright: Flags, border: Colour | None
+        self, view: View, colours: NDArray[np.uint8], bright: Flags, shades: NDArray[np.int8]
     ) -> Prediction:
         for each in self._predictions:
-            if each.is_of(view, colours, bright, border):
+            if each.is_of(view, shades):
                 return each
-        self._predictions.append(Prediction.of(self._imitation, view, colours, bright, border))
+        self._predictions.append(Prediction.of(self._imitation, view, colours, bright, shades))
         return self._predictions[-1]
 
     def _judge(self, frames: Sequence[_Frame]) -> Comparison:
-        screen, flashed, prediction, _, agreeing, tells_bright = frames[-1]
+        screen, flashed, prediction, _, agreeing, tells_bright, border = frames[-1]
         given, bitmap, colours = self._given, screen.bitmap, prediction.colours
         residual = Residual(*np.mean([frame.residual for frame in frames], axis=0))
         variances = prediction.variances(residual, len(frames), agreeing & given)
-        shape = self._judge_pixels(*prediction.of_pixels(residual, variances))
+        can_tell_bright = self._acuity.bright and tells_bright
+        judge = Judge(
+            colours, given & ~self._striped, self._golden.bright[0] != UNREAD, self._detail
+        )
+        shape, colouring, brightness = judge.findings(
+            prediction.cells, residual, variances, can_tell_bright
+        )
+        line_shape, lining = self._judge_lines(frames[-1], residual, variances, can_tell_bright)
         seen = by_cell(bitmap.pixels)
         # A pixel that is left out and cannot be read may explain anything beside it.
         guessed = cv2.dilate(by_line(~given & (seen == UNREAD)).astype(np.uint8), np.ones((3, 5)))
-        shape = shape._replace(evidence=shape.evidence * (by_cell(np.asarray(guessed)) == 0))
-        of_colours, of_bright = prediction.of_colours(residual, variances, given)
-        colouring = self._judge_colours(of_colours, colours)
-
-        brightness = self._judge_bright(of_bright, colours, self._acuity.bright and tells_bright)
-        asks_bright = self._detail == "pixels" and bool(self._lit(colours).any())
-        blindness = self._acuity.shortfall(self._detail == "pixels", asks_bright)
-        if asks_bright and not tells_bright:
-            blindness = blindness or _VARYING_GAIN
-
-        findings = (shape, colouring, brightness)
-        misread = (seen != UNREAD) & (seen != colours) & given
-        evidence = np.max([each.evidence.max(axis=0) for each in findings], axis=0)
-        unsure = np.any([each.unsure for each in findings], axis=0)
-        stained = (evidence < np.minimum(_STAIN * _nearby(evidence), 2 * _PROOF)) & ~misread.any(
-            axis=0
+        is_clear = by_cell(np.asarray(guessed)) == 0
+        shape, line_shape, lining = (
+            each._replace(evidence=each.evidence * is_clear) for each in (shape, line_shape, lining)
         )
+
+        findings = (shape, colouring, brightness, line_shape, lining)
+        misread = (seen != UNREAD) & (seen != colours) & given
+        evidence = _most(findings)
+        unsure = np.any([each.unsure for each in findings], axis=0)
+        stained = evidence < np.minimum(_STAIN * _nearby(evidence), 2 * PROOF)
+        stained &= ~misread.any(axis=0)
         # One noisy frame, or video that failed on the card, needs more proof or a second witness.
         is_rough = not self._acuity.pixels or (self._is_noisy and len(frames) == 1)
-        wrong = (evidence >= np.where(is_rough & agreeing, _ROUGH_PROOF, _PROOF)) & ~stained
+        wrong = _most(findings[:3]) >= np.where(is_rough & agreeing, _ROUGH_PROOF, PROOF)
+        # So do the few pixels of one line, whatever the video.
+        is_witnessed = misread.any(axis=0) | bitmap.striped & self._misread_bright(bitmap)
+        wrong |= _most(findings[3:]) >= np.where(is_witnessed, 2 * PROOF, 2 * _ROUGH_PROOF)
+        wrong &= ~stained
         # Whatever hides a cell also stains those beside it.
-        no_spectrums = (bitmap.colour_costs.max(axis=(0, 1)) == 0) | ~bitmap.lightness.any(axis=0)
-        hidden = _nearby(no_spectrums & (colouring.evidence >= _PROOF).any(axis=0)) > 0
+        no_spectrums = ~bitmap.has_colours | ~bitmap.lightness.any(axis=0)
+        is_discoloured = (np.maximum(colouring.evidence, lining.evidence) >= PROOF).any(axis=0)
+        hidden = _nearby(no_spectrums & is_discoloured) > 0
+        hidden |= prediction.beside_unknown & agreeing
         pixels = np.where(misread.any(axis=0), misread, _worst_pixels(findings))
         differing = pixels & wrong & ~hidden
-        unreadable = (unsure | (evidence >= _PROOF)) & ~differing.any(axis=0)
-        unreadable &= (evidence >= _PROOF) | ~(stained & (_nearby(differing.any(axis=0)) > 0))
-        striped = self._golden.striped & given.any(axis=0)
-        differing, unreadable = differing & ~striped, unreadable | striped
-        if self._golden.border is not None:
-            blindness = "it does not show the border"
+        unreadable = (unsure | (evidence >= PROOF)) & ~differing.any(axis=0)
+        unreadable &= (evidence >= PROOF) | ~(stained & (_nearby(differing.any(axis=0)) > 0))
         faint = int(np.any([each.faint for each in findings], axis=0).sum())
-        return Comparison(differing, unreadable, screen, flashed, blindness, faint)
+        blindness = self._blindness(colours, tells_bright)
+        return Comparison(differing, unreadable, screen, flashed, blindness, faint, border)
 
-    def _judge_pixels(self, dissent: Dissent, legible: Flags, faintest: Dissent) -> "_Finding":
-        given = self._given
-        # Errors have long tails, which reach the faintest rivals first.
-        evidence = np.maximum(_proof(dissent) * legible, _proof(faintest) / 2) * given
-        # Several pixels that each fall short of proof may together be another character.
-        astray = np.maximum(dissent.evidence, 0) * given * legible
-        together = astray.sum(axis=0)
-        evidence = np.maximum(evidence, (astray > 0) * together / 2)
-        if self._detail == "pixels":
-            unsure = (_is_unsure(dissent, _MOST_ASTRAY) & given & legible).any(axis=0)
-        else:
-            is_dim = np.median(dissent.apart, axis=0) < _TOLD_APART / 2
-            unsure = _AWAY_FROM_THE_RIM @ astray >= _PROOF / 2
-            unsure |= is_dim & (given & legible).any(axis=0)
-        faint = (given & ~legible & (dissent.apart < 2 * _PROOF)).any(axis=0)
-        return _Finding(evidence, np.asarray(unsure), np.asarray(faint))
+    def _judge_lines(
+        self, frame: _Frame, residual: Residual, variances: Floats, can_tell_bright: bool
+    ) -> tuple[Finding, Finding]:
+        """Test line by line the cells that should have stripes, and those that seem to.
 
-    def _judge_colours(self, dissent: Dissent, colours: NDArray[np.uint8]) -> "_Finding":
-        light = colours > colours.min(axis=0)
-        sides = np.array([~light, light]) & self._given
-        pair = np.array([colours.min(axis=0), colours.max(axis=0)], int)
-        steps = np.abs(np.arange(dissent.share.shape[1])[:, None] - pair[:, None])
-        pixels = sides.sum(axis=1)[:, None]
-        # A few pixels in the next colour are as faint as one pixel in a colour further off.
-        must_tell = (steps >= LEGIBLE_STEP) | (steps > 0) & (pixels >= CELL_PIXELS // 4)
-        must_tell &= pixels >= _CHARACTER_PIXELS
-        # A decoder may take the colour out of a thin stroke.
-        proof = _proof(dissent) / np.where(must_tell, 1, _THIN_DOUBT)
-        evidence = (proof.max(axis=1)[:, None] * sides).max(axis=0)
-        faint = (steps > 0) & (pixels > 0) & ~must_tell & (dissent.apart < _THIN_DOUBT * _PROOF)
-        unsure = must_tell & _is_unsure(dissent, self._furthest)
-        return _Finding(evidence, unsure.any(axis=(0, 1)), faint.any(axis=(0, 1)))
+        Gives what it finds of their pixels, and of their colours and BRIGHT.
+        """
+        means, line_variances = (
+            cell_lines(each).mean(axis=2) for each in (residual.plain, variances)
+        )
+        bitmap, misfits = (
+            frame.screen.bitmap,
+            (np.square(means) / line_variances).sum(axis=0).max(axis=0),
+        )
+        is_tested = ((misfits > _ODD_LINE) | bitmap.striped) & self._given.any(axis=0)
+        is_tested = np.where(self._striped, self._shows_stripes, is_tested)
+        if not len(cells := np.flatnonzero(is_tested)):
+            return _NO_FINDING, _NO_FINDING
+        lines = frame.prediction.lines(cells)
+        has_bright = as_lines(self._golden.bright, cells)[0] != UNREAD
+        judge = Judge(lines.colours, as_lines(self._given, cells), has_bright, self._detail)
+        residual = Residual(*(as_lines(each, cells) for each in residual))
+        shape, *colouring = (
+            _in_cells(each, cells)
+            for each in judge.findings(lines, residual, as_lines(variances, cells), can_tell_bright)
+        )
+        colour = Finding(*(np.maximum(*pair) for pair in zip(*colouring, strict=True)))
+        # A plain cell has been tested as a whole, so it takes more to doubt one of its lines.
+        is_odd = (
+            bitmap.striped | ~bitmap.has_colours | (colour.evidence >= _ROUGH_PROOF).any(axis=0)
+        )
+        evidence = colour.evidence * (self._striped | is_odd)
+        return shape.among(self._striped), colour.among(self._striped)._replace(evidence=evidence)
 
-    def _judge_bright(
-        self, dissent: Dissent, colours: NDArray[np.uint8], can_tell: bool
-    ) -> "_Finding":
-        is_stated, lit = (self._bright != UNREAD) & can_tell, self._lit(colours)
-        is_tested = is_stated & (dissent.apart >= _BRIGHT_APART)
-        # A cell has one rival in BRIGHT, against 64 in its pixels, so chance has fewer tries.
-        evidence = 2 * _proof(dissent) * is_tested * self._given
-        is_clear = lit & (dissent.apart >= _PROOF)
-        unsure = is_tested & (dissent.share > np.where(is_clear, _HALFWAY, _NEARLY_THERE))
-        unsure &= self._detail == "pixels"
-        faint = lit & ~is_tested
-        # Where most cells are too faint to tell one by one, they must tell together.
-        if can_tell and self._detail == "pixels" and faint.sum() > lit.sum() / 2:
-            apart = dissent.apart[faint]
-            if apart.sum() < _BRIGHT_APART or dissent.evidence[faint].sum() > 0:
-                unsure |= faint
-        return _Finding(evidence, unsure, faint)
+    def _misread_bright(self, bitmap: Bitmap) -> Flags:
+        """For each cell, whether some line was read to have the wrong BRIGHT."""
+        wrong = (by_cell(bitmap.pixel_bright) + self._golden.bright == 1) & self._given
+        return np.asarray(wrong.any(axis=0))
 
-    def _lit(self, colours: NDArray[np.uint8]) -> Flags:
-        lit: Flags = (self._bright != UNREAD) & shows_bright(colours * self._given)
-        return lit
-
-
-class _Finding(NamedTuple):
-    """What one kind of test finds."""
-
-    evidence: Floats
-    """By cell: the chi-squared against each pixel."""
-    unsure: Flags
-    """For each cell, whether a rival that a match must rule out is left."""
-    faint: Flags
-    """For each cell, whether some other rival is too like it to be ruled out."""
+    def _blindness(self, colours: NDArray[np.uint8], tells_bright: bool) -> str | None:
+        """Why a match with these colours would mean too little."""
+        golden, in_pixels = self._golden, self._detail == "pixels"
+        stated = colours * (self._given & (golden.bright != UNREAD))
+        asks_bright = in_pixels and bool(shows_bright(stated).any())
+        if self._striped.any() and not self._shows_stripes:
+            return _NO_STRIPES.format(name_cells(self._striped))
+        if golden.border is not None:
+            if self._border_shown is None:
+                return _UNMEASURED_BORDER
+            if not (self._border_shown & (golden.border != UNREAD)).any():
+                return _NO_BORDER
+        if shortfall := self._acuity.shortfall(in_pixels, asks_bright):
+            return shortfall
+        return _VARYING_GAIN if asks_bright and not tells_bright else None
 
 
-def _proof(dissent: Dissent) -> Floats:
-    return np.where(dissent.share >= _NEARLY_THERE, dissent.evidence, 0)
+def _in_cells(of_lines: Finding, cells: Cells) -> Finding:
+    """Lay out by cell what was found of some cells' lines."""
+    evidence = np.zeros((CELL_PIXELS, CELLS), np.float32)
+    unsure, faint = np.zeros((2, CELLS), np.bool_)
+    lines = of_lines.evidence.reshape(CELL, CELL, -1).swapaxes(0, 1)
+    evidence[:, cells] = lines.reshape(CELL_PIXELS, -1)
+    unsure[cells], faint[cells] = (each.reshape(CELL, -1).any(axis=0) for each in of_lines[1:])
+    return Finding(evidence, unsure, faint)
 
 
-def _is_unsure(dissent: Dissent, furthest: float) -> Flags:
-    unsure: Flags = (dissent.share > furthest) | (dissent.apart < _TOLD_APART)
-    return unsure
+def _most(findings: Sequence[Finding]) -> Floats:
+    """For each cell, the most evidence against any of its pixels."""
+    return np.asarray(np.max([each.evidence.max(axis=0) for each in findings], axis=0))
 
 
-def _worst_pixels(findings: Sequence[_Finding]) -> Flags:
+def _worst_pixels(findings: Sequence[Finding]) -> Flags:
     evidence = np.max([each.evidence for each in findings], axis=0)
-    worst: Flags = evidence >= np.maximum(_PROOF, evidence.max(axis=0) / 2)
+    worst: Flags = evidence >= np.maximum(PROOF, evidence.max(axis=0) / 2)
     return worst
 
 
@@ -328,7 +352,9 @@ def _nearby(cells: Floats | Flags) -> Floats:
     return np.asarray(most, np.float32).ravel()
 
 
-def _filled_in(colours: NDArray[np.uint8], given: Flags, bitmap: Bitmap) -> NDArray[np.uint8]:
+def _filled_in(
+    colours: NDArray[np.uint8], given: Flags, striped: Flags, bitmap: Bitmap
+) -> NDArray[np.uint8]:
     """Take from the screen the pixels that are not given, since they colour those round them."""
     if given.all():
         return colours
@@ -338,14 +364,8 @@ def _filled_in(colours: NDArray[np.uint8], given: Flags, bitmap: Bitmap) -> NDAr
     furthest = np.take_along_axis(seen, (np.abs(seen - first) * ~given).argmax(axis=0)[None], 0)[0]
     second = np.where(other_given != first, other_given, furthest)
     nearer = np.where(np.abs(seen - first) <= np.abs(seen - second), first, second)
-    return np.where(given, colours, nearer).astype(np.uint8)
-
-
-def shows_bright(colours: NDArray[np.uint8], strongly: bool = False) -> Flags:
-    """For each cell, whether it has light enough for most video to show its BRIGHT."""
-    light = (np.square(colours) * (colours > Colour.BLUE)).sum(axis=0)
-    shows: Flags = light >= (_STRONG_LIGHT if strongly else _LEAST_LIGHT)
-    return shows
+    is_by_lines = striped | bitmap.striped & ~given.any(axis=0)
+    return np.where(given, colours, np.where(is_by_lines, seen, nearer)).astype(np.uint8)
 
 
 def cells_outside(regions: Sequence[Region]) -> Flags:

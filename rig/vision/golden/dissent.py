@@ -2,25 +2,26 @@
 
 Reading a screen blind must weigh every faint speck against the odds that there is nothing there.
 Testing one known screen need not. Each of its rivals differs from it in one thing: a pixel, a
-cell's ink or paper, or its BRIGHT. The picture is placed on the line from the screen to each rival.
+cell's ink or paper, or its BRIGHT; or the same on one line of a cell. The picture is placed on the
+way from the screen to each rival.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import COLOURS
-from rig.screen.screen import Colour
-from rig.spectrum.cells import CELL_PIXELS, CELLS, Cells, Flags, by_line
-from rig.vision.geometry import MARGIN, Floats
+from rig.screen.bitmap import COLOURS, UNREAD
+from rig.spectrum.cells import CELL, CELL_PIXELS, Cells, Flags, by_line, cell_lines, cells_with
+from rig.vision.geometry import MARGIN, PAPER, Floats
 from rig.vision.imitation import Imitation, causes_of, slopes_of
 from rig.vision.planes import ALL_CELLS, Planes, clipped
 from rig.vision.read.border import border_lines
 from rig.vision.read.drift import View
+from rig.vision.response import Response
 
 LEGIBLE_STEP = 2
 """A pass must rule out the rivals whose colour is at least so many numbers from the right one."""
@@ -36,9 +37,9 @@ _ALIKE_PIXELS = 3
 """Neighbours share their errors, so this many pixels count as one measurement."""
 _MEDIAN_SQUARE = 0.455
 """That of a normal error with a variance of 1."""
-_MIDDLE = 36
-"""A pixel in the middle of a cell."""
 _RIVALS = np.arange(COLOURS)[:, None]
+
+_Value = TypeVar("_Value", bound=np.generic)
 
 
 class Dissent(NamedTuple):
@@ -72,7 +73,8 @@ class Prediction:
     view: View
     colours: NDArray[np.uint8]
     bright: Flags
-    border: Colour | None
+    shades: NDArray[np.int8]
+    """216 x 280: what it was made from."""
     picture: Floats
     """3 x 216 x 280."""
     unclipped: Floats
@@ -85,29 +87,31 @@ class Prediction:
         view: View,
         colours: NDArray[np.uint8],
         bright: Flags,
-        border: Colour | None,
+        shades: NDArray[np.int8],
     ) -> "Prediction":
-        palette = view.response.palette.T.astype(np.float32)
-        # The border is not compared, but it runs into the paper, so it is taken as it is seen.
-        ideal = border_lines(view.planes)[..., None].repeat(view.planes.luma.shape[1], axis=2)
-        if border is not None:
-            ideal[:] = palette[:, border, None, None]
-        ideal[:, MARGIN:-MARGIN, MARGIN:-MARGIN] = palette[:, by_line(colours + COLOURS * bright)]
+        """`shades` has the same paper and the border round it. UNREAD is taken as it is seen."""
+        ideal = view.response.palette.T.astype(np.float32)[:, shades]
+        if (unknown := shades == UNREAD).any():
+            seen = border_lines(view.planes)[..., None].repeat(shades.shape[1], axis=2)
+            seen[:, *PAPER] = np.array(view.planes)[:, *PAPER]
+            np.copyto(ideal, seen, where=unknown)
         unclipped = imitation.unclipped(ideal, view.sampler.geometry)
         causes = _cells(causes_of(ideal))
         picture = clipped(unclipped)
-        return cls(imitation, view, colours, bright, border, picture, _cells(unclipped), causes)
+        return cls(imitation, view, colours, bright, shades, picture, _cells(unclipped), causes)
 
-    def is_of(
-        self, view: View, colours: NDArray[np.uint8], bright: Flags, border: Colour | None
-    ) -> bool:
+    def is_of(self, view: View, shades: NDArray[np.int8]) -> bool:
         return (
-            border is not None
-            and (self.view.sampler, self.view.response) == (view.sampler, view.response)
-            and self.border is border
-            and np.array_equal(self.colours, colours)
-            and np.array_equal(self.bright, bright)
+            (self.view.sampler, self.view.response) == (view.sampler, view.response)
+            and np.array_equal(self.shades, shades)
+            and UNREAD not in shades
         )
+
+    @cached_property
+    def beside_unknown(self) -> Flags:
+        """For each cell, whether colour runs into it from something that was taken as seen."""
+        reached = cv2.dilate((self.shades == UNREAD).view(np.uint8), np.ones((3, CELL + 1)))
+        return cells_with(np.asarray(reached, np.bool_)[PAPER]).ravel()
 
     def residual(self, planes: Planes, given: Flags, agreeing: Flags) -> Residual:
         """Take this from a frame, with any slight drift that the `agreeing` cells show."""
@@ -143,16 +147,54 @@ class Prediction:
             variances *= np.maximum(np.median(squares, axis=1) / _MEDIAN_SQUARE, 1)[:, None, None]
         return variances
 
-    def of_pixels(self, residual: Residual, variances: Floats) -> tuple[Dissent, Flags, Dissent]:
-        """Test each pixel against its cell's other colour, or in a flat cell against all others.
+    @cached_property
+    def cells(self) -> "Groups":
+        """Each cell as one group. That is right only for those that have no stripes."""
+        return self._groups(self.colours, self.bright[0], self.unclipped, self.imitation.cell_blur)
 
-        Gives the dissent for the nearest legible rival, where there is one; which cells have one;
+    def lines(self, cells: Cells) -> "Groups":
+        """Each line of some cells as a group of its own."""
+        bright, unclipped = as_lines(self.bright, cells)[0], as_lines(self.unclipped, cells)
+        return self._groups(
+            as_lines(self.colours, cells), bright, unclipped, self.imitation.line_blur
+        )
+
+    def _groups(
+        self, colours: NDArray[np.uint8], bright: Flags, unclipped: Floats, blur: Floats
+    ) -> "Groups":
+        return Groups(
+            colours, bright, unclipped, blur, self.imitation.own_share, self.view.response
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Some pixels of a Prediction, in groups that each have one attribute: cells or lines."""
+
+    colours: NDArray[np.uint8]
+    """Pixels x groups."""
+    bright: Flags
+    unclipped: Floats
+    blur: Floats
+    """3 x pixels x pixels: how much of each lands on each other."""
+    own_share: Floats
+    response: Response
+
+    @property
+    def _middle(self) -> int:
+        """A pixel in the middle of a group."""
+        return len(self.colours) // (2 * CELL) * CELL + CELL // 2
+
+    def of_pixels(self, changes: Floats, variances: Floats) -> tuple[Dissent, Flags, Dissent]:
+        """Test each pixel against its group's other colour, or in a flat group against all.
+
+        Gives the dissent for the nearest legible rival, where there is one; which groups have one;
         and the dissent for the likeliest rival of all.
         """
         flat, steps, flat_steps = self._pixel_steps
-        nearest = _dissent(residual.changes, variances, steps)
+        nearest = _dissent(changes, variances, steps)
         likeliest = Dissent(nearest.share.copy(), nearest.apart.copy())
-        changes, variances = (each.take(flat, axis=2) for each in (residual.changes, variances))
+        changes, variances = (each.take(flat, axis=2) for each in (changes, variances))
         every = _dissent(changes[:, None], variances[:, None], flat_steps)
         is_legible = (np.abs(_RIVALS - self.colours[0, flat]) >= LEGIBLE_STEP)[:, None]
         nearest.share[:, flat] = np.where(is_legible, every.share, -np.inf).max(axis=0)
@@ -164,32 +206,30 @@ class Prediction:
 
     @cached_property
     def _pixel_steps(self) -> tuple[Cells, Floats, Floats]:
-        """The flat cells, each pixel's step to its other colour, and theirs to every colour."""
+        """The flat groups, each pixel's step to its other colour, and theirs to every colour."""
         lowest, highest = self.colours.min(axis=0), self.colours.max(axis=0)
         own, flat = self._shades(self.colours), np.flatnonzero(lowest == highest)
         steps = self._shades(lowest + highest - self.colours) - own
-        flat_steps = (self._shades(_RIVALS) - own[:, None, _MIDDLE])[:, :, None, flat]
-        middles = self.unclipped[:, None, None, _MIDDLE][..., flat]
+        flat_steps = (self._shades(_RIVALS) - own[:, None, self._middle])[:, :, None, flat]
+        middles = self.unclipped[:, None, None, self._middle][..., flat]
         return (
             flat,
             self._after_clipping(steps, self.unclipped),
             self._after_clipping(flat_steps, middles),
         )
 
-    def of_colours(
-        self, residual: Residual, variances: Floats, given: Flags
-    ) -> tuple[Dissent, Dissent]:
-        """Test each cell's dark and light colour (2 x 8 x cells), and its BRIGHT."""
+    def of_colours(self, plain: Floats, variances: Floats, given: Flags) -> tuple[Dissent, Dissent]:
+        """Test each group's dark and light colour (2 x 8 x groups), and its BRIGHT."""
         pair = np.array([self.colours.min(axis=0), self.colours.max(axis=0)])
         light = self.colours > pair[0]
         masks = np.array([~light & given, light & given], np.float32)
-        shapes = self.imitation.cell_blur[:, None] @ masks * given
+        shapes = self.blur[:, None] @ masks * given
         energy = np.square(shapes).sum(axis=2) + 1e-6
-        offsets = (shapes * residual.plain[:, None]).sum(axis=2) / energy
-        response = self.view.response
+        offsets = (shapes * plain[:, None]).sum(axis=2) / energy
+        response = self.response
         tolerance = np.array([response.luma_tolerance, *[response.chroma_tolerance] * 2])
         # One pixel's variance, less what the blur of that one pixel adds to it.
-        single = np.square(self.imitation.cell_blur[:, :, _MIDDLE]).sum(axis=1)
+        single = np.square(self.blur[:, :, self._middle]).sum(axis=1)
         pixels = np.maximum(masks.sum(axis=1), 1)
         level = np.einsum("pic,sic->psc", variances, masks) / pixels * single[:, None, None]
         doubts = level * np.minimum(pixels, _ALIKE_PIXELS) / energy
@@ -202,24 +242,32 @@ class Prediction:
         # How much of a thin stroke's colour survives varies more than BRIGHT changes it.
         lost = (1 - energy / pixels).clip(0, 1) * np.ptp(own, axis=1, keepdims=True)
         doubts += np.square(_STROKE_DEVIATION * lost)
-        bright = _dissent(*(each.reshape(-1, CELLS) for each in (offsets, doubts, steps)))
+        bright = _dissent(
+            *(each.reshape(-1, len(self.bright)) for each in (offsets, doubts, steps))
+        )
         return colours, bright
 
     @cached_property
     def _bright_step(self) -> Floats:
-        """What each cell would gain from the other BRIGHT. Overshoot may be clipped in only one."""
+        """What each would gain from the other BRIGHT. Overshoot may be clipped in only one."""
         step = self._shades(self.colours, flipped=True) - self._shades(self.colours)
-        return clipped(self.unclipped + self.imitation.cell_blur @ step) - clipped(self.unclipped)
+        return clipped(self.unclipped + self.blur @ step) - clipped(self.unclipped)
 
     def _shades(self, colours: NDArray[np.integer], flipped: bool = False) -> Floats:
-        palette = self.view.response.palette.T.astype(np.float32)
+        palette = self.response.palette.T.astype(np.float32)
         return palette.take(colours + COLOURS * (self.bright ^ flipped), axis=1)
 
     def _after_clipping(self, steps: Floats, unclipped: Floats) -> Floats:
         """Correct steps for clipping, which hides some of a dark pixel within a strong colour."""
-        own = self.imitation.own_share.reshape(3, *[1] * (steps.ndim - 1))
+        own = self.own_share.reshape(3, *[1] * (steps.ndim - 1))
         steps[0] = (clipped(unclipped + own * steps)[0] - clipped(unclipped)[0]) / own[0]
         return steps
+
+
+def as_lines(pixels: NDArray[_Value], cells: Cells) -> NDArray[_Value]:
+    """Lay out 64 x cells as 8 pixels x the lines of some of them: all first lines, and so on."""
+    lines = cell_lines(pixels[..., cells]).swapaxes(-3, -2)
+    return lines.reshape(*pixels.shape[:-2], CELL, -1)
 
 
 def _dissent(changes: Floats, variances: Floats, steps: Floats) -> Dissent:

@@ -10,8 +10,10 @@ from rig.screen.bitmap import COLOURS, UNREAD, Bitmap
 from rig.spectrum.cells import CELL_PIXELS, Flags, by_cell, by_line
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import MARGIN
+from rig.vision.golden.border import without_jitter
 from rig.vision.golden.files import Golden
 from rig.vision.golden.flashing import Swaps, changed_cells
+from rig.vision.read.bands import Border, read_bands
 from rig.vision.read.drift import NO_DRIFT, Drift, Follower
 from rig.vision.read.reader import read_bitmap
 from rig.wires.boundary import Image
@@ -45,6 +47,24 @@ def pool(
         changes = [changed_cells(bitmap, golden.colours) for _, bitmap, _ in frames]
         golden = _averaged([image for image, _, _ in frames], changes, calibration.reader(drift))
     return with_flash(golden, [(bitmap, shown_s) for _, bitmap, shown_s in frames])
+
+
+def pooled_border(
+    frames: Sequence[tuple[Image, Bitmap]], calibration: Calibration, drift: Drift = NO_DRIFT
+) -> Border | None:
+    """The border of the first frame, if the calibration says how much of it the video shows."""
+    if calibration.measure is None:
+        return None
+    imitation, _, shown = calibration.measure()
+    if shown is None:
+        return None
+    follower = calibration.reader(drift)
+    # Digital video gives one image for as long as the picture stands still.
+    distinct = {id(image): (image, bitmap) for image, bitmap in frames}.values()
+    borders = [
+        read_bands(each, follower.follow(each), paper, imitation) for each, paper in distinct
+    ]
+    return np.where(shown.pixels(), without_jitter(borders), np.int8(UNREAD))
 
 
 def with_flash(golden: Golden, frames: Sequence[tuple[Bitmap, float]]) -> Golden:

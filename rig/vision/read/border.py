@@ -40,7 +40,7 @@ def read_border(planes: Planes, palette: Floats) -> Colour | None:
 
 def likeliest_border(planes: Planes, palette: Floats) -> Shades:
     """A best guess at the border's colour on each line of the whole picture."""
-    lines = np.array([np.add(*_sides(plane)) / 2 for plane in planes])
+    lines = border_lines(planes)
     nearest = np.square(lines[:, None] - palette[:8].T[..., None]).sum(axis=0).argmin(axis=0)
     return np.pad(nearest.astype(np.uint8), BORDER_PX - MARGIN, "edge")
 
@@ -72,7 +72,7 @@ def widest_band(planes: Planes, within: float) -> Floats | None:
     left, right = np.array([_sides(plane) for plane in planes]).swapaxes(0, 1)
     lines = (left + right) / 2
     if np.ptp(lines, axis=1).max() < within:
-        return lines.mean(axis=1)
+        return np.asarray(lines.mean(axis=1))
     is_inside = np.abs(left - right).max(axis=0) < within
     for step in (-1, 1):
         is_inside &= np.abs(lines - np.roll(lines, step, axis=1)).max(axis=0) < within

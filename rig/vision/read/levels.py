@@ -106,7 +106,7 @@ def _flat_colours(planes: Planes, response: Response) -> _Colours:
     sums = np.array([np.bincount(groups, plane, len(counts)) for plane in values.T]).T
     commonest = np.argsort(-counts)[:_MOST_COLOURS]
     weights = np.append(_BORDER_WEIGHT, np.minimum(np.sqrt(counts[commonest]), _BORDER_WEIGHT))
-    if (border := widest_band(planes, _FLAT_SHARE * span)) is None:
+    if (border := widest_band(planes, float(_FLAT_SHARE * span))) is None:
         # Black fits any gain.
         border = response.palette[0]
     return _Colours(np.vstack([border, (sums / counts[:, None])[commonest]]), weights)

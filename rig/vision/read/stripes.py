@@ -90,7 +90,7 @@ def colour_misfits(
     left = chroma - tint.mean[:, None] - step[:, None] * tint.varying
     furthest = np.square(left, out=left).sum(axis=0).max(axis=0)
     stray = _STRAY_PIXEL * response.least_colour_step * response.cell_smear[0, 0]
-    return np.maximum(misfits, _WORTH_READING * (furthest > stray**2))
+    return np.asarray(np.maximum(misfits, _WORTH_READING * (furthest > stray**2)))
 
 
 def with_stripes(
@@ -118,8 +118,8 @@ def _patches(plain: Flags, slight: Flags) -> Flags:
     """The areas of cells with some sign of stripes, if enough of their cells plainly have them."""
     area = (plain | slight).reshape(ROWS, COLUMNS).view(np.uint8)
     count, labels = cv2.connectedComponents(area)
-    is_a_patch = np.bincount(labels.ravel()[plain], minlength=count) >= _FEWEST_IN_A_PATCH
-    return is_a_patch[labels.ravel()]
+    of_cells = np.asarray(labels, np.intp).ravel()
+    return (np.bincount(of_cells[plain], minlength=count) >= _FEWEST_IN_A_PATCH)[of_cells]
 
 
 def _count_around(cells: Flags) -> Floats:
@@ -144,7 +144,8 @@ def _with_lines_read(bitmap: Bitmap, cells: Cells, planes: Planes, response: Res
     if not kept.any():
         return bitmap
     scale *= best < _MOST_COST
-    return bitmap.with_stripes(*_lines(*(each[..., kept] for each in (cells, costs, pairs, scale))))
+    lines = _lines(cells[kept], costs[..., kept], pairs[..., kept], scale[:, kept])
+    return bitmap.with_stripes(*lines)
 
 
 def _lines(
@@ -179,7 +180,9 @@ def _shade_costs(planes: Planes, cells: Cells, response: Response) -> Floats:
     """BRIGHT x 8 colours x 8 lines x 8 pixels x cells: the chi-squared of each shade."""
     around = [cell_values(planes.luma, cells, 1)]
     for plane in planes[1:]:
-        around.append(_filtered(cell_values(plane, cells, 1 + _UNSMEAR_REACH), *_unsmears(response)))
+        around.append(
+            _filtered(cell_values(plane, cells, 1 + _UNSMEAR_REACH), *_unsmears(response))
+        )
     of_luma, of_red, of_blue = (
         _filtered(each * each, _NEARBY, _NEARBY) - np.square(_filtered(each, _NEARBY, _NEARBY))
         for each in around

@@ -40,8 +40,9 @@ class Stripes(NamedTuple):
     """Plain and BRIGHT x 8 lines x these cells."""
 
     def among(self, cells: Flags) -> "Stripes":
-        kept = cells[self.cells]
-        return Stripes(self.cells[kept], self.colour_costs[..., kept], self.bright_costs[..., kept])
+        if (kept := cells[self.cells]).all():
+            return self
+        return Stripes(self.cells[kept], self.colour_costs.compress(kept, -1), self.bright_costs.compress(kept, -1))
 
     def joined(self, other: "Stripes") -> "Stripes":
         return Stripes(
@@ -96,7 +97,7 @@ class Bitmap:
         is_striped |= (lowest > 0) & (lowest < COLOURS) & (highest >= COLOURS)
         if not len(striped := np.flatnonzero(is_striped)):
             return bitmap
-        lines = cell_lines(cells[:, striped]).swapaxes(0, 1)
+        lines = cell_lines(cells.take(striped, axis=1)).swapaxes(0, 1)
         lightness, *costs = _certain(lines)
         return bitmap.with_stripes(lightness.swapaxes(0, 1), Stripes(striped, *costs))
 

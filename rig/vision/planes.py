@@ -54,6 +54,11 @@ def cell_values(plane: Floats, cells: Cells, around: int = 0) -> Floats:
     return plane.take(_places(around, cells), mode="clip")
 
 
+def values_beside(plane: Floats, cells: Cells) -> Floats:
+    """2 x 8 x cells: the line above each cell, and the line below."""
+    return plane.take(_all_places(1)[:: CELL + 1, 1:-1].take(cells, axis=2), mode="clip")
+
+
 def _places(around: int, cells: Cells) -> NDArray[np.intp]:
     places = _all_places(around)
     return places if len(cells) == len(ALL_CELLS) else places.take(cells, axis=2)

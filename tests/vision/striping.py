@@ -1,7 +1,13 @@
 """Pictures with multicolour and with bands in the border, made without a machine."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from rig.screen.layers import screen_of_picture
+from rig.virtual.video import CHAINS
+from rig.vision.golden.exact import exact_golden
+from tests.vision.filming import calibration
 from rig.spectrum.display import PAPER_AREA, PICTURE_SHAPE, shades_of
 from tests.vision.goldens import ink_of
 
@@ -31,3 +37,22 @@ def whole(paper, border=1):
     picture = np.broadcast_to(np.asarray(border, np.uint8), PICTURE_SHAPE).copy()
     picture[PAPER_AREA] = shades_of(paper) if isinstance(paper, bytes) else paper
     return picture
+
+
+class _Drawn:
+    """All that a virtual kind of video asks of a Raster."""
+
+    def __init__(self, picture):
+        self.shades = picture.copy
+
+
+def filmed(kind, picture):
+    """Four frames of a whole picture if the video is noisy, or else one, each with its Screen."""
+    chain, reader, drawn = CHAINS[kind](1), calibration(kind).reader(), _Drawn(picture)
+    images = [chain.picture(drawn, drawn) for _ in range(4 if chain.takes > 1 else 1)]
+    return [(image, reader.read(image)) for image in images]
+
+
+def golden_for(picture, border=False):
+    golden = exact_golden([(screen_of_picture(picture, picture).bitmap, 0.0)])
+    return golden if border else replace(golden, border=None)

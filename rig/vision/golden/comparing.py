@@ -40,6 +40,7 @@ from rig.vision.golden.findings import PROOF, Detail, Finding, Judge, shows_brig
 from rig.vision.golden.flashing import changed_cells
 from rig.vision.read.bands import read_bands
 from rig.vision.read.drift import NO_DRIFT, Drift, View
+from rig.vision.response import IDEAL, Response
 from rig.wires.boundary import Image
 
 Region: TypeAlias = tuple[int, int, int, int]
@@ -226,7 +227,8 @@ class Comparer:
         screen, flashed, prediction, _, agreeing, tells_bright, border = frames[-1]
         given, bitmap, colours = self._given, screen.bitmap, prediction.colours
         residual = Residual(*np.mean([frame.residual for frame in frames], axis=0))
-        variances = prediction.variances(residual, len(frames), agreeing & given)
+        is_checked = agreeing & (~self._striped | self._shows_stripes)
+        variances = prediction.variances(residual, len(frames), is_checked & given)
         can_tell_bright = self._acuity.bright and tells_bright
         judge = Judge(
             colours, given & ~self._striped, self._golden.bright[0] != UNREAD, self._detail
@@ -252,9 +254,7 @@ class Comparer:
         # One noisy frame, or video that failed on the card, needs more proof or a second witness.
         is_rough = not self._acuity.pixels or (self._is_noisy and len(frames) == 1)
         wrong = _most(findings[:3]) >= np.where(is_rough & agreeing, _ROUGH_PROOF, PROOF)
-        # So do the few pixels of one line, whatever the video.
-        is_witnessed = misread.any(axis=0) | bitmap.striped & self._misread_bright(bitmap)
-        wrong |= _most(findings[3:]) >= np.where(is_witnessed, 2 * PROOF, 2 * _ROUGH_PROOF)
+        wrong |= _most(findings[3:]) >= self._line_proof(bitmap, misread, prediction.view.response)
         wrong &= ~stained
         # Whatever hides a cell also stains those beside it.
         no_spectrums = ~bitmap.has_colours | ~bitmap.lightness.any(axis=0)
@@ -303,10 +303,13 @@ class Comparer:
         evidence = colour.evidence * (self._striped | is_odd)
         return shape.among(self._striped), colour.among(self._striped)._replace(evidence=evidence)
 
-    def _misread_bright(self, bitmap: Bitmap) -> Flags:
-        """For each cell, whether some line was read to have the wrong BRIGHT."""
-        wrong = (by_cell(bitmap.pixel_bright) + self._golden.bright == 1) & self._given
-        return np.asarray(wrong.any(axis=0))
+    def _line_proof(self, bitmap: Bitmap, misread: Flags, response: Response) -> Floats:
+        """For each cell, the evidence that proves a line wrong: less, if it was also read so."""
+        in_bright = (by_cell(bitmap.pixel_bright) + self._golden.bright == 1) & self._given
+        # Video that misjudges thin strokes misjudges their BRIGHT most of all.
+        roughness = response.contrast_tolerance / IDEAL.contrast_tolerance
+        witnesses = [in_bright.any(axis=0), misread.any(axis=0)]
+        return np.select(witnesses, [PROOF * roughness, 2 * PROOF], 2 * _ROUGH_PROOF)
 
     def _blindness(self, colours: NDArray[np.uint8], tells_bright: bool) -> str | None:
         """Why a match with these colours would mean too little."""

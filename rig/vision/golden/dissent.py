@@ -266,7 +266,7 @@ class Groups:
 
 def as_lines(pixels: NDArray[_Value], cells: Cells) -> NDArray[_Value]:
     """Lay out 64 x cells as 8 pixels x the lines of some of them: all first lines, and so on."""
-    lines = cell_lines(pixels[..., cells]).swapaxes(-3, -2)
+    lines = cell_lines(pixels.take(cells, axis=-1)).swapaxes(-3, -2)
     return lines.reshape(*pixels.shape[:-2], CELL, -1)
 
 

@@ -309,12 +309,8 @@ def _striped_display(golden: Golden) -> bytes:
 
 
 def _of_striped_display(display: bytes) -> Golden:
-    attributes = np.frombuffer(display, np.uint8, offset=PIXEL_BYTES).reshape(-1, CELL, COLUMNS)
-    phases = np.empty((2, HEIGHT, WIDTH), np.uint8)
-    for phase, line in np.ndindex(2, CELL):
-        plain = display[:PIXEL_BYTES] + attributes[:, line].tobytes()
-        phases[phase, line::CELL] = shades_of(plain, flash_swapped=bool(phase))[line::CELL]
-    return Golden.of_phases(*phases)
+    stripes = display[PIXEL_BYTES:]
+    return Golden.of_phases(*(shades_of(display, phase, stripes) for phase in (False, True)))
 
 
 def _ink_and_attributes(

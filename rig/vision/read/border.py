@@ -78,8 +78,8 @@ def widest_band(planes: Planes, within: float) -> Floats | None:
         is_inside &= np.abs(lines - np.roll(lines, step, axis=1)).max(axis=0) < within
     if (lines := lines[:, is_inside]).shape[1] < CELL:
         return None
-    alike = np.abs(lines[:, :, None] - lines[:, None]).max(axis=0) < within
-    return np.asarray(lines[:, alike[alike.sum(axis=0).argmax()]].mean(axis=1))
+    alike = np.logical_and.reduce([np.abs(each[::4, None] - each) < within for each in lines])
+    return np.asarray(lines[:, alike[alike.sum(axis=1).argmax()]].mean(axis=1))
 
 
 def border_scatter(planes: Planes) -> float:

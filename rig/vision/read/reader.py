@@ -12,7 +12,7 @@ from rig.screen.layers import screen_from
 from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, ROWS, Cells, Flags
 from rig.vision.geometry import PAPER, Floats, Sampler
-from rig.vision.planes import ALL_CELLS, Planes, weighted_sum
+from rig.vision.planes import ALL_CELLS, Planes
 from rig.vision.read.border import border_scatter, read_border
 from rig.vision.read.colours import Pair, PairCosts, mean_tint, pair_costs, read_levels, read_tint
 from rig.vision.read.faint import may_hold_a_character
@@ -209,10 +209,10 @@ def _along_colours(values: Floats) -> Floats:
     Black and blue are hardly apart in brightness, but far apart in colour.
     """
     offsets = values - values.mean(axis=1, keepdims=True)
-    farthest = (offsets * offsets).sum(axis=0).argmax(axis=0)
-    rough = (offsets * offsets[:, None, farthest, np.arange(len(farthest))]).sum(axis=0)
-    line = np.array([weighted_sum(plane, rough) for plane in offsets])
+    farthest = np.einsum("pic,pic->ic", offsets, offsets).argmax(axis=0)
+    rough = np.einsum("pic,pc->ic", offsets, offsets[:, farthest, np.arange(len(farthest))].copy())
+    line = np.einsum("pic,ic->pc", offsets, rough)
     line[0] += 1e-3
     line *= np.sign(line[0]) / np.linalg.norm(line, axis=0)
-    places: Floats = (offsets * line[:, None]).sum(axis=0)
+    places: Floats = np.einsum("pic,pc->ic", offsets, line)
     return places

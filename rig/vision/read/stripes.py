@@ -15,14 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.screen.bitmap import CERTAIN, COLOURS, UNSEEN, Bitmap, Stripes, as_odds
-from rig.spectrum.cells import CELL, CELLS, COLUMNS, HEIGHT, ROWS, Cells, Flags
-from rig.vision.geometry import MARGIN, PAPER, Floats
-from rig.vision.planes import Planes, cell_values
+from rig.spectrum.cells import CELL, CELLS, COLUMNS, ROWS, Cells, Flags
+from rig.vision.geometry import Floats
+from rig.vision.planes import Planes, cell_values, values_beside
 from rig.vision.read.colours import Pair, Tint
 from rig.vision.response import SMEAR_TAPS, Response
 
 _PLAIN_MISFIT, _WORTH_READING, _SLIGHT_MISFIT = 16.0, 7.0, 2.5
-_FEWEST_IN_A_PATCH = 3
+_UNCALIBRATED_MISFIT = 64.0
+_PLAIN_PATCH, _POSSIBLE_PATCH = 6.0, 1.5
+"""Mean misfits, over a square of cells."""
+_PATCH_CELLS, _BENEFIT_OF_DOUBT = 5, 4
+"""That square's side, and how many cells that fit perfectly are counted into each mean."""
 _PLAIN_GAIN, _SLIGHT_GAIN = 25.0, 8.0
 """The chi-squared by which a pair of colours for each line must beat one pair for the cell."""
 _USUAL_COST, _MOST_COST = 8.0, 60.0
@@ -32,8 +36,12 @@ _ALIKE_PIXELS = 2
 """Neighbours share their errors, so this many pixels count as one measurement."""
 _WITHIN_A_CELL = 0.5
 """The share of a tolerance's variance that is left between two lines of one cell."""
-_STEP_DEVIATION, _LEAST_LEAK, _LEAK_OF_SMEAR = 0.05, 0.03, 0.3
-"""How far a line's colour may be off, as shares of the step within its cell and to the next."""
+_STEP_DEVIATION = 0.05
+"""How far a line's colour may be off, as a share of the step between its cell's two."""
+_DIGITAL_LEAK, _ANALOGUE_LEAK, _LEAK_OF_SMEAR = 0.03, 0.12, 0.3
+"""The same for a cell's first and last lines, as shares of the step to the next cell."""
+_CROSS_COLOUR = 0.05
+"""The share of fine detail in brightness that a PAL decoder may take for colour."""
 _SHARE_DEVIATION = 0.15
 """How far the colour of the strokes on a line may fall short."""
 _STRAY_PIXEL = 0.57
@@ -46,6 +54,8 @@ _ALONG_A_LINE = np.array([1, 2, 3, 3, 3, 3, 3, 2], np.float32) / 20
 """Weights for a line's mean, which are least where the next cells' colours reach."""
 _LINE_MEANS = np.kron(np.eye(CELL, dtype=np.float32), _ALONG_A_LINE)
 _LINE_SUMS = (_LINE_MEANS > 0).astype(np.float32)
+_ENDS = slice(None, None, CELL - 1)
+"""A cell's first line and its last."""
 _DARK, _LIGHT = np.array(list(combinations_with_replacement(range(COLOURS), 2))).T
 """Every pair of colours that a line can have."""
 _IS_FLAT = _DARK == _LIGHT
@@ -71,24 +81,26 @@ def colour_misfits(
 ) -> Floats:
     """8 lines x cells: the chi-squared of each line against the shades that its cell was given."""
     seen = _LINE_MEANS @ chroma
-    dark, light = (response.palette.T[1:].astype(np.float32).take(each, axis=1) for each in pair)
-    step, shares = light - dark, _LINE_MEANS @ tint.varying
+    dark, light = (response.palette.T.astype(np.float32).take(each, axis=1) for each in pair)
+    step, shares = (light - dark)[1:], _LINE_MEANS @ tint.varying
     left = seen - tint.mean[:, None] - step[:, None] * shares
     variance = _STEP_DEVIATION**2 + np.square(_SHARE_DEVIATION * shares)
     variance *= np.square(step).sum(axis=0)
     variance += _WITHIN_A_CELL * response.chroma_tolerance**2
-    leak = _LEAST_LEAK + _LEAK_OF_SMEAR * (1 - float(response.smear_down.max()))
-    for line, next_line in ((0, -1), (-1, CELL)):
-        rows = slice(MARGIN + next_line, MARGIN + next_line + HEIGHT, CELL)
-        beyond = np.array([plane[rows, PAPER[1]] for plane in planes[1:]]).reshape(2, CELLS, CELL)
-        steps = (beyond @ _ALONG_A_LINE)[:, cells] - seen[:, line]
-        variance[line] += leak**2 * np.square(steps).sum(axis=0)
+    if not response.shows_stripes:
+        variance += np.square(_CROSS_COLOUR * (light[0] - dark[0]))
+    least_leak = _DIGITAL_LEAK if response.shows_stripes else _ANALOGUE_LEAK
+    leak = least_leak + _LEAK_OF_SMEAR * (1 - float(response.smear_down.max()))
+    beyond = np.array([values_beside(plane, cells) for plane in planes[1:]])
+    variance[_ENDS] += leak**2 * np.square(_ALONG_A_LINE @ beyond - seen[:, _ENDS]).sum(axis=0)
     misfits: Floats = np.square(left).sum(axis=0) / variance
     if not response.keeps_colour_sharp:
         return misfits
     # A third colour may be on a single pixel, which the line's mean would hide.
-    left = chroma - tint.mean[:, None] - step[:, None] * tint.varying
-    furthest = np.square(left, out=left).sum(axis=0).max(axis=0)
+    left = step[:, None] * tint.varying
+    left += tint.mean[:, None]
+    left -= chroma
+    furthest = np.einsum("pic,pic->ic", left, left).max(axis=0)
     stray = _STRAY_PIXEL * response.least_colour_step * response.cell_smear[0, 0]
     return np.asarray(np.maximum(misfits, _WORTH_READING * (furthest > stray**2)))
 
@@ -101,60 +113,70 @@ def with_stripes(
     `misfits` is that of each one's worst line.
     """
     worst = np.zeros(CELLS, np.float32)
-    worst[cells] = misfits
-    suspected = worst > _PLAIN_MISFIT
-    if suspected.sum() + len(bitmap.stripes.cells) >= _FEWEST_IN_A_PATCH:
-        patches = _patches(suspected | bitmap.striped, worst > _SLIGHT_MISFIT)
-        has_shape = bitmap.lightness.max(axis=0) > 0
-        fewest_beside = 1 if response.shows_stripes else _FEWEST_IN_A_PATCH
-        suspected |= patches | has_shape & (_count_around(patches) >= fewest_beside)
+    worst[cells], worst[bitmap.stripes.cells] = misfits, _PLAIN_MISFIT
+    if response.papers_seen is None:
+        suspected = (worst > _PLAIN_MISFIT) | _in_patches(worst, bitmap)
+    else:
+        suspected = worst > _UNCALIBRATED_MISFIT
     if not response.shows_stripes:
         return bitmap.with_cells_of(UNSEEN, suspected) if suspected.any() else bitmap
     cells = cells[(suspected | (worst >= _WORTH_READING) | ~bitmap.has_colours)[cells]]
     return _with_lines_read(bitmap, cells, planes, response) if len(cells) else bitmap
 
 
-def _patches(plain: Flags, slight: Flags) -> Flags:
-    """The areas of cells with some sign of stripes, if enough of their cells plainly have them."""
-    area = (plain | slight).reshape(ROWS, COLUMNS).view(np.uint8)
-    count, labels = cv2.connectedComponents(area)
-    of_cells = np.asarray(labels, np.intp).ravel()
-    return (np.bincount(of_cells[plain], minlength=count) >= _FEWEST_IN_A_PATCH)[of_cells]
+def _in_patches(misfits: Floats, bitmap: Bitmap) -> Flags:
+    """On a screen that plainly has stripes, the cells with any detail near any sign of them."""
+    if misfits.max() < _PLAIN_PATCH:
+        return np.zeros(CELLS, np.bool_)
+    telling = (bitmap.lightness.max(axis=0) > 0) | (misfits > _SLIGHT_MISFIT)
+    total = _sum_around(np.minimum(misfits, _PLAIN_MISFIT) * telling, _PATCH_CELLS)
+    mean = total / (_sum_around(telling, _PATCH_CELLS) + _BENEFIT_OF_DOUBT)
+    return telling & (_sum_around(mean > _POSSIBLE_PATCH) > 0) & bool(mean.max() >= _PLAIN_PATCH)
 
 
-def _count_around(cells: Flags) -> Floats:
-    """For each cell, how many of it and its eight neighbours are among these."""
-    marks = cells.reshape(ROWS, COLUMNS).astype(np.float32)
-    counts = cv2.boxFilter(marks, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
-    return np.asarray(counts, np.float32).ravel()
+def _sum_around(values: Floats | Flags, size: int = 3) -> Floats:
+    """For each cell, the sum over a square of cells with it in the middle."""
+    grid, square = values.reshape(ROWS, COLUMNS).astype(np.float32), (size, size)
+    sums = cv2.boxFilter(grid, -1, square, normalize=False, borderType=cv2.BORDER_CONSTANT)
+    return np.asarray(sums, np.float32).ravel()
 
 
 def _with_lines_read(bitmap: Bitmap, cells: Cells, planes: Planes, response: Response) -> Bitmap:
     """Find the best pair of shades for each line, and keep the cells that need more than one."""
     costs = _shade_costs(planes, cells, response)
-    # BRIGHT x pairs x lines x cells.
-    pairs = np.minimum(costs[:, _DARK], costs[:, _LIGHT]).sum(axis=3)
+    pairs = _pair_costs(costs)
     best = pairs.min(axis=(0, 1))
     # A poor fit shows that the variances were too small.
     scale = 1 / np.maximum(best / _USUAL_COST, 1)
     gains = np.zeros(CELLS, np.float32)
     gains[cells] = ((pairs - best) * scale).sum(axis=2).min(axis=(0, 1))
-    is_likely = (_count_around(bitmap.striped | (gains > _PLAIN_GAIN)) > 0) | ~bitmap.has_colours
+    is_likely = (_sum_around(bitmap.striped | (gains > _PLAIN_GAIN)) > 0) | ~bitmap.has_colours
     kept = ((gains > _SLIGHT_GAIN) & is_likely)[cells]
     if not kept.any():
         return bitmap
     scale *= best < _MOST_COST
-    lines = _lines(cells[kept], costs[..., kept], pairs[..., kept], scale[:, kept])
-    return bitmap.with_stripes(*lines)
+    costs, scale = costs.compress(kept, axis=-1), scale.compress(kept, axis=-1)
+    pairs = pairs.compress(kept, axis=-1) + _cost_of_having_both(costs)
+    return bitmap.with_stripes(*_lines(cells[kept], costs, pairs, scale))
+
+
+def _pair_costs(costs: Floats) -> Floats:
+    """BRIGHT x pairs x lines x cells, if each pixel has whichever of the pair suits it."""
+    by_dark = (np.minimum(costs[:, n, None], costs[:, n:]).sum(axis=3) for n in range(COLOURS))
+    return np.concatenate([*by_dark], axis=1)
+
+
+def _cost_of_having_both(costs: Floats) -> Floats:
+    """What that adds if a line of two colours must have at least a pixel of each."""
+    leads = (costs[:, n, None] - costs[:, n:] for n in range(COLOURS))
+    by_dark = (np.maximum(each.min(axis=3), -each.max(axis=3)) for each in leads)
+    return np.concatenate([*by_dark], axis=1).clip(min=0)
 
 
 def _lines(
     cells: Cells, costs: Floats, pairs: Floats, scale: Floats
 ) -> tuple[NDArray[np.int8], Stripes]:
     """The odds on the pixels and the colours of each line, as `Bitmap.with_stripes` takes them."""
-    # A line of two colours must have a pixel of each.
-    lead = costs[:, _DARK] - costs[:, _LIGHT]
-    pairs = pairs + np.maximum(lead.min(axis=3), 0) + np.maximum(-lead.max(axis=3), 0)
     bright, pair = np.divmod(pairs.reshape(-1, *scale.shape).argmin(axis=0), len(_DARK))
     pairs = (pairs - pairs.min(axis=(0, 1))) * scale
     either, colours = pairs.min(axis=0), range(COLOURS)
@@ -165,12 +187,12 @@ def _lines(
     of_light *= ~_IS_FLAT[pair] & (scale > 0)
 
     own = np.where(bright[:, None] == 1, costs[1], costs[0])
-    is_dark, is_light = (
-        np.arange(COLOURS)[:, None, None, None] == side[pair][:, None] for side in (_DARK, _LIGHT)
+    as_dark, as_light = (
+        np.take_along_axis(own, side[pair][None, :, None], 0)[0] for side in (_DARK, _LIGHT)
     )
     # On a line of one colour, a pixel's rival is any other.
-    is_rival = (is_light | _IS_FLAT[pair][:, None]) & ~is_dark
-    lightness = (own * is_dark).sum(axis=0) - np.where(is_rival, own, np.inf).min(axis=0)
+    np.put_along_axis(own, _DARK[pair][None, :, None], np.inf, 0)
+    lightness = as_dark - np.where(_IS_FLAT[pair][:, None], own.min(axis=0), as_light)
     lightness *= scale[:, None] * _ALIKE_PIXELS
     colour_costs, bright_costs = as_odds(np.array([of_dark, of_light])), as_odds(pairs.min(axis=1))
     return as_odds(lightness), Stripes(cells, colour_costs, bright_costs)

@@ -42,7 +42,11 @@ class Stripes(NamedTuple):
     def among(self, cells: Flags) -> "Stripes":
         if (kept := cells[self.cells]).all():
             return self
-        return Stripes(self.cells[kept], self.colour_costs.compress(kept, -1), self.bright_costs.compress(kept, -1))
+        return Stripes(
+            self.cells[kept],
+            self.colour_costs.compress(kept, -1),
+            self.bright_costs.compress(kept, -1),
+        )
 
     def joined(self, other: "Stripes") -> "Stripes":
         return Stripes(

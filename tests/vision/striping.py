@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from rig.screen.layers import screen_of_picture
+from rig.spectrum.display import PAPER_AREA, PICTURE_SHAPE, shades_of
 from rig.virtual.video import CHAINS
 from rig.vision.golden.exact import exact_golden
 from tests.vision.filming import calibration
-from rig.spectrum.display import PAPER_AREA, PICTURE_SHAPE, shades_of
 from tests.vision.goldens import ink_of
 
 

@@ -259,7 +259,7 @@ class Comparer:
         # Whatever hides a cell also stains those beside it.
         no_spectrums = ~bitmap.has_colours | ~bitmap.lightness.any(axis=0)
         is_discoloured = (np.maximum(colouring.evidence, lining.evidence) >= PROOF).any(axis=0)
-        hidden = _nearby(no_spectrums & is_discoloured) > 0
+        hidden = _nearby(np.asarray(no_spectrums & is_discoloured)) > 0
         hidden |= prediction.beside_unknown & agreeing
         pixels = np.where(misread.any(axis=0), misread, _worst_pixels(findings))
         differing = pixels & wrong & ~hidden

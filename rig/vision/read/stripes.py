@@ -131,7 +131,8 @@ def _in_patches(misfits: Floats, bitmap: Bitmap) -> Flags:
     telling = (bitmap.lightness.max(axis=0) > 0) | (misfits > _SLIGHT_MISFIT)
     total = _sum_around(np.minimum(misfits, _PLAIN_MISFIT) * telling, _PATCH_CELLS)
     mean = total / (_sum_around(telling, _PATCH_CELLS) + _BENEFIT_OF_DOUBT)
-    return telling & (_sum_around(mean > _POSSIBLE_PATCH) > 0) & bool(mean.max() >= _PLAIN_PATCH)
+    is_near = _sum_around(mean > _POSSIBLE_PATCH) > 0
+    return np.asarray(telling & is_near & (mean.max() >= _PLAIN_PATCH))
 
 
 def _sum_around(values: Floats | Flags, size: int = 3) -> Floats:

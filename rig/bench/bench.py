@@ -139,7 +139,7 @@ class Video(Protocol):
         self, golden: Golden, ignore: Sequence[Region], detail: Detail
     ) -> GoldenComparer: ...
 
-    def golden_of(self, sightings: Sequence[Sighting], border: bool) -> Golden:
+    def golden_of(self, sightings: Sequence[Sighting], border: bool = False) -> Golden:
         """The first of these screens, made as sure as the others allow, and with their FLASH.
 
         With `border`, it has as much of that as is known.

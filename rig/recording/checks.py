@@ -26,8 +26,9 @@ from rig.spectrum.cells import CELL, COLUMNS, ROWS, WIDTH, Flags, by_cell
 from rig.testing.step import Step
 from rig.testing.steps.goldens import ExpectScreen
 from rig.testing.steps.watching import WaitFor
-from rig.vision.golden.comparing import Detail, Region, cells_outside
+from rig.vision.golden.comparing import Region, cells_outside
 from rig.vision.golden.files import Golden, write_golden
+from rig.vision.golden.findings import Detail
 from rig.wording import count
 
 _TEXT_DWELL, _TEXT_BUSY = 12, 30

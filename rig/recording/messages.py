@@ -15,7 +15,8 @@ from rig.errors import UsageError
 from rig.hearing.sound import Sound
 from rig.spectrum.cells import HEIGHT, WIDTH
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Detail, Region
+from rig.vision.golden.comparing import Region
+from rig.vision.golden.findings import Detail
 from rig.wires.boundary import Image
 
 _BORDER_PX = 48

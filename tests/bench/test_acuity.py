@@ -53,7 +53,7 @@ def test_an_older_calibration_is_measured_at_the_first_load_and_kept(title, tmp_
         bench.load(title)
         bench.expect_screen(title.with_suffix(".scr"), timeout_s=0)
     after = json.loads(path.read_text())
-    assert (after["format"], after["palette"]) == (4, before["palette"])
+    assert (after["format"], after["palette"]) == (5, before["palette"])
     assert all(read_calibration(path).measure().acuity)
 
 

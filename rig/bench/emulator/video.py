@@ -59,7 +59,7 @@ class ExactVideo:
     def comparer(self, golden: Golden, ignore: Sequence[Region], detail: Detail) -> ExactComparer:
         return ExactComparer(golden, ignore)
 
-    def golden_of(self, sightings: Sequence[Sighting], border: bool) -> Golden:
+    def golden_of(self, sightings: Sequence[Sighting], border: bool = False) -> Golden:
         golden = exact_golden([(each.screen.bitmap, each.shown_s) for each in sightings])
         return golden if border else replace(golden, border=None)
 

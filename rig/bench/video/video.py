@@ -143,7 +143,7 @@ class WiredVideo:
         assert measure is not None
         return measure().acuity
 
-    def golden_of(self, sightings: Sequence[Sighting], border: bool) -> Golden:
+    def golden_of(self, sightings: Sequence[Sighting], border: bool = False) -> Golden:
         frames = [(each.frame.image, each.screen.bitmap, each.shown_s) for each in sightings]
         camera = self._prepared(no_progress)
         golden = pool(frames, camera.calibration, camera.drift)

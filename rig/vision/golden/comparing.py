@@ -257,9 +257,9 @@ class Comparer:
         wrong |= _most(findings[3:]) >= self._line_proof(bitmap, misread, prediction.view.response)
         wrong &= ~stained
         # Whatever hides a cell also stains those beside it.
-        no_spectrums = ~bitmap.has_colours | ~bitmap.lightness.any(axis=0)
-        is_discoloured = (np.maximum(colouring.evidence, lining.evidence) >= PROOF).any(axis=0)
-        hidden = _nearby(np.asarray(no_spectrums & is_discoloured)) > 0
+        no_spectrums: Flags = ~bitmap.has_colours | (bitmap.lightness == 0).all(axis=0)
+        is_discoloured = _most([colouring, lining]) >= PROOF
+        hidden = _nearby(no_spectrums & is_discoloured) > 0
         hidden |= prediction.beside_unknown & agreeing
         pixels = np.where(misread.any(axis=0), misread, _worst_pixels(findings))
         differing = pixels & wrong & ~hidden

@@ -262,9 +262,9 @@ class Comparer:
         hidden = _nearby(no_spectrums & is_discoloured) > 0
         hidden |= prediction.beside_unknown & agreeing
         pixels = np.where(misread.any(axis=0), misread, _worst_pixels(findings))
-        differing = pixels & wrong & ~hidden
+        differing: Flags = pixels & wrong & ~hidden
         unreadable = (unsure | (evidence >= PROOF)) & ~differing.any(axis=0)
-        unreadable &= (evidence >= PROOF) | ~(stained & (_nearby(differing.any(axis=0)) > 0))
+        unreadable &= (evidence >= PROOF) | ~(stained & (_nearby(differing.max(axis=0)) > 0))
         faint = int(np.any([each.faint for each in findings], axis=0).sum())
         blindness = self._blindness(colours, tells_bright)
         return Comparison(differing, unreadable, screen, flashed, blindness, faint, border)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rig.errors import UsageError
 from rig.recording.moment import Moment
@@ -170,7 +171,7 @@ class ScreenCheck(Check):
             self.busy,
         )
         fitted = replace(self, moving=moving, starts=starts)
-        least_drawn = max(self.least_drawn, int((_drawn(self.golden) & wanted).any()))
+        least_drawn = max(self.least_drawn, int((drawn_cells(self.golden) & wanted).any()))
         if not (starts and compared.any()) or fitted._drawn_and_compared < least_drawn:
             raise UsageError(
                 "It changes so soon that video could miss it. Pick a moment at which more of the "
@@ -180,7 +181,7 @@ class ScreenCheck(Check):
 
     @property
     def _drawn_and_compared(self) -> int:
-        return int((_drawn(self.golden) & cells_outside(self.ignore) & ~self.moving).sum())
+        return int((drawn_cells(self.golden) & cells_outside(self.ignore) & ~self.moving).sum())
 
 
 class _Changes:
@@ -199,7 +200,7 @@ class _Changes:
 
     def least_moving(self) -> Flags:
         """The cells that change in the stillest stretch of time that holds the paused frame."""
-        moment, weights = self._moment, np.where(_drawn(self._golden), _DRAWN_WEIGHT, 1)
+        moment, weights = self._moment, np.where(drawn_cells(self._golden), _DRAWN_WEIGHT, 1)
         frames = np.array([frame for frame, _ in moment.seen])
         changed = np.array([self.in_screen(screen) for _, screen in moment.seen])
 
@@ -214,13 +215,20 @@ class _Changes:
         return min(choices, key=lambda moving: int(weights @ moving))
 
     def _compare(self, screen: Screen) -> Flags:
-        golden, pixels = self._golden, by_cell(screen.pixels)
-        known = golden.given & (pixels != UNREAD)
-        phases = (golden.colours, golden.flashed)
-        wrong = np.min([(known & (pixels != phase)).sum(axis=0) for phase in phases], axis=0)
+        pixels, specks = by_cell(screen.pixels), SPECKS if self._moment.is_noisy else 0
+        unlike = cells_unlike(self._golden, pixels, pixels != UNREAD, specks)
         bright, as_paused = screen.bitmap.bright, self._moment.screen.bitmap.bright
         misbright = (bright != as_paused) & (bright != UNREAD) & (as_paused != UNREAD)
-        return np.asarray((wrong > (SPECKS if self._moment.is_noisy else 0)) | misbright)
+        return np.asarray(unlike | misbright)
+
+
+def cells_unlike(
+    golden: Golden, colours: NDArray[np.integer], known: Flags, specks: int = 0
+) -> Flags:
+    """The cells in which more known pixels than `specks` fit neither phase of a golden's FLASH."""
+    compared, phases = golden.given & known, (golden.colours, golden.flashed)
+    wrong = np.min([(compared & (colours != phase)).sum(axis=0) for phase in phases], axis=0)
+    return np.asarray(wrong > specks)
 
 
 def moving_regions(moment: Moment) -> list[Region]:
@@ -240,7 +248,7 @@ def regions_of(cells: Flags) -> list[Region]:
     return regions
 
 
-def _drawn(golden: Golden) -> Flags:
+def drawn_cells(golden: Golden) -> Flags:
     """For each cell, whether it has more than one colour."""
     return np.asarray(np.ptp(golden.colours, axis=0) > 0)
 

@@ -94,6 +94,8 @@ class Player:
 
     def advance(self) -> None:
         """Go on to the next picture."""
+        if self._watched >= self.frame + FRAMES_AFTER:
+            self._seen.clear()  # The rest of the pause went unwatched.
         self._is_paused = False
         self._show(self._look(None))
 

@@ -18,12 +18,13 @@ from rig.recording.messages import AtMoment, Command
 from rig.recording.moment import FRAMES_AFTER, Moment
 from rig.recording.player import Player, RewindingPlayer, player_for
 from rig.recording.recording import Recording
-from rig.recording.replaying import Replayed, replay
+from rig.recording.replaying import Replayed, Replayer
 from rig.recording.saving import Keeper, Subject, write_sprite
 from rig.recording.server import Server
 from rig.recording.view import View
 from rig.spectrum.keys import parse_chord
 from rig.spectrum.presses import NO_KEYS
+from rig.suites.scripts import ScriptEntry
 from rig.testing.run import Run, RunOptions
 
 Mode: TypeAlias = Literal["playing", "paused", "ended"]
@@ -312,11 +313,15 @@ class Recorder:
             self._refit_checks(rewinder)
         if any(check.problem for check in self._recording.checks.values()):
             raise UsageError("A check would not hold, as the list of steps says. Delete it first.")
-        case = self._keeper.save(name, self._recording)
-        self._view.say_done("")
-        self._unload("The replay has ended the program.")
-        self._view.show_work("Replaying")
-        replayed = replay(case, self._keeper.output, self._bench, self._choice)
+        replayer = Replayer(self._keeper.output, self._bench, self._choice)
+
+        def rehearsed(case: ScriptEntry) -> ScriptEntry:
+            self._view.say_done("")
+            self._unload("The replay has ended the program.")
+            self._view.show_work("Replaying")
+            return replayer.rehearsed(case)
+
+        replayed = replayer.replay(self._keeper.save(name, self._recording, rehearsed))
         self._on_replayed(replayed)
         if rewinder:
             self._load()

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, filterfalse
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -34,6 +34,9 @@ from rig.userfiles import from_arguments, read_text, write_file
 from rig.userfiles.files import encode_like
 from rig.userfiles.pictures import OPAQUE, write_png
 from rig.vision.drawing import draw_screen
+
+Revise: TypeAlias = Callable[[ScriptEntry], ScriptEntry]
+"""Has the last word on a case, once its own files are written."""
 
 _PYTHON, _SUITES = ".py", (".yaml", ".yml")
 _LINE_LENGTH = 88
@@ -85,17 +88,17 @@ class CaseFile:
             return shlex.join(["pytest", f"{self.path}::{_function_name(name)}"])
         return shlex.join(["rig", "regress", str(self.path), "-k", name])
 
-    def add(self, name: str, recording: Recording) -> ScriptEntry:
+    def add(self, name: str, recording: Recording, revise: Revise = lambda c: c) -> ScriptEntry:
         """Add a recording, with its files in a new folder, and return it as a case."""
         if self.free_name(name) != name:
             raise UsageError(f"{self.path} has a case of that name already. Give another.")
-        before = self.path.read_bytes() if self.path.exists() else None
         try:
             folder = new_folder(self.path.parent, slug(name))
         except OSError as error:
             raise write_error(error, f"Cannot write by {self.path}: {error.strerror}.") from None
         try:
-            case = self._write_files(name, recording, folder)
+            case = revise(self._write_files(name, recording, folder))
+            before = self.path.read_bytes() if self.path.exists() else None
             if self._is_python:
                 self._add_test(case, before)
             else:
@@ -183,12 +186,12 @@ class Keeper:
         plain = f"Plays {self.output.subject.path.stem}"[:_LONGEST_OFFERED]
         return self._saved_as or self.output.free_name(plain)
 
-    def save(self, name: str, recording: Recording) -> ScriptEntry:
+    def save(self, name: str, recording: Recording, revise: Revise) -> ScriptEntry:
         """Add it to the output. Under the same name as before, it replaces that case."""
         if name == self._saved_as:
             self._kept_edits = None
             self.output.take_back()
-        case = self.output.add(name, recording)
+        case = self.output.add(name, recording, revise)
         self._saved_as = name
         self._replace_draft(None, recording)
         return case

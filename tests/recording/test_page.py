@@ -112,7 +112,7 @@ def test_starfall_is_recorded_from_the_keyboard_alone_and_its_case_is_sound(page
     def regress(*options):
         return rig("regress", "suite.yaml", "--out", "out", "--bench", *options, cwd=folder)
 
-    for bench in (["emulator"], ["emulator-48k"]):
+    for bench in (["emulator"], ["virtual"], ["virtual", "--video", "composite"]):
         assert (ran := regress(*bench)).returncode == 0, ran.stdout
     source = (folder / "starfall.asm").read_text()
     (folder / "starfall.asm").write_text(source.replace("SPEED:          equ 2", "SPEED: equ 1"))

@@ -84,13 +84,15 @@ class VideoFootage:
         # The latency is the longest. Where two frames are woven, it has one of them to spare.
         arrival_s = self._frame_0_s + calibration.latency_s
         arrival_s -= 0 if calibration.field is None else frame_s
-        shades = None
+        shades, frame = None, first_frame - 2
         for each in self._frames.since(arrival_s + first_frame * frame_s):
             if each.image.shape[1::-1] == calibration.size:
                 shades = _read(reader, each.image, shades)
             else:
                 shades = likeliest_shades(NOTHING, None)
-            frame = math.ceil((each.arrived_s - arrival_s) / frame_s)
+            dated = math.ceil((each.arrived_s - arrival_s) / frame_s)
+            # Video has a rate of its own, so two successive frames may be dated alike.
+            frame = dated + 1 if dated <= frame else dated
             yield min(max(frame, first_frame), self.frame), shades
 
 

@@ -243,6 +243,25 @@ def test_a_wired_bench_films_the_test_alone_and_is_none_the_slower(tmp_path, vid
     assert set(late) <= {"hdmi": {-1, 0, 1}, "composite": {0, 1, 2}}[video]
 
 
+@pytest.mark.slow
+def test_with_the_frame_wire_a_film_has_the_emulators_frames(tmp_path):
+    def filmed(name):
+        with failing(tmp_path / name, name, blame=False) as bench:
+            bench.load(COUNTER, presses=[("P", 20, 24)])
+            bench.wait_for_frame(60)
+        return Film.of_run(tmp_path / name)
+
+    exact, read = filmed("emulator-48k"), filmed("virtual-48k")
+    assert keys_of(read) == keys_of(exact) == [("P", 20, 24)]
+    truth, seen = pictures_of(exact), pictures_of(read)
+    count = np.s_[24, 280:288]  # The byte of pixels in which it counts frames.
+    late = [
+        [by for by in range(-3, 4) if np.array_equal(truth[at][count], seen[at + by][count])]
+        for at in range(15, 45)
+    ]
+    assert all(each in ([0], [1]) for each in late), late
+
+
 SUITE = """
 format: 2
 cases:

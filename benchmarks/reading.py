@@ -4,12 +4,14 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from statistics import median
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from benchmarks.figure import Figure
 from rig.screen.font import CHARACTERS, glyphs
+from rig.screen.questions import StrictScreen
 from rig.screen.screen import Screen
 from rig.spectrum.cells import CELL, rows_of
 from rig.virtual.video import CHAINS
@@ -18,6 +20,8 @@ from rig.vision.read.reader import NOTHING
 from rig.wires.boundary import Image
 from tests.vision.accuracy import PIXEL_LIMITS, Tally, accuracy, pixel_accuracy, screen_sets
 from tests.vision.filming import calibration, film, random_display
+
+_T = TypeVar("_T")
 
 FRAMES = 20
 SCREENS = 100
@@ -40,9 +44,9 @@ def _template_reader(sampler: Sampler) -> Callable[[Image], str]:
     return read
 
 
-def _cpu_ms(read: Callable[[Image], object], image: Image) -> float:
+def _cpu_ms(work: Callable[[_T], object], argument: _T) -> float:
     start_s = time.process_time()
-    read(image)
+    work(argument)
     return (time.process_time() - start_s) * 1000
 
 
@@ -61,6 +65,26 @@ def _speed() -> Figure:
         f"`cv2.matchTemplate` for each glyph, no colours: {plain_ms:.0f} ms",
         f"at least 10x faster, and within {FRAME_MS} ms",
         plain_ms >= 10 * own_ms and own_ms <= FRAME_MS,
+    )
+
+
+def _search() -> Figure:
+    """The search is for a phrase that is absent, so that every style must be tried everywhere."""
+    known, chain = calibration("composite"), CHAINS["composite"](1)
+    random = np.random.default_rng(0)
+    times_ms = []
+    for _ in range(FRAMES):
+        image = film(chain, random_display(random, CHARACTERS[1:]))
+        screen = StrictScreen.of(known.reader().read(image), ())
+        reading_ms = _cpu_ms(lambda image: known.reader().read(image).pixels, image)
+        times_ms.append((_cpu_ms(screen.find, "GAME OVER"), reading_ms))
+    search_ms, reading_ms = map(median, zip(*times_ms, strict=True))
+    return Figure(
+        "Searching such a frame for a phrase in one font, at every pixel and in every style",
+        f"{search_ms:.1f} ms",
+        f"reading the frame: {reading_ms:.1f} ms",
+        "at most as long",
+        search_ms <= reading_ms,
     )
 
 
@@ -138,4 +162,4 @@ def _counts(tally: Tally) -> str:
 
 def measure() -> list[Figure]:
     pixels = [figure for kind in PIXEL_LIMITS for figure in _pixels(kind)]
-    return [_speed(), *_accuracy(), *map(_every_layer, PIXEL_LIMITS), *pixels]
+    return [_speed(), _search(), *_accuracy(), *map(_every_layer, PIXEL_LIMITS), *pixels]

@@ -296,7 +296,7 @@ def pytest_assertrepr_compare(op: str, left: object, right: object) -> list[str]
     screens = sys.modules.get("rig.screen.screen")
     if op not in ("in", "not in") or not (screens and isinstance(right, screens.Screen)):
         return None
-    return [f"{left!r} {op} the screen, which read:", *screens.numbered_rows(right).splitlines()]
+    return [f"{left!r} {op} the screen, which read:", *screens.described(right).splitlines()]
 
 
 def _count_as_failure(report: pytest.TestReport, item: pytest.Item) -> None:

@@ -17,6 +17,7 @@ from rig.errors import BenchFault, MissingAbility
 from rig.hearing.sound import Sound
 from rig.loading.loader import LoadReport
 from rig.screen.screen import Colour, Screen
+from rig.spectrum.cells import Region
 from rig.spectrum.display import Shades
 from rig.spectrum.keys import Control, Joystick
 from rig.spectrum.mishaps import Crash, Snow
@@ -26,7 +27,7 @@ from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Comparison, Region
+from rig.vision.golden.comparing import Comparison
 from rig.vision.golden.files import Golden
 from rig.vision.golden.findings import Detail
 from rig.wires.boundary import Clock, Frame, Image

@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 
 from rig.screen.bitmap import COLOURS, SPECKS, UNREAD
 from rig.screen.screen import Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, HEIGHT, WIDTH, Flags
+from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, HEIGHT, WIDTH, Flags, Region
 from rig.spectrum.display import FLASH_PHASE_S
-from rig.vision.golden.comparing import Region
 
 _BORDER = (HEIGHT + 3 * CELL - 1, 0)
 """The border's colour is followed as one more pixel, well below the paper."""

@@ -14,7 +14,7 @@ from rig.bench.update_rate import MOST_DRIFT, SPECTRUM_HZ, UpdateRate
 from rig.errors import BenchFault
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
-from rig.vision.golden.comparing import Region
+from rig.spectrum.cells import Region
 
 _FRAMES_TIMED = 15
 _MOST_ILLEGIBLE = 0.1

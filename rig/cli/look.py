@@ -51,7 +51,7 @@ def look(
 ) -> None:
     """Read the text and colours in a picture, or in the bench's video."""
     from rig.evidence.terminal import print_screen, screen_json
-    from rig.screen.font import parse_font_option, read_font
+    from rig.screen.font import names_of, parse_font_option, read_font
     from rig.screen.layers import in_fonts
     from rig.userfiles.pictures import check_picture_name, read_picture, write_picture
     from rig.vision.calibrate.calibration import read_calibration
@@ -60,7 +60,8 @@ def look(
     from rig.vision.golden.pooling import golden_of
     from rig.vision.uncalibrated.picture import read_any_picture
 
-    fonts = tuple(read_font(*parse_font_option(option)) for option in font or ())
+    options = map(parse_font_option, font or ())
+    fonts = tuple(read_font(file, width, names_of(named)) for file, width, named in options)
     if scr:
         check_screen_name(scr)
     points = None if corners is None else _parse_corners(corners)

@@ -149,7 +149,9 @@ RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="The folder that --
 Fonts = Annotated[
     list[str] | None,
     typer.Option(
-        "--font", metavar="FILE[:WIDTH]", help="Read text in a .ch8 font too: 4, 5, 6 or 8 wide."
+        "--font",
+        metavar="FILE[:WIDTH][:144=á,...]",
+        help="Read text in a .ch8 or .fzx font too, and name its shapes by their codes.",
     ),
 ]
 Scr = Annotated[

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from rich.color import Color
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.live import Live
@@ -18,26 +19,27 @@ from rig.evidence.folder import INDEX, REPORT
 from rig.evidence.result import RunResult
 from rig.evidence.suite_result import CaseResult, SuiteResult
 from rig.screen.font import Font
-from rig.screen.screen import COLUMNS, ROWS, Screen
-from rig.spectrum.cells import CELL
+from rig.screen.screen import COLUMNS, ROWS, Screen, lines_off_the_grid, rows_off_the_grid
 from rig.userfiles import printable
 from rig.vision.drawing import ink_rgb, paper_rgb
 
 _SIDE = "  "
-_GLYPHS_ACROSS = 8
+_SHEET_WIDTH, _CODE_WIDTH = 80, 4
 
 
 def screen_json(screen: Screen, corners: Iterable[Sequence[float]]) -> dict[str, object]:
     """The result format's `screen`."""
     points = [[round(float(x), 2), round(float(y), 2)] for x, y in corners]
-    return {"corners": points, **screen.to_json()}
+    other = [{"row": line.row, "text": line.text} for line in lines_off_the_grid(screen)]
+    return {"corners": points, **screen.to_json(), **({"off_the_grid": other} if other else {})}
 
 
 def print_screen(screen: Screen, console: Console | None = None) -> None:
     """Print a screen in colour, or where there is none with its papers beside it as digits."""
     console = console or Console()
     in_colour = console.color_system is not None and not console.no_color
-    lines = _in_colour(screen) if in_colour else map(Text, _plain(screen))
+    lines = [*(_in_colour(screen) if in_colour else map(Text, _plain(screen)))]
+    lines += map(Text, rows_off_the_grid(screen))
     for line in lines:
         # An output that is not Unicode gets a question mark for what it cannot carry.
         line.plain = line.plain.encode(console.encoding, "replace").decode(console.encoding)
@@ -45,13 +47,23 @@ def print_screen(screen: Screen, console: Console | None = None) -> None:
 
 
 def print_font(font: Font, console: Console) -> None:
-    """Print a font's 96 shapes, with two lines of pixels to a line of text where it can."""
-    shapes = Font(font.data).glyphs.reshape(-1, _GLYPHS_ACROSS, CELL, CELL)
-    lines = shapes.transpose(0, 2, 1, 3).reshape(-1, _GLYPHS_ACROSS * CELL).astype(int)
+    """Print each shape over its code, with two lines of pixels to a line of text where it can."""
+    inks = {code: glyph.ink for code, glyph in font.by_code.items() if glyph.ink.any()}
+    used = np.flatnonzero(
+        [any(ink[:, x : x + 1].any() for ink in inks.values()) for x in range(16)]
+    )
+    height, width = max(map(len, inks.values())), max(int(np.ptp(used)) + 2, _CODE_WIDTH)
     in_blocks = console.encoding.startswith("utf")
-    marks = " ▀▄█" if in_blocks else " #"
-    for line in lines[::2] + 2 * lines[1::2] if in_blocks else lines:
-        console.print("".join(marks[pixel] for pixel in line).rstrip())
+    marks, codes, across = " ▀▄█" if in_blocks else " #", list(inks), _SHEET_WIDTH // width
+    for first in range(0, len(codes), across):
+        row = codes[first : first + across]
+        lines = np.zeros((height + height % 2, len(row), width), int)
+        for number, code in enumerate(row):
+            ink = inks[code][:, used[0] : used[-1] + 1]
+            lines[: len(ink), number, : ink.shape[1]] = ink
+        for line in lines[::2] + 2 * lines[1::2] if in_blocks else lines:
+            console.print("".join(marks[pixel] for pixel in line.ravel()).rstrip())
+        console.print("".join(f"{code:<{width}}" for code in row).rstrip(), style="dim")
 
 
 def _plain(screen: Screen) -> Iterable[str]:

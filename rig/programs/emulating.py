@@ -1,10 +1,10 @@
 """An emulator that the host uses to prepare programs. It plays no part in a test's verdict."""
 
 from array import array
-from collections.abc import Callable, Iterator, MutableSequence, Sequence
+from collections.abc import Callable, MutableSequence, Sequence
 from dataclasses import replace
 from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from skoolkit import CCMIOSimulator, CSimulator
 from skoolkit import simutils as index
@@ -13,6 +13,7 @@ from skoolkit.pagingtracer import Memory
 
 from rig.errors import UsageError
 from rig.spectrum.display import DISPLAY_BYTES
+from rig.spectrum.keys import Chord, Control, Joy, keys_among
 from rig.spectrum.models import ZX48, ZX128, Model, roms_of
 from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Registers, Snapshot, place_of
 
@@ -38,6 +39,7 @@ _PAIRS = {
 _WHOLE = {"pc": index.PC, "sp": index.SP, "i": index.I, "r": index.R, "interrupt_mode": index.IM}
 _NO_JOYSTICK, _NO_DEVICE = 0x00, 0xFF
 _AY_REGISTERS = 16
+_START_S, _AFTER_KEY_S, _HOLD_S = 5, 3, 0.1
 _FAR_OFF_T = 1 << 62
 _LOADERS_LOOPS = {Accelerator(*loop) for loop in ACCELERATORS.values()}
 """The loops in which known loaders wait for an edge. SkoolKit can skip their iterations."""
@@ -227,9 +229,31 @@ class Emulator:
             self._ay[self._ay_selected] = value
 
 
-def memory_each_second(snapshot: Snapshot, seconds: int) -> Iterator[Snapshot]:
-    """Run it on a 128K with no key pressed, and give its state after each second."""
-    emulator = Emulator(ZX128, snapshot)
-    for second in range(1, seconds + 1):
-        emulator.run(second * ZX128.clock_hz)
-        yield emulator.snapshot()
+class Moment(NamedTuple):
+    state: Snapshot
+    display: bytes
+    is_last: bool
+    """Whether it is the last before a key, or of the whole run; or the program as it was loaded."""
+
+
+def each_second(snapshot: Snapshot, keys: Sequence[Chord] = ()) -> list[Moment]:
+    """Run it on a 128K for some seconds, and for a few more after each of the keys."""
+    emulator, down = Emulator(ZX128, snapshot), list[Control]()
+
+    def read_port(_: CpuState, port: int) -> int:
+        if not port & 1:
+            rows = (key for key in keys_among(down) if not port >> 8 + key.half_row & 1)
+            return NO_KEY & ~sum({1 << key.bit for key in rows})
+        joystick = sum(1 << each.bit for each in down if isinstance(each, Joy))
+        return emulator.read_odd_port(port) | (0 if port & 0x20 else joystick)
+
+    emulator.connect(read_port)
+    moments = [Moment(snapshot, emulator.display, is_last=True)]
+    for chord, seconds in (((), _START_S), *((chord, _AFTER_KEY_S) for chord in keys)):
+        began_t, down[:] = emulator.now_t, chord
+        emulator.run(began_t + int(_HOLD_S * ZX128.clock_hz))
+        down.clear()
+        for second in range(1, seconds + 1):
+            emulator.run(began_t + second * ZX128.clock_hz)
+            moments.append(Moment(emulator.snapshot(), emulator.display, second == seconds))
+    return moments

@@ -20,14 +20,14 @@ from rig.errors import UsageError
 from rig.recording.moment import Moment
 from rig.screen.bitmap import SPECKS, UNREAD
 from rig.screen.layers import in_fonts
-from rig.screen.questions import StrictScreen, require_in_one_row
-from rig.screen.screen import UNKNOWN_SHAPE, Screen
+from rig.screen.questions import StrictScreen, require_legible
+from rig.screen.screen import UNKNOWN_SHAPE, Screen, lines_off_the_grid
 from rig.screen.unreadable import Unreadable
-from rig.spectrum.cells import CELL, COLUMNS, ROWS, WIDTH, Flags, by_cell
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, WIDTH, Flags, Region, by_cell
 from rig.testing.step import Step
 from rig.testing.steps.goldens import ExpectScreen
 from rig.testing.steps.watching import WaitFor
-from rig.vision.golden.comparing import Region, cells_outside
+from rig.vision.golden.comparing import cells_outside
 from rig.vision.golden.files import Golden, write_golden
 from rig.vision.golden.findings import Detail
 from rig.wording import count
@@ -83,7 +83,7 @@ class TextCheck(Check):
 
     @classmethod
     def of(cls, moment: Moment, text: str) -> Self:
-        require_in_one_row(text, moment.fonts)
+        require_legible(text, moment.fonts)
         return cls(frame=moment.frame, text=text).fitted_to(moment)
 
     @property
@@ -103,7 +103,7 @@ class TextCheck(Check):
             except Unreadable:
                 return moment.is_noisy  # Noise spoils the odd frame, and a replay waits that out.
 
-        if self.text not in moment.screen:
+        if not shows(moment.screen):
             raise UsageError(_GONE)
         if not (starts := moment.starts(shows, _TEXT_DWELL, self.busy)):
             raise UsageError("It goes so soon that video could miss it. Pick some text that stays.")
@@ -117,6 +117,15 @@ def phrases_in(screen: Screen) -> Iterator[dict[str, object]]:
         for phrase in _PHRASE.finditer(line):
             left, width = phrase.start() * pitch, len(phrase[0]) * pitch
             box = {"left": left, "top": row * CELL, "width": width, "height": CELL}
+            yield {"text": phrase[0], "box": box}
+    for other in lines_off_the_grid(screen):
+        for phrase in _PHRASE.finditer(other.text):
+            left, right = (
+                other.characters[phrase.start()].x,
+                other.characters[phrase.end() - 1].right,
+            )
+            top, height = other.body.start - 1, len(other.body) + 2
+            box = {"left": left, "top": top, "width": right - left, "height": height}
             yield {"text": phrase[0], "box": box}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from rig.bench.opening import BenchChoice, acquire_bench, chosen_settings
 from rig.errors import UsageError
 from rig.programs.build import parse_pokes
-from rig.programs.font_finding import find_font
+from rig.programs.font_finding import find_fonts
 from rig.recording.recorder import Recorder
 from rig.recording.replaying import Replayed
 from rig.recording.saving import CaseFile, Keeper, Subject
@@ -76,5 +76,7 @@ def _subject_of(request: RecordRequest, preflight: Preflight) -> Subject:
     assert program is not None
     if program.recorded_frames:
         raise UsageError(f"{request.program} has keys of its own. Give the program itself.")
-    found = None if request.fonts else find_font(program.snapshot)
-    return Subject(case, preflight.files, found.font if found else None)
+    found = [] if request.fonts else find_fonts(program.snapshot)
+    return Subject(
+        case, preflight.files, tuple(each.font for each in found if each.font.characters)
+    )

@@ -13,9 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from rig.errors import UsageError
 from rig.hearing.sound import Sound
-from rig.spectrum.cells import HEIGHT, WIDTH
+from rig.spectrum.cells import HEIGHT, WIDTH, Region
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Region
 from rig.vision.golden.findings import Detail
 from rig.wires.boundary import Image
 

@@ -174,8 +174,8 @@ class Recorder:
         for step in self._subject.case.calls():
             session.do(step)
         state = session.state
-        if font := self._subject.found_font:
-            state = replace(state, fonts=(font,))
+        if fonts := self._subject.found_fonts:
+            state = replace(state, fonts=fonts)
         self._player, self._mode = player_for(self._bench, state), "paused"
         return self._player
 

@@ -21,9 +21,9 @@ from rig.recording.checks import Check, TextCheck
 from rig.recording.recording import Recording
 from rig.recording.script import steps_of
 from rig.screen.bitmap import UNREAD
-from rig.screen.font import Font
+from rig.screen.font import PROPORTIONAL, Font
 from rig.screen.screen import Screen
-from rig.spectrum.cells import HEIGHT, WIDTH
+from rig.spectrum.cells import CELL, HEIGHT, WIDTH
 from rig.suites.adding import add_case, check_suite, named_from
 from rig.suites.scripts import ScriptEntry
 from rig.suites.suite import LIMIT_BYTES
@@ -50,8 +50,8 @@ class Subject:
     case: ScriptEntry
     """A case that only loads it. Its files are named from the current folder."""
     files: Files
-    found_font: Font | None = None
-    """The program's own font, which is saved with any case that checks text."""
+    found_fonts: tuple[Font, ...] = ()
+    """The program's own fonts, which are saved with any case that checks text."""
 
     @property
     def path(self) -> Path:
@@ -146,10 +146,9 @@ class CaseFile:
             path = folder / f"{check.kind}-{number}{check.suffix}"
             check.write(path)
             files[check] = f"{folder.name}/{path.name}"
-        font = self.subject.found_font
-        if font and any(isinstance(check, TextCheck) for check in files):
-            write_file(folder / "font.ch8", font.data)
-            fields["fonts"] = [UseFont(file=f"{folder.name}/font.ch8", width=font.width)]
+        if self.subject.found_fonts and any(isinstance(check, TextCheck) for check in files):
+            fonts = enumerate(self.subject.found_fonts, 1)
+            fields["fonts"] = [_saved_font(font, number, folder) for number, font in fonts]
         if presses and not recording.is_timed:
             write_file(folder / f"keys{SUFFIX}", presses_text(presses).encode())
             fields["presses"] = f"{folder.name}/keys{SUFFIX}"
@@ -285,3 +284,10 @@ def _source(value: object) -> str:
         return f"[{', '.join(map(_source, value))}]"
     # Python would take the two halves in which JSON writes a rare character for two characters.
     return json.dumps(value) if isinstance(value, str) and value.isascii() else ascii(value)
+
+
+def _saved_font(font: Font, number: int, folder: Path) -> UseFont:
+    name = f"font{'' if number == 1 else f'-{number}'}{font.suffix}"
+    write_file(folder / name, font.data)
+    width = CELL if font.width == PROPORTIONAL else font.width
+    return UseFont(file=f"{folder.name}/{name}", width=width)

@@ -19,7 +19,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SURE, UNREAD, Bitmap, ExactPicture
-from rig.screen.font import CHARACTERS, Font, rom_font
+from rig.screen.font import PROPORTIONAL, Font, rom_font
+from rig.screen.lettering.ink import inkiness
 from rig.screen.screen import UNKNOWN, Colour, Screen
 from rig.spectrum.cells import (
     CELL,
@@ -92,16 +93,16 @@ class Alphabet:
 @lru_cache(maxsize=16)
 def alphabet_of(fonts: tuple[Font, ...]) -> Alphabet:
     """Gather the glyphs of fonts of one width. A glyph and its inverse count as one."""
-    shapes = [font.glyphs.reshape(len(CHARACTERS), -1) for font in fonts]
-    blank = np.zeros_like(shapes[0][0])
+    blank = np.zeros(CELL * fonts[0].width, np.bool_)
     masks = {blank.tobytes(): blank}
     meanings: dict[bytes, str] = defaultdict(str)
-    for font in shapes:
-        for character, shape in zip(CHARACTERS, font, strict=True):
+    for font in fonts:
+        for code, character in font.characters.items():
+            shape = font.glyph_of(code).ravel()
             key = (shape ^ shape[0]).tobytes()
             masks.setdefault(key, shape)
-            meanings[key] += character * (character not in meanings[key])
-    # A font leaves blank the characters that it lacks.
+            if character not in meanings[key]:
+                meanings[key] += character
     meanings[blank.tobytes()] = " "
     return Alphabet(
         np.array([*masks.values()], np.float32), tuple(map(meanings.__getitem__, masks))
@@ -112,7 +113,6 @@ _FEATURELESS = frozenset(" .,:;'\"-_|=/\\!~()<>[]LTIil1")
 """Characters that edges, corners and fragments of other characters are easily taken for."""
 _CONVINCING = 3
 """A run with this many different characters, not counting featureless ones, is really text."""
-_PAPER_STEP = 0.1
 
 
 class _TextRun(NamedTuple):
@@ -144,7 +144,7 @@ def with_narrow_text(
 
     `meanings` are by cell. Each is the characters that it may be, and empty if it is unknown.
     """
-    ink = _inkiness(bitmap)
+    ink = by_line(inkiness(bitmap.lightness)).reshape(ROWS, CELL, WIDTH)
     alphabets = {
         width: alphabet_of(tuple(font for font in fonts if font.width == width))
         for width in sorted({font.width for font in fonts})
@@ -156,25 +156,12 @@ def with_narrow_text(
     steps = _steps_in_use([run for runs in found for run in runs])
     rows: list[Sequence[str]] = []
     for cells, lines, runs in zip(meanings, ink, found, strict=True):
-        inked = (lines > -SURE).any(axis=0)
+        inked = np.any(lines > -SURE, axis=0)
         likely = [run for run in runs if run.features >= _CONVINCING or run.step in steps]
         chosen = _choose([*_cell_runs(cells, inked), *likely], steps)
         narrow = any(run.width < CELL for run in chosen)
         rows.append(_write(chosen, inked) if narrow else cells)
     return rows
-
-
-def _inkiness(bitmap: Bitmap) -> NDArray[np.int8]:
-    """Rows x 8 x 256: how sure it is that each pixel is ink.
-
-    Narrow letters can fill half a cell, but the gaps round them are paper. So paper is the colour
-    that fills more whole lines and columns of the cell, or failing that, more of its pixels.
-    """
-    light = bitmap.lightness.reshape(CELL, CELL, -1) > 0
-    whole = sum(light.all(axis=a).sum(axis=0) - (~light).all(axis=a).sum(axis=0) for a in (0, 1))
-    light_paper = _PAPER_STEP * whole + light.sum(axis=(0, 1)) / CELL_PIXELS > 0.5
-    ink = np.where(light_paper, -bitmap.lightness, bitmap.lightness)
-    return by_line(ink).reshape(ROWS, CELL, WIDTH)
 
 
 def _runs(lines: NDArray[np.int8], width: int, alphabet: Alphabet) -> Iterator[_TextRun]:
@@ -303,10 +290,10 @@ def screen_from(bitmap: Bitmap, border: Colour | None, fonts: Sequence[Font] = (
     glyph[_flukes(glyph, np.abs(bitmap.lightness).min(axis=0) < CERTAIN // 2)] = UNREAD
 
     meanings = np.array([*alphabet.meanings, ""], object)[glyph].reshape(-1, COLUMNS).tolist()
-    if narrow := [font for font in fonts if font.width < CELL]:
+    if narrow := [font for font in fonts if PROPORTIONAL < font.width < CELL]:
         meanings = with_narrow_text(meanings, bitmap, narrow)
     colours = (_DIGITS[layer].tobytes().decode() for layer in (paper, ink, bitmap.bright))
-    return Screen.of_pixels(bitmap, border, meanings, *map(rows_of, colours))
+    return Screen.of_pixels(bitmap, border, meanings, *map(rows_of, colours), fonts=tuple(fonts))
 
 
 def in_fonts(screen: Screen, fonts: tuple[Font, ...]) -> Screen:

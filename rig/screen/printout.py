@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from rig.screen.screen import UNKNOWN_SHAPE, character_of
+from rig.screen.font import UNKNOWN_SHAPE, character_of
 from rig.screen.unread_text import Shape, starts_of
 from rig.spectrum.cells import ROWS
 
@@ -104,6 +104,7 @@ class Printout:
         """Why there may be more lines like those that were read."""
         self._gap: str | None = None
         self._before = before
+        self._page_rows = PAGE_ROWS
         self._lines: list[_Line] = []
         self.lower: list[Row] = []
         """All that the lower screen has steadily shown, but for `scroll?`."""
@@ -143,13 +144,15 @@ class Printout:
     def whole_rows(self) -> list[Row]:
         """The last frame's rows. Any that a scroll may have torn is blank, as it can read amiss."""
         is_restless = self._steady.count(False) > _MOST_RESTLESS
-        is_torn = is_restless and not self.is_following and _is_full(self.page)
+        is_torn = is_restless and not self.is_following and self._is_full(self.page)
         return [
             (" ",) if is_torn and not is_steady else row
             for row, is_steady in zip(self._rows, self._steady, strict=True)
         ]
 
-    def add(self, rows: Sequence[Row], shown_s: float) -> None:
+    def add(self, rows: Sequence[Row], shown_s: float, page_rows: int = PAGE_ROWS) -> None:
+        """`page_rows` is how many of the rows fill the screen, which is fewer in a tall font."""
+        self._page_rows = min(self._page_rows, page_rows)
         self._recent.append(rows)
         rows = [_clearest(readings) for readings in zip(*self._recent, strict=True)]
         if not self._rows:
@@ -178,7 +181,7 @@ class Printout:
         page = _trimmed(rows[:PAGE_ROWS])
         fitted = (_fit(self._before[top:], page) for top in range(len(self._before)))
         goes_on = any(fits >= _LEAST_OVERLAP and fits > misfits for fits, misfits in fitted)
-        if _is_full(page) and not (asks_to_scroll(rows) or goes_on):
+        if self._is_full(page) and not (asks_to_scroll(rows) or goes_on):
             self.began_late = _BEGAN_LATE
 
     def _add_lower(self, rows: Sequence[Row]) -> None:
@@ -221,7 +224,7 @@ class Printout:
         ):
             line.show(row, is_steady)
         self.top = top
-        if _repeats_itself(page) and not asks_to_scroll(self._rows):
+        if self._repeats_itself(page) and not asks_to_scroll(self._rows):
             self.uncounted = _UNCOUNTED
 
     def _exact_top(self, page: Sequence[Row]) -> int | None:
@@ -234,7 +237,7 @@ class Printout:
         if least is None:
             return None
         # A blur may hide all that tells similar lines apart.
-        is_blurred = _is_full(page) and any(map(is_unreadable, [*page, *known[least:]]))
+        is_blurred = self._is_full(page) and any(map(is_unreadable, [*page, *known[least:]]))
         if is_blurred and (any(scrolls) or (self._is_lost and len(known) - least < _CLEAR_OVERLAP)):
             return None
         return self.top + least
@@ -253,7 +256,7 @@ class Printout:
     def _top_after_overprinting(self, page: Sequence[Row], steady: Sequence[bool]) -> int | None:
         """Place a page that fits nowhere exactly, once it is no mere tear."""
         restless = steady.count(False)
-        is_at_rest = restless == 0 or (steady[0] and not _is_full(page))
+        is_at_rest = restless == 0 or (steady[0] and not self._is_full(page))
         if not is_at_rest and restless <= _MOST_RESTLESS:
             # The first rows of a scroll look like this too, but not for long.
             is_at_rest = self._shown_s - self._followed_s >= STEADY_S
@@ -263,7 +266,7 @@ class Printout:
         if top is None:
             return self._new_page(page)
         _, misfits = _fit(self.page[top - self.top :], page)
-        if misfits > _MOST_RESTLESS and _is_full(page) and (top > self.top or self._is_lost):
+        if misfits > _MOST_RESTLESS and self._is_full(page) and (top > self.top or self._is_lost):
             self._gap = _OUTRUN
         return top
 
@@ -294,11 +297,23 @@ class Printout:
 
     def _new_page(self, page: Sequence[Row]) -> int:
         """Begin after the last line, with a page that shares none with those before it."""
-        was_lost = self._is_lost and _is_full(self.page)
-        if was_lost or _is_full(page):
+        was_lost = self._is_lost and self._is_full(self.page)
+        if was_lost or self._is_full(page):
             self._gap = _OUTRUN
         self._answered = 0
         return self._end
+
+    def _is_full(self, page: Sequence[Row]) -> bool:
+        """Whether text reaches down the page as it does once it has scrolled."""
+        with_text = [number for number, row in enumerate(page, 1) if _has_text(row)]
+        return len(with_text) >= self._page_rows // 3 and with_text[-1] >= self._page_rows - 2
+
+    def _repeats_itself(self, page: Sequence[Row]) -> bool:
+        """Whether the page would look the same after some scrolling, but for its last row."""
+        whole = page[: self._page_rows - 1]
+        return self._is_full(page) and any(
+            all(map(_agree, whole, whole[period:])) for period in range(1, _LONGEST_REPEAT + 1)
+        )
 
 
 def asks_to_scroll(rows: Sequence[Row]) -> bool:
@@ -383,17 +398,3 @@ def _trimmed(rows: Sequence[Row]) -> list[Row]:
     while kept and _is_blank(kept[-1]):
         kept.pop()
     return kept
-
-
-def _is_full(page: Sequence[Row]) -> bool:
-    """Whether text reaches down the page as it does once it has scrolled."""
-    with_text = [number for number, row in enumerate(page, 1) if _has_text(row)]
-    return len(with_text) >= PAGE_ROWS // 3 and with_text[-1] >= PAGE_ROWS - 2
-
-
-def _repeats_itself(page: Sequence[Row]) -> bool:
-    """Whether the page would look the same after some scrolling. Its last row may be unfinished."""
-    whole = page[: PAGE_ROWS - 1]
-    return _is_full(page) and any(
-        all(map(_agree, whole, whole[period:])) for period in range(1, _LONGEST_REPEAT + 1)
-    )

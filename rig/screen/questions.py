@@ -9,17 +9,18 @@ import numpy as np
 
 from rig.errors import UsageError
 from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SPECKS, UNREAD, UNSEEN
-from rig.screen.font import Font, rom_font
-from rig.screen.layers import alphabet_of, screen_from
+from rig.screen.font import Font, composed, rom_font
+from rig.screen.layers import screen_from
 from rig.screen.screen import UNKNOWN_SHAPE, Screen
-from rig.screen.unread_text import doubt_about_text
+from rig.screen.text_answers import find_text, read_region
 from rig.screen.unreadable import Doubt, Unreadable, show_the_same
-from rig.spectrum.cells import CELLS, COLUMNS, WIDTH, by_cell
+from rig.spectrum.cells import CELLS, COLUMNS, WHOLE_SCREEN, Region, by_cell
 
 LaterFrames: TypeAlias = Callable[[], Iterable[Screen]]
 """Gives the frames that came just after a screen, with no key between. There may be none."""
 
 _Answer = TypeVar("_Answer")
+_NAME_IT = "Name its shape with `characters` in `use_font`, or look for a part without it."
 _CODES_IN_ASCII = {"^": "↑", "`": "£"}
 
 
@@ -29,7 +30,6 @@ class StrictScreen(Screen):
     Before it gives up, it takes the unreadable cells from later frames of the same picture.
     """
 
-    fonts: tuple[Font, ...] = ()
     _later_frames: LaterFrames = tuple
     _clearest: Screen | None = None
     """This screen, with the cells that earlier questions took from later frames."""
@@ -48,6 +48,12 @@ class StrictScreen(Screen):
     def find(self, text: str) -> tuple[int, int] | None:
         __tracebackhide__ = True
         return self._find(text, must_be_first=True)
+
+    def read(self, region: Region = WHOLE_SCREEN) -> str:
+        __tracebackhide__ = True
+        return self._answer(
+            f"what the region {region!r:.60} says", lambda screen: read_region(screen, region)
+        )
 
     def find_sprite(
         self, file: str | os.PathLike[str], zoom: int | None = None
@@ -78,15 +84,11 @@ class StrictScreen(Screen):
         __tracebackhide__ = True
         if isinstance(text, str) and UNKNOWN_SHAPE in text:
             return super().find(text)
-        require_in_one_row(text, self.fonts)
-
-        def ask(screen: Screen) -> tuple[tuple[int, int] | None, Doubt | None]:
-            found = Screen.find(screen, text)
-            if found and not must_be_first:
-                return found, None
-            return found, doubt_about_text(screen, text, self.fonts, before=found)
-
-        return self._answer(f"whether {text!r} is on the screen", ask)
+        require_legible(text, self.fonts)
+        return self._answer(
+            f"whether {text!r} is on the screen",
+            lambda screen: find_text(screen, composed(text), must_be_first),
+        )
 
     def _answer(
         self, question: str, ask: Callable[[Screen], tuple[_Answer, Doubt | None]], cure: str = ""
@@ -117,26 +119,14 @@ def require_legible(text: object, fonts: tuple[Font, ...]) -> None:
         raise UsageError(
             f"{text!r:.80} can never be found, as it holds a newline. Look for each line by itself."
         )
-    known = "".join("".join(alphabet_of((font,)).meanings) for font in (rom_font(), *fonts))
-    for character in text:
-        if character not in known + UNKNOWN_SHAPE:
+    known = {" ", UNKNOWN_SHAPE}.union(*(f.characters.values() for f in (rom_font(), *fonts)))
+    for character in composed(text):
+        if character not in known:
             shown = _CODES_IN_ASCII.get(character)
             raise UsageError(
                 f"{text!r:.80} can never be found, as no font in use has {character!r}. "
-                + (f"The Spectrum shows it as {shown}." if shown else "Look for a part without it.")
+                + (f"The Spectrum shows it as {shown}." if shown else _NAME_IT)
             )
-
-
-def require_in_one_row(text: str, fonts: tuple[Font, ...]) -> None:
-    """As `require_legible`, for a text that is looked for within a row."""
-    __tracebackhide__ = True
-    require_legible(text, fonts)
-    longest = max((WIDTH // font.width for font in fonts), default=COLUMNS)
-    if len(text) > longest:
-        raise UsageError(
-            f"{text!r:.80} can never be found: it has {len(text)} characters, and a row holds "
-            f"{longest}. Look for a part of it, or name a narrower font with `use_font`."
-        )
 
 
 def not_blank(text: str) -> str:

@@ -1,23 +1,27 @@
 """What was read from one picture: pixels, 24 x 32 cells and a border. Any may be unknown."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rig.errors import UsageError
 from rig.screen.bitmap import UNSEEN, Bitmap
-from rig.spectrum.cells import COLUMNS, ROWS
+from rig.screen.font import UNKNOWN_SHAPE, Font, character_of
+from rig.screen.lettering.faces import faces_of
+from rig.screen.lettering.ink import ink_of
+from rig.screen.lettering.reading import Line, Reading, read_text
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, WHOLE_SCREEN, Region, is_on_screen
 from rig.spectrum.display import Colour
 
 __all__ = ["COLUMNS", "ROWS", "UNKNOWN", "UNKNOWN_SHAPE", "Cell", "Colour", "Screen"]
 
 UNKNOWN = "?"
-UNKNOWN_SHAPE = "\ufffd"
 
 
 class Cell(NamedTuple):
@@ -54,9 +58,10 @@ class Screen:
     ink: tuple[str, ...]
     bright: tuple[str, ...]
 
-    # These two are the rig's own, and not fields: the fields are what run folders store.
+    # These are the rig's own, and not fields: the fields are what run folders store.
     bitmap = UNSEEN
     meanings = cast(Sequence[Sequence[str]], ())
+    fonts = cast(tuple[Font, ...], ())
 
     @classmethod
     def of_pixels(
@@ -65,11 +70,12 @@ class Screen:
         border: Colour | None,
         meanings: Sequence[Sequence[str]],
         *colours: tuple[str, ...],
+        fonts: tuple[Font, ...] = (),
     ) -> Self:
         """Make a Screen that has pixels. `meanings` are the characters that each shape may be."""
         text = tuple("".join(map(character_of, row)) for row in meanings)
         screen = cls(border, text, *colours)
-        vars(screen).update(bitmap=bitmap, meanings=meanings)
+        vars(screen).update(bitmap=bitmap, meanings=meanings, fonts=fonts)
         return screen
 
     @property
@@ -115,6 +121,27 @@ class Screen:
                         return row, column
         return None
 
+    def read(self, region: Region = WHOLE_SCREEN) -> str:
+        """The text in a (row, column, rows, columns), wherever it stands and however it is drawn.
+
+        Each line of it is a line of the result, with no spaces at its ends. A shape that is no
+        character is U+FFFD.
+        """
+        __tracebackhide__ = True
+        if not is_on_screen(region):
+            raise UsageError(
+                f"Cannot read {region!r:.60}. Give (row, column, rows, columns), within the "
+                f"{ROWS} rows and {COLUMNS} columns."
+            )
+        if self.bitmap is not UNSEEN:
+            return reading_of(self, region).text
+        row, column, rows, columns = region
+        lines = (
+            line[column * len(line) // COLUMNS : (column + columns) * len(line) // COLUMNS].strip()
+            for line in self.text[row : row + rows]
+        )
+        return "\n".join(filter(None, lines))
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Screen):
             return NotImplemented
@@ -148,15 +175,35 @@ class Screen:
         }
 
 
+def reading_of(screen: Screen, region: Region = WHOLE_SCREEN) -> Reading:
+    top, left, height, width = (CELL * each for each in region)
+    lines, columns = range(top, top + height), range(left, left + width)
+    return read_text(ink_of(screen.bitmap), faces_of(screen.fonts), lines, columns)
+
+
+def lines_off_the_grid(screen: Screen) -> list[Line]:
+    """Each line of text whose words `text` does not show."""
+    if screen.bitmap is UNSEEN or UNKNOWN_SHAPE not in "".join(screen.text):
+        return []
+    return [
+        line
+        for line in reading_of(screen).lines
+        if not all(word in screen.text[line.row] for word in re.findall(r"\w\w+", line.text))
+    ]
+
+
+def rows_off_the_grid(screen: Screen) -> list[str]:
+    """The same lines, as messages show them after the grid's."""
+    rows = [f"{line.row:2} | {line.text}" for line in lines_off_the_grid(screen)]
+    return ["Off the grid:", *rows] if rows else []
+
+
+def described(screen: Screen) -> str:
+    """All of a screen's text, for the message of a failure."""
+    return "\n".join([numbered_rows(screen), *rows_off_the_grid(screen)])
+
+
 def numbered_rows(screen: Screen) -> str:
     """The rows that have any text, each after its number, as messages and reports show them."""
     rows = (f"{row:2} | {line.rstrip()}" for row, line in enumerate(screen.text) if line.strip())
     return "\n".join(rows) or "(no text)"
-
-
-@cache
-def character_of(meaning: str) -> str:
-    """What to show for a shape that may be any of these. A font of one case has capitals."""
-    if len(meaning) == 1:
-        return meaning
-    return meaning[0].upper() if len(set(meaning.upper())) == 1 else UNKNOWN_SHAPE

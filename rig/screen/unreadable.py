@@ -32,6 +32,8 @@ class Doubt(NamedTuple):
     unreadable: Flags
     about: Flags
     """All the cells that the answer rests on. It includes the unreadable ones."""
+    is_marred: bool = False
+    """Whether the video is clear, and the trouble is that something is drawn over the letters."""
 
 
 class Unreadable(BenchFault):
@@ -39,10 +41,16 @@ class Unreadable(BenchFault):
 
     def __init__(self, question: str, doubt: Doubt, cure: str = "") -> None:
         places = [divmod(cell, COLUMNS) for cell in np.flatnonzero(doubt.unreadable).tolist()]
-        super().__init__(
-            f"The video is not clear enough to tell {question}: {cells_at(places)} could not be "
-            f"read. {cure}{BETTER_VIDEO}"
-        )
+        if doubt.is_marred:
+            super().__init__(
+                f"It cannot be told {question}: something is drawn over the letters in "
+                f"{cells_at(places)}. If that is a character, name its shape with `characters`."
+            )
+        else:
+            super().__init__(
+                f"The video is not clear enough to tell {question}: {cells_at(places)} could not "
+                f"be read. {cure}{BETTER_VIDEO}"
+            )
         self.doubt = doubt
 
 

@@ -20,6 +20,9 @@ CELL_PIXELS = CELL * CELL
 Flags: TypeAlias = NDArray[np.bool_]
 Cells: TypeAlias = NDArray[np.intp]
 """Cells by number, counted along the rows."""
+Region: TypeAlias = tuple[int, int, int, int]
+"""Row, column, rows and columns."""
+WHOLE_SCREEN: Region = (0, 0, ROWS, COLUMNS)
 
 _Value = TypeVar("_Value", bound=np.generic)
 
@@ -50,3 +53,18 @@ def cells_with(pixels: Flags) -> Flags:
 def pixels_in(cells: Flags) -> Flags:
     """The 192 x 256 pixels, flagged where they lie in one of these cells."""
     return cells.reshape(ROWS, COLUMNS).repeat(CELL, axis=0).repeat(CELL, axis=1)
+
+
+def is_on_screen(region: object) -> bool:
+    match region:
+        case [int(row), int(column), int(rows), int(columns)]:
+            return 0 <= row < row + rows <= ROWS and 0 <= column < column + columns <= COLUMNS
+    return False
+
+
+def cells_of(region: Region) -> Flags:
+    """The 24 x 32 cells, flagged where they lie in the region."""
+    row, column, rows, columns = region
+    cells = np.zeros((ROWS, COLUMNS), np.bool_)
+    cells[row : row + rows, column : column + columns] = True
+    return cells

@@ -15,7 +15,7 @@ from rig.loading.footprint import Risk
 from rig.programs.program import Program
 from rig.screen.font import Font
 from rig.screen.printout import Row
-from rig.screen.screen import Screen, numbered_rows
+from rig.screen.screen import Screen, described
 from rig.screen.stillness import alike
 from rig.spectrum.keys import Chord
 from rig.spectrum.mishaps import Snow
@@ -133,7 +133,7 @@ class Outcome(Generic[_R_co]):
         said = "\n".join([" ".join([first, *self.remarks]), *others])
         if self.sighting is None or self.pictures:
             return said
-        return f"{said}\nThe screen read:\n{numbered_rows(self.sighting.screen)}"
+        return f"{said}\nThe screen read:\n{described(self.sighting.screen)}"
 
     def error(self) -> RigError:
         """The error that a Python call raises, unless its step was met."""

@@ -35,15 +35,17 @@ from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress
 from rig.errors import UsageError, as_rig_error
 from rig.evidence.log import EvidenceLog
+from rig.screen.font import composed
 from rig.screen.questions import not_blank
 from rig.screen.screen import Screen
+from rig.spectrum.cells import Region
 from rig.spectrum.keys import Chord, Joy, parse_chords
 from rig.testing.files import FileName, Files
 from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.outcome import Outcome, State
 from rig.testing.viewer import Viewer
 from rig.userfiles import StrictModel
-from rig.vision.golden.comparing import Region, cells_outside
+from rig.vision.golden.comparing import cells_outside
 
 TIMEOUT_S = 10
 LONGEST_WAIT_S = 3600
@@ -290,7 +292,7 @@ def _on_screen(regions: Sequence[Region]) -> tuple[Region, ...]:
 
 File: TypeAlias = Annotated[FileName, PlainValidator(_file_name), PlainSerializer(str)]
 KeyNames: TypeAlias = Annotated[str, BeforeValidator(_key_names)]
-SoughtText: TypeAlias = Annotated[str, AfterValidator(not_blank)]
+SoughtText: TypeAlias = Annotated[str, AfterValidator(not_blank), AfterValidator(composed)]
 Timeout: TypeAlias = Annotated[float, Field(ge=0)]
 Duration: TypeAlias = Annotated[float, AfterValidator(_can_be_kept)]
 """Of listening or recording, in seconds."""

@@ -1,16 +1,23 @@
-"""Text in other fonts, font files, and finding a program's font."""
+"""Text on the grid in other fonts, and font files."""
 
 import numpy as np
 import pytest
 
 from rig.errors import UsageError
-from rig.programs.font_finding import find_font, font_at
-from rig.screen.font import CHARACTERS, Font, compose, glyphs, parse_font_option, read_font
+from rig.screen.font import (
+    CHARACTERS,
+    Font,
+    compose,
+    glyphs,
+    names_of,
+    parse_font_option,
+    read_font,
+    rom_font,
+)
 from rig.screen.layers import in_fonts, screen_of
 from rig.screen.screen import UNKNOWN_SHAPE
-from rig.spectrum.display import PIXEL_BYTES, attribute, display_file
-from rig.spectrum.snapshot import Registers, Snapshot
-from tests.support.showing import bold_font, narrow_font
+from rig.spectrum.display import attribute, display_file
+from tests.support.showing import bold_font, fzx_font, narrow_font
 from tests.vision import scenes
 from tests.vision.goldens import frames_of, ink_of
 
@@ -81,12 +88,12 @@ def test_characters_that_a_font_draws_alike_are_unknown_but_found():
 def test_a_font_reads_the_same_however_it_is_stored(tmp_path, stored):
     (tmp_path / "a:b.ch8").write_bytes(stored(narrow_font(4).data))
     display = scenes.printed(LINES, narrow_font(4), PLAIN)
-    assert "take lamp" in read(display, read_font(*parse_font_option(f"{tmp_path}/a:b.ch8:4")))
+    assert "take lamp" in read(display, read_font(*parse_font_option(f"{tmp_path}/a:b.ch8:4")[:2]))
 
 
 @pytest.mark.parametrize(
     ("data", "width", "cause"),
-    [(b"x" * 767, 8, "767 bytes"), (bytes(768), 8, "blank"), (b"x" * 768, 7, "4, 5, 6 or 8")],
+    [(b"x" * 767, 8, "767 bytes"), (bytes(768), 8, "blank"), (b"x" * 768, 9, "4 to 8")],
     ids=["short", "blank", "width"],
 )
 def test_a_bad_font_is_refused(tmp_path, data, width, cause):
@@ -95,33 +102,63 @@ def test_a_bad_font_is_refused(tmp_path, data, width, cause):
         read_font(tmp_path / "a.ch8", width)
 
 
-def program(code, at_40000):
-    ram = bytearray(np.random.default_rng(0).bytes(PIXEL_BYTES).ljust(0xC000, b"\0"))
-    ram[0x4000 : 0x4000 + len(code)], ram[40000 - 0x4000 : 40768 - 0x4000] = code, at_40000
-    return Snapshot.of_48k(Registers(pc=0x8000, sp=0xFF00), ram)
+def test_an_fzx_font_is_read_as_its_specification_lays_it_out(tmp_path):
+    # A space of 4; then "!", 9 wide, with a kern of 2 and a shift of 3.
+    table = bytes([11, 2, 33]) + bytes([8, 0, 0x03]) + bytes([5, 0x80, 0x38]) + bytes([6, 0])
+    (tmp_path / "a.FZX").write_bytes(table + bytes([0x80, 0x80, 0x40, 0x00]))
+    space, mark = read_font(tmp_path / "a.FZX").by_code.values()
+    assert (space.advance, space.ink.any(), mark.left, mark.advance) == (6, False, -2, 9)
+    assert np.argwhere(mark.ink).tolist() == [[3, 0], [3, 8], [4, 1]]
 
 
-STAY = bytes.fromhex("18fe")
-# Waits for about two seconds, copies 768 bytes from 40000 to 50000, and points CHARS there.
-SETS_CHARS = (
-    bytes.fromhex("1604 0b78b1 20fb 15 20f8 21409c 1150c3 010003 edb0 2150c2 22365c") + STAY
+@pytest.mark.parametrize(
+    ("data", "width", "cause"),
+    [
+        (b"", 8, "no header"),
+        (fzx_font().data[:100], 8, "table is cut short"),
+        (fzx_font().data[:-1], 8, "characters are cut short"),
+        (bytes([8, 1, 127]) + bytes(765), 8, "out of order"),
+        (fzx_font().data, 6, "takes no width"),
+    ],
+    ids=["empty", "table", "characters", "offsets", "width"],
 )
+def test_a_bad_fzx_font_is_refused(tmp_path, data, width, cause):
+    (tmp_path / "a.fzx").write_bytes(data)
+    with pytest.raises(UsageError, match=cause):
+        read_font(tmp_path / "a.fzx", width)
 
 
-def test_the_font_is_found_that_a_program_gives_the_rom_as_it_runs():
-    found = find_font(program(SETS_CHARS, bold_font().data))
-    assert (found.font, found.place) == (bold_font(), "The program gives the ROM a font at 50000")
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (b"x" * 8, 144),
+        (bytes(128) + b"x" * 8 + bytes(1912), 16),
+        (rom_font().data + b"x" * 8, 128),
+        (bytes(256) + rom_font().data[:-8] + b"x" * 8, 127),
+    ],
+    ids=["graphics", "256 characters", "from the space on", "128 characters"],
+)
+def test_shapes_are_named_by_their_codes_in_the_file(tmp_path, data, code):
+    (tmp_path / "a.ch8").write_bytes(data)
+    font = read_font(tmp_path / "a.ch8", 8, names_of({code: "a\u0301"}))
+    assert (font.characters[code], np.packbits(font.glyph_of(code)).tobytes()) == ("á", b"x" * 8)
 
 
-@every_font
-def test_a_font_that_only_the_program_knows_of_is_found_with_its_width(font):
-    assert find_font(program(STAY, font.data)).font == font
+@pytest.mark.parametrize(
+    ("characters", "cause"),
+    [
+        ({}, "with `characters`"),
+        ({65: "á"}, "144 to 145"),
+        ({144: "áé"}, "blank"),
+        ({144: " "}, "visible"),
+    ],
+)
+def test_a_name_that_could_never_be_read_is_refused(tmp_path, characters, cause):
+    (tmp_path / "a.udg").write_bytes(b"x" * 8 + bytes(8))
+    with pytest.raises(UsageError, match=cause):
+        read_font(tmp_path / "a.udg", 8, names_of(characters))
 
 
-def test_other_data_is_no_font_unless_its_address_is_given():
-    data = bytes(8) + np.random.default_rng(1).bytes(760)
-    assert find_font(program(STAY, data)) is None
-    assert font_at(program(SETS_CHARS, data), 50000).font.data == data
-    for address in (50000, 100, 70000):
-        with pytest.raises(UsageError, match=str(address)):
-            font_at(program(STAY, data), address)
+def test_the_command_line_names_shapes_after_the_width():
+    assert parse_font_option("a.ch8:6:16=ñ,,,20=:=")[1:] == (6, {16: "ñ,,", 20: ":="})
+    assert parse_font_option("a.fzx:144=á")[1:] == (8, {144: "á"})

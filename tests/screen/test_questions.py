@@ -68,7 +68,7 @@ def test_a_later_frame_of_another_picture_fills_in_nothing():
 
 def test_clear_graphics_and_unnamed_fonts_are_not_unreadable():
     noise = screen_of(scenes.noise(np.random.default_rng(0)), None)
-    for screen in (noise, in_font(bold_font(), "GAME OVER")):
+    for screen in (noise, in_font(narrow_font(6), "GAME OVER")):
         assert "GAME OVER" not in strict(screen)
         assert "A" not in strict(screen)
         assert "GAME OVER" not in strict(screen, fonts=(narrow_font(4),))
@@ -118,7 +118,6 @@ def test_screens_are_the_same_only_if_all_of_both_was_read():
     [
         ("", "Any screen"),
         ("  ", "Any screen"),
-        ("A" * 33, "a row holds 32"),
         ("GAME\nOVER", "newline"),
         ("Está", "no font in use has 'á'"),
         ("2^3", "shows it as ↑"),
@@ -130,10 +129,6 @@ def test_a_search_that_could_have_only_one_answer_is_refused(text, cause):
     for search in (screen.find, screen.__contains__):
         with pytest.raises(UsageError, match=cause):
             search(text)
-
-
-def test_a_narrow_font_allows_a_longer_text():
-    assert "A" * 64 not in strict(text_screen("A"), fonts=(narrow_font(4),))
 
 
 def test_screens_that_no_test_was_given_keep_their_plain_answers():

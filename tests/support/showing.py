@@ -1,12 +1,14 @@
 """Programs that only show a screen, and fonts of our own making."""
 
+import struct
+
 import numpy as np
 
 from rig.programs.formats import sna_bytes
 from rig.screen.bitmap import Bitmap
-from rig.screen.font import Font, compose, glyphs
+from rig.screen.font import CHARACTERS, PROPORTIONAL, Font, compose, glyphs, rom_font
 from rig.screen.layers import screen_from, screen_of
-from rig.spectrum.display import Colour
+from rig.spectrum.display import Colour, display_file
 from rig.spectrum.snapshot import Registers, Snapshot
 
 _STAY = bytes([0x18, 0xFE])
@@ -45,3 +47,47 @@ def blurred(screen, *cells):
     for part in parts:
         part[..., [32 * row + column for row, column in cells]] = 0
     return screen_from(Bitmap(*parts), screen.border)
+
+
+def fzx_font(font=None, tracking=1, kerned="j,T"):
+    """A font's shapes with the blank columns cut off, as an FZX font with some kerning."""
+    table, lines = [], b""
+    for character, shape in zip(CHARACTERS, (font or rom_font()).glyphs, strict=True):
+        width, shift, data = 3, 0, b""
+        if shape.any():
+            rows, columns = np.nonzero(shape)
+            cut = shape[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+            width, shift, data = cut.shape[1], rows.min(), np.packbits(cut, axis=1).tobytes()
+        offset = 3 * (len(CHARACTERS) - len(table)) + 2 + len(lines)
+        kern = character in kerned
+        table.append(struct.pack("<HB", offset + 16384 * kern, 16 * shift + width - 1))
+        lines += data
+    end = struct.pack("<H", 2 + len(lines))
+    return Font(bytes([10, tracking, 127]) + b"".join(table) + end + lines, PROPORTIONAL)
+
+
+def lettered(text, font=None, across=1, down=1, bold=False, gap=None):
+    """The ink of one line of text. With `gap`, letters are trimmed and stand so far apart."""
+    font = font or rom_font()
+    codes = {character: code for code, character in font.characters.items()} | {" ": 32}
+    glyphs_ = [font.by_code[codes[character]] for character in text]
+    ink, pen = np.zeros((max(len(each.ink) for each in glyphs_), 20 * len(text) + 20), bool), 0
+    for shape, left, advance in glyphs_:
+        if bold:
+            shape = shape | np.pad(shape, ((0, 0), (1, 0)))[:, :-1]
+        rows, columns = np.nonzero(shape)
+        if gap:
+            left, advance = (-columns.min(), np.ptp(columns) + 1 + gap) if len(rows) else (0, 3)
+        pen = max(pen, -left - columns.min()) if len(rows) else pen
+        ink[rows, pen + left + columns] = True
+        pen += advance
+    return ink[:, : np.nonzero(ink)[1].max() + 1].repeat(down, axis=0).repeat(across, axis=1)
+
+
+def drawn(*pieces, attributes=0x47):
+    """A display file with each (x, y, ink) on it."""
+    ink = np.zeros((192, 256), bool)
+    for x, y, piece in pieces:
+        piece = np.array(piece, bool, ndmin=2)
+        ink[y : y + piece.shape[0], x : x + piece.shape[1]] |= piece
+    return display_file(ink, np.broadcast_to(attributes, (24, 32)))

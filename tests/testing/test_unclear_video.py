@@ -99,7 +99,7 @@ async def is_ready(screen):
         (lambda screen: screen.text[0].isdigit, "function"),
         (is_ready, "async"),
         (lambda screen: "" in screen, "Any screen"),
-        ("A" * 33, "never be found"),
+        ("Está", "never be found"),
     ],
 )
 def test_a_wait_that_could_have_only_one_end_is_refused(shown, wanted, cause):

@@ -11,11 +11,10 @@ from rig.bench.emulator.engine import Picture
 from rig.bench.emulator.timeline import Timeline
 from rig.drivers.progress import Progress, no_progress
 from rig.screen.layers import screen_of_picture
-from rig.spectrum.cells import HEIGHT, WIDTH
+from rig.spectrum.cells import HEIGHT, WIDTH, Region
 from rig.spectrum.display import BORDER_PX
 from rig.vision.drawing import draw_shades
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Region
 from rig.vision.golden.exact import ExactComparer, exact_golden
 from rig.vision.golden.files import Golden
 from rig.vision.golden.findings import Detail

@@ -29,6 +29,7 @@ from rig.errors import BenchFault, RigError
 from rig.loading.footprint import Placing
 from rig.loading.link import LoadFault, SetBorder
 from rig.loading.loader import Loader, LoadReport
+from rig.spectrum.cells import Region
 from rig.spectrum.keys import Control
 from rig.spectrum.presses import Presses
 from rig.spectrum.snapshot import Snapshot
@@ -42,7 +43,7 @@ from rig.vision.calibrate.calibration import (
 from rig.vision.card import is_card
 from rig.vision.drawing import overlay
 from rig.vision.geometry import Floats
-from rig.vision.golden.comparing import Comparer, Region
+from rig.vision.golden.comparing import Comparer
 from rig.vision.golden.files import Golden
 from rig.vision.golden.findings import Detail
 from rig.vision.golden.pooling import pool, pooled_border

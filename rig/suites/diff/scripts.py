@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from pydantic import TypeAdapter
 
 from rig.evidence.folder import StepMark
-from rig.spectrum.cells import COLUMNS, ROWS, Flags
+from rig.spectrum.cells import COLUMNS, ROWS, Flags, Region
 from rig.suites.diff import speeds
 from rig.suites.diff.result import Difference, LeftOut
 from rig.suites.diff.runs import CaseRun
 from rig.suites.diff.screens import ScreenChange, compare_screens, named, numbers, screen_of_text
 from rig.suites.diff.steps import LAST_LOOK, KeptSteps, StepScreen, line_up
 from rig.testing.step import Regions
-from rig.vision.golden.comparing import Region, cells_outside
+from rig.vision.golden.comparing import cells_outside
 from rig.wording import first_few
 
 _MOST_NAMED = 8

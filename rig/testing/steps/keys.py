@@ -13,7 +13,7 @@ from rig.bench.bench import Sighting
 from rig.bench.health import BenchUse, presses_in
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.errors import UsageError
-from rig.screen.questions import require_in_one_row
+from rig.screen.questions import require_legible
 from rig.screen.rom_screens import editor_is_ready
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
@@ -93,7 +93,7 @@ class Press(Step[Screen | None]):
     def prepare(self, preflight: Preflight, state: State) -> State:
         _names_a_key(self.keys)
         if isinstance(self.until, str):
-            require_in_one_row(self.until, state.fonts)
+            require_legible(self.until, state.fonts)
         return state
 
     def chords(self) -> Sequence[Chord]:

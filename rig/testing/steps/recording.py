@@ -15,12 +15,11 @@ from rig.errors import BenchFault, MissingAbility, UsageError
 from rig.evidence.folder import Rate
 from rig.hearing.sound import Sound
 from rig.screen.layers import in_fonts
-from rig.spectrum.cells import COLUMNS, ROWS
+from rig.spectrum.cells import COLUMNS, ROWS, Region, is_on_screen
 from rig.testing.outcome import Answer, Given, Outcome
 from rig.testing.step import Context, Duration, Step
 from rig.testing.steps.listening import heard
 from rig.testing.strict_screens import RecordedScreens
-from rig.vision.golden.comparing import Region, is_on_screen
 from rig.vision.no_signal import could_be_no_signal
 from rig.wording import count
 

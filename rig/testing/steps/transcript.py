@@ -9,7 +9,7 @@ from rig.bench.bench import Sighting
 from rig.bench.health import BenchUse, presses_in
 from rig.drivers.keyboard import Stroke
 from rig.errors import BenchFault
-from rig.screen.font import Font
+from rig.screen.printed_rows import PrintedRows, printed_rows, rows_holding
 from rig.screen.printout import (
     PAGE_ROWS,
     STEADY_S,
@@ -24,8 +24,10 @@ from rig.screen.printout import (
 from rig.screen.questions import require_legible
 from rig.screen.rom_screens import basic_report
 from rig.screen.screen import Screen
-from rig.screen.unread_text import doubt_about_narrow_text, shapes_of
+from rig.screen.text_answers import doubt_of, look_off_the_grid
+from rig.screen.unread_text import firmly_read
 from rig.screen.unreadable import BETTER_VIDEO, Unreadable
+from rig.spectrum.cells import CELL
 from rig.spectrum.keys import Key
 from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import Context, Preflight, SoughtText, Step, Timeout
@@ -115,7 +117,6 @@ class Transcript:
         self.went_dark = False
         """Whether the picture, once it had text, was for a while like that of a lost signal."""
         self._until, self._without = until, without
-        self._fonts: tuple[Font, ...] = state.fonts
         self._last_lines: list[Row] = []
         """The rows that hold `until`."""
         self._last_changed_s = 0.0
@@ -130,9 +131,9 @@ class Transcript:
         """Since when each text could be in each line, unread."""
         self._unread: set[str] = set()
         """The texts that could have stood unread in one line for long enough to be shown."""
-        self._narrow = {text: UnclearFrames() for text in (until, without) if text}
+        self._off_grid = {text: UnclearFrames() for text in (until, without) if text}
         self._screen: Screen | None = None
-        self._rows: list[Row] = []
+        self._printed = PrintedRows([])
 
     @property
     def has_until(self) -> bool:
@@ -149,22 +150,23 @@ class Transcript:
             upper.pop()
         if found := self._until_in(lower):
             return [*upper, *lower[: found.last + 1]]
-        return [*upper, *lower, *self._last_lines]
+        printed = set(map(text_of, upper[-len(self._last_lines) :]))
+        return [*upper, *lower, *(row for row in self._last_lines if text_of(row) not in printed)]
 
     def add(self, sighting: Sighting) -> None:
         if sighting.screen is not self._screen:
             self._screen = sighting.screen
-            self._rows = [tuple(row) for row in shapes_of(sighting.screen, self._fonts)]
+            self._printed = printed_rows(sighting.screen)
         shown_s = sighting.shown_s
         if not sighting.dark:
             self._lit_s = shown_s
         self.went_dark |= shown_s - self._lit_s > STEADY_S
-        is_gone = self.has_until and not any(matches(self._until, self._rows))
+        is_gone = self.has_until and not any(matches(self._until, self._printed.rows))
         if is_gone:
             self.is_finished = shown_s - self._last_changed_s >= _FINISHED_S
             return
         earlier_lower = len(self.printout.lower)
-        self.printout.add(self._rows, shown_s)
+        self.printout.add(self._printed.rows, shown_s, self._printed.page_rows)
         rows = self.printout.whole_rows
         if found := self._until_in(rows):
             # What is printed after the last line is no part of the transcript, and BASIC's report
@@ -180,6 +182,8 @@ class Transcript:
             self.is_finished = shown_s - self._last_changed_s >= _FINISHED_S
         else:
             self._search(sighting, rows)
+            self._last_lines = self._lines_off_the_grid(sighting.screen, self._until, rows)
+            self._last_changed_s = shown_s
 
     def unwanted_lines(self) -> list[str]:
         """The lines that held `without`."""
@@ -194,8 +198,8 @@ class Transcript:
             return f"The line {text_of(rows[found.first])!r} is not clear enough. {BETTER_VIDEO}"
         if text in self._unread:
             return f"A line that could have held it was not clear enough. {BETTER_VIDEO}"
-        narrow = self._narrow[text].remaining
-        return str(narrow) if narrow else None
+        unreadable = self._off_grid[text].remaining
+        return str(unreadable) if unreadable else None
 
     def lines(self) -> Sequence[str]:
         rows, printout = self.rows, self.printout
@@ -226,9 +230,13 @@ class Transcript:
         """Look for the texts in one frame, since a line that is soon overprinted is not kept."""
         rows = rows[:PAGE_ROWS] if asks_to_scroll(rows) else rows
         self._glimpsed |= dict.fromkeys(self._holding_without(rows))
-        suspects = {}
-        for text, doubts in self._narrow.items():
-            doubt = doubt_about_narrow_text(sighting.screen, text, self._fonts)
+        screen, suspects = firmly_read(sighting.screen), {}
+        if self._without and (lines := self._lines_off_the_grid(screen, self._without, rows)):
+            self._glimpsed[" ".join(map(text_of, lines))] = None
+        for text, doubts in self._off_grid.items():
+            unsure = look_off_the_grid(screen, text, every=False)[1]
+            # In the ROM's font alone, a frame that is torn by a scroll is the rows' to judge.
+            doubt = doubt_of(screen, unsure) if screen.fonts or self.printout.is_following else None
             doubts.add(sighting, doubt and Unreadable(f"whether it shows {text!r}", doubt))
             if self.printout.is_following and any(map(is_unreadable, rows)):
                 for found in matches(text, rows):
@@ -237,6 +245,17 @@ class Transcript:
                     if sighting.shown_s - suspects[place] >= 2 * STEADY_S:
                         self._unread.add(text)
         self._suspects = suspects
+
+    def _lines_off_the_grid(self, screen: Screen, text: str, rows: Sequence[Row]) -> list[Row]:
+        """The lines that hold a text that no row shows, as when it is bold or wraps at a space."""
+        if any(found.is_read for found in matches(text, self._printed.rows)):
+            return []
+        for found in look_off_the_grid(screen, text, every=False)[0]:
+            row = max(found.y, 0) // CELL
+            is_left_out = row >= len(rows) or rows[row] == (" ",)
+            if not (is_left_out and self._printed.is_grid):
+                return list(rows_holding(screen, found)) or [tuple(text)]
+        return []
 
     def _holding_without(self, rows: Sequence[Row]) -> list[str]:
         found = matches(self._without, rows) if self._without else ()

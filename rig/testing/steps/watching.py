@@ -2,7 +2,15 @@
 
 import ast
 import linecache
-from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine, Iterator, Sequence
+from collections.abc import (
+    AsyncIterable,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -10,14 +18,14 @@ from types import CodeType
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
-from pydantic import PlainValidator
+from pydantic import Field, PlainValidator
 
 from rig.bench.bench import Sighting
 from rig.bench.health import BenchUse
 from rig.errors import UsageError
-from rig.screen.font import Font, compose, read_font
+from rig.screen.font import Font, compose, names_of, read_font
 from rig.screen.layers import screen_of
-from rig.screen.questions import StrictScreen, not_blank, require_in_one_row
+from rig.screen.questions import StrictScreen, not_blank, require_legible
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
 from rig.screen.unreadable import Unreadable
@@ -170,7 +178,7 @@ class Look(Step[Screen]):
 
 
 class WaitFor(Step[Screen]):
-    """Wait for the first screen that holds the text within a row, or meets the condition.
+    """Wait for the first screen that holds the text, or meets the condition.
 
     At the deadline it raises WaitTimeout, and the program runs on. If the video was too unclear to
     tell, it raises BenchFault.
@@ -190,7 +198,7 @@ class WaitFor(Step[Screen]):
 
     def prepare(self, preflight: Preflight, state: State) -> State:
         if isinstance(self.text, str):
-            require_in_one_row(self.text, state.fonts)
+            require_legible(self.text, state.fonts)
         return state
 
     def waits_for(self, screen: Screen) -> bool:
@@ -220,13 +228,17 @@ class Wait(Step[None]):
 
 
 class UseFont(Step[None]):
-    """Read text in a .ch8 font too, for the rest of the test. `width` is 4, 5, 6 or 8."""
+    """Read text in a .ch8 or .fzx font too, for the rest of the test.
+
+    `width` is a .ch8 font's, from 4 to 8. `characters` names shapes by their codes: `{144: "á"}`.
+    """
 
     name = "use_font"
     needs_program = False
 
     file: File
     width: int = 8
+    characters: Mapping[int, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
 
     def run(self, context: Context) -> Outcome[None]:
         return Outcome(state=self._added_to(context.state, context.files))
@@ -241,7 +253,8 @@ class UseFont(Step[None]):
         return (self.file,)
 
     def _added_to(self, state: State, files: Files) -> State:
-        return replace(state, fonts=(*state.fonts, files.read(self.file, read_font, self.width)))
+        font = files.read(self.file, read_font, self.width, names_of(self.characters))
+        return state if font in state.fonts else replace(state, fonts=(*state.fonts, font))
 
 
 def timed_out(watched: Watched, what: str, timeout_s: float) -> Outcome[Any]:

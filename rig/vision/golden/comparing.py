@@ -8,7 +8,7 @@ mean of a few frames.
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,9 +25,11 @@ from rig.spectrum.cells import (
     ROWS,
     Cells,
     Flags,
+    Region,
     by_cell,
     by_line,
     cell_lines,
+    is_on_screen,
 )
 from rig.spectrum.display import BORDER_PX, PAPER_AREA
 from rig.vision.calibrate.calibration import Calibration
@@ -42,9 +44,6 @@ from rig.vision.read.bands import read_bands
 from rig.vision.read.drift import NO_DRIFT, Drift, View
 from rig.vision.response import IDEAL, Response
 from rig.wires.boundary import Image
-
-Region: TypeAlias = tuple[int, int, int, int]
-"""Row, column, rows and columns."""
 
 POOLED_FRAMES = 4
 _MOST_FRAMES = 12
@@ -385,10 +384,3 @@ def cells_outside(regions: Sequence[Region]) -> Flags:
     if not outside.any():
         raise UsageError("The whole screen is ignored, so any screen would match.")
     return outside.ravel()
-
-
-def is_on_screen(region: object) -> bool:
-    match region:
-        case [int(row), int(column), int(rows), int(columns)]:
-            return 0 <= row < row + rows <= ROWS and 0 <= column < column + columns <= COLUMNS
-    return False

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from rig.screen.bitmap import COLOURS, Bitmap, ExactPicture
 from rig.screen.screen import Screen
-from rig.spectrum.cells import CELLS, Flags, by_cell
+from rig.spectrum.cells import CELLS, Flags, Region, by_cell
 from rig.spectrum.display import PAPER_AREA
 from rig.vision.golden.border import compare_exact_borders, exact_border, without_jitter
-from rig.vision.golden.comparing import Comparison, Region, cells_outside
+from rig.vision.golden.comparing import Comparison, cells_outside
 from rig.vision.golden.files import Golden
 from rig.vision.golden.pooling import with_flash
 from rig.wires.boundary import Image

@@ -1,0 +1,147 @@
+"""Which pixels are ink, when nobody has said which of a cell's two colours is the paper.
+
+A line of text may cross cells of many colours, but it is nearly always the lighter colour in all of
+them, or the darker in all. So there is a *plane* for each of those readings. A third gives each
+cell the paper that its shapes suggest, for text that changes sides on its way.
+"""
+
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SURE, UNREAD, Bitmap
+from rig.screen.unreadable import evidence
+from rig.spectrum.cells import (
+    CELL,
+    CELL_PIXELS,
+    COLUMNS,
+    HEIGHT,
+    ROWS,
+    WIDTH,
+    Flags,
+    by_cell,
+    by_line,
+    pixels_in,
+)
+
+MARGIN = 72
+"""Blank lines above and below each plane, so that no letter's lines reach the next."""
+STRIDE = WIDTH + CELL
+PLANE_SIZE = (HEIGHT + 2 * MARGIN) * STRIDE
+EXACT = CERTAIN // 2
+"""A pixel that is so sure was not misread."""
+
+_Place = TypeVar("_Place", int, NDArray[np.intp])
+_PAPER_STEP = 0.1
+
+
+class Ink:
+    """The planes of one bitmap. A *place* is a pixel of a plane, as one number."""
+
+    def __init__(self, bitmap: Bitmap) -> None:
+        self.bitmap = bitmap
+        lightness = _by_true_lightness(evidence(bitmap).astype(np.int8), bitmap)
+        has_shape = lightness.max(axis=0) >= SURE
+        is_light, is_dark = _flat_ink(bitmap, has_shape)
+        has_light_paper = has_shape & _has_light_paper(lightness)
+        light, guessed = _turned(lightness, is_light), _turned(lightness, has_light_paper)
+        dark = _turned(lightness, has_shape | is_dark)
+        planes = [light, dark]
+        if _meet(has_light_paper, has_shape & ~has_light_paper):
+            planes.append(guessed)
+        self.likeliest = by_line(guessed)
+        """By line: the ink if each cell's paper is as its shapes suggest."""
+        self.is_flat = pixels_in(~has_shape)
+        """By line: the pixels of the cells that have one colour."""
+        self.planes = np.full((len(planes), HEIGHT + 2 * MARGIN, STRIDE), -CERTAIN, np.int8)
+        """How sure it is that each pixel is ink. Beyond the screen's edge is paper."""
+        for plane, cells in zip(self.planes, planes, strict=True):
+            plane[MARGIN:-MARGIN, :WIDTH] = by_line(cells)
+
+    @cached_property
+    def busy_lines(self) -> range:
+        """From the first line that may have ink to the last."""
+        lines = np.flatnonzero((self.planes[:, MARGIN:-MARGIN] > -SURE).any(axis=(0, 2)))
+        return range(lines[0], lines[-1] + 1) if len(lines) else range(0)
+
+    def window(self, plane: int, lines: range, columns: range) -> NDArray[np.int8]:
+        """A copy of part of a plane, which may reach beyond the screen."""
+        window = np.full((len(lines), len(columns)), -CERTAIN, np.int8)
+        top, bottom = max(lines.start, 0), min(lines.stop, HEIGHT)
+        left, right = max(columns.start, 0), min(columns.stop, WIDTH)
+        if top < bottom and left < right:
+            down, across = top - lines.start, left - columns.start
+            part = self.planes[plane, MARGIN + top : MARGIN + bottom, left:right]
+            window[down : down + bottom - top, across : across + right - left] = part
+        return window
+
+
+@lru_cache(maxsize=4)
+def ink_of(bitmap: Bitmap) -> Ink:
+    return Ink(bitmap)
+
+
+def place_of(plane: int, line: int, columns: NDArray[np.intp]) -> NDArray[np.intp]:
+    return plane * PLANE_SIZE + (line + MARGIN) * STRIDE + columns
+
+
+def plane_line_and_column(place: _Place) -> tuple[_Place, _Place, _Place]:
+    return place // PLANE_SIZE, place % PLANE_SIZE // STRIDE - MARGIN, place % STRIDE
+
+
+def inkiness(lightness: NDArray[np.int8]) -> NDArray[np.int8]:
+    """By cell: how sure it is that each pixel is ink, if the paper is as the shapes suggest."""
+    return _turned(lightness, _has_light_paper(lightness))
+
+
+def _turned(lightness: NDArray[np.int8], cells: Flags) -> NDArray[np.int8]:
+    return lightness * np.where(cells, np.int8(-1), np.int8(1))
+
+
+def _has_light_paper(lightness: NDArray[np.int8]) -> Flags:
+    """Narrow letters can fill half a cell, but the gaps round them are paper.
+
+    So paper is the colour that fills more whole lines and columns of the cell, or failing that,
+    more of its pixels.
+    """
+    light = lightness.reshape(CELL, CELL, -1) > 0
+    whole = sum(light.all(axis=a).sum(axis=0) - (~light).all(axis=a).sum(axis=0) for a in (0, 1))
+    return np.asarray(_PAPER_STEP * whole + light.sum(axis=(0, 1)) / CELL_PIXELS > 0.5)
+
+
+def _by_true_lightness(lightness: NDArray[np.int8], bitmap: Bitmap) -> NDArray[np.int8]:
+    """Turn each multicolour cell whose side that is called light has the darker colours."""
+    if len(cells := bitmap.stripes.cells):
+        colours, light = by_cell(bitmap.pixels)[:, cells], lightness[:, cells] > 0
+        is_darker = ((colours - colours.mean(axis=0)) * light).sum(axis=0) < 0
+        lightness[:, cells[is_darker]] *= -1
+    return lightness
+
+
+def _flat_ink(bitmap: Bitmap, has_shape: Flags) -> tuple[Flags, Flags]:
+    """The cells of one colour that are all light ink, and all dark ink, as in a large letter.
+
+    The cells next to them have that colour on that side, and none has it on the other.
+    """
+    known = bitmap.colours != UNREAD
+    bits = np.where(known, 1 << bitmap.colours.clip(min=0).astype(np.intp), 0)
+    nearby = _of_neighbours((bits * has_shape).reshape(2, ROWS, COLUMNS)).reshape(2, -1)
+    dark, light = (nearby[side] & bits[DARK] > 0 for side in (DARK, LIGHT))
+    return light & ~dark & ~has_shape, dark & ~light & ~has_shape
+
+
+def _of_neighbours(bits: NDArray[np.intp]) -> NDArray[np.intp]:
+    """For each cell, the bits that are set in any of the four next to it."""
+    near = np.zeros_like(bits)
+    near[..., 1:, :] |= bits[..., :-1, :]
+    near[..., :-1, :] |= bits[..., 1:, :]
+    near[..., 1:] |= bits[..., :-1]
+    near[..., :-1] |= bits[..., 1:]
+    return near
+
+
+def _meet(some: Flags, others: Flags) -> bool:
+    near = _of_neighbours(some.reshape(ROWS, COLUMNS).astype(np.intp))
+    return bool(near.ravel()[others].any())

@@ -63,7 +63,7 @@ def compare(
     wait_s: LockWait = 0,
     as_json: Json = False,
 ) -> None:
-    """Press the same keys on two benches, and say where their screens differ."""
+    """Press the same keys on two benches, and say where and why their screens differ."""
     from rig.bench.opening import BenchChoice
     from rig.cli.reporting import begin_run
     from rig.suites.diff import comparing

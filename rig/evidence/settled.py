@@ -22,7 +22,7 @@ from rig.userfiles import read_bytes
 from rig.vision.drawing import paper_rgb
 from rig.wires.boundary import Image
 
-_ANY = 0xFFFF
+ANY_SHADE = 0xFFFF
 _RULED_OUT = 14
 """The lead, as in a Bitmap, by which a frame rules a shade out."""
 _BOTH_LEVELS = 1 | 1 << COLOURS
@@ -43,7 +43,7 @@ class SettledScreen:
 
     @classmethod
     def of(cls, screen: Screen) -> Self:
-        border = _ANY if screen.border is None else 1 << screen.border
+        border = ANY_SHADE if screen.border is None else 1 << screen.border
         return cls(np.pad(_possible(screen.bitmap), 1, constant_values=border)[None])
 
     @classmethod
@@ -71,7 +71,7 @@ class SettledScreen:
 
     def without(self, pixels: Flags) -> "SettledScreen":
         """The same, with any shade allowed in some of the paper's 192 x 256 pixels."""
-        return SettledScreen(np.where(np.pad(pixels, 1), np.uint16(_ANY), self.shades))
+        return SettledScreen(np.where(np.pad(pixels, 1), np.uint16(ANY_SHADE), self.shades))
 
     def differing(self, other: "SettledScreen") -> Flags:
         """The paper's pixels that differ."""
@@ -85,7 +85,7 @@ class SettledScreen:
         shades, colours = self.shades[_PAPER], _colours(self.shades[_PAPER])
         has_several = (colours & (colours - 1) != 0).any(axis=0)
         is_blurred = by_cell(has_several).sum(axis=0) >= CELL
-        is_open = cells_with((shades == _ANY).any(axis=0))
+        is_open = cells_with((shades == ANY_SHADE).any(axis=0))
         return np.asarray(is_open | is_blurred.reshape(is_open.shape))
 
     @property

@@ -1,6 +1,7 @@
 """`rig load`: load any program, press some keys, and read the screen."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from pydantic import JsonValue
 
 from rig.bench.bench import Sighting
 from rig.bench.opening import BenchChoice, chosen_settings
+from rig.bench.reference.machines import Reference
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
 from rig.evidence.folder import StepMark
@@ -19,7 +21,7 @@ from rig.programs.program import Program
 from rig.screen.font import parse_font_option
 from rig.spectrum.keys import chord_name, parse_chords
 from rig.testing.files import CachedFiles
-from rig.testing.outcome import State
+from rig.testing.outcome import Outcome, State
 from rig.testing.run import Run, RunOptions, command_line, option_words
 from rig.testing.session import Session
 from rig.testing.step import LONGEST_WAIT_S, Preflight, Step
@@ -115,19 +117,29 @@ class LoadResult(RunResult):
 class PreparedLoad:
     """A request that has been checked against its bench, with its program opened."""
 
-    def __init__(self, request: LoadRequest, choice: BenchChoice) -> None:
-        """Check a request, and touch no bench. Raises UsageError."""
-        self.bench_name, settings = chosen_settings(choice)
-        self._request = request
+    def __init__(
+        self, request: LoadRequest, choice: BenchChoice, stand_in: Reference | None = None
+    ) -> None:
+        """Check a request, and touch no bench. Raises UsageError.
+
+        A `stand_in` takes the place of the chosen bench.
+        """
+        self.bench_name, chosen = chosen_settings(choice)
+        self.settings = stand_in.settings if stand_in else chosen
+        self.request = request
         self._choice = choice
-        self._files = CachedFiles(choice.config, settings.model)
-        preflight, state = Preflight(self._files, [settings]), State()
+        self._stand_in = stand_in
+        self._files = CachedFiles(choice.config, self.settings.model)
+        preflight, state = Preflight(self._files, [self.settings]), State()
         for step in request.starting_steps():
             state = preflight.check(step, state)
         assert state.program is not None
         self.program = state.program
         for step in request.later_steps(self.program):
             state = preflight.check(step, state)
+
+    def on(self, machine: Reference) -> "PreparedLoad":
+        return PreparedLoad(self.request, self._choice, machine)
 
     def run(
         self,
@@ -140,38 +152,54 @@ class PreparedLoad:
         film_passes: bool = False,
     ) -> tuple[LoadResult, Sighting | None]:
         """Load, press and look, and keep a run folder. Also returns the last look, if any."""
-        request, seen = self._request, None
+        seen = None
 
-        def work(session: Session) -> None:
+        def work(session: Session) -> Outcome[None]:
             nonlocal seen
-            later = request.later_steps(self.program, keep_each, delay_s)
-            for step in (*request.starting_steps(), *later):
+            for step in self.request.later_steps(self.program, keep_each, delay_s):
                 outcome = session.do(step)
-                if isinstance(step, Load) and outcome.value:
-                    tell(load_line(str(request.file), self.bench_name, outcome.value))
-                elif isinstance(step, Look):
+                if isinstance(step, Look):
                     seen = outcome.sighting
             assert seen is not None
-            outcome = session.last_outcome()
+            session.log.update(screen=screen_json(seen.screen, session.bench.video.corners))
+            return session.last_outcome()
+
+        result = self.perform(
+            work, out, tell, progress, leave_running=True, film_passes=film_passes
+        )
+        if result.cause:  # The screen may have been the bench's doing.
+            return result.model_copy(update={"screen": None}), None
+        return result, seen
+
+    def perform(
+        self,
+        work: Callable[[Session], Outcome[Any]],
+        out: Path | None,
+        tell: Callable[[str], None],
+        progress: Progress = no_progress,
+        *,
+        leave_running: bool = False,
+        film_passes: bool = False,
+    ) -> LoadResult:
+        """Load, and then do some work, which returns the outcome that its verdict rests on."""
+        request = self.request
+
+        def load_and_work(session: Session) -> None:
+            for step in request.starting_steps():
+                if report := session.do(step).value:
+                    tell(load_line(str(request.file), self.bench_name, report))
+            outcome = work(session)
             session.assign_blame(None if outcome.met else outcome)
             session.log.update(failure=None if outcome.met else outcome.said)
-            session.log.update(screen=screen_json(seen.screen, session.bench.video.corners))
 
         command = command_line("load", request.arguments(), self._choice)
-        run = Run(
-            "load",
-            request,
-            LoadResult(bench=self.bench_name, command=command),
-            out,
-            RunOptions(
-                self._choice,
-                leave_running=True,
-                require_folder=out is not None,
-                film_passes=film_passes,
-            ),
-            folder_name=f"load {request.file.stem}",
+        options = RunOptions(
+            self._choice,
+            leave_running=leave_running,
+            require_folder=out is not None,
+            film_passes=film_passes,
         )
-        result = run.perform(work, None, self._files, progress)
-        if result.cause:  # The screen may have been the bench's doing.
-            return result, None
-        return result, seen
+        result = LoadResult(bench=self.bench_name, command=command)
+        run = Run("load", request, result, out, options, folder_name=f"load {request.file.stem}")
+        with self._stand_in.as_bench(self.bench_name) if self._stand_in else nullcontext() as bench:
+            return run.perform(load_and_work, bench, self._files, progress)

@@ -4,7 +4,7 @@ A step that has a `name` is both the Workbench call and the script's step of tha
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import (
@@ -39,7 +39,7 @@ from rig.screen.font import composed
 from rig.screen.questions import not_blank
 from rig.screen.screen import Screen
 from rig.spectrum.cells import Region
-from rig.spectrum.keys import Chord, Joy, parse_chords
+from rig.spectrum.keys import Chord, Control, Joy, parse_chords
 from rig.testing.files import FileName, Files
 from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.outcome import Outcome, State
@@ -55,6 +55,8 @@ _R = TypeVar("_R")
 _MOST_SHOWN = 80
 _STRETCH_FRAMES = 250
 _NEARLY_OVER_FRAMES = 50
+_KEY_REST_FRAMES = 6
+"""The ROM takes a key that was up for less to have been held."""
 _SHORTEST_KEPT_S, _LONGEST_KEPT_S = 0.05, 60
 
 
@@ -94,15 +96,15 @@ class Context:
 
     def press(self, strokes: Sequence[Stroke]) -> float:
         """Start pressing, and return the time by which the last key will be up."""
-        self.see_out_presses()
+        self._make_way_for(key for stroke in strokes for key in stroke.chord)
         self.viewer.before_keys()
         self.viewer.last_stirred_s = up_s = self.bench.press(strokes, on_edge=True)
         return up_s
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int) -> float:
         """Start moving keys, and return the time by which the last will have moved."""
-        if any(change.down for change in changes):
-            self.see_out_presses()
+        if going_down := [change.key for change in changes if change.down]:
+            self._make_way_for(going_down)
             self.viewer.before_keys()
         self.viewer.last_stirred_s = moved_s = self.bench.change_keys(changes, gap_ms)
         return moved_s
@@ -126,17 +128,27 @@ class Context:
                 self.viewer.liveness.note_key(self.bench.clock.now_s())
         frames.wait_for(frame)
 
-    def see_out_presses(self) -> None:
-        """Wait for the load's presses if they are nearly over, and else raise UsageError."""
-        end = self.state.presses.end_frame
-        if not end or (now := self.bench.frames.current) > end:
+    def _make_way_for(self, keys: Iterable[Control]) -> None:
+        """Wait until the load's presses are done with these keys, or else raise UsageError.
+
+        A press of a key that they hold would never reach the program.
+        """
+        if not (presses := self.state.presses):
             return
-        if end - now > _NEARLY_OVER_FRAMES:
+        wired, now = self.bench.wired, self.bench.frames.current
+        wanted = set(map(wired, keys))
+        last = max(
+            (each for each in presses if wired(each.key) in wanted and each.up_frame >= now),
+            key=lambda each: each.up_frame,
+            default=None,
+        )
+        if last and last.up_frame - now > _NEARLY_OVER_FRAMES:
             raise UsageError(
-                f"The load's presses go on until frame {end}, and this is frame {now}. Call "
-                "wait_for_frame() first, or add the keys to the presses."
+                f"The load's presses need {last.key} until frame {last.up_frame}, and this is "
+                f"frame {now}. Wait for that frame first, or add this to the presses."
             )
-        self.sleep_until_frame(end + 1)
+        if last:
+            self.sleep_until_frame(last.up_frame + _KEY_REST_FRAMES)
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def last_display(path, name="emulator-48k", config=None):
     with open_bench(name, config=config) as bench:
         bench.load(path)
         bench.wait_for_frame()
-        return bench._session.bench.memory.peek(0x4000, 6912)
+        return bench.peek(0x4000, 6912)
 
 
 def test_the_keys_are_learned_on_their_frames_and_the_screen_is_rzxplays(recording, tmp_path):
@@ -90,10 +90,7 @@ def test_the_keys_are_learned_on_their_frames_and_the_screen_is_rzxplays(recordi
     with open_bench("emulator-48k", out=tmp_path / "run") as bench:
         bench.load(path)
         bench.wait_for_frame(FRAMES)
-        assert (
-            bench._session.bench.memory.peek(0x4000, 6912)
-            == read_snapshot(tmp_path / "end.szx").ram[:6912]
-        )
+        assert bench.peek(0x4000, 6912) == read_snapshot(tmp_path / "end.szx").ram[:6912]
     assert list(as_written(read_presses(tmp_path / "run/loaded.presses"))) == PRESSES
     assert (tmp_path / "run/loaded.rzx").read_bytes() == path.read_bytes()
 
@@ -174,7 +171,7 @@ def test_keys_that_part_from_the_recording_hold_only_until_then(recording, tmp_p
         with pytest.warns(match=said):
             bench.load(path)
         bench.wait_for_frame(30)
-        assert bench._session.bench.memory.peek(0x4000, 6912) == recorded.states[30].ram[:6912]
+        assert bench.peek(0x4000, 6912) == recorded.states[30].ram[:6912]
         with pytest.raises(UsageError, match=said):
             bench.wait_for_frame(40)
         bench.wait_for("NEVER", timeout_s=1)

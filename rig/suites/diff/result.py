@@ -9,7 +9,7 @@ from rig.wording import count, first_few
 
 DifferenceKind: TypeAlias = Literal[
     "newly-failing", "fixed", "flaky", "added", "removed", "screen", "moves", "load-time", "pace",
-    "frame-rate",
+    "frame-rate", "reset",
 ]  # fmt: skip
 LeftOutKind: TypeAlias = Literal[
     "evidence", "case", "steps", "moving", "ignored", "timing", "screens", "sound", "frame-rate",
@@ -23,6 +23,10 @@ class Difference(StoredModel):
     case: str
     message: str
     step: int | None = None
+    frame: int | None = None
+    """The first that differs, in a comparison of benches by frame."""
+    causes: tuple[str, ...] | None = None
+    """The names of the differences of hardware, any one of which explains it."""
     cells: tuple[tuple[int, int], ...] = ()
     """The row and the column of each that differs, on a screen."""
     before: float | None = None

@@ -37,11 +37,9 @@ class ScreenChange:
     def difference(self, case: str) -> Difference:
         step, before, after = self.after.step, self.before.settled, self.after.settled
         differing = cells_with(before.differing(after))
-        where = [cells_at(_places(differing))] if differing.any() else []
-        if before.border_differs(after):
-            where.append("the border")
+        where = cells_and_border(differing, before.border_differs(after))
         when = f"After step {step.number}, {step.said}," if step.number else f"On {step.said}"
-        said = [f"{when} the screen differs in {', and in '.join(where)}."]
+        said = [f"{when} the screen differs in {where}."]
         for one, other, run in ((before, after, "first"), (after, before, "second")):
             if cells := int((differing & one.flashing_cells() & ~other.flashing_cells()).sum()):
                 said.append(f"Only the {run} run has FLASH in {count(cells, 'cell')}.")
@@ -54,7 +52,7 @@ class ScreenChange:
             case=case,
             message=" ".join(said),
             step=step.number or None,
-            cells=_places(differing),
+            cells=places_of(differing),
         )
 
     def marked(self) -> Image:
@@ -119,15 +117,15 @@ def _is_only_late(pairs: Sequence[Pair], number: int, is_same_test: bool) -> boo
 
 def _left_out(case: str, pairs: Sequence[Pair], ignored: Flags) -> Iterator[LeftOut]:
     if pairs and ignored.any():
-        message = f"What the case ignores: {cells_at(_places(ignored))}."
-        yield LeftOut(kind="ignored", case=case, message=message, cells=_places(ignored))
+        message = f"What the case ignores: {cells_at(places_of(ignored))}."
+        yield LeftOut(kind="ignored", case=case, message=message, cells=places_of(ignored))
     unsure = {
         other.step: cells
         for one, other in pairs
         if (cells := (one.settled.unsure_cells() | other.settled.unsure_cells()) & ~ignored).any()
     }
     if unsure:
-        places = _places(np.any(list(unsure.values()), axis=0))
+        places = places_of(np.any(list(unsure.values()), axis=0))
         message = f"What was moving or unclear at {named(list(unsure))}: {cells_at(places)}."
         yield LeftOut(
             kind="moving", case=case, message=message, steps=numbers(unsure), cells=places
@@ -139,8 +137,14 @@ def _left_out(case: str, pairs: Sequence[Pair], ignored: Flags) -> Iterator[Left
         yield LeftOut(kind="moving", case=case, message=message, steps=numbers(steps))
 
 
-def _places(cells: Flags) -> tuple[tuple[int, int], ...]:
+def places_of(cells: Flags) -> tuple[tuple[int, int], ...]:
     return tuple((row, column) for row, column in np.argwhere(cells).tolist())
+
+
+def cells_and_border(cells: Flags, in_border: bool) -> str:
+    """Where two screens differ, in words that follow "in"."""
+    where = [cells_at(places_of(cells))] if cells.any() else []
+    return ", and in ".join([*where, "the border"] if in_border else where)
 
 
 def steady_in(first: Iterable[StepScreen], second: Iterable[StepScreen]) -> list[StepScreen]:

@@ -215,7 +215,6 @@ class PlayTape(Step[None]):
         left = self._left_in(context.state)
         number = self.blocks or len(up_to_a_stop(left, context.bench.model))
         context.bench.require_program()
-        context.see_out_presses()
         context.bench.play_tape(without_last_pause(left[:number]))
         context.viewer.last_stirred_s = context.bench.clock.now_s()
         said = f"Played the tape on, and left {len(left) - number} of its blocks."

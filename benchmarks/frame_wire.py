@@ -4,6 +4,7 @@
 """
 
 import random
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -28,7 +29,7 @@ from rig.wires.adapter import Interface
 from tests.firmware.simavr import Simulator
 from tests.support.adapter import Replaying
 from tests.support.benches import virtual_bench
-from tests.support.builds import program
+from tests.support.builds import PROGRAMS, program
 from tests.support.frames import random_presses
 from tests.support.served import serving
 
@@ -36,6 +37,17 @@ SPACE = Presses.of([FramePress(Key.SPACE, 50, 75)])
 RIGHT, BENCH_FAULT = "50 25 !", "a bench fault"
 LOADS = 100
 LONG_RUN_FRAMES, LONG_RUN_PRESSES, CORRUPTION = 30_050, 5000, 0.03
+_TIMED_TESTS = """
+import pytest
+
+@pytest.mark.parametrize("turn", range(8))
+def test_timed(bench, turn):
+    bench.load("{}")
+    bench.press_timed([("SPACE", 1000, 1510)])
+    with open("printed", "a") as file:
+        print(bench.wait_for("!").text[0].strip(), file=file)
+    bench.wait(0.01 + 0.137 * turn)
+"""
 
 
 @contextmanager
@@ -94,7 +106,7 @@ def _loads(name: str, loads: int) -> Figure:
         results = Counter(_printed(bench, history) for _ in range(loads))
     return Figure(
         f"frames.asm with SPACE down in frames 50 to 75, in {loads} loads on {name}",
-        ", ".join(f"{what}: {count}" for what, count in results.most_common()),
+        _tally(results),
         "none",
         f"{RIGHT} every time",
         results[RIGHT] == loads,
@@ -125,8 +137,29 @@ def _long_runs() -> Iterator[Figure]:
         yield _long_run("firmware", Simulator(Path(folder)).board)
 
 
+def _tests_in_one_run() -> Figure:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "test_timed.py").write_text(_TIMED_TESTS.format(PROGRAMS / "frames.asm"))
+        subprocess.run(
+            [sys.executable, "-m", "pytest"], cwd=folder, check=True, capture_output=True
+        )
+        results = Counter(Path(folder, "printed").read_text().splitlines())
+    return Figure(
+        "frames.asm with SPACE timed from 1000 to 1510 ms, in eight tests of one pytest run",
+        _tally(results),
+        "none",
+        "the same every time",
+        len(results) == 1,
+    )
+
+
+def _tally(results: Counter[str]) -> str:
+    return ", ".join(f"{what}: {count}" for what, count in results.most_common())
+
+
 def measure() -> Iterator[Figure]:
     yield from _long_runs()
+    yield _tests_in_one_run()
     yield from (_loads(name, LOADS) for name in BENCHES)
 
 

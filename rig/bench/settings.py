@@ -41,8 +41,6 @@ BUILT_IN: Mapping[str, Sections] = {
     "virtual-uno": {"machine": "uno", **_USUAL_WITH["uno"]},
 }
 DEFAULT_BENCH = "virtual"
-_WITH_FRAME_WIRE = ("virtual", "virtual-48k")
-"""A DivMMC takes up the edge connector, and the FPGA machines' keys come by PS/2."""
 
 VideoKind = Literal["clean", "hdmi", "composite", "camera"]
 _BuiltIn = Annotated[str, AfterValidator(lambda name: choose("built-in bench", name, BUILT_IN))]
@@ -244,13 +242,7 @@ class BenchSettings(StrictModel):
         # A wrong `like` is for VirtualSettings to refuse, which can point at its line.
         like = matching(str(_entry(virtual, "like")), BUILT_IN) or DEFAULT_BENCH
         data = _filled_from(BUILT_IN[like], data)
-        interface = matching(
-            str(_entry(_entry(data, "keyboard"), "interface")), [each.value for each in Interface]
-        )
-        has_switches = not (interface and Interface(interface).is_ps2)
-        if like in _WITH_FRAME_WIRE and has_switches:
-            data = _filled_from({"keyboard": {"frame_wire": True}}, data)
-        return data
+        return _filled_from({"keyboard": {"frame_wire": _has_frame_wire_by_default(data)}}, data)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -293,6 +285,15 @@ class BenchSettings(StrictModel):
         for key, device in devices.items():
             if (other := first_key.setdefault(identity(device), key)) != key:
                 raise mistake_at(key, f"This is {other} too. Each needs a device of its own.")
+
+
+def _has_frame_wire_by_default(bench: Mapping[str, Any]) -> bool:
+    """Whether a virtual bench has. A DivMMC takes up the edge connector, and PS/2 is too slow."""
+    by_ps2 = [interface.value for interface in Interface if interface.is_ps2]
+    return not (
+        matching(str(_entry(_entry(bench, "keyboard"), "interface")), by_ps2)
+        or matching(str(_entry(_entry(bench, "loader"), "boot")), ["dot"])
+    )
 
 
 def _entry(section: object, key: str) -> Any:

@@ -9,7 +9,7 @@ from rig.loading.packets import Packet, Parcel
 from rig.loading.receiver import Receiver, byte, words
 from rig.loading.settings import LinkKind
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import Registers, Segment, Snapshot
+from rig.spectrum.snapshot import AY_IO_PORT, AY_MIXER, Registers, Segment, Snapshot
 
 _LD_A, _OUT_A, _JP, _ULA_PORT = 0x3E, 0xD3, 0xC3, 0xFE
 _WORTH_A_PACKET_BYTES = 2048
@@ -80,9 +80,6 @@ def filling(receiver: Receiver, stretches: Iterable[Stretch]) -> Iterator[Parcel
 
 
 _AY_SELECT, _AY_WRITE = 0xFFFD, 0xBFFD
-_MIXER, _IO_PORT = 7, 14
-_SILENT = bytes(0xFF if register in (_MIXER, _IO_PORT) else 0 for register in range(16))
-"""With the RS232 lines at rest, as the 128's ROM leaves them."""
 _INTERRUPT_MODES = (0x46, 0x56, 0x5E)
 _DI, _EI = 0xF3, 0xFB
 
@@ -91,11 +88,11 @@ def early_ay_jobs(snapshot: Snapshot, model: Model, link: LinkKind) -> list[Job]
     """Set every register of the AY that the link can spare."""
     if not model.has_paging and snapshot.ay_registers is None:
         return []
-    selected = _IO_PORT if link.uses_ay else snapshot.ay_selected
+    selected = AY_IO_PORT if link.uses_ay else snapshot.ay_selected
     return [
         Job.ay(register, value, selected)
-        for register, value in enumerate(snapshot.ay_registers or _SILENT)
-        if not link.uses_ay or register not in (_MIXER, _IO_PORT)
+        for register, value in enumerate(snapshot.ay_at_start)
+        if not link.uses_ay or register not in (AY_MIXER, AY_IO_PORT)
     ]
 
 
@@ -104,11 +101,11 @@ def ports_table(snapshot: Snapshot, link: LinkKind) -> bytes:
     border = words(snapshot.border << 8)
     if not link.uses_ay:
         return border
-    ay = snapshot.ay_registers or _SILENT
+    ay = snapshot.ay_at_start
     writes = (
-        (_AY_WRITE, ay[_IO_PORT]),
-        (_AY_SELECT, _MIXER),
-        (_AY_WRITE, ay[_MIXER]),
+        (_AY_WRITE, ay[AY_IO_PORT]),
+        (_AY_SELECT, AY_MIXER),
+        (_AY_WRITE, ay[AY_MIXER]),
         (_AY_SELECT, snapshot.ay_selected),
     )
     return words(*(port & 0xFF00 | value for port, value in writes)) + border

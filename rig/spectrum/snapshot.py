@@ -13,7 +13,10 @@ BANKS_48K = (5, 2, 0)
 """The banks of a 128K that stand where a 48K's RAM does, from 4000 up."""
 FIXED_BANKS = {5: 0x4000, 2: 0x8000}
 """The banks that are always at one address. Either can be paged in at the top as well."""
+AY_MIXER, AY_IO_PORT = 7, 14
 _LOCKED_AS_48K = 0x30
+_SILENT_AY = bytes(0xFF if register in (AY_MIXER, AY_IO_PORT) else 0 for register in range(16))
+"""With the RS232 lines at rest, as the 128's ROM leaves them."""
 
 
 def banks_in_view(paging: int) -> tuple[int, int, int]:
@@ -97,6 +100,11 @@ class Snapshot:
     def port_7ffd(self) -> int:
         """The value for port 7FFD on a 128K. Some 48K programs crash unless paging is locked."""
         return _LOCKED_AS_48K if self.paging is None else self.paging
+
+    @property
+    def ay_at_start(self) -> bytes:
+        """The sound chip's registers as every bench sets them."""
+        return self.ay_registers or _SILENT_AY
 
     @property
     def top_bank(self) -> int:

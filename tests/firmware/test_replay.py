@@ -76,6 +76,13 @@ def test_live_keys_land_on_the_frame_that_is_returned(new_board, noise):
     assert replaying.seen() == Presses.of([*Presses.of_states(states), *taps(*range(5, 50, 5))])
 
 
+def test_the_queue_is_kept_filled_through_live_keys_without_a_break(new_board):
+    replaying = Replaying(new_board, BUSY)
+    while replaying.frames.hold(NO_KEYS) < 202:
+        pass
+    assert replaying.seen() == BUSY
+
+
 def test_a_key_stays_down_while_anything_holds_it(new_board):
     replaying = Replaying(new_board, presses := Presses.of([FramePress(Key.A, 0, 20)]))
     replaying.adapter.press(strokes("A"))

@@ -152,6 +152,7 @@ def assert_restored(seen, wanted, lost):
         assert seen.paging == (0x30 if wanted.paging is None else wanted.paging)
         if wanted.ay_registers is None:
             assert seen.ay_registers[8:11] == bytes(3), "the AY is not silent"
+            assert seen.ay_registers == wanted.ay_at_start
         else:
             assert (seen.ay_registers, seen.ay_selected) == (
                 wanted.ay_registers,

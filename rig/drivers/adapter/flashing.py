@@ -63,7 +63,7 @@ def flash(port: str, board: str | None = None) -> Identity:
         _upload(build(Path(folder)), port, board)
     with closing(_opened(port)) as adapter:
         try:
-            return AdapterLine(adapter, WallClock()).greet()
+            return AdapterLine(adapter, WallClock()).greet(frame_wire=True)
         except BenchFault:
             raise BenchFault(
                 f"The firmware is on {port}, but does not answer. The board must run at 16 MHz, "

@@ -10,7 +10,7 @@ from rig.drivers.adapter.session import KEEP_ALIVE_S, RESTARTED, STOPPED, TRIES
 from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Control, Key
 from rig.spectrum.models import ZX48, Model
-from rig.spectrum.presses import NO_KEYS, NO_PRESSES, Keys, Presses
+from rig.spectrum.presses import NO_KEYS, Keys, Presses
 from rig.wires.adapter import (
     FRAME_QUEUE_MOVES,
     GOES_DOWN,
@@ -147,7 +147,7 @@ class FrameCounter:
         self._wired = wired
         self._lock = threading.RLock()
         """Held by the chore and the caller in turn, and never while waiting."""
-        self._chore = ExitStack()
+        self._chore: ExitStack | None = None
         self._stream = _MoveStream(line, NO_SESSION)
         self._count: Count | None = None
         self._fault: str | None = None
@@ -176,11 +176,13 @@ class FrameCounter:
         keys, stream = frozenset(map(self._wired, keys)), self._stream
         serial = (stream.live_serial + 1) % NUMBERS
         self._keep_filled()
-        # The adapter takes no more until it has made the last.
-        while (count := self._ask(lambda: stream.send_live(keys))).live_serial != serial:
-            self._clock.sleep(_SOONEST_AGAIN_S)
-        stream.live, stream.live_serial = keys, serial
-        return count.frame + _signed_word(count.live_frame - count.frame) - LEAD_IN_FRAMES
+        for _ in range(TRIES):
+            count = self._ask(lambda: stream.send_live(keys))
+            if count.live_serial == serial:
+                stream.live, stream.live_serial = keys, serial
+                return count.frame + _signed_word(count.live_frame - count.frame) - LEAD_IN_FRAMES
+            self._clock.sleep(_SOONEST_AGAIN_S)  # It takes no more until it has made the last.
+        raise BenchFault(_FAULTS[Counting.DROPPED])
 
     def check(self) -> None:
         self._raise_fault()
@@ -191,15 +193,14 @@ class FrameCounter:
 
     def open(self, session: int) -> None:
         """Go on in a new session, in which the adapter has forgotten all keys, and counts on."""
-        self._chore.close()
+        self._end_chore()
         with self._lock:
-            if self._is_counting and self._stream.first_frame_owed <= self._frame_at(
-                self._frame_0_s
-            ):
+            was_owed = self._stream.first_frame_owed <= self._frame_at(self._frame_0_s)
+            if self._is_counting and was_owed:
                 self._note_fault(_FAULTS[Counting.DRY])
             self._stream = _MoveStream(self._line, session)
 
-    def fill(self, presses: Presses = NO_PRESSES) -> None:
+    def fill(self, presses: Presses) -> None:
         """Put the first of a new program's moves in the queue, where they wait for a COUNT step."""
         self.stop()
         self._fault = None
@@ -214,7 +215,9 @@ class FrameCounter:
     def follow(self, model: Model) -> None:
         """Follow the count that a COUNT step has just begun, and return in frame 0."""
         self._take_count()  # It came before the step had ended, so it is not of this count.
-        self._frame_s, self._frame_0_s, self._is_counting = model.frame_s, math.inf, True
+        # Frame 0 is no later than this, and each Count narrows it down.
+        self._frame_0_s = self._clock.now_s() + LEAD_IN_FRAMES * model.frame_s
+        self._frame_s, self._is_counting = model.frame_s, True
         self._ask()
         self._keep_filled()
         self.wait_for(0)
@@ -226,7 +229,7 @@ class FrameCounter:
 
     def stop(self) -> None:
         """Take the program to be over."""
-        self._chore.close()
+        self._end_chore()
         self._is_counting = False
 
     def _frame_at(self, frame_0_s: float) -> int:
@@ -287,14 +290,13 @@ class FrameCounter:
                 self._judge(count, arrived_s)
 
     def _judge(self, count: Count, arrived_s: float) -> None:
-        frame = count.frame - LEAD_IN_FRAMES
+        """Note any fault that a Count shows, and what it tells of the time of frame 0."""
         if count.state != Counting.IN_STEP:
             self._note_fault(_FAULTS[count.state])
-        elif self._stream.first_frame_owed <= frame:
-            self._note_fault(_FAULTS[Counting.DRY])
-        if count.state != Counting.IN_STEP:
-            self._frame_0_s = min(self._frame_0_s, arrived_s)
             return
+        frame = count.frame - LEAD_IN_FRAMES
+        if self._stream.first_frame_owed <= frame:
+            self._note_fault(_FAULTS[Counting.DRY])
         # The Count was made after it was asked for, and before it arrived.
         since_s = frame * self._frame_s + count.age_ticks / TICKS_PER_S
         self._frame_0_s = min(self._frame_0_s, arrived_s - since_s)
@@ -302,8 +304,14 @@ class FrameCounter:
             self._frame_0_s = max(self._frame_0_s, self._asked_s - since_s)
 
     def _keep_filled(self) -> None:
-        self._chore.close()
-        self._chore.enter_context(self._clock.repeating(REPLY_S, self._fill_more))
+        if self._chore is None:
+            self._chore = ExitStack()
+            self._chore.enter_context(self._clock.repeating(REPLY_S, self._fill_more))
+
+    def _end_chore(self) -> None:
+        if self._chore is not None:
+            self._chore.close()
+            self._chore = None
 
     def _fill_more(self) -> None:
         if self._fault or self._stream.is_idle:

@@ -256,7 +256,7 @@ class Machine:
         self.core.registers = snapshot.registers
         self.ula.write(snapshot.border, self.core.now_t)
         if self.ports.ay is not None:
-            self.ports.ay.registers[:] = snapshot.ay_registers or bytes(16)
+            self.ports.ay.registers[:] = snapshot.ay_at_start
             self.ports.ay.selected = snapshot.ay_selected
             self.ports.ay.sound.note(self.ports.ay.registers, self.core.now_t)
 

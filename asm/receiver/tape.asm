@@ -78,7 +78,7 @@ in_step_ix: equ $-2                     ; host
 in_step_delay:
         FOR DELAY_BYTES, nop            ; host
         jp 0
-in_step_finish: equ $-2                 ; host: where `resume` is
+in_step_finish: equ $-2                 ; host: just after the farewell in `finish`
 in_step_end:
         ASSERT in_step_end <= listener_end
 
@@ -90,14 +90,14 @@ gate:   call link_farewell
 gate_paging: equ $-1                    ; host
         out (c),a
         jp 0
-gate_finish: equ $-2                    ; host: where `resume` is, or the mover's like it
+gate_finish: equ $-2                    ; host: just after the farewell in `finish` or `mover`
 gate_end:
         ASSERT gate_end <= HOME+256
 
 ; The finish runs wherever the host can hide it, right after the bytes that belong at HOME.
         org 0x100
 finish: call link_farewell
-resume: ld sp,0
+        ld sp,0
 finish_table: equ $-2                   ; host: where `finish_end` is
         pop hl
         pop bc

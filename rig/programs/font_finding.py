@@ -42,7 +42,8 @@ from rig.screen.font import (
 from rig.screen.fzx import END, ENTRY, FIRST_CODE, HEADER, OFFSET_MASK, read_fzx
 from rig.screen.lettering.faces import Face, faces_of
 from rig.screen.lettering.ink import Ink
-from rig.screen.lettering.reading import Line, read_text
+from rig.screen.lettering.lines import Line
+from rig.screen.lettering.reading import read_text
 from rig.spectrum.cells import CELL, CELLS, HEIGHT, WIDTH, by_cell
 from rig.spectrum.display import DISPLAY_BYTES, PIXEL_BYTES, shades_of
 from rig.spectrum.keys import Chord

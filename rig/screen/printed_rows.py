@@ -6,7 +6,8 @@ from typing import NamedTuple
 from rig.screen.font import CHARACTERS, UNKNOWN_SHAPE, rom_font
 from rig.screen.lettering.faces import PLAIN, faces_of
 from rig.screen.lettering.ink import ink_of
-from rig.screen.lettering.reading import Line, read_text
+from rig.screen.lettering.lines import Line
+from rig.screen.lettering.reading import read_text
 from rig.screen.lettering.searching import Found
 from rig.screen.printout import PAGE_ROWS, Row, asks_to_scroll
 from rig.screen.screen import Screen

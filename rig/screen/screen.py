@@ -15,7 +15,8 @@ from rig.screen.bitmap import UNSEEN, Bitmap
 from rig.screen.font import UNKNOWN_SHAPE, Font, character_of
 from rig.screen.lettering.faces import faces_of
 from rig.screen.lettering.ink import ink_of
-from rig.screen.lettering.reading import Line, Reading, read_text
+from rig.screen.lettering.lines import Line
+from rig.screen.lettering.reading import Reading, read_text
 from rig.spectrum.cells import CELL, COLUMNS, ROWS, WHOLE_SCREEN, Region, is_on_screen
 from rig.spectrum.display import Colour
 

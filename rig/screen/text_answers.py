@@ -13,7 +13,7 @@ from rig.screen.bitmap import UNSEEN, Bitmap
 from rig.screen.font import Font
 from rig.screen.lettering.faces import PLAIN, faces_of
 from rig.screen.lettering.ink import EXACT, ink_of
-from rig.screen.lettering.matching import Fit
+from rig.screen.lettering.judging import Fit
 from rig.screen.lettering.searching import ANYWHERE, Found, Search
 from rig.screen.screen import Screen, reading_of
 from rig.screen.unread_text import doubt_about_text, firmly_read, unsettled_cells

@@ -60,9 +60,14 @@ def test_text_may_touch_the_edges(x, y):
 
 
 def test_narrow_words_may_be_out_of_step_with_each_other():
-    words = [(3, "GO"), (23, "UP"), (40, "12")]
+    words = [(3, "GO"), (23, "UP"), (56, "12")]
     screen = strict(drawn(*((x, 16, lettered(word, SIX)) for x, word in words)), SIX)
     assert ("GO UP 12" in screen, "GOUP" in screen, screen.read()) == (True, False, "GO UP 12")
+
+
+def test_spaces_that_are_in_step_are_counted():
+    screen = strict(drawn((3, 3, lettered("1  2 3"))))
+    assert ("1 2" in screen, "1  2 3" in screen, screen.read()) == (False, True, "1  2 3")
 
 
 def test_text_is_found_through_colour_clash_and_in_a_highlight():

@@ -1,6 +1,7 @@
 """The ways in which a program may draw a font: plain, bold or enlarged, and how it is spaced."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
@@ -11,6 +12,11 @@ from numpy.typing import NDArray
 from rig.screen.font import PROPORTIONAL, UNKNOWN_SHAPE, Font, rom_font
 from rig.screen.fzx import FIRST_CODE, Glyph
 from rig.spectrum.cells import CELL, HEIGHT, Flags
+
+LARGEST_MARK = 6
+"""In pixels: a dot or a comma, which a star could be taken for."""
+WIDEST_GAP = 5
+"""In spaces. Words that are further apart are not read together."""
 
 _SCALES = (1, 1), (1, 2), (2, 2), (2, 1), (3, 3), (4, 4), (1, 3), (2, 3), (2, 4)
 """Across and down, the commonest first."""
@@ -73,7 +79,7 @@ class Letter:
 class Spacing(Protocol):
     """How far apart a program puts letters."""
 
-    def steps(self, before: Letter, after: Letter, spaces: int) -> range:
+    def steps(self, before: Letter, after: Letter, spaces: int) -> Sequence[int]:
         """The distances from one's place to the other's, with so many spaces between."""
 
     @property
@@ -82,15 +88,22 @@ class Spacing(Protocol):
 
 
 class Fixed(NamedTuple):
-    """Each character takes the same width. A word may be out of step with the one before."""
+    """Each character takes the same width.
+
+    A word may be out of step with the one before. The gap is then no number of spaces, and counts
+    as one.
+    """
 
     space: int
 
-    def steps(self, before: Letter, after: Letter, spaces: int) -> range:
-        step = self.space * (spaces + 1) - before.bearing + after.bearing
+    def steps(self, before: Letter, after: Letter, spaces: int) -> Sequence[int]:
+        step = self.space - before.bearing + after.bearing
         if not spaces:
-            return range(step, step + 1)
-        return range(step - self.space // 2 if spaces == 1 else step, step + self.space)
+            return [step]
+        if spaces > 1:
+            return range(step + spaces * self.space, step + (spaces + 1) * self.space)
+        gaps = range(-(-self.space // 2), WIDEST_GAP * self.space)
+        return [step + gap for gap in gaps if gap % self.space or gap == self.space]
 
 
 class OwnWidths(NamedTuple):

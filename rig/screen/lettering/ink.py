@@ -6,7 +6,7 @@ cell the paper that its shapes suggest, for text that changes sides on its way.
 """
 
 from functools import cached_property, lru_cache
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,8 @@ PLANE_SIZE = (HEIGHT + 2 * MARGIN) * STRIDE
 EXACT = CERTAIN // 2
 """A pixel that is so sure was not misread."""
 
+Places: TypeAlias = NDArray[np.intp]
+_Box: TypeAlias = tuple[slice, slice]
 _Place = TypeVar("_Place", int, NDArray[np.intp])
 _PAPER_STEP = 0.1
 
@@ -69,12 +71,8 @@ class Ink:
     def window(self, plane: int, lines: range, columns: range) -> NDArray[np.int8]:
         """A copy of part of a plane, which may reach beyond the screen."""
         window = np.full((len(lines), len(columns)), -CERTAIN, np.int8)
-        top, bottom = max(lines.start, 0), min(lines.stop, HEIGHT)
-        left, right = max(columns.start, 0), min(columns.stop, WIDTH)
-        if top < bottom and left < right:
-            down, across = top - lines.start, left - columns.start
-            part = self.planes[plane, MARGIN + top : MARGIN + bottom, left:right]
-            window[down : down + bottom - top, across : across + right - left] = part
+        on_screen, within = overlap(lines, columns)
+        window[within] = self.planes[plane, MARGIN:-MARGIN][on_screen]
         return window
 
 
@@ -83,7 +81,23 @@ def ink_of(bitmap: Bitmap) -> Ink:
     return Ink(bitmap)
 
 
-def place_of(plane: int, line: int, columns: NDArray[np.intp]) -> NDArray[np.intp]:
+def box_of(lines: range, columns: range) -> _Box:
+    """The part of these that is on the screen."""
+    return overlap(lines, columns)[0]
+
+
+def overlap(lines: range, columns: range) -> tuple[_Box, _Box]:
+    """The part of a box that is on the screen: in the screen's terms, and in the box's own."""
+    top, left = max(lines.start, 0), max(columns.start, 0)
+    bottom, right = max(min(lines.stop, HEIGHT), top), max(min(columns.stop, WIDTH), left)
+    within = (
+        slice(top - lines.start, bottom - lines.start),
+        slice(left - columns.start, right - columns.start),
+    )
+    return (slice(top, bottom), slice(left, right)), within
+
+
+def place_of(plane: int, line: int, columns: Places) -> Places:
     return plane * PLANE_SIZE + (line + MARGIN) * STRIDE + columns
 
 

@@ -9,20 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.screen.bitmap import SURE
-from rig.screen.lettering.faces import PLAIN, Face, Letter, Packed, Spacing
-from rig.screen.lettering.ink import STRIDE, Ink, place_of, plane_line_and_column
-from rig.screen.lettering.matching import (
-    CONVINCING,
-    Fit,
-    Placed,
-    Places,
-    Row,
-    finder_of,
-    is_on_pitch,
-    judge,
-    judge_spaces,
-)
+from rig.screen.lettering.chance import CONVINCING
+from rig.screen.lettering.faces import PLAIN, Face, Letter, Spacing
+from rig.screen.lettering.finding import finder_of
+from rig.screen.lettering.ink import STRIDE, Ink, Places, place_of, plane_line_and_column
+from rig.screen.lettering.judging import Fit, judge, judge_spaces
 from rig.screen.lettering.reading import read_text
+from rig.screen.lettering.rows import (
+    Placed,
+    Row,
+    is_on_pitch,
+)
 from rig.screen.lettering.wrapping import NARROWEST_COLUMN, line_pitches, wraps
 from rig.spectrum.cells import HEIGHT, WIDTH
 
@@ -126,8 +123,9 @@ class Search:
             for rows in self._layouts(face, spacing):
                 if len(rows) > 1 and self._breaks > _MOST_BREAKS and self._gave_up:
                     break
-                # At its own width, a font's wide gaps are no spaces.
-                if isinstance(spacing, Packed) and all(is_on_pitch(face, r.letters) for r in rows):
+                # Letters that keep to the font's own width are judged by that alone.
+                is_own = spacing is face.spacings[0]
+                if not is_own and all(is_on_pitch(face, row.letters) for row in rows):
                     continue
                 if (key := tuple((row.plane, row.y, row.letters) for row in rows)) not in tried:
                     tried.add(key)
@@ -152,7 +150,7 @@ class Search:
                     self._grown(chains, face, spacing, letter, self._spaces[number])
                     for letter in face.letters_for(self._characters[number])
                 ]
-                broken.append(_line_ends(chains, longer))
+                broken.append(_line_ends(chains, longer, spacing))
                 grown += longer
             if not (growing := grown):
                 break
@@ -299,14 +297,16 @@ class Search:
                     yield Found(Fit.CLEAN, ((line.body, columns),), span[0].x, line.body.start)
 
 
-def _line_ends(chains: _Chains, longer: Sequence[_Chains]) -> _Chains:
+def _line_ends(chains: _Chains, longer: Sequence[_Chains], spacing: Spacing) -> _Chains:
     """The chains after which the line could break, since the next letter is not seen to follow."""
     ends = chains.places[:, -1]
     # Any line but the phrase's first is a whole one.
     lengths = ends - chains.places[:, 0] if chains.first else ends % STRIDE
     is_end = lengths >= NARROWEST_COLUMN // 2
     for each in longer:
-        for place in each.places[each.is_shown, -2].tolist():
+        # After a wide gap, it may be in another column.
+        gaps = each.places[:, -1] - each.places[:, -2] - each.letters[-2].width
+        for place in each.places[each.is_shown & (gaps < 2 * spacing.space), -2].tolist():
             is_end &= ends != place
     return chains.where(is_end)
 

@@ -11,7 +11,10 @@ import numpy as np
 from rig.screen.bitmap import SURE, UNREAD
 from rig.screen.lettering.faces import Face
 from rig.screen.lettering.ink import Ink
-from rig.screen.lettering.matching import Fit, Row
+from rig.screen.lettering.judging import Fit
+from rig.screen.lettering.rows import (
+    Row,
+)
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH
 
 NARROWEST_COLUMN = 64

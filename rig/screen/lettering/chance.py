@@ -1,0 +1,124 @@
+"""Tells letters from the graphics that are like them by chance.
+
+Several different letters in a row are text. One or two are text only with paper all round.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from rig.screen.bitmap import SURE
+from rig.screen.lettering.faces import PLAIN
+from rig.screen.lettering.ink import Ink, box_of, overlap
+from rig.screen.lettering.judging import MOST_STARS, Fit
+from rig.screen.lettering.rows import Row
+from rig.spectrum.cells import CELL, Flags
+
+CONVINCING = 3
+"""So many letters in a row are no chance likeness."""
+
+_CORNERS = frozenset("LTIJil17rt")
+"""Letters that the edges and corners of graphics are easily taken for."""
+_MOSTLY = 0.7
+_INK_PER_STRAY = 4
+_MOST_INK = 0.6
+"""Of the cells that hold some letters. With more, they are the holes in other shapes."""
+
+
+class Surroundings:
+    """The ink round a row of letters, but for that of letters which are already `taken`."""
+
+    def __init__(self, ink: Ink, taken: Flags, row: Row) -> None:
+        self._ink, self._row = ink, row
+        self._characters = {each.letter.character for each in row.letters if each.letter.is_solid}
+        self._telling = self._characters - _CORNERS
+        self._pixels = sum(each.letter.pixels for each in row.letters)
+        top = min(row.body.start, *(row.y + each.letter.top for each in row.letters))
+        bottom = max(row.body.stop, *(row.y + each.letter.bottom for each in row.letters))
+        down, across = row.face.style.down, 2 * row.face.style.across
+        lines = range(top - down, bottom + down)
+        columns = range(row.columns.start - across, row.columns.stop + across)
+        stray = ink.window(row.plane, lines, columns) >= SURE
+        on_screen, within = overlap(lines, columns)
+        stray[within] &= ~taken[on_screen]
+        for each in row.letters:
+            stray[
+                each._replace(x=each.x - columns.start).box(row.y - lines.start)
+            ] &= ~each.letter.ink
+        between, beside = stray[:, across:-across], stray[down:-down].T
+        self._inside = int(between[down:-down].sum())
+        self._left_and_right = [beside[across - 1 :: -1], beside[-across:]]
+        self._sides = [between[down - 1 :: -1], between[-down:], *self._left_and_right]
+        """Each is a few lines or columns, the nearest first."""
+
+    @property
+    def has_ink_beside(self) -> bool:
+        """Whether a character that stands between spaces may be only a part of some shape."""
+        dots = sum(int(side.sum()) for side in self._left_and_right if not side[0].all())
+        return dots > (MOST_STARS if self._characters else 1)
+
+    def is_plainly_text(self, fits: Sequence[Fit]) -> bool:
+        """Whether it is text, and no part of any larger letter."""
+        if self._is_convincing(fits):
+            return _INK_PER_STRAY * self._inside < self._pixels
+        is_clear = not (self._inside or any(side.any() for side in self._sides))
+        return is_clear and self._could_stand_alone and not self._is_a_hole
+
+    def is_likely_text(self, fits: Sequence[Fit]) -> bool:
+        """Whether it is text, now that no larger letters have been found there."""
+        if self._is_convincing(fits) or self.is_plainly_text(fits):
+            return True
+        if not (self._characters and self._could_stand_alone):
+            return False
+        if self._fills_cells and Fit.STARRED not in fits:
+            return True
+        # It may stand in front of a star or two, or against a straight edge.
+        loose = [side for side in self._sides if not side[0].all()]
+        dots = self._inside + sum(int(side[0].sum()) for side in loose)
+        if self._telling:
+            has_room = len(loose) >= (2 if len(self._row.letters) > 1 else 3)
+        else:
+            has_room = len(loose) == len(self._sides) and self._pixels > _INK_PER_STRAY * dots
+        return has_room and dots <= MOST_STARS and not (self._runs_on or self._is_a_hole)
+
+    def _is_convincing(self, fits: Sequence[Fit]) -> bool:
+        solid, telling = self._row.solid, len(self._telling)
+        unspoilt = sum(fit >= Fit.STARRED or fit is Fit.UNCLEAR for fit in fits)
+        if not telling or solid < CONVINCING + (telling == 1) or unspoilt <= _MOSTLY * len(fits):
+            return False
+        return not self._is_a_hole or (telling >= CONVINCING and not self._inside)
+
+    @property
+    def _could_stand_alone(self) -> bool:
+        """A large L or T is far more often a corner of some graphics."""
+        is_plain, is_long = self._row.face.style == PLAIN, self._row.solid >= CONVINCING
+        return is_plain or is_long or bool(self._telling) or "1" in self._characters
+
+    @property
+    def _fills_cells(self) -> bool:
+        face, pens = self._row.face, [self._row.y, *(each.pen for each in self._row.letters)]
+        return face.style == PLAIN and face.font.width == CELL and not any(n % CELL for n in pens)
+
+    @property
+    def _runs_on(self) -> bool:
+        """Whether a stroke goes on above or below the row, as it does in part of a larger shape."""
+        row = self._row
+        for letter, x, _ in row.letters:
+            lines = range(row.y + letter.top - 1, row.y + letter.bottom + 1)
+            inked = self._ink.window(row.plane, lines, range(x, x + letter.width)) >= SURE
+            if any(
+                inked[edge, letter.ink[edge]].any() and not inked[edge].all() for edge in (0, -1)
+            ):
+                return True
+        return False
+
+    @cached_property
+    def _is_a_hole(self) -> bool:
+        """Whether the row's ink is more likely the paper round other shapes."""
+        row = self._row
+        if self._ink.is_flat[box_of(row.body, row.columns)].mean() > _MOST_INK:
+            return True
+        lines, columns = (
+            range(span.start // CELL * CELL, span.stop + -span.stop % CELL)
+            for span in (row.body, row.columns)
+        )
+        return bool((self._ink.window(row.plane, lines, columns) > 0).mean() > _MOST_INK)

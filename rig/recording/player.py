@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import replace
+from typing import NamedTuple
 
 from rig.bench.bench import Ability, Bench, Frames, Sighting
 from rig.drivers.keyboard import KeyChange
@@ -25,10 +26,13 @@ from rig.testing.outcome import State
 
 _GOLDEN_FRAMES = 36
 """A whole cycle of FLASH."""
-_SOUND_LAG_S = 0.03
-"""Sound that is any newer may not have arrived, and to wait for it would hold up the picture."""
 _MOST_SOUND_S = 0.25
 _CHECKPOINT_FRAMES = 200
+
+
+class _Checkpoint(NamedTuple):
+    frame: int
+    machine: object
 
 
 class _ClockFrames:
@@ -65,12 +69,15 @@ class _ClockFrames:
 class Player:
     """Plays on any bench. A pause holds only the picture, and the machine runs on."""
 
+    _sound_lag_s = 0.03
+    """Newer sound may not have arrived, and to wait for it would hold up the picture."""
+
     def __init__(self, bench: Bench, state: State, is_timed: bool) -> None:
         self.is_timed = is_timed
         self._bench = bench
         self._state = state
         self._frames: Frames = _ClockFrames(bench) if is_timed else bench.frames
-        self._heard_s = bench.clock.now_s()
+        self._heard_s = self.played_s
         self._seen: deque[Seen] = deque()
         self._stills: list[Sighting] = []
         """The paused frame and those just after it, whole, to make a golden screen from."""
@@ -88,6 +95,11 @@ class Player:
         """The frame that the machine is in, which may be well past the one being shown."""
         return self._frames.current
 
+    @property
+    def played_s(self) -> float:
+        """For how long the program has run. Going back takes some of that away."""
+        return self._bench.clock.now_s() - self._frames.start_s(0)
+
     def hold(self, keys: Keys) -> int:
         """Have just these keys down, and return the frame from which they will be."""
         return self._frames.hold(keys)
@@ -101,12 +113,12 @@ class Player:
 
     def new_sound(self) -> Sound | None:
         """What has been played since this was last asked, but for any long time ago."""
-        end_s = self._bench.clock.now_s() - _SOUND_LAG_S
+        end_s = self.played_s - self._sound_lag_s
         start_s = max(self._heard_s, end_s - _MOST_SOUND_S)
         if Ability.SOUND not in self._bench.abilities or end_s <= start_s:
             return None
         self._heard_s = end_s
-        return self._bench.audio.arriving(start_s, end_s - start_s)
+        return self._bench.audio.arriving(self._frames.start_s(0) + start_s, end_s - start_s)
 
     def pause(self) -> None:
         if not self._is_paused:
@@ -169,10 +181,21 @@ class Player:
 class RewindingPlayer(Player):
     """Plays on a bench with memory, whose machine stops in a pause and can go back."""
 
+    _sound_lag_s = 0.001
+
     def __init__(self, bench: Bench, state: State) -> None:
-        self._checkpoints: list[tuple[int, object]] = []
-        """Each from the start of a frame that is not after the one being shown, in order."""
+        self._checkpoints: list[_Checkpoint] = []
+        """Some from the starts of frames, in order. The last is of the one that is being shown."""
         super().__init__(bench, state, is_timed=False)
+
+    def hold(self, keys: Keys) -> int:
+        """Have just these keys down in the very next picture, and return its frame.
+
+        A frame's keys are set as the one before it ends, so that one is run again.
+        """
+        self._bench.memory.go_back(self._checkpoints[-1].machine)
+        self._frames.wait_for(frame := self._frames.hold(keys))
+        return frame
 
     def advance(self) -> None:
         self._keep_checkpoint()
@@ -180,29 +203,30 @@ class RewindingPlayer(Player):
 
     def seek(self, frame: int, presses: Presses, changed_from: float = math.inf) -> None:
         """Show a frame, as these keys lead to it. They differ from before as of `changed_from`."""
-        if frame <= self.frame or changed_from <= self.frame + 1:
-            latest = min(frame, changed_from - 1)
-            while len(self._checkpoints) > 1 and self._checkpoints[-1][0] > latest:
-                self._checkpoints.pop()
-            self._bench.memory.go_back(self._checkpoints[-1][1])
+        while self._checkpoints[-1].frame > max(min(frame, changed_from - 1), 0):
+            self._checkpoints.pop()
+        self._bench.memory.go_back(self._checkpoints[-1].machine)
         self._seen.clear()
         self._run_to(frame, presses)
         self._step(presses)
-        self._heard_s = self._bench.clock.now_s()
+        self._heard_s = self.played_s
 
     def moment(self, presses: Presses) -> Moment:
         """The paused frame and those round it, found by playing through it again."""
         frame = self.frame
+        # Going back forgets the sound, so that comes first, and no pictures are made for it.
         self.seek(max(frame - CLIP_FRAMES - CLIP_MARGIN, 0), presses)
-        if self.frame < frame - FRAMES_BEFORE:
-            self.seek(frame - FRAMES_BEFORE, presses)
-        seen, self._stills = [*self._seen], [self.sighting] if self.frame == frame else []
+        seen, stills = [*self._seen], [self.sighting]
+        self._run_to(frame - FRAMES_BEFORE, presses)
         while self.frame < frame + FRAMES_AFTER:
             self._step(presses)
             seen.append(self._seen[-1])
+            if self.frame == frame:
+                stills = []
             if frame <= self.frame <= frame + _GOLDEN_FRAMES:
-                self._stills.append(self.sighting)
-        self._seen, self._clip = deque(seen), self._clip_until(frame)
+                stills.append(self.sighting)
+        self._seen = deque(each for each in seen if each.frame >= frame - FRAMES_BEFORE)
+        self._stills, self._clip = stills, self._clip_until(frame)
         moment = self._moment_of(frame, presses)
         self.seek(frame, presses)
         return moment
@@ -214,19 +238,23 @@ class RewindingPlayer(Player):
         """Run unwatched to the start of a frame."""
         while (current := self._frames.current) < frame:
             self._keep_checkpoint()
-            self.hold(presses.down_in(current + 1))
+            self._frames.hold(presses.down_in(current + 1))
             stop = min(frame, current + _CHECKPOINT_FRAMES)
             changes = (at - 1 for at, _ in presses.changes if at > current + 1)
             self._frames.wait_for(min(stop, next(changes, stop)))
 
     def _step(self, presses: Presses) -> None:
-        self.hold(presses.down_in(self._frames.current + 1))
+        self._frames.hold(presses.down_in(self._frames.current + 1))
         self.advance()
 
     def _keep_checkpoint(self) -> None:
-        current = self._frames.current
-        if not self._checkpoints or current >= self._checkpoints[-1][0] + _CHECKPOINT_FRAMES:
-            self._checkpoints.append((current, self._bench.memory.checkpoint()))
+        """Keep this frame's, in place of the last unless that is needed to keep the gaps short."""
+        kept, current = self._checkpoints, self._frames.current
+        if kept and kept[-1].frame == current:
+            return
+        if len(kept) > 1 and current - kept[-2].frame <= _CHECKPOINT_FRAMES:
+            kept.pop()
+        kept.append(_Checkpoint(current, self._bench.memory.checkpoint()))
 
 
 def player_for(bench: Bench, state: State) -> Player:

@@ -23,7 +23,7 @@ from rig.recording.saving import Keeper, Subject, write_sprite
 from rig.recording.server import Server
 from rig.recording.view import View
 from rig.spectrum.keys import parse_chord
-from rig.spectrum.presses import NO_KEYS
+from rig.spectrum.presses import NO_KEYS, Keys
 from rig.suites.scripts import ScriptEntry
 from rig.testing.run import Run, RunOptions
 
@@ -65,10 +65,11 @@ class Recorder:
         self._due_s = 0.0
         """When the next picture is to be made, on the wall clock."""
         self._paced_s = 0.0
-        """The bench's time, when the last was."""
-        self._down = self._tapped = self._asked = NO_KEYS
-        """The keys that are down in the page; those that were, since the last frame; and those
-        that the bench was last asked for."""
+        """For how long the program had run, when the last was."""
+        self._down = self._tapped = NO_KEYS
+        """The keys that are down in the page, and those that have been since the last frame."""
+        self._asked: Keys | None = None
+        """The keys that the bench was last asked for, unless there has been a pause since."""
         self._has_finished = False
 
     def run(self) -> None:
@@ -180,7 +181,7 @@ class Recorder:
         return self._player
 
     def _unload(self, why: str) -> None:
-        self._player, self._moment, self._asked = None, None, NO_KEYS
+        self._player, self._moment = None, None
         self._mode, self._why_ended = "ended", why
         self._loaded.close()
 
@@ -194,9 +195,10 @@ class Recorder:
         return self._player
 
     def _resume(self) -> None:
-        self._recording.cut(self._require_player().frame)
-        self._mode, self._moment, self._asked = "playing", None, self._recording.held
-        self._due_s, self._paced_s = time.monotonic(), self._bench.clock.now_s()
+        player = self._require_player()
+        self._recording.cut(player.frame)
+        self._mode, self._moment, self._asked = "playing", None, None
+        self._due_s, self._paced_s = time.monotonic(), player.played_s
 
     def _pause(self) -> None:
         if self._mode != "playing":
@@ -211,14 +213,15 @@ class Recorder:
         player = self._require_player()
         if player.current >= _LAST_FRAME:
             self._end("A recording can last an hour.")
-        elif self._mode == "playing":
+            return
+        if self._mode == "playing":
             self._play_frame(player)
         else:
             player.run_on()
         # A real bench takes its own time, so this holds back only a simulated one.
-        now_s = self._bench.clock.now_s()
-        due_s = self._due_s + (now_s - self._paced_s) / self._speed
-        self._due_s, self._paced_s = max(due_s, time.monotonic() - _MOST_BEHIND_S), now_s
+        played_s = player.played_s
+        due_s = self._due_s + (played_s - self._paced_s) / self._speed
+        self._due_s, self._paced_s = max(due_s, time.monotonic() - _MOST_BEHIND_S), played_s
 
     def _play_frame(self, player: Player) -> None:
         recording = self._recording
@@ -251,7 +254,7 @@ class Recorder:
     def _move(self, frames: int) -> None:
         player = self._require_rewinder()
         if frames > 0 and player.frame == self._recording.end:
-            self._asked = self._recording.held
+            self._asked = None
             self._play_frame(player)
         else:
             self._seek(player.frame + frames)
@@ -264,7 +267,7 @@ class Recorder:
         if self._moment is None:
             self._view.show_work("Watching what follows")
             self._moment = player.moment(self._recording.presses())
-            self._due_s, self._paced_s = time.monotonic(), self._bench.clock.now_s()
+            self._due_s, self._paced_s = time.monotonic(), player.played_s
         return self._moment
 
     def _use_moment(self, command: AtMoment) -> str:

@@ -10,8 +10,6 @@ from rig.spectrum.keys import Control
 from rig.spectrum.presses import FramePress, Keys, Presses
 
 _MOST_CHECKS = 100
-_KEYS_AHEAD = 2
-"""By the time that a frame is shown, the next has its keys. This is the first that can differ."""
 
 
 class Recording:
@@ -46,11 +44,12 @@ class Recording:
 
     def unended(self) -> list[FramePress]:
         """The presses of the keys that are still down, which come up as soon as they can."""
-        up_frame = self.end + _KEYS_AHEAD
-        return [FramePress(key, down, max(up_frame, down + 1)) for key, down in self._held.items()]
+        return [FramePress(key, down, max(self.end, down) + 1) for key, down in self._held.items()]
 
     def note_keys(self, frame: int, keys: Keys) -> None:
         """Note that just these keys are down from a frame on."""
+        if keys == self.held:
+            return
         for key in self._held.keys() - keys:
             if (down_frame := self._held.pop(key)) < frame:
                 self.ended.append(FramePress(key, down_frame, frame))
@@ -91,10 +90,9 @@ class Recording:
         """Drop all that came after a frame, so as to play on from it."""
         if frame >= self.end:
             return
-        free = frame + _KEYS_AHEAD
-        begun = [press for press in self.presses() if press.down_frame < free]
-        self.ended = [press for press in begun if press.up_frame < free]
-        self._held = {press.key: press.down_frame for press in begun if press.up_frame >= free}
+        begun = [press for press in self.presses() if press.down_frame <= frame]
+        self.ended = [press for press in begun if press.up_frame <= frame]
+        self._held = {press.key: press.down_frame for press in begun if press.up_frame > frame}
         self.checks = {key: check for key, check in self.checks.items() if check.frame <= frame}
         self.end = frame
         self.edits += 1

@@ -14,6 +14,28 @@ from rig.recording import job
 from rig.recording.messages import Medium, read_command
 
 PROGRAMS = {
+    "tally.asm": """
+; Draws a byte for each frame in which SPACE or M is down, made of the keys and the frame's number.
+        org 32768
+start:  ld hl,22528
+        ld de,22529
+        ld bc,767
+        ld (hl),56
+        ldir
+        ld hl,16384
+frame:  ei
+        halt
+        ld a,127
+        in a,(254)
+        cpl
+        and 5
+        jr z,frame
+        rrca
+        xor (iy+62)
+        ld (hl),a
+        inc hl
+        jr frame
+""",
     "menu.bas": """
 10 CLS: PRINT "MENU"
 20 IF INKEY$<>"a" THEN GO TO 20

@@ -1,7 +1,9 @@
 """Recording on the emulator, by the page's commands."""
 
 import queue
+import random
 
+import cv2
 import numpy as np
 import pytest
 import yaml
@@ -9,6 +11,7 @@ import yaml
 import rig
 from rig.programs.presses_file import as_written, read_presses
 from tests.recording.driving import driving
+from tests.support.builds import PROGRAMS
 from tests.support.command import rig as run_rig
 
 
@@ -24,20 +27,7 @@ def catch_a_star(page):
 
 
 def test_keys_are_saved_by_the_frames_on_which_they_landed(folder):
-    (folder / "count.asm").write_text("""
-        org 32768
-start:  ld hl,16384
-frame:  ei
-        halt
-        ld a,0x7F
-        in a,(254)
-        rra
-        jr c,frame
-        ld (hl),255
-        inc hl
-        jr frame
-""")
-    with driving("count.asm") as page:
+    with driving("tally.asm") as page:
         page.run(20)
         page.run(7, "SPACE")
         page.do("keys", down=["SPACE"])  # This tap is over before any frame has had it.
@@ -45,7 +35,28 @@ frame:  ei
         page.run(10)
         page.do("check_screen")
         assert page.save().verdict == "pass"
-    assert as_written(read_presses(folder / "it-plays/keys.presses")) == (("SPACE", 22, 30),)
+    assert as_written(read_presses(folder / "it-plays/keys.presses")) == (("SPACE", 21, 29),)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_after_any_rewinding_and_deleting_the_saved_keys_give_the_picture_that_showed(folder, seed):
+    chance = random.Random(seed)
+    with driving("tally.asm") as page:
+        for _ in range(25):
+            page.do("resume")
+            for _ in range(3):
+                page.run(chance.randint(1, 4), *chance.sample(["SPACE", "M"], chance.randint(0, 2)))
+            page.run(chance.choice([1, 1, 120]))
+            page.do("keys", down=chance.sample(["SPACE", "M"], 1))
+            page.do("move", frames=chance.choice([1, 1, -1, -3, -8, -60]))
+            if chance.random() < 0.3 and len(page.steps) > 1:
+                page.do("delete", key=chance.choice(page.steps[1:])["key"])
+        frame, shown = page.frame, cv2.imdecode(np.frombuffer(page.picture, np.uint8), 0)
+    with rig.open_bench("emulator") as bench:
+        bench.load("tally.asm", presses=folder / page.drafts[0].stem / "keys.presses")
+        bench.wait_for_frame(frame)
+        assert np.array_equal(bench.look().pixels > 0, shown[48:-48, 48:-48] > 0)
 
 
 @pytest.mark.slow
@@ -70,6 +81,15 @@ def test_going_back_shows_the_very_picture_and_playing_on_drops_what_followed(fo
         page.run(130)
         assert page.listed() == ["load starfall.asm", "press SPACE", "press P"]
         assert page.steps[-1]["detail"] == "for 75 frames"
+
+
+def test_a_key_shows_in_the_very_next_picture(folder):
+    with driving(PROGRAMS / "key-border.asm") as page:
+        for key in "1231":
+            before = page.picture
+            page.run(1, key)
+            assert page.picture != before
+            page.run(1, key)
 
 
 def test_a_single_frame_is_played_with_the_keys_that_are_held(folder):
@@ -165,7 +185,9 @@ def test_a_saved_sprite_is_found_and_replaces_nothing(folder):
 def test_the_sound_is_sent_whole_but_not_in_slow_motion(folder):
     with driving("starfall.asm") as page:
         page.run(5)
-        page.run(55, "SPACE")
+        for _ in range(11):  # Each change of keys runs a frame again.
+            page.run(3, "SPACE")
+            page.run(2)
         samples = np.frombuffer(b"".join(page.sounds), "<i2") / np.float32(32768)
         notes = rig.Sound(samples).notes
         assert [note.hz for note in notes] == pytest.approx([523, 659, 784, 1047], rel=0.02)
@@ -203,7 +225,7 @@ def test_ctrl_c_and_starting_again_keep_each_recording_as_a_case_that_runs(folde
         page.do("check_text", text="MENU")
     assert len(set(page.drafts)) == 2
     assert not (folder / "suite.yaml").exists()
-    assert steps_in(page.drafts[0]) == [{"wait_for_frame": 32}]
+    assert steps_in(page.drafts[0]) == [{"wait_for_frame": 31}]
     assert run_rig("regress", page.drafts[1], "--bench", "emulator", cwd=folder).returncode == 0
 
 

@@ -55,6 +55,7 @@ def test_random_races_with_the_beam_end_as_in_fuse(model, seed, origin, tmp_path
     assert_as_in_fuse(racer(model, seed, origin), 2, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("fuse-sdl")
 @on_both_models
 @pytest.mark.parametrize("code", [STRIPES, BANDS, READ_7FFD], ids=["stripes", "bands", "7ffd"])

@@ -66,6 +66,7 @@ def test_the_banks_that_a_48k_snapshot_lacks_are_as_at_power_on(ram, values):
     assert (len(set(bank)), max(bank)) == (values, 0 if ram == "cleared" else 0xFF)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [ZX48, ZX128], ids=["48k", "128k"])
 def test_a_divmmc_changes_nothing_of_a_programs_timing_or_picture(model):
     snapshot, ends = racer(model, 1, 0x6000), []

@@ -25,6 +25,7 @@ PARTS = (
     "diagnosis",
     "action",
     "diffing",
+    "exploring",
     "films",
     "recorder",
 )

@@ -18,6 +18,7 @@ from rig.testing.steps import signature_of, step_of_call, steps_by_name
 
 if TYPE_CHECKING:
     from rig.boardgames.cases import Play
+    from rig.exploring.steps import ExpectNoError, ExpectResponse
     from rig.testing.steps import (
         frames,
         goldens,
@@ -93,6 +94,8 @@ class Workbench:
         poke = _call_of(memory.Poke)
         run_to = _call_of(memory.RunTo)
         save = _call_of(memory.Save)
+        expect_response = _call_of(ExpectResponse)
+        expect_no_error = _call_of(ExpectNoError)
         play = _call_of(Play)
 
 

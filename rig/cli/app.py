@@ -16,6 +16,7 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from rig.cli.benches import calibrate, card, doctor, flash, serve
 from rig.cli.diff import compare, diff
+from rig.cli.explore import explore
 from rig.cli.games import play, replay, tournament
 from rig.cli.load import load
 from rig.cli.look import look
@@ -27,7 +28,7 @@ from rig.cli.shrink import shrink
 from rig.errors import INTERRUPTED_STATUS, RigFault, UsageError, as_rig_error
 from rig.process import tune_process
 
-_WITH_VERDICTS = ("play", "tournament", "regress", "load", "diff", "compare")
+_WITH_VERDICTS = ("play", "tournament", "regress", "explore", "load", "diff", "compare")
 _SKIP_COMMIT = 125
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
 
@@ -57,7 +58,7 @@ def _rig(
 
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
-    *(play, tournament, regress, replay, shrink, diff, compare),
+    *(play, tournament, regress, explore, replay, shrink, diff, compare),
     *(build, load, record, look, font),
     *(calibrate, doctor, flash, card, serve),
 )

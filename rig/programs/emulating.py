@@ -136,9 +136,12 @@ class Emulator:
         self._ports = SimpleNamespace(read_port=read_port, write_port=self._write_port, border=0)
         self._simulator.set_tracer(self._ports)
 
-    def run(self, until_t: int, stop_at: int | None = None) -> bool:
-        """Run at least one instruction, until that time. Says whether it ended at `stop_at`."""
-        self._simulator.trace(None, stop_at, 0, until_t, True, None, None, None, None, None)
+    def run(self, until_t: int, stop_at: int | None = None, interrupts: bool = True) -> bool:
+        """Run at least one instruction, until that time. Says whether it ended at `stop_at`.
+
+        Without `interrupts` none is taken, though a HALT still ends when one is due.
+        """
+        self._simulator.trace(None, stop_at, 0, until_t, interrupts, None, None, None, None, None)
         return bool(self.state[index.PC] == stop_at)
 
     def run_fetches(self, count: int) -> int:

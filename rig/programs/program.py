@@ -143,10 +143,12 @@ def program_of(
 ) -> Program:
     """Open the bytes of a snapshot, a tape or a recording, which `path` names."""
     opened = parse_file(data, path)
-    if usr0 and isinstance(opened.content, Snapshot | Rzx):
-        raise UsageError(f"{path} is a snapshot, so it cannot be loaded in USR 0 mode.")
+    if usr0 and isinstance(opened.content, Rzx):
+        raise UsageError(f"{path} is a recording, so it cannot be loaded in USR 0 mode.")
     if isinstance(opened.content, Snapshot):
-        return Program(path.name, opened.content, opened.data, opened.suffix)
+        _model_for(path, model, usr0)
+        snapshot = free_to_page(opened.content) if usr0 else opened.content
+        return Program(path.name, snapshot, opened.data, opened.suffix)
     if isinstance(opened.content, Rzx):
         with naming(path):
             snapshot = snapshot_in(opened.content.first_snapshot)

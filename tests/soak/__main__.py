@@ -7,8 +7,9 @@ import sys
 from collections import Counter
 from contextlib import closing
 from functools import partial
+from statistics import median
 
-from tests.soak import generated, no_wolf
+from tests.soak import exploring, generated, no_wolf
 from tests.soak.ledger import Ledger
 from tests.soak.trials import chosen_mutant, on_served_bench, tutorial_mutant
 from tests.support import starfall
@@ -72,6 +73,14 @@ def served():
     return _held(entries) == len(entries)
 
 
+def planted_faults():
+    entries = Ledger("planted").entries(exploring.planted_fault, range(exploring.FAULTS))
+    seconds = median(entry["cpu_s"] for entry in entries)
+    print(f"`rig explore` finds {_held(entries)} of {len(entries)} planted faults,", end=" ")
+    print(f"in a median of {seconds:.0f} s of CPU time.")
+    return _held(entries) >= exploring.LEAST_FOUND
+
+
 def _sound_builds():
     return Ledger("suite").entries(_sound_build, list(generated.cases()))
 
@@ -109,6 +118,7 @@ def _held(entries):
 
 if __name__ == "__main__":
     parts = (suite, generated_mutants, chosen_mutants, games, tutorial, tutorial_mutants, served)
+    parts += (planted_faults,)
     named = {part.__name__.replace("_", "-"): part for part in parts}
     if unknown := set(sys.argv[1:]) - set(named):
         sys.exit(f"There is no part {unknown.pop()}. The parts are {', '.join(named)}.")

@@ -109,6 +109,11 @@ class Simulator:
         """Take an interrupt, unless the instruction that has just run there holds it off."""
         return bool(self._simulator.accept_interrupt(None, None, previous_pc))
 
+    def wrap_reads(self, wrap: Callable[[ReadPort], ReadPort]) -> None:
+        """From now on, have each IN answered by what `wrap` makes of the present callback."""
+        self._tracer.read_port = wrap(self._tracer.read_port)
+        self._simulator.set_tracer(self._tracer)
+
     def map(self, paging: int, roms: tuple[bytes, ...]) -> bool:
         """Set port 7FFD, even if it is locked, and the ROMs. Says whether anything changed."""
         if paging == self.paging and roms == self.roms:

@@ -1,0 +1,53 @@
+"""Runs pure functions on every core."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Protocol, TypeVar
+
+_T = TypeVar("_T")
+
+
+class Submit(Protocol):
+    def __call__(self, work: Callable[[], _T], /) -> Future[_T]: ...
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def workers(count: int) -> Iterator[Submit]:
+    """A way to have work done by so many processes. Leaving drops what has not begun."""
+    if count == 1:
+        yield _do_now
+        return
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["rig.exploring.exploration"])
+    pool = ProcessPoolExecutor(count, context, _begin_worker)
+    try:
+        yield pool.submit
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _do_now(work: Callable[[], _T], /) -> Future[_T]:
+    future: Future[_T] = Future()
+    future.set_result(work())
+    return future
+
+
+def _begin_worker() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()

@@ -1,28 +1,49 @@
 """What the rig costs its host, in wall time and memory. Each command starts from cold."""
 
+import compileall
+import subprocess
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from statistics import median
 
-from benchmarks.command import RIG, cost_of
+from benchmarks.command import RIG, Cost, cost_of
 from benchmarks.figure import Figure
 
+RELEASE = "28fc144"
 MOST_MB = 400
 LINEAR_WITHIN = 1.1
 FLAT_WITHIN = 1.1
 
 
+def _released(folder: str) -> tuple[object, ...]:
+    """The command `rig` of the release that is the baseline, from this repository's history."""
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    compileall.compile_dir(folder, quiet=1)
+    return "env", f"PYTHONPATH={folder}", sys.executable, "-m", "rig"
+
+
 def _one_game() -> Figure:
-    runs = [cost_of(RIG, "play", "--difficulty", "hard", "--seed", n, "--json") for n in range(3)]
-    results = [run.result for run in runs]
-    bench_s = median(r["load"]["seconds"] + r["games"][0]["seconds"] for r in results)
-    wall_s, peak_mb = median(run.wall_s for run in runs), max(run.peak_mb for run in runs)
+    def speed(runs: Sequence[Cost]) -> float:
+        return median(
+            (run.result["load"]["seconds"] + run.result["games"][0]["seconds"]) / run.wall_s
+            for run in runs
+        )
+
+    compileall.compile_dir(Path(__file__).parents[1] / "rig", quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        commands, play = ((RIG,), _released(folder)), ("play", "--difficulty", "hard", "--json")
+        pairs = [[cost_of(*rig, *play, "--seed", n) for rig in commands] for n in range(3)]
+    ours, released = zip(*pairs, strict=True)
+    wall_s, peak_mb = median(run.wall_s for run in ours), max(run.peak_mb for run in ours)
     return Figure(
-        "`rig play --difficulty hard`, `hdmi` video, median of 3",
-        f"{wall_s:.1f} s and {peak_mb:.0f} MB: {bench_s / wall_s:.1f}x real time",
-        f"its load and game: {bench_s:.1f} bench s",
-        f"at least 8x; at most 20 s and {MOST_MB} MB",
-        bench_s / wall_s >= 8 and wall_s <= 20 and peak_mb <= MOST_MB,
+        "`rig play --difficulty hard` on `virtual`, against real time, median of 3",
+        f"{speed(ours):.1f}x, in {wall_s:.1f} s and {peak_mb:.0f} MB",
+        f"release 0.1: {speed(released):.1f}x",
+        f"twice the release's speed; at most {MOST_MB} MB",
+        speed(ours) >= 2 * speed(released) and peak_mb <= MOST_MB,
     )
 
 

@@ -1,13 +1,16 @@
-"""Tunes a process that is the rig's own: the `rig` command, or a suite's worker.
+"""Keeps numpy and OpenCV to one thread while the rig works.
 
-The API never calls this, as the process is then its user's.
+The rig's arrays are so small that extra threads only wait for each other, spinning. On a busy host,
+such as one with several benches, a frame then costs up to five times as much.
 """
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 _ENVIRONMENT = {
-    # The rig's arrays are so small that extra threads only wait for each other, spinning. On a
-    # busy host, such as one with several benches, a frame then costs up to five times as much.
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
     # The rig says itself what is wrong with a picture.
@@ -16,6 +19,30 @@ _ENVIRONMENT = {
 
 
 def tune_process() -> None:
-    """Set what numpy and OpenCV read when they are imported. The user's own values win."""
+    """Set what numpy and OpenCV read when they are imported. The user's own values win.
+
+    It is for a process that is the rig's own: the `rig` command, or a suite's worker.
+    """
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Use one thread within the block, and then leave the user's process as it was."""
+    import cv2
+
+    threads = cv2.getNumThreads()
+    with _thread_pools().limit(limits=1):
+        cv2.setNumThreads(1)
+        try:
+            yield
+        finally:
+            cv2.setNumThreads(threads)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

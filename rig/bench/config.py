@@ -6,7 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Final, Literal, Self, TypeAlias
 
-from pydantic import Field, PlainValidator, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
 
 from rig.bench.emulator.settings import BUILT_IN_EMULATORS, DriverSettings, EmulatorSettings
 from rig.bench.settings import BUILT_IN, DEFAULT_BENCH, BenchSettings
@@ -35,6 +42,9 @@ def _read_bench(written: object) -> AnyBenchSettings:
     return kind.model_validate(written)
 
 
+_WrittenBench: TypeAlias = Annotated[SerializeAsAny[AnyBenchSettings], PlainValidator(_read_bench)]
+
+
 def check_bench_name(name: str) -> None:
     """Raise UsageError unless a config may give a bench this name."""
     if not _BENCH_NAME.fullmatch(name):
@@ -49,9 +59,7 @@ class Config(VersionedModel):
     format: Literal[1] = FORMAT
     default: str | None = None
     assembler: tuple[str, ...] | None = None
-    benches: dict[str, Annotated[AnyBenchSettings, PlainValidator(_read_bench)]] = Field(
-        default_factory=dict
-    )
+    benches: dict[str, _WrittenBench] = Field(default_factory=dict)
 
     _path: Path | None = PrivateAttr(None)
 

@@ -29,10 +29,11 @@ LOWEST_HZ = 80
 _WINDOW = SAMPLE_HZ // LOWEST_HZ
 """This many samples are compared with those a period later. It is also the longest period."""
 
-_Floats = NDArray[np.float64]
+_Floats = NDArray[np.floating]
 _LAGS = _WINDOW + 2
 _FFT = 1280
-_AT_ONCE = 400
+_LEAST_ENERGY = _WINDOW * SILENCE**2
+_AT_ONCE = 64
 _CLEAR = 0.8
 _NEARLY_BEST = 0.9
 """Every multiple of a period fits too, so the first that is nearly the best is taken."""
@@ -89,7 +90,7 @@ def find_melody(samples: Samples) -> tuple[Note, ...]:
     )
 
 
-def _runs(each_period: NDArray[np.float64]) -> list[_SteadyPitch]:
+def _runs(each_period: _Floats) -> list[_SteadyPitch]:
     runs: list[_SteadyPitch] = []
     for window, period in enumerate(each_period.tolist()):
         if math.isnan(period):
@@ -140,18 +141,22 @@ def _periods(samples: Samples) -> _Floats:
     """The period, in samples, of the window at each BLOCK. NaN where there is no clear one."""
     smooth = np.convolve(np.pad(samples, (0, _WINDOW + _LAGS)), _SMOOTHING, "same")
     frames = sliding_window_view(smooth, _WINDOW + _LAGS)[: len(samples) : BLOCK]
-    batches = (frames[first : first + _AT_ONCE] for first in range(0, len(frames), _AT_ONCE))
-    return np.concatenate([_first_peaks(_likeness(batch)) for batch in batches])
+    sums = np.cumsum(np.square(np.pad(smooth, (1, 0))))
+    energies = (sums[_WINDOW:] - sums[:-_WINDOW])[: len(samples) : BLOCK]
+    periods, sounding = np.full(len(frames), np.nan), np.flatnonzero(energies > _LEAST_ENERGY)
+    for first in range(0, len(sounding), _AT_ONCE):
+        batch = sounding[first : first + _AT_ONCE]
+        periods[batch] = _first_peaks(_likeness(frames[batch].astype(np.float32)))
+    return periods
 
 
 def _likeness(frames: _Floats) -> _Floats:
-    """How like each window is to itself at each lag, from -1 to 1. All 0 for a silent one."""
+    """How like each window is to itself at each lag, from -1 to 1."""
     spectra = np.fft.rfft(frames, _FFT) * np.fft.rfft(frames[:, :_WINDOW], _FFT).conj()
     products = np.fft.irfft(spectra, _FFT)[:, :_LAGS]
     sums = np.cumsum(np.square(np.pad(frames, ((0, 0), (1, 0)))), axis=1)
     energies = sums[:, _WINDOW : _WINDOW + _LAGS] - sums[:, :_LAGS]
-    own, least = energies[:, :1], _WINDOW * SILENCE**2
-    return np.where(own > least, 2 * products / np.maximum(own + energies, least), 0.0)
+    return np.asarray(2 * products / (energies[:, :1] + energies))
 
 
 def _first_peaks(likeness: _Floats) -> _Floats:

@@ -13,6 +13,7 @@ from rig.evidence.folder import StepMark
 from rig.evidence.log import EvidenceLog
 from rig.evidence.result import failure_line
 from rig.loading.footprint import Risk
+from rig.process import one_thread
 from rig.spectrum.mishaps import Snow
 from rig.testing.blame import TentativeVerdict, checks_for
 from rig.testing.files import Files
@@ -308,7 +309,8 @@ class Session:
 def rigs_own_work() -> Iterator[None]:
     """Turn any error of the block into a RigError, so that it is not held against the program."""
     try:
-        yield
+        with one_thread():
+            yield
     except (RigError, ConditionRaised):
         raise
     except Exception as error:

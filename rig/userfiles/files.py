@@ -11,9 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
-from typing import BinaryIO
-
-from bs4 import UnicodeDammit
+from typing import TYPE_CHECKING, BinaryIO
 
 from rig.errors import UsageError, write_error
 
@@ -22,6 +20,9 @@ _KB = 1024
 _MB = 1024 * _KB
 
 # Otherwise a file that holds only a byte order mark would get a warning that it cannot be decoded.
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
+
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _DOS_END_OF_FILE = "\x1a"
@@ -84,7 +85,9 @@ def encode_like(original: bytes, text: str) -> bytes:
     return mark + text.encode(decoded.original_encoding or "utf-8")
 
 
-def _decoded(data: bytes) -> UnicodeDammit:
+def _decoded(data: bytes) -> "UnicodeDammit":
+    from bs4 import UnicodeDammit  # It is slow to import, and many runs read no text.
+
     # The encodings to try are given, because detectors that go by statistics misread short files.
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
 

@@ -25,9 +25,21 @@ _OVERSAMPLING = 4
 _MARGIN = 6
 """The samples on each side that the converter's filter takes in."""
 _TAPS = np.arange(-_MARGIN * _OVERSAMPLING, _MARGIN * _OVERSAMPLING + 1)
-_ANTI_ALIAS = np.sinc(0.75 * _TAPS / _OVERSAMPLING) * np.blackman(len(_TAPS))
+_WINDOWED = (np.sinc(0.75 * _TAPS / _OVERSAMPLING) * np.blackman(len(_TAPS)))[:-1]
+_ANTI_ALIAS = (_WINDOWED / _WINDOWED.sum()).reshape(-1, _OVERSAMPLING)
+"""The converter's filter, a sample's worth to each row. Its last tap, which is 0, is left out."""
 _AT_ONCE = SAMPLE_HZ // 10
 """The samples converted at once: enough for the capacitor to forget all earlier ones."""
+_FADING = np.exp(-math.tau * _COUPLING_HZ / SAMPLE_HZ * np.arange(1, _AT_ONCE + 1))
+"""The share of the capacitor's charge that is left after each sample."""
+_HUM_PERIOD = SAMPLE_HZ // min(_HUM)
+_HUM_WAVE = np.sum(
+    [
+        size * np.sin(math.tau * hz / SAMPLE_HZ * np.arange(_HUM_PERIOD + _AT_ONCE))
+        for hz, size in _HUM.items()
+    ],
+    axis=0,
+)
 
 
 class VirtualAudio:
@@ -56,18 +68,16 @@ class VirtualAudio:
         """There is nothing to let go of."""
 
     def _convert(self, first: int, end: int) -> Samples:
-        times_s = np.arange(first, end) / SAMPLE_HZ
         gain = _GAIN if self.connected else 0.0
         wave = self._coupled(gain * _filtered(self._machine, first, end, DELAY_S))
-        wave += sum(size * np.sin(math.tau * hz * times_s) for hz, size in _HUM.items())
-        wave += self._random.normal(0, _NOISE, len(wave))
+        wave += _HUM_WAVE[first % _HUM_PERIOD :][: len(wave)]
+        wave += _NOISE * self._random.standard_normal(len(wave))
         return wave.clip(-1, 1).astype(np.float32)
 
     def _coupled(self, wave: _Floats) -> _Floats:
         """What passes a capacitor whose charge follows the wave."""
-        kept = math.exp(-math.tau * _COUPLING_HZ / SAMPLE_HZ)
-        fading = kept ** np.arange(1, len(wave) + 1)
-        charge = fading * (self._charge + (1 - kept) * np.cumsum(wave / fading))
+        fading = _FADING[: len(wave)]
+        charge = fading * (self._charge + (1 - _FADING[0]) * np.cumsum(wave / fading))
         self._charge = float(charge[-1])
         return np.asarray(wave - charge)
 
@@ -84,6 +94,10 @@ def exact_samples(machine: MachineDevice, start_s: float, end_s: float) -> Sampl
 
 
 def _filtered(machine: MachineDevice, first: int, end: int, delay_s: float) -> _Floats:
-    places = np.arange((first - _MARGIN) * _OVERSAMPLING, (end + _MARGIN) * _OVERSAMPLING + 1)
+    places = np.arange((first - _MARGIN) * _OVERSAMPLING, (end + _MARGIN) * _OVERSAMPLING + 1.0)
     levels = machine.sound(places / (_OVERSAMPLING * SAMPLE_HZ) - delay_s)
-    return np.convolve(levels, _ANTI_ALIAS / _ANTI_ALIAS.sum(), "valid")[::_OVERSAMPLING]
+    if levels.min() == levels.max():
+        return np.full(end - first, levels[0])
+    # Only the samples that are kept are filtered: each takes one row of taps from each input row.
+    rows = _ANTI_ALIAS @ levels.reshape(-1, _OVERSAMPLING).T
+    return np.asarray(sum(row[lag:][: end - first] for lag, row in enumerate(rows)))

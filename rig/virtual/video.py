@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.virtual.connectors import RASTER_LINES, Raster
+from rig.spectrum.display import Shades
+from rig.virtual.connectors import RASTER_LINES, RASTER_WIDTH, Raster
 from rig.wires.boundary import Image
 
 PAL_SIZE = (720, 576)
@@ -85,8 +86,7 @@ def _colour_map(black: int, normal: int, bright: int) -> Image:
     return colours
 
 
-def _doubled(raster: Raster, colours: Image) -> Image:
-    shades = raster.shades()
+def _doubled(shades: Shades, colours: Image) -> Image:
     wide = cv2.merge([shades, shades]).reshape(len(shades), -1)
     return np.asarray(cv2.applyColorMap(wide, colours), np.uint8).repeat(2, axis=0)
 
@@ -101,7 +101,7 @@ class Clean:
     _COLOURS = _colour_map(0, 205, 255)
 
     def picture(self, earlier: Raster, later: Raster) -> Image:
-        return _doubled(later, self._COLOURS)
+        return _doubled(later.shades(), self._COLOURS)
 
 
 class Hdmi:
@@ -116,16 +116,25 @@ class Hdmi:
     _SCALED = (751, 549)
     _CUT_LEFT = 27
     _BAR_ABOVE = 19
+    _BANDS = 9
+    """The scaling repeats itself so many times down the picture, and no band affects the next."""
 
     def __init__(self) -> None:
-        self._bars = np.full((*PAL_SIZE[::-1], 3), self._BLACK, np.uint8)
+        below = PAL_SIZE[1] - self._BAR_ABOVE - self._SCALED[1]
+        self._bars = [
+            np.full((n, PAL_SIZE[0], 3), self._BLACK, np.uint8) for n in (self._BAR_ABOVE, below)
+        ]
+        self._band = lru_cache(maxsize=4 * self._BANDS)(self._scaled_band)
 
     def picture(self, earlier: Raster, later: Raster) -> Image:
-        scaled = cv2.resize(_doubled(later, self._COLOURS), self._SCALED)
-        shown = scaled[:, self._CUT_LEFT : self._CUT_LEFT + PAL_SIZE[0]]
-        image = self._bars.copy()
-        image[self._BAR_ABOVE : self._BAR_ABOVE + len(shown)] = shown
-        return image
+        bands = (self._band(band.tobytes()) for band in later.shades().reshape(self._BANDS, -1))
+        return np.concatenate([self._bars[0], *bands, self._bars[1]])
+
+    def _scaled_band(self, lines: bytes) -> Image:
+        shades = np.frombuffer(lines, np.uint8).reshape(-1, RASTER_WIDTH)
+        size = self._SCALED[0], self._SCALED[1] // self._BANDS
+        scaled = cv2.resize(_doubled(shades, self._COLOURS), size)
+        return np.asarray(scaled[:, self._CUT_LEFT : self._CUT_LEFT + PAL_SIZE[0]])
 
 
 class _Field(NamedTuple):

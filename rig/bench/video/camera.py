@@ -139,7 +139,8 @@ class CalibratedCamera:
 
     def _same_as(self, frame: Frame) -> Sighting | None:
         """A recent sighting of the very same pixels, as digital video gives of a still screen."""
-        recent = reversed(self._recent)
+        # The very same array is the cheapest to recognise, so it is sought first.
+        recent = sorted(self._recent, key=lambda seen: seen.frame.image is not frame.image)
         return next((seen for seen in recent if _identical(seen.frame.image, frame.image)), None)
 
     def _sight(self, frame: Frame) -> Sighting:
@@ -180,6 +181,8 @@ class CalibratedCamera:
 
 
 def _identical(image: Image, other: Image) -> bool:
+    if image is other:
+        return True
     # A few lines tell most pictures apart.
     alike = image.shape == other.shape and np.array_equal(image[::37], other[::37])
     return alike and not cv2.norm(image, other, cv2.NORM_L1)

@@ -117,6 +117,8 @@ class AySound:
         self._count()
         first, end = self._state_at(times_t[0]), self._state_at(times_t[-1]) + 1
         registers = self._registers_in(first, end)
+        if not registers[_VOLUMES : _VOLUMES + 3].any():
+            return np.zeros(len(times_t))
         began_t, steps_t = np.array(self._times_t[first:end]), _steps_t(registers)
         counts = np.array(self._counts[first * _COUNTERS : end * _COUNTERS])
         counts = counts.reshape(-1, _COUNTERS).T

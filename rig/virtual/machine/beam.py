@@ -76,10 +76,10 @@ class Beam:
         return stretch.start.display if is_still else None
 
     def _border(self, start_t: int) -> bytes:
-        first_t, last_t = start_t + self._border_t[[0, -1], [0, -1]]
-        written_t, latches = self._ula.latches(first_t, last_t)
+        first_t, last_t = self._border_t.item(0), self._border_t.item(-1)
+        written_t, latches = self._ula.latches(start_t + first_t, start_t + last_t)
         colours = (latches & BORDER).astype(np.uint8)
-        if (colours == colours[0]).all():
+        if len(colours) == 1 or (colours == colours[0]).all():
             return colours[:1].tobytes() * RASTER_LINES
         reached = np.searchsorted(self._border_t.ravel(), written_t[1:] - start_t)
         return colours.repeat(np.diff(reached, prepend=0, append=self._border_t.size)).tobytes()

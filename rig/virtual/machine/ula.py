@@ -106,6 +106,8 @@ class Ula:
     def levels(self, times_t: NDArray[np.float64]) -> NDArray[np.float64]:
         """The mean level of sound in each interval between these times. The speaker alone is 1."""
         written_t, latches = self.latches(times_t[0], times_t[-1])
+        if len(latches) == 1:
+            return np.full(len(times_t) - 1, _LEVELS[latches[0]])
         knots_t = np.concatenate([times_t[:1], written_t[1:].astype(float), times_t[-1:]])
         area = np.concatenate([[0], np.cumsum(np.diff(knots_t) * _LEVELS[latches])])
         return np.asarray(np.diff(np.interp(times_t, knots_t, area)) / np.diff(times_t))

@@ -4,16 +4,20 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from rig.screen.layers import screen_from
 from rig.screen.screen import Screen
+from rig.spectrum.cells import Cells
 from rig.vision.geometry import Geometry, Sampler
 from rig.vision.planes import Planes
 from rig.vision.read.levels import Levels
-from rig.vision.read.reader import Reader
-from rig.vision.read.shifts import HOME, Shift, find_shifts, shifted_sampler
+from rig.vision.read.reader import Reader, touched_cells
+from rig.vision.read.shifts import HOME, Shift, busy_cells, find_shifts, shifted_sampler
 from rig.vision.response import Response
 from rig.wires.boundary import Image
 
+_MOST_CHANGED, _FEWEST_UNCHANGED = 128, 24
 _UNFOLLOWED_GAIN = 0.3
 """The change of gain that could mislead if it went unseen, as a share of the way to BRIGHT."""
 
@@ -61,6 +65,8 @@ class Follower:
         self.drift = drift
         self.view: View
         """That of the last frame."""
+        self._proved: tuple[Image, Cells] | None = None
+        """The samples of the last frame that was found to have no drift, and its busy cells."""
 
     def follow(self, image: Image) -> View:
         response, (levels, shifts) = self._response, self.drift
@@ -71,6 +77,9 @@ class Follower:
             planes = response.even_planes(samples := sampler.sample(image))
             return View(sampler, response, samples, planes, response.sharpened(planes))
 
+        if self._is_as_it_was(at(shifts[0])):
+            self.view = at(shifts[0])
+            return self.view
         # A camera that has moved has also turned, and must be calibrated again.
         if self._is_square_on:
             shifts = find_shifts(lambda shift: at(shift).sharp.luma, response, shifts)
@@ -79,7 +88,20 @@ class Follower:
         self.view = replace(
             at(shifts[0]), response=levels.applied_to(response), tells_bright=tells_bright
         )
+        if self.drift == NO_DRIFT and response.keeps_colour_sharp:
+            self._proved = self.view.samples, busy_cells(self.view.sharp.luma, response)
+        else:
+            self._proved = None
         return self.view
+
+    def _is_as_it_was(self, view: View) -> bool:
+        """Whether so much detail is exactly as it was that the picture cannot have drifted."""
+        if self._proved is None:
+            return False
+        samples, detailed = self._proved
+        changed = touched_cells(samples, view.samples)
+        unchanged = len(np.setdiff1d(detailed, changed, assume_unique=True))
+        return len(changed) <= _MOST_CHANGED and unchanged >= max(_FEWEST_UNCHANGED, len(changed))
 
     def read(self, image: Image) -> Screen:
         view = self.follow(image)

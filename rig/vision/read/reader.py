@@ -60,7 +60,7 @@ class Reader:
         """`planes` are the samples, restored."""
         response, cells = self.response, ALL_CELLS
         if self._samples is not None and response.keeps_colour_sharp:
-            cells = _touched(self._samples, samples)
+            cells = touched_cells(self._samples, samples)
         self._samples = samples
         bitmap = self._screen.bitmap
         if len(cells):
@@ -95,7 +95,8 @@ def _updated(old: NDArray[np.int8], new: Floats, cells: Cells) -> NDArray[np.int
     return whole
 
 
-def _touched(before: Image, after: Image) -> Cells:
+def touched_cells(before: Image, after: Image) -> Cells:
+    """The cells whose reading could differ between two frames of samples."""
     blue, green, red = (np.asarray(p, np.uint8) for p in cv2.split(cv2.absdiff(before, after)))
     changed = cv2.dilate(blue | green | red, _REACH)[PAPER]
     lines = changed.reshape(ROWS, CELL, -1).max(axis=1)

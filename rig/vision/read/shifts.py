@@ -63,7 +63,8 @@ def find_shifts(
         return _blur(_cells(luma(shift), busy)) + _NO_BLUR
 
     x, y = now = known[0]
-    busy = _busy_cells(luma(now), response)
+    busy = busy_cells(luma(now), response)
+    busy = busy[:: len(busy) // _PROBES + 1]
     is_off = has_strayed(now) or (
         blur(now) > _SHARP
         and min(blur((x + 0.5, y)), blur((x, y + 0.5))) < _CLEARLY_LESS * blur(now)
@@ -92,10 +93,9 @@ def _cells(luma: Floats, cells: Cells) -> Floats:
     return cell_values(luma, cells).reshape(CELL_PIXELS, -1)
 
 
-def _busy_cells(luma: Floats, response: Response) -> Cells:
+def busy_cells(luma: Floats, response: Response) -> Cells:
     spans = np.ptp(_cells(luma, ALL_CELLS), axis=0)
-    busy = np.flatnonzero(spans > _BUSY_SHARE * np.ptp(response.palette[:, 0]))
-    return busy[:: len(busy) // _PROBES + 1]
+    return np.flatnonzero(spans > _BUSY_SHARE * np.ptp(response.palette[:, 0]))
 
 
 def _blur(cells: Floats) -> float:

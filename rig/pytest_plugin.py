@@ -54,7 +54,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add(
         "--rig-update",
         action="store_true",
-        help="Write each golden screen that is missing or differs, instead of failing.",
+        help="Write each golden screen or sound that is missing or differs, instead of failing.",
     )
     add("--rig-film", action="store_true", help="Keep a film of tests that pass too.")
     add(
@@ -125,7 +125,7 @@ class _Evidence:
         for path in self._updated:
             terminalreporter.write_line(f"Updated {os.path.relpath(path)}")
         if self._config.option.rig_update and not self._updated:
-            terminalreporter.write_line("No golden screen was updated.")
+            terminalreporter.write_line("No golden screen or sound was updated.")
         for line in self._lines:
             terminalreporter.write_line(line)
 

@@ -89,6 +89,7 @@ class Workbench:
         expect_screen = _call_of(goldens.ExpectScreen)
         shot = _call_of(goldens.Shot)
         listen = _call_of(listening.Listen)
+        expect_sound = _call_of(listening.ExpectSound)
         record = _call_of(recording.Record)
         peek = _call_of(memory.Peek)
         poke = _call_of(memory.Poke)

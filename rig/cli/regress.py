@@ -43,7 +43,10 @@ def regress(
         Path | None, typer.Option(metavar="FILE", help="Try this build in place of the cases' own.")
     ] = None,
     update: Annotated[
-        bool, typer.Option("--update", help="Write each golden screen that is missing or differs.")
+        bool,
+        typer.Option(
+            "--update", help="Write each golden screen or sound that is missing or differs."
+        ),
     ] = False,
     film: FilmPasses = False,
     out: Out = None,

@@ -90,6 +90,8 @@ class LogEvent(StoredModel):
     """By their captions, as paths within the folder."""
     sound: str | None = None
     """A WAV file within the folder."""
+    sounds: dict[str, str] = {}  # noqa: RUF012
+    """The WAV files of two sounds that differ, by the captions of their spectrograms."""
     link: str | None = None
     """The report of a run within this one."""
     snapshot: str | None = None

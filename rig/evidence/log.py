@@ -37,8 +37,9 @@ from rig.evidence.html import write_report
 from rig.evidence.pictures import PictureSaver
 from rig.evidence.result import Cause, RunResult, cause_of, failure_line, load_line
 from rig.evidence.settled import SettledScreen
-from rig.hearing.sound import Sound, wav_file
+from rig.hearing.sound import Sound
 from rig.hearing.spectrogram import spectrogram
+from rig.hearing.wav import wav_file
 from rig.loading.loader import LoadReport
 from rig.programs import presses_file
 from rig.programs.program import Program
@@ -205,16 +206,21 @@ class EvidenceLog(Generic[_R]):
         sound: Sound | None = None,
         step: StepMark | None = None,
         rate: Rate | None = None,
+        expected_sound: Sound | None = None,
     ) -> None:
         """Add an event, with the frame that it concerns and any exact pictures, by caption.
 
-        A sound gets a player and a spectrogram, while there is room for them.
+        A sound gets a player and a spectrogram, while there is room for them. There is always room
+        for one that is not the `expected_sound`, which gets them too.
         """
         self._sound_s += sound.seconds if sound else 0
-        if sound and self.disk.takes_evidence and self._sound_s <= _MOST_SOUND_S:
+        sounds = {"Heard": sound, "Expected": expected_sound} if sound and expected_sound else {}
+        if sounds and self.disk.takes_evidence:
+            pictures, sound = {name: spectrogram(each) for name, each in sounds.items()}, None
+        elif sound and self.disk.takes_evidence and self._sound_s <= _MOST_SOUND_S:
             pictures = {"Spectrogram": spectrogram(sound)}
         else:
-            sound = None
+            sound, sounds = None, {}
         files = {caption: f"-{slug(caption)}.png" for caption in pictures}
         if sighting and (self._pictured < _MOST_PICTURED or kind == "failure"):
             # A comparison brings its own picture of what was seen.
@@ -231,12 +237,15 @@ class EvidenceLog(Generic[_R]):
                 caption: f"screens/{self._pictured:03}{end}" for caption, end in files.items()
             },
             sound=f"sounds/{self._pictured:03}.wav" if sound else None,
+            sounds={name: f"sounds/{self._pictured:03}-{slug(name)}.wav" for name in sounds},
             link=link,
             step=step,
             rate=rate,
         )
         if sound and event.sound:
             self.disk.write(self.folder.path / event.sound, wav_file(sound))
+        for caption, name in event.sounds.items():
+            self.disk.write(self.folder.path / name, wav_file(sounds[caption]))
         for caption, name in event.pictures.items():
             self.pictures.save(self.folder.path / name, pictures[caption])
         self._add(event)

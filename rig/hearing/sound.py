@@ -1,11 +1,7 @@
 """What was heard in a stretch of time."""
 
-import io
-import wave
 from functools import cached_property
 from itertools import pairwise
-
-import numpy as np
 
 from rig.hearing.loudness import SILENCE, level, without_hum
 from rig.hearing.notes import Note, find_melody
@@ -26,6 +22,11 @@ class Sound:
     @property
     def seconds(self) -> float:
         return len(self.samples) / SAMPLE_HZ
+
+    def between(self, start_s: float, end_s: float) -> "Sound":
+        """As much of it as lies between two times, which count from its start."""
+        first, end = (max(round(each * SAMPLE_HZ), 0) for each in (start_s, end_s))
+        return Sound(self.samples[first:end])
 
     @cached_property
     def level(self) -> float:
@@ -52,6 +53,11 @@ class Sound:
         pairs = pairwise(self.notes)
         return any(one.start_s + one.seconds > other.start_s + _OVERLAP_S for one, other in pairs)
 
+    def pitches_at(self, time_s: float) -> tuple[float, ...]:
+        """The pitches that sound at a time, in Hz, from the lowest. A chord has several."""
+        sounding = (note for note in self.notes if 0 <= time_s - note.start_s < note.seconds)
+        return tuple(sorted(note.hz for note in sounding))
+
     def __str__(self) -> str:
         if not self.notes:
             return "silence" if self.silent else "sound with no steady pitch"
@@ -62,11 +68,3 @@ class Sound:
 
     def __repr__(self) -> str:
         return f"<Sound of {self.seconds:g} s: {self}>"
-
-
-def wav_file(sound: Sound) -> bytes:
-    file = io.BytesIO()
-    with wave.open(file, "wb") as wav:
-        wav.setparams((1, 2, SAMPLE_HZ, 0, "NONE", ""))
-        wav.writeframes(np.round(sound.samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
-    return file.getvalue()

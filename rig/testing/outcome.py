@@ -103,6 +103,8 @@ class Outcome(Generic[_R_co]):
     pictures: Mapping[str, Image] = field(default_factory=dict)
     """By their captions."""
     sound: Sound | None = None
+    expected_sound: Sound | None = None
+    """What `sound` should have been, if it was not."""
     rate: Rate | None = None
     link: str | None = None
     """The report of a run that the step made."""
@@ -143,7 +145,9 @@ class Outcome(Generic[_R_co]):
 
     def without_evidence(self) -> "Outcome[Any]":
         """All that a repeat needs. It has no frames, so that a long history stays small."""
-        return replace(self, value=None, sighting=None, pictures={}, sound=None)
+        return replace(
+            self, value=None, sighting=None, pictures={}, sound=None, expected_sound=None
+        )
 
 
 class _WrongScreen(ProgramFault):

@@ -98,6 +98,7 @@ class Timeline:
                 outcome.sighting,
                 outcome.pictures,
                 sound=outcome.sound,
+                expected_sound=outcome.expected_sound,
                 link=outcome.link,
                 step=self.mark if outcome.rate else None,
                 rate=outcome.rate,

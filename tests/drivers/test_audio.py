@@ -9,7 +9,8 @@ import pytest
 from rig.drivers.audio import DrainedAudio, open_audio
 from rig.drivers.devices import WallClock
 from rig.errors import BenchFault
-from rig.hearing.sound import Sound, wav_file
+from rig.hearing.sound import Sound
+from rig.hearing.wav import wav_file
 from rig.virtual.streams import MjpegServer
 from rig.wires.boundary import SAMPLE_HZ
 

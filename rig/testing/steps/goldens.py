@@ -87,18 +87,21 @@ class ExpectScreen(Step[Screen]):
             return self._compare(context, read_golden(path))
         # The screen of a stopped machine is the one to write, so it must not be run on.
         step = self.model_copy(update={"timeout_s": 0}) if context.viewer.is_stopped else self
-        if (golden := updates.current(path)) is None or self._lacks_border(golden):
+        began_s = context.bench.clock.now_s()
+        if (golden := updates.current(path, read_golden)) is None or self._lacks_border(golden):
             context.do(Wait(seconds=step.timeout_s))
         elif (outcome := step._compare(context, golden)).answer is not Answer.NOT_MET:
             if outcome.met:
                 updates.matched(path, context.options.test_name)
             return outcome
+        updates.note_delay(began_s, context.bench.clock.now_s())
         return self._draft(context, path, updates)
 
     def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
         # It only compares: a repeat that goes wrong is no reason to update the file.
         path, updates = context.files.path(self.file), context.options.updates
-        return self._compare(context, (updates and updates.current(path)) or read_golden(path))
+        drafted = updates and updates.current(path, read_golden)
+        return self._compare(context, drafted or read_golden(path))
 
     def prepare(self, preflight: Preflight, state: State) -> State:
         if preflight.updating:

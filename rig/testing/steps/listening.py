@@ -1,22 +1,31 @@
-"""The step `listen`."""
+"""The steps `listen` and `expect_sound`."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from rig.bench.bench import Ability
 from rig.bench.health import BenchUse, presses_in
 from rig.drivers.keyboard import Stroke
 from rig.errors import UsageError
+from rig.hearing.golden import LEAD_S, TAIL_S, golden_sound, why_unfit
 from rig.hearing.sound import Sound
+from rig.hearing.wav import read_wav
 from rig.spectrum.keys import Chord, parse_chords
+from rig.testing.files import FileName
+from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.outcome import Answer, Given, Outcome, State
-from rig.testing.step import Context, Duration, KeyNames, Preflight, Step
+from rig.testing.step import Context, Duration, File, KeyNames, Preflight, Step
+from rig.wires.boundary import LONGEST_SOUND_S
 
 _PITCH_TOLERANCE = 0.02
+_LOAD_RETURNS_S = 0.3
+"""A load through wires returns within so long of the program's start."""
+_KEPT_S = LONGEST_SOUND_S - 2
 
 
 class Listen(Step[Sound]):
@@ -34,7 +43,7 @@ class Listen(Step[Sound]):
     notes: Sequence[Annotated[float, Field(gt=0)]] | None = None
 
     def run(self, context: Context) -> Outcome[Sound]:
-        sound = self._hear(context)
+        sound = _hear(context, self.press, self.seconds)
         outcome = replace(heard(sound), use=BenchUse(presses_in(self.chords()), listened=True))
         if self.notes is not None and sound.has_chords:
             # Any chord would fail again, though a repeat may catch other notes of a tune.
@@ -54,18 +63,6 @@ class Listen(Step[Sound]):
     def needs(self) -> dict[Ability, str]:
         return {Ability.SOUND: self.name, **super().needs()}
 
-    def _hear(self, context: Context) -> Sound:
-        bench = context.bench
-        bench.require_program()
-        began_s = bench.clock.now_s()
-        if not self.chords():
-            return bench.audio.made_after(began_s, self.seconds)
-        context.log.note("keys", f"Pressed {self.press}")
-        up_s = context.press([Stroke(chord) for chord in self.chords()])
-        sound = bench.audio.arriving(began_s, self.seconds)
-        context.sleep_until(up_s)
-        return sound
-
     def _what_is_wrong(self, sound: Sound) -> str | None:
         if self.silent not in (None, sound.silent):
             return "It should be silent." if self.silent else "It should not be silent."
@@ -76,6 +73,154 @@ class Listen(Step[Sound]):
         if not self.notes:
             return "It should play no notes."
         return f"It should play {pitches} Hz{', one note at a time' if sound.has_chords else ''}."
+
+
+def _names_a_wav(file: FileName) -> FileName:
+    if Path(file).suffix.lower() != ".wav":
+        raise UsageError(f"A golden sound is a .wav file, which {file} is not.")
+    return file
+
+
+class ExpectSound(Step[Sound]):
+    """Fail unless the next so many seconds are a stretch of a .wav.
+
+    It allows for where the tune has got to, for the gain, and for the clocks of a 48K and a 128.
+    Keys to `press` go down as the listening begins.
+    """
+
+    name = "expect_sound"
+
+    file: Annotated[File, AfterValidator(_names_a_wav)]
+    seconds: Annotated[Duration, Field(ge=0.5)]
+    press: KeyNames = ""
+
+    def run(self, context: Context) -> Outcome[Sound]:
+        if updates := context.options.updates:
+            return self._update(context, updates)
+        self._require_file(context.files.path(self.file), context.options.update_option)
+        golden = self._if_fit(context.files.read(self.file, read_wav))
+        return self._compare(context, golden, _hear(context, self.press, self.seconds))
+
+    def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
+        if (updates := context.options.updates) is None:
+            return self.run(context)
+        # It only compares: a repeat that goes wrong is no reason to update the file.
+        golden = updates.current(context.files.path(self.file), read_wav)
+        sound = _hear(context, self.press, self.seconds)
+        if golden is None or not then.met:
+            return self._silence(sound) if sound.silent else Outcome(given=Given())
+        if not then.said:  # It made the draft, and later steps must come as late as they did.
+            context.sleep_until(context.bench.clock.now_s() + TAIL_S)
+        return self._compare(context, golden, sound)
+
+    def prepare(self, preflight: Preflight, state: State) -> State:
+        if not preflight.updating:
+            self._require_file(preflight.files.path(self.file), "--update")
+            self._if_fit(preflight.files.read(self.file, read_wav))
+        elif preflight.files.output(self.file).exists():
+            preflight.files.read(self.file, read_wav)
+        return state
+
+    def chords(self) -> Sequence[Chord]:
+        return parse_chords(self.press)
+
+    def needs(self) -> dict[Ability, str]:
+        return {Ability.SOUND: self.name, **super().needs()}
+
+    def inputs(self) -> Sequence[FileName]:
+        return (self.file,)
+
+    def _require_file(self, path: Path, update_option: str) -> None:
+        if not path.exists():
+            raise UsageError(
+                f"There is no golden sound {self.file}. Run with {update_option} to make it, and "
+                "then listen to it."
+            )
+
+    def _if_fit(self, golden: Sound) -> Sound:
+        if why := why_unfit(golden, self.seconds):
+            raise UsageError(f"{self.file} {why}")
+        return golden
+
+    def _compare(self, context: Context, golden: Sound, sound: Sound) -> Outcome[Sound]:
+        from rig.hearing.comparing import Likeness, compare  # SciPy is slow to import.
+
+        found = compare(sound, golden)
+        if found.likeness is Likeness.SAME:
+            said = f"Heard {self.seconds:g} s of {self.file}, from {found.start_s:.1f} s into it."
+            return self._outcome(Answer.MET, said, sound)
+        answer, said = Answer.NOT_MET, f"The sound is not {self.file}: {found.words}."
+        if found.likeness.is_unsure:
+            answer = Answer.CANNOT_TELL
+            said = f"Cannot tell whether the sound is {self.file}: {found.words}."
+        if not (sound.silent or found.likeness is Likeness.FAINT):
+            said += f" If it is right, run with {context.options.update_option}."
+        start_s = min(found.start_s, golden.seconds - self.seconds)
+        expected = golden.between(start_s, start_s + self.seconds)
+        return replace(self._outcome(answer, said, sound), expected_sound=expected)
+
+    def _update(self, context: Context, updates: GoldenUpdates) -> Outcome[Sound]:
+        path, clock = context.files.path(self.file), context.bench.clock
+        golden, began_s = updates.current(path, read_wav), clock.now_s()
+        sound = _hear(context, self.press, self.seconds)
+        if sound.silent:
+            return self._silence(sound)
+        is_fit = golden is not None and not why_unfit(golden, self.seconds)
+        if golden and is_fit and (outcome := self._compare(context, golden, sound)).met:
+            updates.matched(path, context.options.test_name)
+            return outcome
+        recorded = self._record_around(context, updates, began_s)
+        updates.draft(path, str(self.file), recorded, context.options.test_name)
+        warning = self._warning_of_delay(context, updates)
+        return replace(self._outcome(Answer.MET, "", sound), warning=warning)
+
+    def _record_around(self, context: Context, updates: GoldenUpdates, began_s: float) -> Sound:
+        """What was just heard, and what a run that comes a little sooner or later would hear."""
+        # Earlier drafts have made this run late, as other runs will not be. That is made up for
+        # only since the last key, which may have changed the tune: the old one must not pass.
+        late_s = updates.delay_since(context.viewer.last_stirred_s)
+        clock, lead_s = context.bench.clock, min(LEAD_S, self.seconds / 2) + late_s
+        ended_s = clock.now_s()
+        first_s = max(
+            began_s - lead_s,
+            context.viewer.loaded_s - _LOAD_RETURNS_S,
+            min(ended_s + TAIL_S - _KEPT_S, began_s),
+        )
+        sound = context.bench.audio.around(first_s, min(ended_s + TAIL_S, first_s + _KEPT_S))
+        updates.note_delay(ended_s, clock.now_s())
+        return golden_sound(sound, began_s - first_s, self.seconds)
+
+    def _warning_of_delay(self, context: Context, updates: GoldenUpdates) -> str | None:
+        viewer = context.viewer
+        late_s = updates.delay_since(viewer.loaded_s) - updates.delay_since(viewer.last_stirred_s)
+        if late_s < LEAD_S:
+            return None
+        return (
+            f"Writing other files made this test {late_s:.0f} s late. If the tune in {self.file} "
+            f"began before the last key, run with {context.options.update_option} once more."
+        )
+
+    def _silence(self, sound: Sound) -> Outcome[Sound]:
+        said = f"Heard silence for {self.seconds:g} s, so {self.file} is not written."
+        return self._outcome(Answer.NOT_MET, said, sound)
+
+    def _outcome(self, answer: Answer, said: str, sound: Sound) -> Outcome[Sound]:
+        use = BenchUse(presses_in(self.chords()), listened=True)
+        return Outcome(answer, said, sound, kind="sound", sound=sound, given=Given(), use=use)
+
+
+def _hear(context: Context, press: str, seconds: float) -> Sound:
+    """The sound from now on, with any keys pressed as it begins."""
+    bench = context.bench
+    bench.require_program()
+    began_s = bench.clock.now_s()
+    if not (chords := parse_chords(press)):
+        return bench.audio.made_after(began_s, seconds)
+    context.log.note("keys", f"Pressed {press}")
+    up_s = context.press([Stroke(chord) for chord in chords])
+    sound = bench.audio.arriving(began_s, seconds)
+    context.sleep_until(up_s)
+    return sound
 
 
 def heard(sound: Sound) -> Outcome[Sound]:

@@ -1,0 +1,52 @@
+"""A sound as the size of each band of pitch in each 10 ms, which is what two are compared by."""
+
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import fft
+
+from rig.hearing.loudness import SILENCE, without_hum
+from rig.wires.boundary import SAMPLE_HZ, Samples
+
+Bands: TypeAlias = NDArray[np.float32]
+"""Rows of time by columns of pitch. A sine's band holds its amplitude."""
+
+ROWS_PER_S = 100
+BANDS_PER_SEMITONE = 4
+BANDS_PER_OCTAVE = 12 * BANDS_PER_SEMITONE
+BANDS_HZ = 90 * 2 ** (np.arange(6 * BANDS_PER_OCTAVE) / BANDS_PER_OCTAVE)
+"""Below these, inputs differ by their coupling and hum. Above, they differ by their filters."""
+INPUT_NOISE = np.where(BANDS_HZ < 200, 1.5 * SILENCE, SILENCE / 4).astype(np.float32)
+"""The most that each band holds on an input that passes for silent, with its hum and hiss."""
+
+_WINDOW, _FFT = 3072, 4096
+_AT_ONCE = 500
+
+
+def bands_of(samples: Samples) -> Bands:
+    padded = np.pad(without_hum(samples), _WINDOW // 2)
+    windows = sliding_window_view(padded, _WINDOW)[: len(samples) : SAMPLE_HZ // ROWS_PER_S]
+    taper, weights = (2 * np.hanning(_WINDOW) / (_WINDOW / 2)).astype(np.float32), _weights()
+    rows = []
+    for first in range(0, len(windows), _AT_ONCE):
+        spectra = fft.rfft(windows[first : first + _AT_ONCE] * taper, _FFT)[:, : len(weights)]
+        rows.append(np.sqrt(np.square(np.abs(spectra)) @ weights))
+    return np.concatenate(rows)
+
+
+def loud_size(bands: Bands) -> float:
+    """The size of a sound's strongest bands, leaving out its few loudest moments and its rests."""
+    peaks = bands.max(axis=1)
+    return float(np.quantile(peaks[peaks >= peaks.max() / 20], 0.8))
+
+
+@cache
+def _weights() -> NDArray[np.float32]:
+    """How much of the power in each bin of a spectrum goes to each band."""
+    bin_hz = SAMPLE_HZ / _FFT
+    widths_hz = np.maximum(BANDS_HZ * (2 ** (1 / BANDS_PER_OCTAVE) - 1), bin_hz)
+    bins_hz = np.arange(0, BANDS_HZ[-1] + widths_hz[-1], bin_hz)
+    return (1 - np.abs(bins_hz[:, None] - BANDS_HZ) / widths_hz).clip(0).astype(np.float32)

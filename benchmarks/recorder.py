@@ -1,9 +1,11 @@
 """The page of `rig record`, on `emulator` in Chromium: its frame rate, and a key's delay."""
 
+import os
 import random
 import statistics
 import tempfile
 import time
+from pathlib import Path
 
 from benchmarks.figure import Figure
 from rig.spectrum.models import ZX128
@@ -41,18 +43,26 @@ window.afterDrawing = (context) => {
 """
 
 
+def _cpu_s(process) -> float:
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def _rate(page, folder) -> Figure:
     with recording(folder, PROGRAMS / "busy.asm") as process:
         page.open(process.url)
         page.type("q")  # This starts the sound too.
         page.wait_for_frame(100)
         page.driver.execute_script(_COUNT_PICTURES)
+        began_s = _cpu_s(process)
         time.sleep(SECONDS)
+        cpu_s = _cpu_s(process) - began_s
         drawn_ms = page.driver.execute_script("return drawn")
     rate = 1000 * (len(drawn_ms) - 1) / (drawn_ms[-1] - drawn_ms[0])
     name = f"Frames drawn each second in the page of `rig record`, over {SECONDS} s of a busy game"
     baseline = f"{1 / ZX128.frame_s:.1f} made by the Spectrum"
-    return Figure(name, f"{rate:.1f}", baseline, "50", round(rate, 1) >= 50)
+    measured = f"{rate:.1f}, for {1000 * cpu_s / len(drawn_ms):.1f} ms of the rig's CPU time each"
+    return Figure(name, measured, baseline, "50", round(rate, 1) >= 50)
 
 
 def _delay(page, folder) -> Figure:

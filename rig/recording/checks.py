@@ -17,7 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.errors import UsageError
-from rig.recording.moment import Moment
+from rig.hearing.sound import Sound
+from rig.hearing.wav import wav_file
+from rig.recording.moment import CLIP_MARGIN, Moment
 from rig.screen.bitmap import SPECKS, UNREAD
 from rig.screen.layers import in_fonts
 from rig.screen.questions import StrictScreen, require_legible
@@ -26,7 +28,9 @@ from rig.screen.unreadable import Unreadable
 from rig.spectrum.cells import CELL, COLUMNS, ROWS, WIDTH, Flags, Region, by_cell
 from rig.testing.step import Step
 from rig.testing.steps.goldens import ExpectScreen
+from rig.testing.steps.listening import ExpectSound
 from rig.testing.steps.watching import WaitFor
+from rig.userfiles import write_file
 from rig.vision.golden.comparing import cells_outside
 from rig.vision.golden.files import Golden, write_golden
 from rig.vision.golden.findings import Detail
@@ -36,6 +40,8 @@ _TEXT_DWELL, _TEXT_BUSY = 12, 30
 _SCREEN_DWELL, _SCREEN_BUSY = 30, 80
 """Composite video may need 12 of its frames to match. The step then watches on, for FLASH."""
 _FLASH_CYCLE = 35
+_SOUND_LEAD, _LEAST_SOUND, _SOUND_BUSY = 10, 26, 100
+"""A bench may miss the first of a sound, so a check begins a little before the player's stretch."""
 _DRAWN_WEIGHT = 10
 """To leave out a cell that has something in it is so many times worse than to leave out a blank."""
 _PHRASE = re.compile(f"[^ {UNKNOWN_SHAPE}]+(?: [^ {UNKNOWN_SHAPE}]+)*")
@@ -191,6 +197,55 @@ class ScreenCheck(Check):
     @property
     def _drawn_and_compared(self) -> int:
         return int((drawn_cells(self.golden) & cells_outside(self.ignore) & ~self.moving).sum())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SoundCheck(Check):
+    """Its frame is the one by which the player had heard it all."""
+
+    kind = "sound"
+    suffix = ".wav"
+
+    length: int
+    seconds: float
+    golden: Sound
+    """The stretch, with a little more on either side."""
+
+    @classmethod
+    def of(cls, moment: Moment, first_frame: int, end_frame: int) -> Self:
+        first, end, _ = moment.sound_to_check().between(first_frame, end_frame)
+        start = max(first - _SOUND_LEAD, moment.first_start)
+        if first == end or moment.clip.between(start + _SOUND_LEAD, end).sound.silent:
+            raise UsageError("That stretch is silent. Pick one in which something plays.")
+        length = max(end - start, _LEAST_SOUND)
+        return cls(
+            frame=end,
+            starts=range(start, start + 1),
+            length=length,
+            seconds=round(moment.clip.between(start, start + length).sound.seconds, 2),
+            golden=moment.clip.between(start - CLIP_MARGIN, end + CLIP_MARGIN).sound,
+        ).fitted_to(moment)
+
+    @property
+    def busy(self) -> int:
+        return self.length + _SOUND_BUSY
+
+    def words(self) -> tuple[str, str]:
+        return f"{self.seconds:g} s", "up to here"
+
+    def step(self, file: str, timeout_s: float) -> Step[Any]:
+        return ExpectSound(file=file, seconds=self.seconds)
+
+    def write(self, path: Path) -> None:
+        write_file(path, wav_file(self.golden))
+
+    def fitted_to(self, moment: Moment) -> Self:
+        from rig.hearing.comparing import Likeness, compare  # SciPy is slow to import.
+
+        stretch = moment.clip.between(self.starts[0], self.starts[0] + self.length)
+        if (found := compare(stretch.sound, self.golden)).likeness is not Likeness.SAME:
+            raise UsageError(f"A replay would not find this sound: {found.words}.")
+        return self
 
 
 class _Changes:

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from rig.errors import UsageError
 from rig.hearing.sound import Sound
 from rig.spectrum.cells import HEIGHT, WIDTH, Region
+from rig.testing.step import LONGEST_WAIT_S
 from rig.vision.geometry import Floats
 from rig.vision.golden.findings import Detail
 from rig.wires.boundary import Image
@@ -69,6 +70,12 @@ class CheckScreen(_Command):
     detail: Detail = "pixels"
 
 
+class CheckSound(_Command):
+    command: Literal["check_sound"]
+    start_s: float = Field(ge=0, le=LONGEST_WAIT_S)
+    end_s: float = Field(ge=0, le=LONGEST_WAIT_S)
+
+
 class SaveSprite(_Command):
     command: Literal["save_sprite"]
     name: str = Field(max_length=100)
@@ -88,7 +95,7 @@ class Save(_Command):
     name: str = Field(max_length=190)
 
 
-AtMoment: TypeAlias = CheckText | CheckScreen | SaveSprite
+AtMoment: TypeAlias = CheckText | CheckScreen | CheckSound | SaveSprite
 """A command about the paused frame."""
 Command: TypeAlias = Plain | KeysDown | Speed | Seek | Move | AtMoment | Delete | Save
 _READER: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="command")])

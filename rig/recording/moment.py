@@ -52,6 +52,9 @@ class Clip(NamedTuple):
         return Clip(first, max(first, end), Sound(self.sound.samples[kept]))
 
 
+NO_CLIP = Clip(0, 0, Sound(np.zeros(0, np.float32)))
+
+
 @dataclass(frozen=True, eq=False)
 class Moment:
     frame: int
@@ -59,7 +62,7 @@ class Moment:
     """Each legible frame, in order. The paused one is among them."""
     golden: Golden
     """Of the paused frame."""
-    clip: Clip | None
+    clip: Clip
     fonts: tuple[Font, ...]
     is_noisy: bool
     timed_presses: Presses | None
@@ -84,8 +87,7 @@ class Moment:
 
     def sound_to_check(self) -> Clip:
         """The sound up to the paused frame, from as early as a replay could listen."""
-        clip = self.clip or Clip(0, 0, Sound(np.zeros(0, np.float32)))
-        return clip.between(max(self.frame - CLIP_FRAMES, self.first_start), self.frame)
+        return self.clip.between(max(self.frame - CLIP_FRAMES, self.first_start), self.frame)
 
     def starts(self, holds: Callable[[Screen], bool], dwell: int, busy: int) -> range:
         """The frames in which a replay could begin a check of something in the paused frame.

@@ -14,6 +14,7 @@ from rig.recording.moment import (
     CLIP_MARGIN,
     FRAMES_AFTER,
     FRAMES_BEFORE,
+    NO_CLIP,
     Clip,
     Moment,
     Seen,
@@ -81,7 +82,7 @@ class Player:
         self._seen: deque[Seen] = deque()
         self._stills: list[Sighting] = []
         """The paused frame and those just after it, whole, to make a golden screen from."""
-        self._clip: Clip | None = None
+        self._clip = NO_CLIP
         self._is_paused = False
         self._watched = 0
         """The last frame that was looked at, which is later than `frame` during a pause."""
@@ -122,7 +123,7 @@ class Player:
 
     def pause(self) -> None:
         if not self._is_paused:
-            self._is_paused, self._stills, self._clip = True, [self.sighting], None
+            self._is_paused, self._stills, self._clip = True, [self.sighting], NO_CLIP
 
     def run_on(self) -> None:
         """Let a little time pass during a pause, and see what follows the paused frame."""
@@ -158,9 +159,9 @@ class Player:
         while self._seen and self._seen[0].frame < self.frame - FRAMES_BEFORE:
             self._seen.popleft()
 
-    def _clip_until(self, frame: int) -> Clip | None:
+    def _clip_until(self, frame: int) -> Clip:
         if Ability.SOUND not in self._bench.abilities:
-            return None
+            return NO_CLIP
         first, end = max(frame - CLIP_FRAMES - CLIP_MARGIN, 0), frame + CLIP_MARGIN
         start_s, end_s = self._frames.start_s(first), self._frames.start_s(end)
         return Clip(first, end, self._bench.audio.made_after(start_s, end_s - start_s))

@@ -13,7 +13,7 @@ from rig.errors import BenchFault, RigError, UsageError
 from rig.evidence.result import RunResult
 from rig.programs.presses_file import MOST_FRAMES
 from rig.recording import messages
-from rig.recording.checks import ScreenCheck, TextCheck
+from rig.recording.checks import ScreenCheck, SoundCheck, TextCheck
 from rig.recording.messages import AtMoment, Command
 from rig.recording.moment import FRAMES_AFTER, Moment
 from rig.recording.player import Player, RewindingPlayer, player_for
@@ -281,6 +281,9 @@ class Recorder:
                 self._recording.add(TextCheck.of(moment, command.text))
             case messages.CheckScreen():
                 self._recording.add(ScreenCheck.of(moment, command.ignore, command.detail))
+            case messages.CheckSound(start_s=start_s, end_s=end_s):
+                frames = (round(each / self._recording.frame_s) for each in (start_s, end_s))
+                self._recording.add(SoundCheck.of(moment, *frames))
         self._keeper.keep(self._recording)
         return "Added the check."
 

@@ -131,6 +131,7 @@ def test_every_control_has_a_name_and_fits_and_names_stay_text(page, folder):
         forms = {
             "Pause": "Resume",
             "Check screen": "Add screen check",
+            "Check sound": "Add sound check",
             "Save sprite": "Write sprite",
             "Save case": "Save and replay",
             "Check text": "<b>BOLD</b>",
@@ -144,6 +145,9 @@ def test_every_control_has_a_name_and_fits_and_names_stay_text(page, folder):
         page["Add text check"].click()
         page.until(lambda: page.steps == [f"load {name}", "text <b>BOLD</b>"])
         assert page.driver.execute_script("return document.querySelector('img, b')") is None
+        page["Check sound"].click()
+        page["Add sound check"].click()
+        page.until(lambda: any(step.startswith("sound") for step in page.steps))
 
 
 def test_boxes_are_dragged_out_and_steps_deleted_with_the_mouse(page, folder):

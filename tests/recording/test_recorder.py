@@ -197,6 +197,24 @@ def test_the_sound_is_sent_whole_but_not_in_slow_motion(folder):
         assert page.sounds == []
 
 
+@pytest.mark.slow
+def test_a_sound_check_holds_and_fails_on_a_wrong_note(folder):
+    with driving("starfall.asm") as page:
+        page.run(50)
+        page.run(5, "SPACE")
+        page.run(100)
+        assert "silent" in page.refusal("check_sound", start_s=2.2, end_s=3)
+        assert "silent" in page.refusal("check_sound", start_s=2, end_s=1)
+        page.do("check_sound", start_s=1, end_s=1.8)
+        assert page.save().verdict == "pass"
+        page.delete("press SPACE")
+        assert "would not find" in page.steps[-1]["problem"]
+    assert run_rig("regress", "suite.yaml", "--bench", "virtual", cwd=folder).returncode == 0
+    source = folder / "starfall.asm"
+    source.write_text(source.read_text().replace("defw 99,634", "defw 99,760"))
+    assert run_rig("regress", "suite.yaml", "--bench", "emulator", cwd=folder).returncode == 1
+
+
 def test_a_closed_page_lets_go_and_pauses_and_a_new_one_goes_on(folder):
     with driving("menu.bas") as page:
         page.do("keys", down=["A"])

@@ -72,7 +72,8 @@ addEventListener("keydown", (event) => {
   const chord = !isShortcut && !isTyping(event) && chordOf(event);
   if (!chord) return;
   event.preventDefault();
-  hold(event.code, chord);
+  // A key that is repeating may have gone down to work a button.
+  if (!event.repeat) hold(event.code, chord);
 });
 addEventListener("keyup", (event) => {
   if (!held.has(event.code)) return;

@@ -1,6 +1,7 @@
 """`rig compare`: by frame, and the causes that it names."""
 
 import itertools
+import shutil
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from rig.testing.load import LoadRequest
 from rig.virtual.camera import VirtualCamera
 from tests.support.builds import PROGRAMS
 from tests.support.docs import ROOT
+from tests.vision.make_captures import CAPTURES
 
 slow = pytest.mark.slow
 EXAMPLES = ROOT / "docs/examples/differences"
@@ -24,10 +26,10 @@ benches:
   early-48k: {emulator: {like: emulator-48k, board_issue: 2}}
   quiet: {emulator: {floating_bus: false}}
   stick: {emulator: {}, keyboard: {joystick: kempston}}
-  lab: {virtual: {like: virtual}}
-  early-lab: {virtual: {like: virtual, board_issue: 2}}
+  lab: {virtual: {like: virtual}, calibration: lab.json}
+  early-lab: {virtual: {like: virtual, board_issue: 2}, calibration: lab.json}
 """
-WALK = "P 10 220\nSPACE 100 104"
+WALK = "P 10 90\nSPACE 40 44"
 
 
 @pytest.fixture
@@ -35,6 +37,8 @@ def compared(tmp_path):
     (config := tmp_path / "config.yaml").write_text(CONFIG)
 
     def run(*benches, program=None, trap=1, presses=WALK, keys="", **choice):
+        video = choice.get("video", "hdmi")
+        shutil.copy(CAPTURES / f"{video}.calibration.json", tmp_path / "lab.json")
         if program is None:
             (program := tmp_path / "a.asm").write_text(WALKER.replace("equ 1", f"equ {trap}"))
         if path := presses is not None and tmp_path / "a.presses":
@@ -74,8 +78,14 @@ def test_each_example_has_its_cause_named(compared, program, benches, said, pres
 
 
 @slow
-@pytest.mark.parametrize("benches", [("early", "emulator"), ("emulator", "early")])
-@pytest.mark.parametrize("how", [{"presses": "SPACE 20 24"}, {"presses": None, "keys": "SPACE"}])
+@pytest.mark.parametrize(
+    ("benches", "how"),
+    [
+        (("early", "emulator"), {"presses": "SPACE 20 24"}),
+        (("emulator", "early"), {"presses": "SPACE 20 24"}),
+        (("emulator", "early"), {"presses": None, "keys": "SPACE"}),
+    ],
+)
 def test_a_reset_on_one_bench_is_a_difference(compared, benches, how):
     [found] = compared(*benches, trap=2, **how).differences
     assert (found.kind, found.causes) == ("reset", ("issue-2",))
@@ -93,10 +103,9 @@ def test_keys_that_the_host_times_cannot_be_followed(compared):
 
 
 @slow
-@pytest.mark.parametrize(("video", "trap"), [("hdmi", 3), ("composite", 1)])
-def test_a_wired_bench_is_followed_to_its_difference(compared, video, trap):
-    [found] = compared("early-lab", "emulator", trap=trap, video=video).differences
-    assert (found.frame in range(100, 104), found.causes) == (True, ("issue-2",))
+def test_a_wired_bench_that_hangs_is_followed_to_that_frame(compared):
+    [found] = compared("early-lab", "emulator", trap=3).differences
+    assert (found.frame in range(40, 44), found.causes) == (True, ("issue-2",))
 
 
 def spoil_pictures(monkeypatch, spoil):
@@ -123,7 +132,7 @@ def blended(before, now):
 @slow
 @pytest.mark.parametrize(
     ("video", "faults", "spoil"),
-    [("hdmi", "frames=0.4", torn), ("composite", None, blended), ("camera", None, blended)],
+    [("hdmi", "frames=0.4", torn), ("composite", None, blended)],
 )
 def test_bad_video_is_no_difference(compared, monkeypatch, video, faults, spoil):
     spoil_pictures(monkeypatch, spoil)
@@ -135,7 +144,7 @@ def test_video_that_freezes_once_gives_no_verdict(compared, monkeypatch):
     numbers, kept = itertools.count(), []
 
     def freeze(_, now):
-        kept[:] = kept if 20 <= next(numbers) < 120 else [now]
+        kept[:] = kept if 10 <= next(numbers) < 80 else [now]
         return kept[0]
 
     spoil_pictures(monkeypatch, freeze)

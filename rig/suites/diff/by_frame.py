@@ -228,4 +228,4 @@ def _left_out(case: str, sides: Sequence[_Side]) -> Iterator[LeftOut]:
         if not side.seen.video.exact:
             message = f"What {name} showed only for a moment, or a few frames early or late."
             yield LeftOut(kind="timing", case=case, message=message)
-    yield LeftOut(kind="sound", case=case, message="The sound.")
+    yield LeftOut(kind="sound", case=case, message="The sound, and a border of several colours.")

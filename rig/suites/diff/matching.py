@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from rig.bench.reference.running import Drawn, ReferenceRun
 from rig.evidence.settled import ANY_SHADE, SettledScreen
 from rig.screen.bitmap import COLOURS, SPECKS
-from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags, pixels_in
 from rig.spectrum.display import PAPER_AREA
 
 _ShadeSets = NDArray[np.uint16]
@@ -182,15 +182,18 @@ class Matcher:
                 wrong &= counts > 0
                 continue
             moving = _widened(_count_by_cell(_has_several(sets)) > 0)
-            counts = _count_by_cell(seen & _with_blends()[sets] == 0)
+            lenient = _with_blends()[sets]
+            # One line of a striped cell is too little to be sure of its BRIGHT.
+            lenient = np.where(pixels_in(allowed.striped), lenient | lenient.byteswap(), lenient)
+            counts = _count_by_cell(seen & lenient == 0)
             specks = SPECKS if self._video.noisy else 0
             wrong &= counts > np.where(moving, _STRAY_PIXELS_IN_MOTION, specks)
         border = allowed.border if self._video.exact else _with_blends()[allowed.border]
         return wrong, not screen.shades[0, 0, 0] & border
 
     def _unreadable(self, allowed: _Allowed) -> Flags:
-        """Video that is read as two colours in each cell can be sure of stripes, and wrong."""
-        return np.zeros((ROWS, COLUMNS), bool) if self._video.exact else _widened(allowed.striped)
+        """Noisy video is read as two colours in each cell, so it may be wrong about stripes."""
+        return _widened(allowed.striped) if self._video.noisy else np.zeros((ROWS, COLUMNS), bool)
 
     def _clearness(self, screen: SettledScreen, allowed: _Allowed) -> tuple[Flags, bool]:
         """The cells that are unclear, and whether one hides a shape where there should be none."""
@@ -201,6 +204,8 @@ class Matcher:
         if smudged.any():
             sets = reduce(or_, allowed.phases)
             smudged &= ~_widened(_has_shapes(sets) | _has_several(sets[::CELL, ::CELL]))
+        if self._video.noisy:  # Noise alone hides a cell here and there.
+            smudged = smudged[:-1, :-1] & smudged[1:, :-1] & smudged[:-1, 1:] & smudged[1:, 1:]
         return unsure | self._unreadable(allowed), bool(smudged.any())
 
 

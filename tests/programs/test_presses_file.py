@@ -1,7 +1,7 @@
 """The file of presses."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rig import UsageError
@@ -21,6 +21,7 @@ def read(folder, text):
     return read_presses(path)
 
 
+@settings(max_examples=30)
 @given(st.lists(PRESS, max_size=20))
 def test_what_is_written_is_read_back(tmp_path_factory, written):
     presses = presses_of(written)

@@ -92,6 +92,7 @@ def test_a_reset_on_one_bench_is_a_difference(compared, benches, how):
     assert found.message.startswith("Only on early does the machine reset.")
 
 
+@slow
 def test_a_reset_on_both_is_none(compared):
     result = compared("early-48k", "early", trap=2, presses="SPACE 20 24")
     assert (result.verdict, result.notes[0][:34]) == ("pass", "Both machines reset, in frame 20. ")

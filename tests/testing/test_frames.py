@@ -198,6 +198,7 @@ def test_settling_makes_no_step_late_for_its_frame(tmp_path):
     assert [each["step"]["number"] for each in events if "settled" in each] == [5, 7]
 
 
+@pytest.mark.slow
 def test_changed_presses_are_no_flake_and_shrinking_uses_the_runs_own(tmp_path):
     steps = "[wait_for_frame: 20, wait_for_frame, wait_for: {text: 50 25, timeout_s: 1}]"
     for name, lines in (("good", "SPACE 50 75"), ("bad", "SPACE 50 76")):

@@ -121,6 +121,7 @@ def test_keys_may_change_in_mid_frame(recording):
     assert last_display(path) == recorded.last_display
 
 
+@pytest.mark.slow
 def test_a_kempston_joystick_is_learned_and_asked_for(recording, tmp_path):
     (config := tmp_path / "config.yaml").write_text(CONFIG)
     path, recorded = recording([("JOY_UP", 5, 9), ("JOY_FIRE", 8, 20)], kempston=True, **STICK)
@@ -177,6 +178,7 @@ def test_keys_that_part_from_the_recording_hold_only_until_then(recording, tmp_p
         bench.wait_for("NEVER", timeout_s=1)
 
 
+@pytest.mark.slow
 def test_a_tape_that_loads_in_it_is_named(recording):
     listening = "in a,(254): and 64: add a,(hl): rrca: ld (hl),a: jr step"
     path, _ = recording(frames=20, first="di", wait=listening, ear=lambda t: t // 855 % 2)

@@ -77,9 +77,6 @@ class Follow(Step[Followed]):
         said = f"Kept to the reference until frame {followed.pictures[-1].frame}."
         return replace(outcome, said=said, sighting=watched.sighting, given=watched.given)
 
-    def __str__(self) -> str:
-        return f"follow the reference until frame {self.end_frame}"
-
 
 class _Watch:
     """Dates each picture by its frames, and shows it to a Matcher."""

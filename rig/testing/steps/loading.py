@@ -253,8 +253,7 @@ def _start(program: Program, context: Context) -> Outcome[LoadReport]:
     bench = context.bench
     require(_needs_of(program.presses), bench.abilities)
     context.log.keep_program(program)
-    presses = Presses.of(each._replace(key=bench.wired(each.key)) for each in program.presses)
-    report = bench.load(program.snapshot, context.progress, program.to_play, presses)
+    report = bench.load(program.snapshot, context.progress, program.to_play, program.presses)
     context.log.film.roll(bench, from_load=True)
     if program.to_play:
         # What the ROM shows while it loads says nothing about the program before this one.

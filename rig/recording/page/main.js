@@ -31,7 +31,7 @@ function showFrame(frame) {
 function bannerOf({ mode, frame, end, doing }) {
   if (mode !== "paused") return doing ?? "";
   if (!canRewind()) return "The picture is held, but the Spectrum runs on.";
-  return frame < end ? "Playing on from here drops the later steps." : "";
+  return frame < end ? "Playing on from here drops the later play." : "";
 }
 
 function showState(latest) {

@@ -28,10 +28,13 @@ function itemOf({ key, frame, when, kind, what, detail, problem }) {
 
 // The first steps are `kept`, and the rest replaced.
 on("steps", ({ kept, steps }) => {
-  const wasAtEnd = list.scrollTop + list.clientHeight >= list.scrollHeight - 8;
+  const hasGrown = kept + steps.length > list.children.length;
   while (list.children.length > kept) list.lastChild.remove();
   list.append(...steps.map(itemOf));
-  if (wasAtEnd) list.scrollTop = list.scrollHeight;
+  if (!hasGrown) return;
+  // A check may go in anywhere, and presses only at the end.
+  const newest = list.children[kept].matches(".check") ? list.children[kept] : list.lastChild;
+  list.scrollTop = newest.offsetTop + newest.offsetHeight - list.clientHeight;
 });
 
 /** Dims the steps that playing on from this frame would drop. */

@@ -215,7 +215,8 @@ class SoundCheck(Check):
     def of(cls, moment: Moment, first_frame: int, end_frame: int) -> Self:
         first, end, _ = moment.sound_to_check().between(first_frame, end_frame)
         start = max(first - _SOUND_LEAD, moment.first_start)
-        if first == end or moment.clip.between(start + _SOUND_LEAD, end).sound.silent:
+        surely_heard = moment.clip.between(start + _SOUND_LEAD, end).sound
+        if not surely_heard.seconds or surely_heard.silent:
             raise UsageError("That stretch is silent. Pick one in which something plays.")
         length = max(end - start, _LEAST_SOUND)
         return cls(

@@ -40,7 +40,8 @@ Revise: TypeAlias = Callable[[ScriptEntry], ScriptEntry]
 
 _PYTHON, _SUITES = ".py", (".yaml", ".yml")
 _LINE_LENGTH = 88
-_LONGEST_OFFERED = 180
+_LONGEST_OFFERED = 50
+"""A test's name is cut at 60 characters, and any number after the name must survive that."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class CaseFile:
 
     def add(self, name: str, recording: Recording, revise: Revise = lambda c: c) -> ScriptEntry:
         """Add a recording, with its files in a new folder, and return it as a case."""
-        if self.free_name(name) != name:
+        if self._key_of(name) in self._names():
             raise UsageError(f"{self.path} has a case of that name already. Give another.")
         try:
             folder = new_folder(self.path.parent, slug(name))
@@ -152,9 +153,8 @@ class CaseFile:
         if presses and not recording.is_timed:
             write_file(folder / f"keys{SUFFIX}", presses_text(presses).encode())
             fields["presses"] = f"{folder.name}/keys{SUFFIX}"
-        fields["steps"] = steps_of(
-            presses, files, recording.frame_s if recording.is_timed else None
-        )
+        timed_frame_s = recording.frame_s if recording.is_timed else None
+        fields["steps"] = steps_of(presses, files, timed_frame_s)
         return from_arguments(ScriptEntry, case.written() | fields)
 
     def _add_test(self, case: ScriptEntry, before: bytes | None) -> None:
@@ -182,7 +182,7 @@ class Keeper:
         """The recording's count of edits, when it was last written to either."""
 
     def name_to_offer(self) -> str:
-        plain = f"Plays {self.output.subject.path.stem}"[:_LONGEST_OFFERED]
+        plain = " ".join(f"Plays {self.output.subject.path.stem}"[:_LONGEST_OFFERED].split())
         return self._saved_as or self.output.free_name(plain)
 
     def save(self, name: str, recording: Recording, revise: Revise) -> ScriptEntry:
@@ -231,9 +231,8 @@ def write_sprite(folder: Path, name: str, screen: Screen, box: tuple[slice, slic
     pixels = screen.pixels[box]
     if len(np.unique(pixels[pixels != UNREAD])) < 2:
         raise UsageError("That box is all one colour. Draw it round a shape, with some paper too.")
-    write_png(
-        path, np.dstack([draw_screen(screen)[box], (pixels != UNREAD) * np.uint8(OPAQUE)]), {}
-    )
+    opacity = (pixels != UNREAD) * np.uint8(OPAQUE)
+    write_png(path, np.dstack([draw_screen(screen)[box], opacity]), {})
     try:
         if not screen.find_sprite(path):
             raise UsageError("What is in that box cannot be found again. Draw it round one shape.")

@@ -205,6 +205,7 @@ def test_a_sound_check_holds_and_fails_on_a_wrong_note(folder):
         page.run(100)
         assert "silent" in page.refusal("check_sound", start_s=2.2, end_s=3)
         assert "silent" in page.refusal("check_sound", start_s=2, end_s=1)
+        assert "silent" in page.refusal("check_sound", start_s=0, end_s=0.25)
         page.do("check_sound", start_s=1, end_s=1.8)
         assert page.save().verdict == "pass"
         page.delete("press SPACE")

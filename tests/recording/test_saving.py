@@ -76,6 +76,19 @@ def test_a_pytest_test_is_added_to_a_file_and_passes_from_any_folder(folder):
     assert "2 passed" in ran.stdout, ran.stdout
 
 
+def test_long_names_that_would_make_the_same_test_are_told_apart(folder):
+    program = (folder / "menu.bas").rename(folder / f"{'menu ' * 20}.bas")
+    with driving(program, "test_menu.py") as page:
+        for _ in range(2):
+            page.run(2, "A")
+            name = page.latest["name"]["name"]
+            assert page.save(name).verdict == "pass"
+            page.do("restart")
+        page.run(2, "A")
+        assert "already" in page.refusal("save", name=name.upper())
+    assert (folder / "test_menu.py").read_text().count("def test_plays_menu") == 2
+
+
 @pytest.mark.parametrize(
     ("name", "text", "said"),
     [

@@ -1,7 +1,7 @@
 """The Screen that a test is given. It answers a question rightly, or not at all."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Self, TypeAlias, TypeVar
 
@@ -56,14 +56,20 @@ class StrictScreen(Screen):
         )
 
     def find_sprite(
-        self, file: str | os.PathLike[str], zoom: int | None = None
+        self,
+        file: str | os.PathLike[str],
+        zoom: int | None = None,
+        *,
+        size: tuple[int, int] | None = None,
+        frames: Sequence[int] | None = None,
+        whole: bool = False,
     ) -> list[tuple[int, int]]:
         __tracebackhide__ = True
         from rig.screen.sprites import find_sprite  # OpenCV is slow to import.
 
         return self._answer(
             f"where the sprite in {Path(file).name} is",
-            lambda screen: find_sprite(screen.bitmap, Path(file), zoom),
+            lambda screen: find_sprite(screen.bitmap, Path(file), zoom, size, frames, whole),
         )
 
     def differences(self, other: Screen) -> list[tuple[int, int]]:

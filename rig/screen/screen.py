@@ -89,15 +89,23 @@ class Screen:
         return [(x, y) for y, x in np.argwhere(self.bitmap.differs_from(other.bitmap)).tolist()]
 
     def find_sprite(
-        self, file: str | os.PathLike[str], zoom: int | None = None
+        self,
+        file: str | os.PathLike[str],
+        zoom: int | None = None,
+        *,
+        size: tuple[int, int] | None = None,
+        frames: Sequence[int] | None = None,
+        whole: bool = False,
     ) -> list[tuple[int, int]]:
-        """Each (x, y) of a PNG's top left at which its opaque pixels stand, in any colours.
+        """Each (x, y) of a PNG's top left at which its shape stands, in any colours.
 
-        `zoom` is how many of the PNG's pixels lie along one of the Spectrum's.
+        `zoom` is how many of the PNG's pixels lie along one of the Spectrum's. With `size`, the PNG
+        is a sheet of frames of that width and height, and any will do, or any of `frames`. With
+        `whole`, none of the sprite may be hidden or off the paper.
         """
         from rig.screen.sprites import find_sprite  # OpenCV is slow to import.
 
-        return find_sprite(self.bitmap, Path(file), zoom)[0]
+        return find_sprite(self.bitmap, Path(file), zoom, size, frames, whole)[0]
 
     def cell(self, row: int, column: int) -> Cell:
         line = self.text[row]

@@ -1,5 +1,7 @@
-"""Reads a sprite's shape from a PNG: which pixels are its ink, which its paper, and its zoom."""
+"""Reads sprites from a PNG: its frames, which pixels are ink and which paper, and its zoom."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +23,11 @@ _SHADES_OF_A_COLOUR = 2
 class Sprite(NamedTuple):
     shape: NDArray[np.float32]
     """1 is ink, -1 paper, and 0 transparent. It is cropped to the opaque pixels."""
+    colours: NDArray[np.int8]
+    """The colour of each pixel of the shape."""
     left: int
     top: int
-    """Where the shape begins in the PNG."""
+    """Where the shape begins in its frame of the PNG."""
 
     @property
     def is_a_block(self) -> bool:
@@ -40,7 +44,8 @@ class Sprite(NamedTuple):
         down, across = (int(edges[0]) % zoom for edges in self._edges())
         cut = ((-down % zoom, 0), (-across % zoom, 0))
         shape = np.pad(self.shape, cut, "edge")[::zoom, ::zoom]
-        return Sprite(shape, self.left // zoom, self.top // zoom)
+        colours = np.pad(self.colours, cut, "edge")[::zoom, ::zoom]
+        return Sprite(shape, colours, self.left // zoom, self.top // zoom)
 
     def _edges(self) -> list[NDArray[np.intp]]:
         """The lines and the columns at which the shape changes. Paper's outer edge is no change."""
@@ -53,11 +58,30 @@ class Sprite(NamedTuple):
         return edges
 
 
-def read_sprite(path: Path) -> Sprite:
+def read_frames(path: Path, size: tuple[int, int] | None) -> list[NDArray[np.uint8]]:
+    """Cut a sheet into frames, along its rows. With no `size`, the whole picture is one."""
     image = read_png(path)
+    width, height = size or image.shape[1::-1]
+    if len(image) % height or image.shape[1] % width:
+        raise UsageError(
+            f"{path} is {image.shape[1]}x{len(image)}, which is no whole number of frames of "
+            f"{width}x{height}. Give the `size` of a frame with any gap that follows it."
+        )
+    rows = np.split(image, len(image) // height)
+    return [frame for row in rows for frame in np.hsplit(row, row.shape[1] // width)]
+
+
+def sprites_in(frame: NDArray[np.uint8], path: Path) -> Sequence[Sprite]:
+    """The sprites that one frame of a file may mean. If it is all transparent, there are none."""
+    return _sprites_in(frame.tobytes(), frame.shape, path)
+
+
+@lru_cache(maxsize=256)  # A wait looks for the same sprites in every frame.
+def _sprites_in(pixels: bytes, size: tuple[int, ...], path: Path) -> Sequence[Sprite]:
+    image = np.frombuffer(pixels, np.uint8).reshape(size)
     left, top, width, height = cv2.boundingRect((image[..., 3] > OPAQUE // 2).astype(np.uint8))
     if not width:
-        raise UsageError(f"{path} has no opaque pixels, so there is no sprite in it to find.")
+        return []
     cropped = image[top : top + height, left : left + width]
     opaque = cropped[..., 3] > OPAQUE // 2
     levels = cropped[..., :3].astype(np.int16)
@@ -71,7 +95,13 @@ def read_sprite(path: Path) -> Sprite:
         )
     paper = _paper_of(levels, colours, opaque)
     shape = opaque if paper[opaque].all() else np.where(paper, -1, 1) * opaque
-    return Sprite(np.asarray(shape, np.float32), left, top)
+    sprite = Sprite(np.asarray(shape, np.float32), colours.astype(np.int8), left, top)
+    # Converters take a third colour round a black and white sprite for its mask.
+    inks = np.unique(colours[~paper])
+    if opaque.all() and len(inks) == 2 and Colour.BLACK in inks:
+        masked = np.where(colours == Colour.BLACK, -1, 1) * ~paper
+        return [sprite, sprite._replace(shape=masked.astype(np.float32))]
+    return [sprite]
 
 
 def _is_smoothed(levels: NDArray[np.int16]) -> bool:

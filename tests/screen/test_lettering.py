@@ -100,6 +100,12 @@ def test_stars_hide_no_letter_and_make_none():
         assert screen.read((1, 0, 1, 12)) == "SCORE 10"
 
 
+def test_a_lone_digit_is_found_among_stars():
+    stars = [(x, y, 1) for x, y in ((38, 84), (45, 82), (57, 90), (43, 97))]
+    screen = strict(drawn((40, 83, lettered("7", across=2, down=2)), *stars))
+    assert ("7" in screen, "1" in screen, screen.read()) == (True, False, "7")
+
+
 def test_a_letter_that_something_is_drawn_over_is_neither_there_nor_absent():
     ink = lettered("GAME OVER")
     ink[1, 26] = False

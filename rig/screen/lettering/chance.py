@@ -5,11 +5,12 @@ Several different letters in a row are text. One or two are text only with paper
 
 from collections.abc import Sequence
 from functools import cached_property
+from string import digits
 
 from rig.screen.bitmap import SURE
 from rig.screen.lettering.faces import PLAIN
-from rig.screen.lettering.ink import Ink, box_of, overlap
-from rig.screen.lettering.judging import MOST_STARS, Fit
+from rig.screen.lettering.ink import Ink, box_of, lone_dots, overlap
+from rig.screen.lettering.judging import MOST_STARS, MOST_STRAY, Fit
 from rig.screen.lettering.rows import Row
 from rig.spectrum.cells import CELL, Flags
 
@@ -19,7 +20,9 @@ CONVINCING = 3
 _CORNERS = frozenset("LTIJil17rt")
 """Letters that the edges and corners of graphics are easily taken for."""
 _MOSTLY = 0.7
-_INK_PER_STRAY = 4
+_INK_PER_STRAY, _INK_PER_STAR = 4, 8
+_PIXELS_PER_STAR = 32
+"""Dots that are closer together than this are a pattern."""
 _MOST_INK = 0.6
 """Of the cells that hold some letters. With more, they are the holes in other shapes."""
 
@@ -37,7 +40,7 @@ class Surroundings:
         down, across = row.face.style.down, 2 * row.face.style.across
         lines = range(top - down, bottom + down)
         columns = range(row.columns.start - across, row.columns.stop + across)
-        stray = ink.window(row.plane, lines, columns) >= SURE
+        stray = _without_stars(ink, row.plane, lines, columns)
         on_screen, within = overlap(lines, columns)
         stray[within] &= ~taken[on_screen]
         for each in row.letters:
@@ -56,6 +59,22 @@ class Surroundings:
         dots = sum(int(side.sum()) for side in self._left_and_right if not side[0].all())
         return dots > (MOST_STARS if self._characters else 1)
 
+    @property
+    def is_hemmed_in(self) -> bool:
+        """Whether ink comes so close above or below that the row cannot be in a line of text."""
+        dots = sum(int(side[0].sum()) for side in self._sides[:2] if not side[0].all())
+        return (
+            dots > MOST_STARS * len(self._row.letters) or self._is_a_hole
+        ) and not self._fills_cells
+
+    @property
+    def is_speckled(self) -> bool:
+        """Whether all that spoils it is a few dots, which may be stars."""
+        dots = self._inside + sum(int(side.sum()) for side in self._sides)
+        return self._could_stand_alone and 0 < dots <= min(
+            MOST_STRAY, self._pixels // _INK_PER_STRAY
+        )
+
     def is_plainly_text(self, fits: Sequence[Fit]) -> bool:
         """Whether it is text, and no part of any larger letter."""
         if self._is_convincing(fits):
@@ -71,14 +90,18 @@ class Surroundings:
             return False
         if self._fills_cells and Fit.STARRED not in fits:
             return True
-        # It may stand in front of a star or two, or against a straight edge.
+        # It may have a star or two on it, or stand against a straight edge.
         loose = [side for side in self._sides if not side[0].all()]
-        dots = self._inside + sum(int(side[0].sum()) for side in loose)
-        if self._telling:
-            has_room = len(loose) >= (2 if len(self._row.letters) > 1 else 3)
-        else:
-            has_room = len(loose) == len(self._sides) and self._pixels > _INK_PER_STRAY * dots
-        return has_room and dots <= MOST_STARS and not (self._runs_on or self._is_a_hole)
+        outside = sum(int(side.sum()) for side in loose)
+        dots = self._inside + outside
+        is_number = self._characters <= set(digits)
+        most_edges = 2 if self._telling and (is_number or self._row.solid > 1) else 0
+        return (
+            len(self._sides) - len(loose) <= most_edges
+            and outside <= 1
+            and self._pixels >= _INK_PER_STAR * dots
+            and not self._is_a_hole
+        )
 
     def _is_convincing(self, fits: Sequence[Fit]) -> bool:
         solid, telling = self._row.solid, len(self._telling)
@@ -91,25 +114,12 @@ class Surroundings:
     def _could_stand_alone(self) -> bool:
         """A large L or T is far more often a corner of some graphics."""
         is_plain, is_long = self._row.face.style == PLAIN, self._row.solid >= CONVINCING
-        return is_plain or is_long or bool(self._telling) or "1" in self._characters
+        return is_plain or is_long or bool(self._telling or self._characters & set(digits))
 
     @property
     def _fills_cells(self) -> bool:
         face, pens = self._row.face, [self._row.y, *(each.pen for each in self._row.letters)]
         return face.style == PLAIN and face.font.width == CELL and not any(n % CELL for n in pens)
-
-    @property
-    def _runs_on(self) -> bool:
-        """Whether a stroke goes on above or below the row, as it does in part of a larger shape."""
-        row = self._row
-        for letter, x, _ in row.letters:
-            lines = range(row.y + letter.top - 1, row.y + letter.bottom + 1)
-            inked = self._ink.window(row.plane, lines, range(x, x + letter.width)) >= SURE
-            if any(
-                inked[edge, letter.ink[edge]].any() and not inked[edge].all() for edge in (0, -1)
-            ):
-                return True
-        return False
 
     @cached_property
     def _is_a_hole(self) -> bool:
@@ -122,3 +132,10 @@ class Surroundings:
             for span in (row.body, row.columns)
         )
         return bool((self._ink.window(row.plane, lines, columns) > 0).mean() > _MOST_INK)
+
+
+def _without_stars(ink: Ink, plane: int, lines: range, columns: range) -> Flags:
+    wider = (range(span.start - 1, span.stop + 1) for span in (lines, columns))
+    inked = ink.window(plane, *wider) >= SURE
+    stars, inked = lone_dots(inked)[1:-1, 1:-1], inked[1:-1, 1:-1]
+    return inked & ~stars if stars.sum() <= MOST_STARS + stars.size // _PIXELS_PER_STAR else inked

@@ -97,6 +97,13 @@ def overlap(lines: range, columns: range) -> tuple[_Box, _Box]:
     return (slice(top, bottom), slice(left, right)), within
 
 
+def lone_dots(inked: Flags) -> Flags:
+    """The pixels that touch no other, as stars do."""
+    padded = np.pad(inked, 1).view(np.uint8)
+    across = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
+    return np.asarray(inked & (across[:-2] + across[1:-1] + across[2:] == 1))
+
+
 def place_of(plane: int, line: int, columns: Places) -> Places:
     return plane * PLANE_SIZE + (line + MARGIN) * STRIDE + columns
 

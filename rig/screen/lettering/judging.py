@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rig.screen.bitmap import CERTAIN, SURE
 from rig.screen.lettering.faces import LARGEST_MARK, Face, Letter
-from rig.screen.lettering.ink import EXACT, Ink
+from rig.screen.lettering.ink import EXACT, Ink, lone_dots
 from rig.screen.lettering.rows import Row
 from rig.spectrum.cells import Flags
 
@@ -81,7 +81,7 @@ def _fit(face: Face, letter: Letter, before: int | None, after: int | None, pixe
     judged = judged & ~others | own
 
     stray = judged & ~own & (seen >= SURE)
-    fit = _fit_of_stray_ink(stray, own)
+    fit = _fit_of_stray_ink(stray, own, is_enlarged=face.style.across * face.style.down > 3)
     if stray.any() and (stray & _with_neighbours(others)).any():
         fit = min(fit, Fit.MARRED)
     inked = seen[own]
@@ -137,26 +137,26 @@ def _with_neighbours(pixels: Flags) -> Flags:
     return grown
 
 
-def _fit_of_stray_ink(stray: Flags, own: Flags) -> Fit:
+def _fit_of_stray_ink(stray: Flags, own: Flags, is_enlarged: bool) -> Fit:
     """Tell stars from the marks that would make it another character, such as an accent."""
     lines, columns = np.nonzero(stray)
-    if len(lines) <= 1:
+    if len(lines) > MOST_STRAY:
+        return Fit.NO
+    # Any mark of an enlarged letter would be enlarged too.
+    if len(lines) <= 1 or (is_enlarged and (lone_dots(stray) == stray).all()):
         return Fit.STARRED if len(lines) else Fit.CLEAN
     own_lines, own_columns = np.nonzero(own)
-    is_over = (
-        (lines < own_lines[0]) & (columns >= own_columns.min()) & (columns <= own_columns.max())
-    )
+    is_over = (lines < own_lines[0]) & (columns >= own_columns.min())
+    is_over &= columns <= own_columns.max()
     is_square = len(lines) == 4 and np.ptp(lines) == np.ptp(columns) == 1
     if is_over.sum() > 1 and not is_square:
         height, width = np.ptp(lines[is_over]), np.ptp(columns[is_over])
-        if height == 0 or max(height, width) < is_over.sum():
+        if max(height, width) < is_over.sum():
             return Fit.NO
-    if len(lines) <= MOST_STARS:
-        return Fit.STARRED
-    if len(lines) > MOST_STRAY:
-        return Fit.NO
-    apart = np.maximum(abs(lines[:, None] - own_lines), abs(columns[:, None] - own_columns))
-    return Fit.STARRED if apart.min() > 1 else Fit.MARRED
+        if height == 0:
+            return Fit.MARRED  # Two stars, or the dots of an ä.
+    is_apart = not (stray & _with_neighbours(own)).any()
+    return Fit.STARRED if len(lines) <= MOST_STARS or is_apart else Fit.MARRED
 
 
 def _lead_over_rivals(

@@ -21,6 +21,7 @@ from rig.screen.lettering.ink import (
     Ink,
     Places,
     box_of,
+    lone_dots,
     overlap,
     place_of,
     plane_line_and_column,
@@ -172,9 +173,7 @@ class _Page:
     def _left_over(self) -> Flags:
         """The ink that is wanted and is no letter that was read, nor a lone star."""
         ink = (self._seen >= SURE) & ~self._explained
-        padded = np.pad(ink, 1).view(np.uint8)
-        across = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
-        return np.asarray(ink & self._wanted & (across[:-2] + across[1:-1] + across[2:] > 1))
+        return ink & self._wanted & ~lone_dots(ink)
 
     def _seen_at(self, face: Face, letter: Letter, places: Places) -> Iterable[tuple[int, int]]:
         if not len(places):

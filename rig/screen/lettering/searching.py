@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.screen.bitmap import SURE
-from rig.screen.lettering.chance import CONVINCING
-from rig.screen.lettering.faces import PLAIN, Face, Letter, Spacing
+from rig.screen.lettering.chance import CONVINCING, Surroundings
+from rig.screen.lettering.faces import PLAIN, Face, Letter, Spacing, Style
 from rig.screen.lettering.finding import finder_of
 from rig.screen.lettering.ink import STRIDE, Ink, Places, place_of, plane_line_and_column
 from rig.screen.lettering.judging import Fit, judge, judge_spaces
@@ -26,6 +26,7 @@ from rig.spectrum.cells import HEIGHT, WIDTH
 _ALL_LINES, _ALL_COLUMNS = range(HEIGHT), range(WIDTH)
 _MOST_STARTS, _MOST_CHAINS, _MOST_UNSEEN_ROWS = 20_000, 4000, 1000
 """Where the video shows nothing, a phrase fits everywhere. These many places are enough to try."""
+_NOTHING_TAKEN = np.zeros((HEIGHT, WIDTH), np.bool_)
 _ENOUGH_DOUBTS, _MOST_BREAKS = 40, 200
 _LEAST_INK = 16
 """Punctuation with less ink than this is in any picture."""
@@ -99,7 +100,7 @@ class Search:
                 continue
             for rows in self._placings(face):
                 fit = self._fit(rows)
-                if 0 < solid < CONVINCING:
+                if fit and 0 < solid < CONVINCING:
                     fit = self._as_read(rows, fit)
                 if fit is Fit.UNCLEAR:
                     self._unseen_rows += _MOST_UNSEEN_ROWS // _ENOUGH_DOUBTS
@@ -276,20 +277,26 @@ class Search:
 
     def _as_read(self, rows: Sequence[Row], fit: Fit) -> Fit:
         """A letter or two may be part of anything, so the line must be read with them in it."""
+        around = [Surroundings(self._ink, _NOTHING_TAKEN, row) for row in rows]
+        if any(each.is_hemmed_in for each in around):
+            return Fit.NO
         if fit <= Fit.UNCLEAR:
             return fit
         for row in rows:
-            reading = read_text(self._ink, tuple(self._faces), row.body, row.columns)
+            reading = read_text(self._ink, self._faces_in(row.face.style), row.body, row.columns)
             read = [each for line in reading.lines for each in line.characters]
             for letter, x, _ in row.letters:
                 if not any(letter.character in c.meaning and abs(c.x - x) <= 1 for c in read):
-                    return min(fit, Fit.MARRED) if reading.unclear.any() else Fit.NO
+                    may_be = reading.unclear.any() or all(each.is_speckled for each in around)
+                    return min(fit, Fit.MARRED) if may_be else Fit.NO
         return max(fit, Fit.STARRED)
+
+    def _faces_in(self, style: Style) -> tuple[Face, ...]:
+        return tuple(face for face in self._faces if face.style == style)
 
     def _marks(self) -> Iterator[Found]:
         """Find dots and dashes among what is read, since they are text only beside letters."""
-        plain = tuple(face for face in self._faces if face.style == PLAIN)
-        for line in read_text(self._ink, plain, _ALL_LINES, _ALL_COLUMNS).lines:
+        for line in read_text(self._ink, self._faces_in(PLAIN), _ALL_LINES, _ALL_COLUMNS).lines:
             for start in range(len(line.characters) - len(self._text) + 1):
                 span = line.characters[start : start + len(self._text)]
                 if all(c in each.meaning for c, each in zip(self._text, span, strict=True)):

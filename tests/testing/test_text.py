@@ -78,6 +78,6 @@ def test_a_user_defined_graphic_is_found_saved_named_and_read(tmp_path):
     loaded = rig("load", "a.bas", "--font", "a.ch8:144=á", *options, cwd=tmp_path)
     assert json.loads(loaded.stdout)["screen"]["text"][0].strip() == "Está"
     for fonts, status in (("[{file: a.ch8, characters: {144: á}}]", 0), ("[]", 2)):
-        suite = f"cases: [{{program: a.bas, fonts: {fonts}, steps: [wait_for: Está]}}]"
+        suite = f"format: 2\ncases: [{{program: a.bas, fonts: {fonts}, steps: [wait_for: Está]}}]"
         (tmp_path / "suite.yaml").write_text(suite)
         assert rig("regress", "suite.yaml", *options, cwd=tmp_path).returncode == status

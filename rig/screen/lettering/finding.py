@@ -77,6 +77,8 @@ class Finder:
             costs += not_ink[:, start + offset : stop + offset]
         for offset in probes.first_paper:
             costs += not_paper[:, start + offset : stop + offset]
+        if costs.min() >= _RULED_OUT:
+            return np.zeros(0, np.intp)
         planes, blocks = np.divmod(np.flatnonzero(costs < _RULED_OUT), stop - start)
         y, x = np.divmod(start + blocks, stride)
         corners = planes * PLANE_SIZE + y * down * STRIDE + x * across
@@ -96,7 +98,7 @@ class Finder:
         probes, planes = _probes(face, letter), self.ink.planes
         ink = planes.take(probes.ink[:, None] + places, mode="clip")
         paper = np.maximum(planes.take(probes.paper[:, None] + places, mode="clip"), 0)
-        missing = -ink.clip(-MOST_DISSENT, 0).sum(axis=0, dtype=np.intp)
+        missing = -np.maximum(np.minimum(ink, 0), -MOST_DISSENT).sum(axis=0, dtype=np.intp)
         is_exact = paper >= EXACT
         stars, paper = is_exact.sum(axis=0), paper * ~is_exact
         specks = paper.sum(axis=0, dtype=np.intp)
@@ -108,6 +110,12 @@ class Finder:
         total = np.abs(ink).sum(axis=0, dtype=np.intp)
         is_shown &= dissent <= np.minimum(MOST_DISSENT, SHARE_AGAINST * total)
         return Weighed((missing + specks >> _COST_BITS) + _SPECK * stars, is_possible, is_shown)
+
+    def may_hold(self, face: Face, letter: Letter, places: Places) -> Flags:
+        """A first look, which rules out the places that lack much of the letter's ink."""
+        not_ink, _ = self._thinned(1, 1)
+        costs = not_ink.take(_probes(face, letter).ink[:, None] + places, mode="clip")
+        return np.asarray(costs.sum(axis=0) <= MOST_AGAINST >> _COST_BITS)
 
     def has_some_ink(self, face: Face, letter: Letter, places: Places) -> Flags:
         """A first look for any sign of the letter, among very many places."""

@@ -119,6 +119,9 @@ class Search:
 
     def _placings(self, face: Face) -> Iterator[tuple[Row, ...]]:
         """Each way to lay the phrase out that a few pixels do not rule out."""
+        first = face.letters_for(self._characters[0])
+        if not any(len(self._start(face, letter).places) for letter in first):
+            return
         tried = set()
         for spacing in face.spacings:
             for rows in self._layouts(face, spacing):
@@ -222,6 +225,10 @@ class Search:
         chains = chains._replace(letters=(*chains.letters, letter))
         if not len(chains.places):
             return chains
+        if len(chains.letters) > 1:
+            chains = chains.where(self._finder.may_hold(face, letter, chains.places[:, -1]))
+            if not len(chains.places):
+                return chains
         costs, is_possible, is_shown = self._finder.weigh(face, letter, chains.places[:, -1])
         is_shown &= chains.is_shown
         if self._gave_up or np.count_nonzero(is_possible & ~is_shown) > _MOST_CHAINS:

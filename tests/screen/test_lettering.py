@@ -100,6 +100,13 @@ def test_stars_hide_no_letter_and_make_none():
         assert screen.read((1, 0, 1, 12)) == "SCORE 10"
 
 
+def test_a_star_may_be_a_small_cross():
+    cross = [[0, 1, 0], [1, 1, 1], [0, 1, 0]]
+    for x in (17, 26, 33, 42, 51):
+        screen = strict(drawn((16, 8, lettered("GAME OVER")), (x, 10, cross)))
+        assert ("GAME OVER" in screen, "GAME OVEN" in screen) == (True, False)
+
+
 def test_a_lone_digit_is_found_among_stars():
     stars = [(x, y, 1) for x, y in ((38, 84), (45, 82), (57, 90), (43, 97))]
     screen = strict(drawn((40, 83, lettered("7", across=2, down=2)), *stars))

@@ -84,6 +84,9 @@ def _fit(face: Face, letter: Letter, before: int | None, after: int | None, pixe
     fit = _fit_of_stray_ink(stray, own, is_enlarged=face.style.across * face.style.down > 3)
     if stray.any() and (stray & _with_neighbours(others)).any():
         fit = min(fit, Fit.MARRED)
+    is_cross = stray.sum() > MOST_STARS and _is_a_cross(stray, window >= SURE)
+    if is_cross:
+        fit = Fit.STARRED
     inked = seen[own]
     if letter.pixels >= LEAST_INK_WITH_HOLE and inked.min() <= -EXACT:
         fit = min(fit, Fit.MARRED)
@@ -102,7 +105,8 @@ def _fit(face: Face, letter: Letter, before: int | None, after: int | None, pixe
     if not is_seen and stray.sum() > MOST_STARS and seen[stray].sum() >= MOST_AGAINST:
         return Fit.NO
     lead = _lead_over_rivals(face, letter, seen, own, judged)
-    if lead <= -_RIVALS_LEAD:
+    # A rival that is only a part of the star explains the picture no better.
+    if lead <= -_RIVALS_LEAD and not (is_cross and -lead < seen[stray].sum()):
         return Fit.NO
     if is_seen and lead >= _LEAD:
         return fit
@@ -159,6 +163,23 @@ def _fit_of_stray_ink(stray: Flags, own: Flags, is_enlarged: bool) -> Fit:
     return Fit.STARRED if len(lines) <= MOST_STARS or is_apart else Fit.MARRED
 
 
+def _is_a_cross(stray: Flags, inked: Flags) -> bool:
+    """Whether the stray ink is what shows of a star of five pixels.
+
+    `inked` has one more line at the top and the foot.
+    """
+    stray = np.pad(stray, ((1, 1), (0, 0)))
+    arms = ((1, 1), (0, 1), (2, 1), (1, 0), (1, 2))
+    height, width = stray.shape
+
+    def in_each_cross(pixels: Flags) -> NDArray[np.intp]:
+        padded = np.pad(pixels, 1).astype(np.intp)
+        return np.asarray(sum(padded[y : y + height, x : x + width] for y, x in arms))
+
+    is_whole = in_each_cross(inked) == len(arms)
+    return bool((is_whole & (in_each_cross(stray) == stray.sum())).any())
+
+
 def _lead_over_rivals(
     face: Face, letter: Letter, seen: _Floats, own: Flags, judged: Flags
 ) -> float:
@@ -202,7 +223,7 @@ def _fit_of_space(row: Row, before: Letter, seen: NDArray[np.int8]) -> Fit:
     """Judge the gap that follows a letter, in which a dot may be a star or a full stop."""
     if seen.size == 0 or seen.max() <= -SURE:
         return Fit.CLEAN
-    fit = Fit.CLEAN
+    fit, inked = Fit.CLEAN, seen >= SURE
     for mark in (
         each for each in row.face.letters if each.pixels <= LARGEST_MARK or not each.is_solid
     ):
@@ -211,6 +232,10 @@ def _fit_of_space(row: Row, before: Letter, seen: NDArray[np.int8]) -> Fit:
             if 0 <= left <= seen.shape[1] - mark.width:
                 dots = seen[mark.top : mark.bottom, left : left + mark.width][mark.ink]
                 if dots.min() >= EXACT:
+                    if mark.pixels < inked.sum() and _is_a_cross(
+                        inked, np.pad(inked, ((1, 1), (0, 0)))
+                    ):
+                        continue
                     return Fit.NO
                 if dots.sum() > -SURE and dots.min() > -VETO:
                     fit = Fit.UNCLEAR

@@ -84,7 +84,7 @@ def _fit(face: Face, letter: Letter, before: int | None, after: int | None, pixe
     fit = _fit_of_stray_ink(stray, own, is_enlarged=face.style.across * face.style.down > 3)
     if stray.any() and (stray & _with_neighbours(others)).any():
         fit = min(fit, Fit.MARRED)
-    is_cross = stray.sum() > MOST_STARS and _is_a_cross(stray, window >= SURE)
+    is_cross = stray.any() and _is_a_cross(stray, window >= SURE)
     if is_cross:
         fit = Fit.STARRED
     inked = seen[own]

@@ -11,7 +11,8 @@ import os
 import re
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +63,24 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="While you write tests: fail at once, without checking the bench.",
     )
+
+
+class _PlainImports:
+    """Imports the rig's modules as Python would.
+
+    pytest rewrites the asserts in all of a plugin's package. The rig's are not tests, and
+    rewriting them takes a second, in every run where pytest may not keep the result.
+    """
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith("rig.") else None
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    sys.meta_path.insert(0, finder := _PlainImports())
+    early_config.add_cleanup(lambda: sys.meta_path.remove(finder))
 
 
 @pytest.hookimpl(wrapper=True)

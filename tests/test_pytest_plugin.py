@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -34,6 +35,10 @@ def run_pytest(tmp_path, source, *options):
 def test_the_manuals_tests_pass(tmp_path):
     run, outcomes = run_pytest(tmp_path, examples("reference/python.md", "python")[0])
     assert list(outcomes.values()) == [[]] * 2, run.stdout
+
+
+def test_pytest_spends_no_time_on_rewriting_the_rigs_asserts():
+    assert isinstance(sys.modules[Film.__module__].__loader__, SourceFileLoader)
 
 
 @pytest.mark.slow

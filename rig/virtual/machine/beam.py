@@ -61,11 +61,22 @@ class Beam:
             if display is not None:
                 scan.show(display)
             elif isinstance(stretch, Run):
-                scan.follow(history.replay(stretch), end_t)
+                self._follow(scan, stretch, end_t)
         pixels = np.frombuffer(scan.pixels, np.uint8).reshape(3, 8, CELL, COLUMNS)
         attributes = np.frombuffer(scan.attributes, np.uint8).reshape(HEIGHT // CELL, CELL, COLUMNS)
         display = pixels.transpose(0, 2, 1, 3).tobytes() + attributes[:, 0].tobytes()
         return display, None if (attributes == attributes[:, :1]).all() else attributes.tobytes()
+
+    def _follow(self, scan: Scan, run: Run, end_t: int) -> None:
+        """Scan a run. Most programs finish drawing early, and the rest need not be followed."""
+        history = self._history
+        drawn = run.end.display if run.end and run.end.display != run.start.display else None
+        if scan.follow(history.replay(run), end_t, until=drawn):
+            rest = history.rest_of(run)
+            if leaves_display_alone(rest, history, self._snows):
+                scan.show(rest.start.display)
+            else:
+                scan.follow(history.replay(rest), end_t)
 
     def _unchanging_display(self, stretch: Stretch, end_t: int) -> bytes | None:
         if not isinstance(stretch, Run):

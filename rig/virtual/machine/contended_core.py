@@ -18,6 +18,7 @@ from rig.virtual.machine.simulator import (
     PC,
     REGISTER_I,
     REGISTER_R,
+    SHADOW_SCREEN,
     SavedState,
     Simulator,
     T,
@@ -26,7 +27,7 @@ from rig.virtual.machine.simulator import (
     takes_paging,
 )
 from rig.virtual.machine.timing import ACCESS_T, CYCLE_T, LONGEST_INSTRUCTION_T, timing_of
-from rig.virtual.machine.ula import LATCH_BITS, SOUND
+from rig.virtual.machine.ula import LATCH_BITS
 
 _NOP_T = 4
 _READ_T = 11
@@ -37,6 +38,9 @@ _LONGEST_OUT_T = 17
 """The latest time that it gives for one that is not held up."""
 _EXTENDED, _FIRST_BLOCK_OPCODE = 0xED, 0xA0
 _PAGING_PORT = 0x7FFD
+_IS_ULAS_ALONE = (False, False, True, False) * 0x4000
+"""For each port, whether the ULA answers it and the 128's paging and AY do not."""
+_LATCH_VALUES = 1 << LATCH_BITS
 _LEAP_FRAMES = 1 << 32
 
 
@@ -61,6 +65,8 @@ class ContendedCore:
         self._leap_t = 0
         self._paging_read: int | None = None
         self._switched_t: int | None = None
+        self._reads: list[int] = []
+        """What each IN has given since the present run last took them. A list is the quickest."""
         self.z80 = Simulator(model, *self._callbacks())
         self.reset()
 
@@ -100,6 +106,7 @@ class ContendedCore:
             else:
                 self._advance_with_own_interrupts(end_t, stop_at)
         finally:
+            self._file_reads()
             if self._leap_t:
                 self._resume()
         return z80.registers[PC] == stop_at
@@ -112,11 +119,11 @@ class ContendedCore:
             self.z80.registers[T] += self._leap_t
 
     def cut(self) -> None:
+        self._file_reads()
         state = self.z80.save()
         now_t, switched_t, self._switched_t = state.now_t, self._switched_t, None
-        run = Run(state, now_t, now_t if switched_t is None else switched_t)
-        self.history.add(run)
-        self._note_read = run.reads.append
+        self._run = Run(state, now_t, now_t if switched_t is None else switched_t)
+        self.history.add(self._run)
 
     def load(self, state: SavedState) -> None:
         self.z80.load(state)
@@ -175,6 +182,11 @@ class ContendedCore:
             state[PC] = state[MEMPTR] = z80.peek_word(vector)
             self.pause()
 
+    def _file_reads(self) -> None:
+        if self._reads:
+            self._run.reads += bytearray(self._reads)
+            self._reads.clear()
+
     def _resume(self) -> None:
         """Do what had to wait for the end of an instruction."""
         self.z80.registers[T] -= self._leap_t
@@ -185,34 +197,37 @@ class ContendedCore:
         self.cut()
 
     def _callbacks(self) -> tuple[ReadPort, WritePort]:
-        """Closures that call nothing in Python for port FE."""
-        ula = self.ports.ula
-        written, note_write, readings = ula.written, ula.writes.append, ula.readings_by_sound
+        """Closures that call nothing in Python for port FE, and prefer tables to arithmetic."""
+        ula, reads, timing = self.ports.ula, self._reads, self._timing
+        written, note_write, readings = ula.written, ula.writes.append, ula.readings
+        paper_t, line_t = timing.paper_t, timing.line_t
 
         def read_port(state: CpuState, port: int) -> int:
-            if port & 3 == 2:
-                value = readings[written[0] & SOUND][port >> 8]
+            if _IS_ULAS_ALONE[port]:
+                value = readings[written[0]][port >> 8]
             else:
                 value = self._read_port(state, port)
-            self._note_read(value)
+            reads.append(value)
             return value
 
         def write_port(state: CpuState, port: int, value: int, offset_t: int) -> None:
-            if port & 3 != 2:
-                self._write_port(port, value, state[T] + offset_t - _WRITE_LEAD_T)
-            elif offset_t > _LONGEST_OUT_T:
-                ula.write(value, self._time_of_held_write(state, offset_t))
+            if not _IS_ULAS_ALONE[port]:
+                self._write_port(port, value, offset_t - _WRITE_LEAD_T + state[T])
             elif value != written[0]:
+                now_t = offset_t - _WRITE_LEAD_T + state[T]
+                if offset_t > _LONGEST_OUT_T and (now_t - paper_t) % line_t < CYCLE_T:
+                    now_t = self._time_of_held_write(state)
                 written[0] = value
-                note_write(state[T] + offset_t - _WRITE_LEAD_T << LATCH_BITS | value)
+                note_write(now_t * _LATCH_VALUES + value)
 
         return read_port, write_port
 
     def _read_port(self, state: CpuState, port: int) -> int:
-        value = self.ports.read(port, state[T] + _READ_T)
+        now_t = state[T]
+        value = self.ports.read(port, now_t + _READ_T)
         if value is None:
             value = IDLE_BUS
-            if self._timing.may_read_display[state[T] % self._timing.frame_t]:
+            if self._timing.may_read_display[now_t % self._timing.frame_t]:
                 place = self.floating_place(self._end_of_input_t(state, port) - 1)
                 if place is not None:
                     value = self.z80.banks[shown_bank(self.z80.paging)][place]
@@ -234,11 +249,8 @@ class ContendedCore:
             now_t += timing.delay(now_t)
         return timing.after_port(now_t + idle_t, port, paging)
 
-    def _time_of_held_write(self, state: CpuState, offset_t: int) -> int:
+    def _time_of_held_write(self, state: CpuState) -> int:
         """The port takes a write before the ULA's wait, which shows only in the left border."""
-        timing, now_t = self._timing, state[T] + offset_t - _WRITE_LEAD_T
-        if (now_t % timing.frame_t - timing.paper_t) % timing.line_t >= CYCLE_T:
-            return now_t
         fetches_t, idle_t = self._before_port_t(state[PC])
         return state[T] + sum(fetches_t) + (idle_t + ACCESS_T if idle_t else 0) + 1
 
@@ -249,9 +261,9 @@ class ContendedCore:
         return (4, 4), int(self.z80.peek(pc + 1 & 0xFFFF) >= _FIRST_BLOCK_OPCODE)
 
     def _write_port(self, port: int, value: int, now_t: int) -> None:
-        if self.model.has_paging and takes_paging(port, self.paging):
-            if shown_bank(value) != shown_bank(self.paging):
-                is_held_up = is_contended(port, self.paging)
+        if self.model.has_paging and takes_paging(port, paging := self.z80.paging):
+            if (value ^ paging) & SHADOW_SCREEN:
+                is_held_up = is_contended(port, paging)
                 self._switched_t = (
                     self._timing.before(now_t + 3, 1, (1, 1, 1)) if is_held_up else now_t
                 )

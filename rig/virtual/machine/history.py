@@ -78,6 +78,11 @@ class History:
         self._reads = iter(run.reads)
         return self._spare
 
+    def rest_of(self, run: Run) -> Run:
+        """What the spare Z80 has yet to do of the run that it is replaying. That replay ends."""
+        state = self._spare.save()
+        return Run(state, state.now_t, state.now_t, bytearray(self._reads), run.end)
+
     @cached_property
     def _spare(self) -> Simulator:
         return Simulator(self._model, self._read_port, self._write_port)

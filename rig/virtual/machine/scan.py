@@ -65,12 +65,13 @@ def leaves_display_alone(run: Run, history: History, snows: bool) -> bool:
     z80, bank = history.replay(run), shown_bank(start.paging)
     inverted = start.display.translate(_INVERSE)
     z80.banks[bank][:DISPLAY_BYTES] = inverted
-    state, is_at, at, i = z80.registers, z80.memory.startswith, z80.starts[bank], REGISTER_I
+    state, trace, is_at, at = z80.registers, z80.trace, z80.memory.startswith, z80.starts[bank]
+    i = state[REGISTER_I]
     # The looks on the way are for a change that is made from the byte itself, and then unmade.
     for time_t in (*range(start.now_t + _LOOK_EVERY_T, end.now_t, _LOOK_EVERY_T), end.now_t):
         if state[T] < time_t:
-            z80.trace(None, None, 0, time_t, False, None, None, None, None, None)
-        if not is_at(inverted, at) or state[i] != start.registers[i]:
+            trace(None, None, 0, time_t, False, None, None, None, None, None)
+        if not is_at(inverted, at) or state[REGISTER_I] != i:
             return False
     return state == end.registers
 
@@ -98,18 +99,25 @@ class Scan:
         self.pixels[passed:] = data[_PIXEL_PLACES[passed:]].tobytes()
         self.attributes[passed:] = data[_ATTRIBUTE_PLACES[passed:]].tobytes()
 
-    def follow(self, z80: Simulator, end_t: int) -> None:
-        """Read on from a Z80's display as it runs, up to that time."""
+    def follow(self, z80: Simulator, end_t: int, until: bytes | None = None) -> bool:
+        """Read on from a Z80's display as it runs, up to that time.
+
+        Or return True early, before the first line at which the whole display is `until`.
+        """
         state = z80.registers
         for line in range(self._passed // COLUMNS, HEIGHT):
             line_t = self._paper_t + line * self._timing.line_t
             # An instruction that begins earlier has ended before the ULA starts on the line.
             near_t = line_t - LONGEST_INSTRUCTION_T - 1
             if near_t >= end_t:
-                return
+                break
             if state[T] < near_t:
                 z80.run(near_t)
+            if until and z80.memory.startswith(until, z80.starts[shown_bank(z80.paging)]):
+                self._passed = max(self._passed, line * COLUMNS)
+                return True
             self._follow_line(z80, line, line_t, min(line_t + FETCHING_T, end_t))
+        return False
 
     def _follow_line(self, z80: Simulator, line: int, line_t: int, end_t: int) -> None:
         state, step, memory, is_at = z80.registers, z80.step, z80.memory, z80.memory.startswith

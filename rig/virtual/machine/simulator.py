@@ -25,12 +25,15 @@ IM: int = index.IM
 HALT: int = index.HALT
 MEMPTR: int = index.MEMPTR
 
+SHADOW_SCREEN = 0x08
+"""The bit of port 7FFD that shows bank 7."""
+
 WritePort: TypeAlias = Callable[[CpuState, int, int, int], None]
 """Given the registers, the port, the value, and the time from the OUT's start to 1 past its I/O."""
 
 
 def shown_bank(paging: int) -> int:
-    return 7 if paging & 0x08 else 5
+    return 7 if paging & SHADOW_SCREEN else 5
 
 
 def takes_paging(port: int, paging: int) -> bool:

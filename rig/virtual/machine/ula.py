@@ -16,9 +16,9 @@ BORDER = 0x07
 _MIC = 0x08
 SPEAKER = 0x10
 _EAR = 0x40
-SOUND = _MIC | SPEAKER
+_SOUND = _MIC | SPEAKER
 LATCH_BITS = 8
-_LATCH = BORDER | SOUND
+_LATCH = BORDER | _SOUND
 
 _VOLTS = np.array([0.34, 0.66, 3.56, 3.70])
 """At the pin that they share, on an issue 3 board: with neither set, MIC, the speaker, and both."""
@@ -45,8 +45,8 @@ class Ula:
         """The last value that was written, alone."""
         self.writes = array("q")
         """Each change of it, with its time in the bits above."""
-        self.readings_by_sound = [b""] * (SOUND + 1)
-        """What the port reads, by the MIC and speaker bits and the high byte of its address."""
+        self.readings: list[tuple[int, ...]] = []
+        """What the port reads, by the last value written and the high byte of its address."""
         self._hears_mic = hears_mic
         self.restart(7)
 
@@ -73,12 +73,7 @@ class Ula:
 
     def set_matrix(self, closed: int) -> None:
         self._closed = closed
-        low, high = _readings(closed)
-        by_sound = self.readings_by_sound
-        by_sound[0] = high if self._ear else low
-        by_sound[_MIC] = high if self._hears_mic and not self._is_driven else by_sound[0]
-        # EAR and the speaker share a pin, so a speaker left high drowns the tape.
-        by_sound[SPEAKER] = by_sound[SOUND] = high
+        self.readings[:] = _readings(closed, self._ear, self._hears_mic and not self._is_driven)
 
     def set_ear(self, level: int) -> None:
         self._ear, self._is_driven = level, True
@@ -91,7 +86,7 @@ class Ula:
             self.set_matrix(self._closed)
 
     def read(self, port: int) -> int:
-        return self.readings_by_sound[self.written[0] & SOUND][port >> 8]
+        return self.readings[self.written[0]][port >> 8]
 
     def write(self, value: int, now_t: int) -> None:
         if value != self.written[0]:
@@ -120,14 +115,17 @@ class Ula:
         return max(0, bisect_left(self.writes, int(time_t) + 1 << LATCH_BITS) - 1)
 
 
-@lru_cache(maxsize=1024)
-def _readings(closed: int) -> tuple[bytes, bytes]:
-    """Port FE for each choice of half-rows, with EAR low and with it high."""
+@lru_cache(maxsize=256)
+def _readings(closed: int, ear: int, hears_mic: bool) -> list[tuple[int, ...]]:
+    """Port FE after each value that may be written to it, for each choice of half-rows."""
     pulled = [0]
     for columns in _with_ghosts(closed):
         pulled = [low | columns for low in pulled] + pulled
-    high = bytes(0xFF ^ columns for columns in pulled)
-    return bytes(reading ^ _EAR for reading in high), high
+    high = tuple(0xFF ^ columns for columns in pulled)
+    tape = high if ear else tuple(reading ^ _EAR for reading in high)
+    # EAR and the speaker share a pin, so a speaker left high drowns the tape.
+    drowning = _SOUND if hears_mic else SPEAKER
+    return [high if written & drowning else tape for written in range(256)]
 
 
 def _with_ghosts(closed: int) -> list[int]:

@@ -9,6 +9,7 @@ from rig.spectrum.display import PAPER_AREA, shades_of
 from rig.spectrum.hardware import Hardware
 from rig.spectrum.models import ZX48, ZX128
 from rig.virtual.machine import beam
+from rig.virtual.machine.scan import Scan
 from rig.virtual.machine.timing import timing_of
 from tests.support.fuse_movie import IN_RASTER, fuse_frames
 from tests.support.machine import Spectrum
@@ -83,6 +84,20 @@ def test_a_change_that_is_undone_at_once_is_seen(line, early_t):
     blip = running("ld (hl),16|nop|nop|nop|nop|ld (hl),56|jr $", hl=0x5800 + line // 8 * 32)
     raster = first_raster(blip, timing_of(ZX48).paper_t + line * ZX48.line_t - early_t)
     assert np.argwhere(raster.attributes != 0x38).tolist() == [[line, 0]]
+
+
+@pytest.mark.parametrize("then", ["nop", "ld (hl),16"], ids=["rests", "blips"])
+def test_what_follows_the_last_lasting_change_is_as_a_full_scan_finds_it(then, monkeypatch):
+    code = (
+        f"ld a,2|ld (23000),a|{WAIT.format(200)}|in a,(254)|ld (22600),a|{WAIT.format(300)}|"
+        f"in a,(254)|and 56|{then}|{WAIT.format(30)}|ld (hl),a|jr $"
+    )
+    snapshot, paper_t = running(code, hl=0x5800 + 7 * 32 + 20), timing_of(ZX48).paper_t
+    raster = first_raster(snapshot, paper_t)
+    assert (raster.attributes == 16).any() == (then != "nop")
+    follow = Scan.follow
+    monkeypatch.setattr(Scan, "follow", lambda scan, z80, end_t, until: follow(scan, z80, end_t))
+    assert raster == first_raster(snapshot, paper_t)
 
 
 def test_the_border_changes_within_a_line():

@@ -30,6 +30,7 @@ _ANTI_ALIAS = (_WINDOWED / _WINDOWED.sum()).reshape(-1, _OVERSAMPLING)
 """The converter's filter, a sample's worth to each row. Its last tap, which is 0, is left out."""
 _AT_ONCE = SAMPLE_HZ // 10
 """The samples converted at once: enough for the capacitor to forget all earlier ones."""
+_KEPT = 5 * SAMPLE_HZ
 _FADING = np.exp(-math.tau * _COUPLING_HZ / SAMPLE_HZ * np.arange(1, _AT_ONCE + 1))
 """The share of the capacitor's charge that is left after each sample."""
 _HUM_PERIOD = SAMPLE_HZ // min(_HUM)
@@ -52,17 +53,22 @@ class VirtualAudio:
         self._machine = machine
         self._clock = clock
         self._random = np.random.default_rng(seed)
-        self._next: int | None = None
+        self._kept = np.empty(0, np.float32)
+        """The samples up to `_next`. The stretches that a test asks for often overlap."""
+        self._next = 0
         self._charge = 0.0
 
     def samples(self, start_s: float, end_s: float) -> Samples:
         self._clock.sleep(max(end_s - self._clock.now_s(), 0))
         first, end = round(start_s * SAMPLE_HZ), round(end_s * SAMPLE_HZ)
-        if first != self._next:
+        if not (len(self._kept) and self._next - len(self._kept) <= first <= self._next):
             self._convert(first - _AT_ONCE, first)
-        self._next = end
-        pieces = [self._convert(at, min(at + _AT_ONCE, end)) for at in range(first, end, _AT_ONCE)]
-        return np.concatenate([np.empty(0, np.float32), *pieces])
+            self._kept, self._next = self._kept[:0], first
+        starts = range(self._next, end, _AT_ONCE)
+        pieces = [self._convert(at, min(at + _AT_ONCE, end)) for at in starts]
+        known, self._next = np.concatenate([self._kept, *pieces]), max(end, self._next)
+        self._kept = known[-_KEPT:].copy()
+        return known[len(known) - (self._next - first) :][: end - first]
 
     def close(self) -> None:
         """There is nothing to let go of."""

@@ -81,13 +81,16 @@ def _draw(parts: tuple[Part, ...]) -> Canvas:
         box = _box(part)
         if part.art:
             shape[box], shaped_by[box] = _art_shapes(part.art), number
+        elif part.text == "":
+            shape[box], shaped_by[box] = False, number
         elif part.text is not None:
             shape[box], given = _text_shapes(part.text, part.extent)
             shaped_by[box] = np.where(given, number, ANY)
         if part.paper is not None:
             ink = ANY if part.ink is None else part.ink
             colours[box] = number, part.paper, ink, part.bright, part.flash
-    return Canvas(shape.reshape(-1, CELL_PIXELS).T, shaped_by.ravel(), *colours.reshape(-1, 5).T)
+    by_cell = shape.reshape(-1, CELL_PIXELS).T.copy()
+    return Canvas(by_cell, shaped_by.ravel(), *colours.reshape(-1, 5).T)
 
 
 def likeliest(screen: Screen, row: int, column: int, texts: Iterable[str]) -> str:
@@ -139,8 +142,9 @@ def _mismatches(canvas: Canvas, screen: Screen) -> NDArray[np.intp]:
     if screen.bitmap is UNSEEN:
         return _in_layers(canvas, screen)
     bitmap = proof_in(screen.bitmap)
-    against = np.where(canvas.shape, -bitmap.lightness, bitmap.lightness)
-    if_light_ink, if_dark_ink = (each.clip(min=0).sum(axis=0) for each in (against, -against))
+    against = bitmap.lightness * (1 - 2 * canvas.shape.view(np.int8))
+    if_light_ink = np.maximum(against, 0).sum(axis=0, dtype=np.int16)
+    if_dark_ink = if_light_ink - against.sum(axis=0, dtype=np.int16)
     same_shape = np.minimum(if_light_ink, if_dark_ink) < _SHAPE_PROOF
     behind = np.where(if_light_ink <= if_dark_ink, DARK, LIGHT)
     inked = canvas.shape.any(axis=0)

@@ -56,7 +56,7 @@ def no_signal(image: Image) -> str | None:
 def could_be_no_signal(screen: Screen) -> bool:
     """Whether a grabber could have made the picture: one colour, with at most a few words on it."""
     text = "".join(screen.text)
-    if sum(map(str.isalnum, text)) >= _FEWEST_LETTERS:
+    if sum(map(str.isalnum, text.replace(" ", ""))) >= _FEWEST_LETTERS:
         return False
     if screen.border is None:
         return True

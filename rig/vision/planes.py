@@ -54,6 +54,12 @@ def cell_values(plane: Floats, cells: Cells, around: int = 0) -> Floats:
     return plane.take(_places(around, cells), mode="clip")
 
 
+def changes_across(plane: Floats, cells: Cells) -> Floats:
+    """8 x 8 x cells: the value to the right of each pixel, less that to its left."""
+    values = plane.take(_places(1, cells)[1:-1], mode="clip")
+    return values[:, 2:] - values[:, :-2]
+
+
 def values_beside(plane: Floats, cells: Cells) -> Floats:
     """2 x 8 x cells: the line above each cell, and the line below."""
     return plane.take(_all_places(1)[:: CELL + 1, 1:-1].take(cells, axis=2), mode="clip")

@@ -165,7 +165,7 @@ class CalibratedCamera:
             )
         screen = self._reader.read(image)
         planes, response = self._reader.view.sharp, self._reader.view.response
-        if screen.border is None:
+        if screen.border is None and could_be_no_signal(screen):
             refuse_no_signal(image)
         if not self.calibration.noisy and shows_grabbers_words(screen):
             raise NoSignal("some words of its own")

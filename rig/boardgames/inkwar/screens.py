@@ -1,6 +1,7 @@
 """Renders Ink War's screens as a profile describes them."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from rig.boardgames.inkwar import layout
 from rig.boardgames.inkwar.profile import Profile, Results, Shade, Text, colour_of, is_bright
@@ -123,6 +124,7 @@ def _text(item: Text) -> Part:
     return Part(f"label {item.text}", item.row, item.column, item.text)
 
 
+@lru_cache(maxsize=1024)  # Most of one position's parts are the last one's.
 def _painted(part: Part, paper: Shade, ink: Shade | None) -> Part:
     ink_colour = None if ink is None else colour_of(ink)
     return part._replace(paper=colour_of(paper), ink=ink_colour, bright=is_bright(paper))

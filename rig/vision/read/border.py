@@ -27,7 +27,9 @@ _FEWEST_INTRUDING = 24
 
 def read_border(planes: Planes, palette: Floats) -> Colour | None:
     """The border's colour, or None unless it is one colour from above the paper to below it."""
-    lines = np.array([np.concatenate(_sides(plane[_LINES])) for plane in planes])
+    lines = np.array([_sides(plane[_LINES]) for plane in planes]).reshape(len(planes), -1)
+    if (lines == lines[:, :1]).all():
+        lines = lines[:, :1]
     # A border is never BRIGHT, but a palette worked out from one picture may not know which is.
     distances = np.square(lines[:, None] - palette.T[..., None]).sum(axis=0)
     distances = np.minimum(distances[:8], distances[8:])

@@ -8,11 +8,12 @@ import numpy as np
 
 from rig.screen.layers import screen_from
 from rig.screen.screen import Screen
-from rig.spectrum.cells import Cells
+from rig.spectrum.cells import Flags
 from rig.vision.geometry import Geometry, Sampler
 from rig.vision.planes import Planes
+from rig.vision.read.changes import RecentFrames
 from rig.vision.read.levels import Levels
-from rig.vision.read.reader import Reader, touched_cells
+from rig.vision.read.reader import Reader
 from rig.vision.read.shifts import HOME, Shift, busy_cells, find_shifts, shifted_sampler
 from rig.vision.response import Response
 from rig.wires.boundary import Image
@@ -65,8 +66,8 @@ class Follower:
         self.drift = drift
         self.view: View
         """That of the last frame."""
-        self._proved: tuple[Image, Cells] | None = None
-        """The samples of the last frame that was found to have no drift, and its busy cells."""
+        self._proved = RecentFrames[Flags]()
+        """The frames that were found to have no drift, each with its busy cells."""
 
     def follow(self, image: Image) -> View:
         response, (levels, shifts) = self._response, self.drift
@@ -89,19 +90,20 @@ class Follower:
             at(shifts[0]), response=levels.applied_to(response), tells_bright=tells_bright
         )
         if self.drift == NO_DRIFT and response.keeps_colour_sharp:
-            self._proved = self.view.samples, busy_cells(self.view.sharp.luma, response)
+            self._proved.add(self.view.samples, busy_cells(self.view.sharp.luma, response))
         else:
-            self._proved = None
+            self._proved.forget()
         return self.view
 
     def _is_as_it_was(self, view: View) -> bool:
         """Whether so much detail is exactly as it was that the picture cannot have drifted."""
-        if self._proved is None:
+        if (likest := self._proved.likest(view.samples)) is None:
             return False
-        samples, detailed = self._proved
-        changed = touched_cells(samples, view.samples)
-        unchanged = len(np.setdiff1d(detailed, changed, assume_unique=True))
-        return len(changed) <= _MOST_CHANGED and unchanged >= max(_FEWEST_UNCHANGED, len(changed))
+        is_busy, changed = likest
+        unchanged = int(np.count_nonzero(is_busy) - np.count_nonzero(is_busy[changed]))
+        return not len(changed) or (
+            len(changed) <= _MOST_CHANGED and unchanged >= max(_FEWEST_UNCHANGED, len(changed))
+        )
 
     def read(self, image: Image) -> Screen:
         view = self.follow(image)

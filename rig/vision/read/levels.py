@@ -14,7 +14,7 @@ from rig.screen.bitmap import COLOURS
 from rig.spectrum.cells import COLUMNS, ROWS
 from rig.vision.geometry import PAPER, Floats
 from rig.vision.no_signal import has_lost_colour
-from rig.vision.planes import ALL_CELLS, Planes, cell_values, to_bgr, to_planes
+from rig.vision.planes import Planes, to_bgr, to_planes
 from rig.vision.read.border import widest_band
 from rig.vision.response import Response
 
@@ -31,6 +31,11 @@ _BORDER_WEIGHT = 3
 _MIDDLE_DOWN = np.kron(np.eye(ROWS), np.array([0, 0, 1, 1, 1, 1, 0, 0]) / 4).astype(np.float32)
 _MIDDLE_ACROSS = np.kron(np.eye(COLUMNS), np.array([0, 0, 0, 1, 1, 1, 0, 0]) / 3).astype(np.float32)
 """Each averages the part of every cell that its neighbours' colours reach least."""
+_INNER_DOWN, _INNER_ACROSS = (
+    np.kron(np.eye(cells), np.array([0, 1, 1, 1, 1, 1, 1, 0]) / 6).astype(np.float32)
+    for cells in (ROWS, COLUMNS)
+)
+"""Each averages all of every cell but its rim."""
 
 
 class _Colours(NamedTuple):
@@ -92,8 +97,9 @@ def _shows_its_levels(planes: Planes, colours: _Colours, response: Response) -> 
 
 def _flat_colours(planes: Planes, response: Response) -> _Colours:
     span = np.ptp(response.palette[:, 0])
-    inner = cell_values(planes.luma, ALL_CELLS)[1:-1, 1:-1]
-    flat = (inner.std(axis=(0, 1)) < _FLAT_SHARE * span / 3).reshape(ROWS, COLUMNS)
+    luma = planes.luma[PAPER]
+    mean, mean_square = (_INNER_DOWN @ each @ _INNER_ACROSS.T for each in (luma, luma * luma))
+    flat = mean_square - mean * mean < (_FLAT_SHARE * span / 3) ** 2
     middles = [_MIDDLE_DOWN @ plane[PAPER] @ _MIDDLE_ACROSS.T for plane in planes]
     if not response.keeps_colour_sharp:
         # Colour runs in from both sides.

@@ -7,7 +7,7 @@ import numpy as np
 
 from rig.spectrum.cells import CELL, CELL_PIXELS, Cells
 from rig.vision.geometry import Floats
-from rig.vision.planes import Planes, cell_values
+from rig.vision.planes import Planes, cell_values, changes_across
 from rig.vision.response import NoiseModel
 
 _NO_STEP, _NO_CHANGE = 12.0, 6.0
@@ -64,10 +64,8 @@ def disturbances(planes: Planes, cells: Cells) -> Disturbances:
     # Blur spreads a step over two pixels. Ink that stands a pixel back from the edge only rings.
     steps = np.maximum(near, np.minimum(far, 6 * near + _RINGING**2 * far))
     steps = np.maximum(steps - _NO_STEP**2, 0)
-    change = np.zeros(planes.luma.size, np.float32)
-    for plane in (planes.red.ravel(), planes.blue.ravel()):
-        change[1:-1] += np.square(plane[2:] - plane[:-2])
-    crawl = cell_values(change, cells).reshape(CELL_PIXELS, -1)
+    red, blue = (np.square(changes_across(plane, cells)) for plane in planes[1:])
+    crawl = (red + blue).reshape(CELL_PIXELS, -1)
     crawl -= np.minimum(crawl, np.full(len(cells), _NO_CHANGE**2, np.float32))
     stronger = np.ptp(around.reshape(-1, len(cells)), axis=0) - detail
     ripple = np.square(np.maximum(stronger - _NO_STEP, 0))

@@ -3,31 +3,28 @@
 Each cell's shape is found first, and then its two colours.
 """
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rig.screen.bitmap import COLOURS, SURE, UNSEEN, Bitmap, as_odds
 from rig.screen.layers import screen_from
 from rig.screen.screen import Colour, Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, ROWS, Cells, Flags
-from rig.vision.geometry import PAPER, Floats, Sampler
+from rig.spectrum.cells import CELL_PIXELS, CELLS, Cells, Flags
+from rig.vision.geometry import Floats, Sampler
 from rig.vision.planes import ALL_CELLS, Planes
 from rig.vision.read.border import border_scatter, read_border
+from rig.vision.read.changes import RecentFrames
 from rig.vision.read.colours import Pair, PairCosts, mean_tint, pair_costs, read_levels, read_tint
 from rig.vision.read.faint import may_hold_a_character
 from rig.vision.read.noise import variances
 from rig.vision.read.shapes import Shapes, character_merit, read_shapes, split_levels
 from rig.vision.read.smear import Unsmeared, clipped_levels, unsmear
 from rig.vision.read.stripes import colour_misfits, luma_misfits, with_stripes
-from rig.vision.response import SHARPEN_SHAPE, PapersSeen, Response
+from rig.vision.response import PapersSeen, Response
 from rig.wires.boundary import Image
 
 NOTHING = screen_from(UNSEEN, None)
 """The Screen of a picture from which nothing can be read."""
-
-_REACH = np.ones([size + 4 for size in SHARPEN_SHAPE], np.uint8)
-"""The pixels that affect the reading of one pixel, in video that keeps colour sharp."""
 
 _MOST_COST = 50.0
 """The chi-squared beyond which a cell is of no two shades at all, such as a blend of two frames."""
@@ -49,8 +46,7 @@ class Reader:
     def __init__(self, sampler: Sampler, response: Response) -> None:
         self.sampler = sampler
         self.response = response
-        self._samples: Image | None = None
-        self._screen = NOTHING
+        self._recent = RecentFrames[Screen]()
 
     def read(self, image: Image) -> Screen:
         samples = self.sampler.sample(image)
@@ -58,17 +54,16 @@ class Reader:
 
     def read_samples(self, samples: Image, planes: Planes) -> Screen:
         """`planes` are the samples, restored."""
-        response, cells = self.response, ALL_CELLS
-        if self._samples is not None and response.keeps_colour_sharp:
-            cells = touched_cells(self._samples, samples)
-        self._samples = samples
-        bitmap = self._screen.bitmap
-        if len(cells):
-            bitmap = read_bitmap(planes, response, cells, bitmap)
+        response = self.response
+        screen, cells = self._recent.likest(samples) or (NOTHING, ALL_CELLS)
         border = read_border(planes, response.palette)
-        if len(cells) or border != self._screen.border:
-            self._screen = screen_from(bitmap, border)
-        return self._screen
+        if len(cells):
+            screen = screen_from(read_bitmap(planes, response, cells, screen.bitmap), border)
+        elif border != screen.border:
+            screen = screen_from(screen.bitmap, border)
+        if response.keeps_colour_sharp:
+            self._recent.add(samples, screen)
+        return screen
 
 
 def read_bitmap(
@@ -93,14 +88,6 @@ def _updated(old: NDArray[np.int8], new: Floats, cells: Cells) -> NDArray[np.int
     whole = old.copy()
     whole[..., cells] = values
     return whole
-
-
-def touched_cells(before: Image, after: Image) -> Cells:
-    """The cells whose reading could differ between two frames of samples."""
-    blue, green, red = (np.asarray(p, np.uint8) for p in cv2.split(cv2.absdiff(before, after)))
-    changed = cv2.dilate(blue | green | red, _REACH)[PAPER]
-    lines = changed.reshape(ROWS, CELL, -1).max(axis=1)
-    return np.flatnonzero(lines.view(np.uint64))
 
 
 def _read_pixels(planes: Planes, cells: Cells, response: Response) -> tuple[Floats, ...]:

@@ -12,9 +12,9 @@ from typing import TypeAlias
 import numpy as np
 
 from rig.screen.font import glyphs
-from rig.spectrum.cells import CELL_PIXELS, Cells
-from rig.vision.geometry import PAPER_CORNERS, Floats, Geometry, Sampler
-from rig.vision.planes import ALL_CELLS, cell_values
+from rig.spectrum.cells import CELL, CELL_PIXELS, ROWS, Cells, Flags
+from rig.vision.geometry import PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
+from rig.vision.planes import cell_values
 from rig.vision.read.border import paper_has_strayed
 from rig.vision.read.shapes import FEWEST_CHARACTERS
 from rig.vision.response import Response
@@ -63,7 +63,7 @@ def find_shifts(
         return _blur(_cells(luma(shift), busy)) + _NO_BLUR
 
     x, y = now = known[0]
-    busy = busy_cells(luma(now), response)
+    busy = np.flatnonzero(busy_cells(luma(now), response))
     busy = busy[:: len(busy) // _PROBES + 1]
     is_off = has_strayed(now) or (
         blur(now) > _SHARP
@@ -93,9 +93,13 @@ def _cells(luma: Floats, cells: Cells) -> Floats:
     return cell_values(luma, cells).reshape(CELL_PIXELS, -1)
 
 
-def busy_cells(luma: Floats, response: Response) -> Cells:
-    spans = np.ptp(_cells(luma, ALL_CELLS), axis=0)
-    return np.flatnonzero(spans > _BUSY_SHARE * np.ptp(response.palette[:, 0]))
+def busy_cells(luma: Floats, response: Response) -> Flags:
+    """For each cell, whether it has a clear step in brightness."""
+    rows = luma[PAPER].reshape(ROWS, CELL, -1)
+    # Short runs are slow to reduce, so each cell's columns are laid out down the first axis.
+    lowest, highest = (each.reshape(-1, CELL).T.copy() for each in (rows.min(1), rows.max(1)))
+    spans = highest.max(axis=0) - lowest.min(axis=0)
+    return np.asarray(spans > _BUSY_SHARE * np.ptp(response.palette[:, 0]))
 
 
 def _blur(cells: Floats) -> float:

@@ -15,14 +15,39 @@ RELEASE = "28fc144"
 MOST_MB = 400
 LINEAR_WITHIN = 1.1
 FLAT_WITHIN = 1.1
+WATCHED_S = 5
+
+_RESTLESS = """
+start:  ld hl,0
+        ld de,0x4000
+        ld bc,6144
+        ldir
+again:  halt
+        ld hl,(23672)   ; FRAMES
+        ld de,0x5800
+        ld bc,768
+        ldir
+        jr again
+"""
+"""It shows the ROM as pixels, and gives every cell other colours in every frame."""
+_WATCH = f"""
+import contextlib, sys, time, rig
+
+with rig.open_bench("virtual", blame=False) as bench:
+    bench.load(sys.argv[1])
+    began_s = time.process_time()
+    with contextlib.suppress(rig.RigError):
+        bench.wait_for("NEVER SHOWN", timeout_s={WATCHED_S})
+    print(time.process_time() - began_s)
+"""
 
 
 def _released(folder: str) -> tuple[object, ...]:
-    """The command `rig` of the release that is the baseline, from this repository's history."""
+    """A Python that has the release which is the baseline, from this repository's history."""
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     compileall.compile_dir(folder, quiet=1)
-    return "env", f"PYTHONPATH={folder}", sys.executable, "-m", "rig"
+    return "env", f"PYTHONPATH={folder}", sys.executable
 
 
 def _one_game() -> Figure:
@@ -34,7 +59,8 @@ def _one_game() -> Figure:
 
     compileall.compile_dir(Path(__file__).parents[1] / "rig", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        commands, play = ((RIG,), _released(folder)), ("play", "--difficulty", "hard", "--json")
+        commands = (RIG,), (*_released(folder), "-m", "rig")
+        play = "play", "--difficulty", "hard", "--json"
         pairs = [[cost_of(*rig, *play, "--seed", n) for rig in commands] for n in range(3)]
     ours, released = zip(*pairs, strict=True)
     wall_s, peak_mb = median(run.wall_s for run in ours), max(run.peak_mb for run in ours)
@@ -44,6 +70,22 @@ def _one_game() -> Figure:
         f"release 0.1: {speed(released):.1f}x",
         f"twice the release's speed; at most {MOST_MB} MB",
         speed(ours) >= 2 * speed(released) and peak_mb <= MOST_MB,
+    )
+
+
+def _restless_picture() -> Figure:
+    with tempfile.TemporaryDirectory() as folder:
+        (source := Path(folder, "restless.asm")).write_text(_RESTLESS)
+        pythons = (sys.executable,), _released(folder)
+        ours, released = (
+            WATCHED_S / float(cost_of(*python, "-c", _WATCH, source).output) for python in pythons
+        )
+    return Figure(
+        "`wait_for` on `virtual` as every cell changes in every frame: CPU, against real time",
+        f"{ours:.2f}x",
+        f"release 0.1: {released:.2f}x",
+        "at least real time",
+        ours >= 1,
     )
 
 
@@ -74,5 +116,6 @@ def _help() -> Figure:
 
 def measure() -> Iterator[Figure]:
     yield _one_game()
+    yield _restless_picture()
     yield _help()
     yield _many_games()

@@ -1,5 +1,6 @@
 """What the bench `emulator` costs: short tests beside the `zx` package, and a wait."""
 
+import compileall
 import random
 import sys
 import tempfile
@@ -7,6 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from types import SimpleNamespace
 
 from skoolkit import CCMIOSimulator, simutils
 
@@ -19,7 +21,7 @@ from rig.spectrum.models import ZX48, roms_of
 
 TESTS = 40
 RUNS = 3
-WAIT_S = 60
+WAIT_S = 20
 
 _PROGRAM = """
 start:  ld hl,0
@@ -39,6 +41,14 @@ done:   jr done
 picture: incbin "{number}.scr"
 """
 """It copies a screen of random pixels over and over, for so many frames."""
+_PORT_LOOPS = {
+    "polls the keys": "xor a\n in a,(0xFE)\n cpl\n and 31\n jr z,start",
+    "toggles the beeper": "xor 16\n out (0xFE),a\n ld b,4\nrest: djnz rest",
+    "writes to the AY": "ld bc,0xFFFD\n ld a,8\n out (c),a\n ld b,0xBF\n inc e\n out (c),e",
+    "pages memory": "ld bc,0x7FFD\n inc a\n and 7\n or 16\n out (c),a",
+    "reads the floating bus": "ld a,0\n in a,(0xFF)\n inc a\n jr z,start",
+}
+"""Loops that do nothing but use a port, which is when the Z80 calls back into Python."""
 _HEAD = """
 import pytest
 from pathlib import Path
@@ -79,6 +89,7 @@ def _write_tests(folder: Path) -> None:
 
 
 def _short_tests() -> Figure:
+    compileall.compile_dir(Path(rig.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         _write_tests(Path(folder))
         pytest = sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest"
@@ -99,7 +110,7 @@ def _short_tests() -> Figure:
 
 
 def _bare_core_s(source: Path) -> float:
-    """SkoolKit's contended Z80 alone, with nothing on its ports."""
+    """SkoolKit's contended Z80 alone, with callbacks for its ports that do nothing."""
     snapshot = build_program(source).snapshot
     z80 = snapshot.registers
     core = simutils.from_memory(
@@ -108,7 +119,13 @@ def _bare_core_s(source: Path) -> float:
         {"PC": z80.pc, "SP": z80.sp, "IY": z80.iy, "I": z80.i},
         {"iff": int(z80.interrupts_on), "im": z80.interrupt_mode},
     )
-    core.set_tracer(type("Ports", (), {"border": 0})())
+    core.set_tracer(
+        SimpleNamespace(
+            border=0,
+            read_port=lambda _state, _port: 0xFF,
+            write_port=lambda _state, _port, _value, _offset: None,
+        )
+    )
     began_s = time.process_time()
     core.trace(None, None, 0, WAIT_S * ZX48.clock_hz, True, None, None, None, None, None)
     return time.process_time() - began_s
@@ -122,14 +139,14 @@ def _wait_s(source: Path) -> float:
         return time.process_time() - began_s
 
 
-def _a_wait() -> Figure:
+def _a_wait(doing: str, program: str) -> Figure:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "0.scr").write_bytes(random.Random(0).randbytes(6912))
-        (source := Path(folder, "busy.asm")).write_text(_PROGRAM.format(frames=0xFFFF, number=0))
+        (source := Path(folder, "busy.asm")).write_text(program)
         pairs = [(_wait_s(source), _bare_core_s(source)) for _ in range(RUNS)]
     ours_s, bare_s = map(median, zip(*pairs, strict=True))
     return Figure(
-        f"A wait of {WAIT_S} s on `emulator`, as a program keeps drawing: CPU, median of {RUNS}",
+        f"A wait of {WAIT_S} s on `emulator`, as a program {doing}: CPU, median of {RUNS}",
         f"{WAIT_S / ours_s:.0f}x real time: {bare_s / ours_s:.2f} of the baseline's speed",
         f"the bare Z80 core: {WAIT_S / bare_s:.0f}x",
         "at least half its speed",
@@ -139,4 +156,6 @@ def _a_wait() -> Figure:
 
 def measure() -> Iterator[Figure]:
     yield _short_tests()
-    yield _a_wait()
+    yield _a_wait("keeps drawing", _PROGRAM.format(frames=0xFFFF, number=0))
+    for doing, loop in _PORT_LOOPS.items():
+        yield _a_wait(doing, f"start: {loop}\n jr start\n")

@@ -22,6 +22,7 @@ from rig.exploring.traps.ports import Issue2, NoFloatingBus, NoKempston
 from rig.exploring.traps.trap import Effect, Trap
 from rig.exploring.workers import Submit
 from rig.spectrum.keys import Control, Joy
+from rig.spectrum.presses import NO_KEYS
 
 MOST_FAULTS = 10
 _FIRST_STAGE_FRAMES = 120 * FRAMES_PER_S
@@ -31,6 +32,7 @@ _FEWEST_TASKS, _MOST_TASKS, _FRAMES_FOR_A_TASK = 4, 64, 4000
 _REPLAY_SHARE = 0.2
 """Each trap may replay so much of the time that was played."""
 _AFTERMATH_FRAMES = 100
+_LOADER_FRAMES = 3
 _MOST_REPEATS = 2
 
 
@@ -70,6 +72,9 @@ class Exploration:
         self.subject, self.frames = subject, frames
         tracer = Tracer(subject.setup, notes_code=True)
         tracer.follow(subject.lead.presses, subject.lead.frames)
+        if tracer.is_loading:  # The tape has only just ended.
+            tracer.play(NO_KEYS, _LOADER_FRAMES)
+            self.subject = replace(subject, lead=subject.lead.then_idle(_LOADER_FRAMES))
         start = tracer.save()
         first = Leg(start, tracer.take_activity(), changed_values(start.banks, start.banks, 0))
         self.search = Search(subject.setup, first, seed)

@@ -71,7 +71,7 @@ class Fault:
         )
 
     def message(self, symbols: Symbols) -> str:
-        culprit = self.culprit.in_words(symbols) if self.culprit else "its snapshot"
+        culprit = self.culprit.in_words(symbols) if self.culprit else "its load"
         if self.cause:
             said = self.cause.said.format(culprit=culprit, symptom=self.symptom.value)
             return f"{said[0].upper()}{said[1:]} This affects {self.cause.machines}."

@@ -103,7 +103,7 @@ def shrink(check: Check, fault: Fault, lead: Route, keys: Sequence[Control]) -> 
         shrinker = _Shrinker(CrashCheck(fault.setup), crash, _BUDGET_FRAMES)
     if fault.route.frames <= lead.frames:
         lead = Route()
-    elif lead.frames:
+    elif lead.presses:
         own = Presses.of(each for each in fault.route.presses if each.down_frame >= lead.frames)
         if shrinker.shows(Route(own, fault.route.frames).delayed(-lead.frames)):
             lead = Route()

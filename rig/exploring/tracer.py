@@ -16,6 +16,7 @@ from rig.spectrum.hardware import IDLE_BUS
 from rig.spectrum.keys import Joy, Key
 from rig.spectrum.models import KEYS_LEAD_T
 from rig.spectrum.presses import NO_KEYS, Keys, Presses
+from rig.spectrum.snapshot import is_contended
 from rig.virtual.connectors import Change, Signal
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.machine import Checkpoint, Machine
@@ -165,6 +166,17 @@ class Tracer:
         return self._core.z80.registers.tobytes()
 
     @property
+    def has_snow(self) -> bool:
+        """Whether I points into contended memory, on a machine that minds."""
+        page = self._core.z80.registers[REGISTER_I] << 8
+        return self.setup.hardware.snow and is_contended(page, self.paging)
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether it is in the ROM's tape loader, which takes SPACE for BREAK."""
+        return self.pc in _TAPE_LOADER
+
+    @property
     def has_uneven_vectors(self) -> bool:
         """Whether an interrupt would go elsewhere if another byte were on the bus."""
         z80 = self._core.z80
@@ -287,11 +299,11 @@ class Tracer:
         has_listened = self._has_listened or self._rows_scanned >= 2 * _HALF_ROWS
         self._has_listened, self._rows_scanned = False, 0
         picture, self.picture = self.picture, self.picture_now()
-        self.pace = pace.after_frame(picture != self.picture, has_listened, pc in _TAPE_LOADER)
+        self.pace = pace.after_frame(picture != self.picture, has_listened, self.is_loading)
         if not is_own(pc) and (line := basic.line_being_run(self.machine.peek)):
             self._activity.basic_lines.add(line)
         self._activity.has_uneven_vectors |= self.has_uneven_vectors
-        self._activity.has_snow |= self.machine.snow is not None
+        self._activity.has_snow |= self.has_snow
         if not self.stop and (crash := self.machine.crash):
             kind = StopKind.RESET if crash.is_reset else StopKind.HALT
             before = crash.snapshot or self.machine.snapshot()

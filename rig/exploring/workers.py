@@ -22,17 +22,22 @@ def core_count() -> int:
 
 @contextmanager
 def workers(count: int) -> Iterator[Submit]:
-    """A way to have work done by so many processes. Leaving drops what has not begun."""
+    """A way to have work done by so many processes. An error or Ctrl-C ends them at once."""
     if count == 1:
         yield _do_now
         return
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["rig.exploring.exploration"])
+    others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(count, context, _begin_worker)
     try:
         yield pool.submit
+    except BaseException:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.terminate()
+        raise
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
 
 
 def _do_now(work: Callable[[], _T], /) -> Future[_T]:

@@ -10,6 +10,7 @@ from rig.exploring.routes import Route
 from rig.exploring.shrinking import shrink
 from rig.programs.presses_file import as_written
 from tests.exploring.programs import explored, route, source, subject_of
+from tests.support.tapes import program, tap
 
 PASSWORD = (
     # Its letters are stored as one more than they are, so that only trying keys can find them.
@@ -57,3 +58,8 @@ def test_it_says_which_keys_were_answered_and_what_code_never_ran(tmp_path):
     assert reach.keys == ("P",)
     assert [(part.where[-7:], part.instructions) for part in reach.unreached] == [("(never)", 4)]
     assert (reach.instructions_run, reach.instructions_known) == (9, 13)
+
+
+def test_no_key_breaks_into_the_end_of_a_tapes_load(tmp_path):
+    (tape := tmp_path / "program.tap").write_bytes(tap(program("PAUSE 0: GO TO 10")))
+    assert not explored(subject_of(tape), 12).coverage.endings

@@ -5,6 +5,7 @@ import pytest
 from rig.exploring.faults import CrashCheck, Symptom
 from rig.exploring.stalls import ends_on_purpose
 from tests.exploring.programs import listing, route, source, subject_of
+from tests.support.tapes import program, tap
 
 AFTER_Q = route(("Q", 5, 10))
 slow = pytest.mark.slow
@@ -82,3 +83,10 @@ def test_an_error_in_basic_names_its_line(tmp_path, bench):
 def test_basic_that_stops_waits_or_is_given_nonsense_has_no_fault(tmp_path, lines):
     typed = route(("X", 30, 35), ("ENTER", 50, 55), frames=70)
     assert fault_in(listing(tmp_path, *lines), typed) is None
+
+
+@pytest.mark.parametrize(("line", "is_fault"), [("PAUSE 0: PRINT 1/0", True), ("INPUT a", False)])
+def test_128_basic_is_understood_too(tmp_path, line, is_fault):
+    (tape := tmp_path / "program.tap").write_bytes(tap(program(line)))
+    fault = fault_in(tape, route(("X", 60, 65), ("ENTER", 80, 85), frames=100))
+    assert (fault is not None) == is_fault

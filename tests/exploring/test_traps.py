@@ -68,7 +68,7 @@ def test_a_trap_names_the_instruction(tmp_path, trap, statements, culprit, said)
         ),
         (InterruptByte, TABLE),
         (UnclearedRam, f"ld a,(0xA123) | {SCATTER}"),
-        (ContendedI, "ld a,0x81 | ld i,a"),
+        (ContendedI, "ld a,0x61 | ld i,a | halt | halt | ld a,0x81 | ld i,a"),
         # It only looks to see whether it is on a 128.
         (
             On128,

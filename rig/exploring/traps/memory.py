@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rig.exploring.activity import Feature, Use
-from rig.exploring.code import Instruction, place_at
+from rig.exploring.code import Instruction
 from rig.exploring.faults import Cause, CrashCheck, Fault, Symptom
 from rig.exploring.routes import Route, Setup
 from rig.exploring.stalls import Stall
@@ -23,6 +23,7 @@ from rig.exploring.traps.trap import (
 
 _FILLS = (0xFF, 0x55, 0xAA, 0x3C, 0x81, 0x07)
 _FEWEST_SHOWN = 8
+_LASTING_FRAMES = 25
 
 
 @dataclass(frozen=True)
@@ -148,21 +149,21 @@ class ContendedI(Trap):
     feature = Feature.CONTENDED_I
 
     def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
-        tracer = Tracer(self.usual)
-        if not (
-            snow := next(
-                filter(None, (tracer.machine.snow for _ in frames_of(tracer, route))), None
-            )
-        ):
+        """A moment of it, as while a bank is being filled, is let pass."""
+        tracer, clear_frame = Tracer(self.usual, notes_reads=False), -1
+        for frame in frames_of(tracer, route):
+            if not tracer.has_snow:
+                clear_frame = frame
+            elif frame - clear_frame == _LASTING_FRAMES:
+                break
+        else:
             return None
-        culprit = None
-        if snow.address is not None:
-            culprit = tracer.instruction(place_at(snow.address, tracer.paging))
+        shown = route.until(tracer.frame)
+        culprit = brought_on(self.usual, shown, lambda each: each.has_snow, max(clear_frame, 0))
         said = (
-            f"Register I is set to {snow.i:02X} by {{culprit}}, and so points into contended "
-            "memory. That puts snow on the picture, and can crash a 128."
+            f"Register I points into contended memory, at {tracer.machine.core.registers.i:02X}00, "
+            "after {culprit}. That puts snow on the picture, and can crash a 128."
         )
         clear = replace(self.usual, hardware=self.usual.hardware.model_copy(update={"snow": False}))
         cause = Cause(self.name, said, "the 16K, 48K, 128 and +2", clear)
-        shown = route.until(snow.frame + SHOWING_FRAMES)
         return Fault(Symptom.PICTURE, culprit, self.usual, shown, cause=cause)

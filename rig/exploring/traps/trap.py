@@ -154,15 +154,19 @@ def last_to_run(setup: Setup, route: Route, places: set[Place]) -> Instruction |
     return last or next(map(tracer.instruction, sorted(places)), None)
 
 
-def brought_on(setup: Setup, route: Route, holds: Callable[[Tracer], bool]) -> Instruction | None:
-    """The instruction after which something first held for good. None if it always did."""
-    tracer = Tracer(setup, notes_reads=False)
-    if holds(tracer):
-        return None
-    frame = next((frame for frame in frames_of(tracer, route) if holds(tracer)), route.frames)
-    tracer, last = Tracer(setup), None
-    tracer.follow(route.presses, frame)
-    for place in tracer.steps(route.presses, frame + 1):
+def brought_on(
+    setup: Setup, route: Route, holds: Callable[[Tracer], bool], since_frame: int = 0
+) -> Instruction | None:
+    """The instruction after which something came to hold. None if it did from the start."""
+    tracer, last = Tracer(setup, notes_reads=False), None
+    tracer.follow(route.presses, since_frame)
+    before = tracer.save()
+    for _ in frames_of(tracer, route):
+        if holds(tracer):
+            break
+        before = tracer.save()
+    tracer.go_to(before)
+    for place in tracer.steps(route.presses, tracer.frame + 1):
         if not holds(tracer):
             last = place
     return None if last is None else tracer.instruction(last)

@@ -75,7 +75,8 @@ class Fault:
         if self.cause:
             said = self.cause.said.format(culprit=culprit, symptom=self.symptom.value)
             return f"{said[0].upper()}{said[1:]} This affects {self.cause.machines}."
-        when = f"in frame {self.route.frames} ({self.route.frames / FRAMES_PER_S:.1f} s)"
+        frame = self.route.frames - 1
+        when = f"in frame {frame} ({frame / FRAMES_PER_S:.1f} s)"
         if self.symptom is Symptom.ERROR:
             return f"It goes back to BASIC {when} with the error `{self.report}`, from {culprit}."
         if self.symptom is Symptom.RESET:

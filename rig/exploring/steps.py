@@ -57,8 +57,11 @@ class ExpectResponse(Step[None]):
             return replace(outcome, said=f"The picture changed after {key}.")
         if Ability.MEMORY in bench.abilities and not _has_stalled(bench):
             return replace(outcome, said="The picture is still, but the program has not hung.")
-        said = f"The program has hung: no key changed its picture, nor did {self.timeout_s:g} s."
+        said = f"It has hung: no key changed its picture, nor did a wait of {self.timeout_s:g} s."
         return replace(outcome, answer=Answer.NOT_MET, said=said, given=watched.given)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def _in_turn(screens: list[Screen]) -> list[Screen]:

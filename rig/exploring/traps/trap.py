@@ -42,7 +42,7 @@ class Trap:
 
     def obstacle(self, uses: Sequence[Use]) -> str | None:
         """Why a program with these uses of the feature cannot fall into it."""
-        return None if uses else "Not used."
+        return None if uses else "It was not seen to use this."
 
     def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
         raise NotImplementedError

@@ -33,7 +33,12 @@ def found(trap, path):
             "IN A,($FE)",
             "Q does nothing",
         ),
-        (NoKempston, STICK.format("nop"), "IN A,($1F)", "seems to move by itself"),
+        (
+            NoKempston,
+            f"call await_q | halt | {STICK.format('nop')}",
+            "IN A,($1F)",
+            "seems to move by itself",
+        ),
         (NoFloatingBus, "beam: in a,(255) | inc a | jr z,beam", "IN A,($FF)", "hangs"),
         (InterruptByte, VECTOR, "IM 2", "resets"),
         (UnclearedRam, "ld a,(0xA123) | or a | jp nz,0", "LD A,($A123)", "resets"),

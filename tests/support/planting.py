@@ -87,14 +87,16 @@ class Ground:
         tracer.play(NO_KEYS, _START_FRAMES)
         self._at_start = tracer.take_activity().code
         self._legs, changed = Counter(), set()
-        self.uses_rom_interrupt = True
+        with_rom_interrupt = []
         for number, done in enumerate(random_play(tracer, seconds, 0)):
             self._legs.update(done.own_code)
-            self.uses_rom_interrupt &= tracer.machine.core.registers.interrupt_mode == 1
+            z80 = tracer.machine.core.registers
+            with_rom_interrupt.append(z80.interrupt_mode == 1 and z80.interrupts_on)
             if number % 10 == 0:
                 pairs = zip(snapshot.ram, tracer.machine.snapshot().ram, strict=True)
                 changed |= {at for at, (was, now) in enumerate(pairs, 0x4000) if was != now}
         self._changed = changed
+        self.uses_rom_interrupt = sum(with_rom_interrupt) > len(with_rom_interrupt) / 2
         free = (at for at in (*range(0xBD80, 0x8000, -0x100), *range(0xFC80, 0xC000, -0x100)))
         self._room = next(at for at in free if self._is_free(at))
 

@@ -131,8 +131,19 @@ class _InputTrap(DifferenceTrap):
             if (parted or usual.picture != differing.picture) and sign not in tried:
                 tried.add(sign)
                 end = differing.save()
+                start = self._before_first_use(differing, start, route.until(end.frame))
                 yield _Experiment(usual, differing, start, done)
                 differing.go_to(end)
+
+    def _before_first_use(self, tracer: Tracer, start: Waypoint, route: Route) -> Waypoint:
+        """Go on as far as can be, since a trial does not press the keys that lead to the read."""
+        assert self.feature is not None
+        tracer.go_to(start)
+        for _ in frames_of(tracer, route):
+            if tracer.take_activity().places_using(self.feature):
+                break
+            start = tracer.save()
+        return start
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,28 @@
 """Finds where in a recording a sound lies, and at what tempo and pitch."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from rig.hearing.bands import BANDS_PER_OCTAVE, INPUT_NOISE, Bands, loud_size
+from rig.hearing.bands import BANDS_PER_OCTAVE, BANDS_PER_SEMITONE, Bands
 
-_SHIFTS = np.arange(-BANDS_PER_OCTAVE - 2, BANDS_PER_OCTAVE + 3)
+_SAME_TEMPO = 1.032
+"""A 128's clock is 1.3% faster than a 48K's, and its contention can double that for a beeper."""
+_SAME_SHIFT = BANDS_PER_SEMITONE // 2
+_NEARLY_SAME_TEMPO, _FARTHEST_TEMPO = 1.12, 2.05
+_SHIFTS = np.arange(-BANDS_PER_OCTAVE - _SAME_SHIFT, BANDS_PER_OCTAVE + _SAME_SHIFT + 1)
+_COARSEST_STEP = 0.0125
+_DRIFT_ROWS = 5
+"""From one tempo that is tried to the next, the end of the sound moves by at most so much."""
 _STRIDE = 3
 """The search takes one row in so many."""
-_DRIFT_ROWS = 5
-"""From one tempo that is tried to the next, the end of the sound moves by so much."""
+_OVERHANG_ROWS = 30
+"""So much of a stretch may lie beyond the recording's ends, since benches hear late."""
+_LEAST_OVERLAP_ROWS = 20
 _WAVER_ROWS = 8
 """How far a note may be from its time, as when a game is busy between notes."""
 _WAVER_COST = 0.15
@@ -24,72 +32,108 @@ class Placement(NamedTuple):
     likeness: float
     """Up to 1."""
     first_row: int
-    """The recording's row at which the sound begins. It may begin before, or end after."""
+    """The recording's row at which the sound begins. It is negative if that is before the first."""
     tempo: float
     """The sound's, over the recording's."""
     shift: int
     """By how many bands the sound is higher."""
 
+    @property
+    def keeps_tempo(self) -> bool:
+        return 1 / _SAME_TEMPO <= self.tempo <= _SAME_TEMPO
 
-class Scores(NamedTuple):
-    """How like the recording a sound is at one tempo, by its first row and its shift."""
+    @property
+    def keeps_key(self) -> bool:
+        return abs(self.shift) <= _SAME_SHIFT
+
+    @property
+    def is_in_tune(self) -> bool:
+        """Whether it is no further from the recording than one Spectrum is from another."""
+        return self.keeps_tempo and self.keeps_key
+
+
+class _Scores(NamedTuple):
+    """How like the recording a sound is at one tempo, for each first row and each shift."""
 
     tempo: float
     likeness: NDArray[np.float32]
     first_rows: NDArray[np.intp]
-    rows_before: NDArray[np.float64]
-    """How many of the sound's rows would lie before the recording's start."""
-    rows_after: NDArray[np.float64]
+    rows_outside: NDArray[np.float64]
+    """How many of the sound's rows would lie beyond the recording's ends."""
 
-    def best(self, allowed: NDArray[np.bool_], most_shift: float = math.inf) -> Placement:
-        shifts = np.abs(_SHIFTS) <= most_shift
-        scores = np.where(allowed[:, None], self.likeness[:, shifts], -1)
-        row, shift = np.unravel_index(scores.argmax(), scores.shape)
-        first_row = int(self.first_rows[row])
-        return Placement(
-            float(scores[row, shift]), first_row, self.tempo, int(_SHIFTS[shifts][shift])
+
+class Search:
+    """Correlates the outlines of a sound and a recording, at every time and shift at once."""
+
+    def __init__(self, heard: Bands, recording: Bands) -> None:
+        self._heard = ndimage.uniform_filter1d(heard, _STRIDE, axis=0)
+        self._recording = ndimage.uniform_filter1d(recording, _STRIDE, axis=0)[::_STRIDE]
+        self._overhang = min(_OVERHANG_ROWS, len(heard) / 4)
+        step = min(_DRIFT_ROWS / len(heard), _COARSEST_STEP)
+        self._in_tempo = list(self._scores(_tempos(_SAME_TEMPO, step)))
+
+    def in_tune(self) -> Placement:
+        """The best place for it within the recording, at that one's own tempo and pitch."""
+        return _best(self._in_tempo, self._is_inside, _SAME_SHIFT)
+
+    def over_the_ends(self) -> tuple[Placement, Placement]:
+        """The same, if it goes on past the recording's end, and if it begins before its start."""
+
+        def overhangs(each: _Scores) -> NDArray[np.bool_]:
+            overlaps = each.rows_outside <= len(self._heard) - _LEAST_OVERLAP_ROWS
+            return np.asarray(overlaps & ~self._is_inside(each))
+
+        return (
+            _best(self._in_tempo, lambda s: overhangs(s) & (s.first_rows > 0), _SAME_SHIFT),
+            _best(self._in_tempo, lambda s: overhangs(s) & (s.first_rows < 0), _SAME_SHIFT),
         )
 
+    def nearly_in_tune(self) -> Placement:
+        """The best place for it, at any tempo so close that it might pass for the right one."""
+        return _best(self._scores(_tempos(_NEARLY_SAME_TEMPO, _COARSEST_STEP)), self._is_inside)
 
-def outline(bands: Bands) -> Bands:
-    """The peaks of a sound, made more even, so that soft voices count beside loud ones."""
-    sizes = np.sqrt((bands - INPUT_NOISE).clip(0) / max(loud_size(bands), 1e-9))
-    around = ndimage.uniform_filter1d(sizes, BANDS_PER_OCTAVE // 2, axis=1)
-    return np.asarray(sizes - 0.8 * around, np.float32)
+    def anyhow(self) -> Placement:
+        """The best place for most of it, from half to twice the tempo and the pitch."""
+        scores = self._scores(_tempos(_FARTHEST_TEMPO, _COARSEST_STEP))
+        return _best(scores, lambda each: each.rows_outside <= len(self._heard) / 3)
+
+    def _is_inside(self, scores: _Scores) -> NDArray[np.bool_]:
+        return scores.rows_outside <= self._overhang
+
+    def _scores(self, tempos: Sequence[float]) -> Iterator[_Scores]:
+        heard, whole = self._heard, self._recording
+        longest = math.ceil(len(heard) * max(tempos) / _STRIDE)
+        sizes = (len(whole) + longest, whole.shape[1] + _SHIFTS[-1])
+        shape = [fft.next_fast_len(size, real=True) for size in sizes]
+        spectrum = fft.rfft2(whole, shape)
+        for tempo in tempos:
+            part = heard.take(np.arange(0, len(heard), _STRIDE / tempo).astype(int), 0, mode="clip")
+            firsts = np.arange(1 - len(part), len(whole))
+            products = fft.irfft2(spectrum * fft.rfft2(part, shape).conj(), shape)
+            energies = _energy(whole, firsts, len(part)) * _energy(part, -firsts, len(whole))
+            likeness = products[:, -_SHIFTS][firsts] / np.sqrt(energies, dtype=np.float32)[:, None]
+            outside = (-firsts).clip(0) + (firsts + len(part) - len(whole)).clip(0)
+            yield _Scores(tempo, likeness, firsts * _STRIDE, outside * _STRIDE / tempo)
 
 
-def tempos_between(slowest: float, fastest: float, rows: int, finest: float = 0) -> list[float]:
-    """The tempos to try on a sound of so many rows, from the nearest to 1."""
-    step = min(max(_DRIFT_ROWS / rows, finest), 0.0125)
-    steps = range(math.ceil(math.log(slowest) / step), math.floor(math.log(fastest) / step) + 1)
-    return [math.exp(step * each) for each in sorted(steps, key=abs)]
+def _tempos(farthest: float, step: float) -> list[float]:
+    most = math.floor(math.log(farthest) / step)
+    return [math.exp(step * each) for each in range(-most, most + 1)]
 
 
-def search(heard: Bands, recording: Bands, tempos: list[float]) -> Iterator[Scores]:
-    """Correlate two outlines at each tempo, at every time and shift at once."""
-    heard, recording = (
-        ndimage.uniform_filter1d(each, _STRIDE, axis=0) for each in (heard, recording)
-    )
-    whole = recording[::_STRIDE]
-    longest = math.ceil(len(heard) * max(tempos) / _STRIDE)
-    shape = [
-        fft.next_fast_len(size, True)
-        for size in (len(whole) + longest, whole.shape[1] + _SHIFTS[-1])
-    ]
-    spectrum = fft.rfft2(whole, shape)
-    for tempo in tempos:
-        part = heard[np.arange(0, len(heard), _STRIDE / tempo).astype(int).clip(max=len(heard) - 1)]
-        firsts = np.arange(1 - len(part), len(whole))
-        products = fft.irfft2(spectrum * fft.rfft2(part, shape).conj(), shape)[:, -_SHIFTS][firsts]
-        energies = _energy(whole, firsts, len(part)) * _energy(part, -firsts, len(whole))
-        before, after = (-firsts).clip(0), (firsts + len(part) - len(whole)).clip(0)
-        yield Scores(
-            tempo,
-            products / np.sqrt(energies)[:, None].astype(np.float32),
-            firsts * _STRIDE,
-            before * _STRIDE / tempo,
-            after * _STRIDE / tempo,
-        )
+def _best(
+    scores: Iterable[_Scores],
+    is_allowed: Callable[[_Scores], NDArray[np.bool_]],
+    most_shift: float = math.inf,
+) -> Placement:
+    columns, placements = np.abs(_SHIFTS) <= most_shift, []
+    for each in scores:
+        likeness = np.where(is_allowed(each)[:, None], each.likeness[:, columns], -1)
+        row, column = np.unravel_index(likeness.argmax(), likeness.shape)
+        first_row, shift = int(each.first_rows[row]), int(_SHIFTS[columns][column])
+        placements.append(Placement(float(likeness[row, column]), first_row, each.tempo, shift))
+    # A held note fits as well at any tempo, and the recording's own is then the likeliest.
+    return max(placements, key=lambda each: each.likeness - abs(math.log(each.tempo)) / 10)
 
 
 def _energy(rows: Bands, firsts: NDArray[np.intp], length: int) -> NDArray[np.float64]:

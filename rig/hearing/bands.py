@@ -1,14 +1,15 @@
 """A sound as the size of each band of pitch in each 10 ms, which is what two are compared by."""
 
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft
+from scipy import fft, ndimage
 
 from rig.hearing.loudness import SILENCE, without_hum
+from rig.hearing.sound import Sound
 from rig.wires.boundary import SAMPLE_HZ, Samples
 
 Bands: TypeAlias = NDArray[np.float32]
@@ -17,16 +18,33 @@ Bands: TypeAlias = NDArray[np.float32]
 ROWS_PER_S = 100
 BANDS_PER_SEMITONE = 4
 BANDS_PER_OCTAVE = 12 * BANDS_PER_SEMITONE
-BANDS_HZ = 90 * 2 ** (np.arange(6 * BANDS_PER_OCTAVE) / BANDS_PER_OCTAVE)
+_BANDS_HZ = 90 * 2 ** (np.arange(6 * BANDS_PER_OCTAVE) / BANDS_PER_OCTAVE)
 """Below these, inputs differ by their coupling and hum. Above, they differ by their filters."""
-INPUT_NOISE = np.where(BANDS_HZ < 200, 1.5 * SILENCE, SILENCE / 4).astype(np.float32)
+_INPUT_NOISE = np.where(_BANDS_HZ < 200, 1.5 * SILENCE, SILENCE / 4).astype(np.float32)
 """The most that each band holds on an input that passes for silent, with its hum and hiss."""
 
 _WINDOW, _FFT = 3072, 4096
 _AT_ONCE = 500
 
 
-def bands_of(samples: Samples) -> Bands:
+class Spectrum:
+    """A sound, with its bands."""
+
+    def __init__(self, sound: Sound) -> None:
+        self.sound = sound
+        self.bands = _bands_of(sound.samples)
+        self.noise: Bands = np.minimum(_INPUT_NOISE, 3 * np.median(self.bands[::5], axis=0)) + 1e-6
+        """How much of each band may be hum or hiss, which are there all the time."""
+
+    @cached_property
+    def outline(self) -> Bands:
+        """Its peaks, whatever the gain. They are made more even, so that soft voices count."""
+        sizes = np.sqrt((self.bands - self.noise).clip(0) / max(loud_size(self.bands), 1e-9))
+        around = ndimage.uniform_filter1d(sizes, BANDS_PER_OCTAVE // 2, axis=1)
+        return np.asarray(sizes - 0.8 * around, np.float32)
+
+
+def _bands_of(samples: Samples) -> Bands:
     padded = np.pad(without_hum(samples), _WINDOW // 2)
     windows = sliding_window_view(padded, _WINDOW)[: len(samples) : SAMPLE_HZ // ROWS_PER_S]
     taper, weights = (2 * np.hanning(_WINDOW) / (_WINDOW / 2)).astype(np.float32), _weights()
@@ -47,6 +65,6 @@ def loud_size(bands: Bands) -> float:
 def _weights() -> NDArray[np.float32]:
     """How much of the power in each bin of a spectrum goes to each band."""
     bin_hz = SAMPLE_HZ / _FFT
-    widths_hz = np.maximum(BANDS_HZ * (2 ** (1 / BANDS_PER_OCTAVE) - 1), bin_hz)
-    bins_hz = np.arange(0, BANDS_HZ[-1] + widths_hz[-1], bin_hz)
-    return (1 - np.abs(bins_hz[:, None] - BANDS_HZ) / widths_hz).clip(0).astype(np.float32)
+    widths_hz = np.maximum(_BANDS_HZ * (2 ** (1 / BANDS_PER_OCTAVE) - 1), bin_hz)
+    bins_hz = np.arange(0, _BANDS_HZ[-1] + widths_hz[-1], bin_hz)
+    return (1 - np.abs(bins_hz[:, None] - _BANDS_HZ) / widths_hz).clip(0).astype(np.float32)

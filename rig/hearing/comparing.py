@@ -1,37 +1,36 @@
 """Says whether a sound is a stretch of a recording, and if it is not, what it seems to be."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
 
-from rig.hearing.alignment import (
-    Placement,
-    Scores,
-    follow,
-    outline,
-    search,
-    shifted,
-    tempos_between,
-)
-from rig.hearing.bands import ROWS_PER_S, Bands, bands_of
+from rig.hearing.alignment import Placement, Search, follow, shifted
+from rig.hearing.bands import BANDS_PER_SEMITONE, ROWS_PER_S, Spectrum
 from rig.hearing.differences import Differences, differences
 from rig.hearing.sound import Sound
+from rig.wires.boundary import SAMPLE_HZ
+from rig.wording import count
 
-_SAME_TEMPO = 1.03
-"""A 128's clock is 1.3% faster than a 48K's, and its contention is not the same."""
-_SAME_SHIFT = 2
-_NEARBY_TEMPO, _FARTHEST_TEMPO = 1.12, 2.05
-_CLEARLY_LIKER = 0.04
-_OVERHANG_ROWS = 30
-"""So much of a sound may lie beyond an end of the recording, as sound comes late."""
+_SLIGHT, _CLEAR, _MUCH = 0.03, 0.05, 0.3
+"""Shares of a sound's peaks. Between the first two, a difference may be the input's doing."""
+_CHANGED_NOTE, _LOST_MOMENT = 0.2, 0.7
+"""Shares of a moment's peaks: both lost and added, and either."""
+_MOST_DROWNED = 0.4
+_CLEARLY_LIKER = 0.03
+_RELATED = 0.4
+"""Two sounds that are less alike than this are two tunes."""
+_STEADY = 0.9
 _EDGE_ROWS = 4
-"""The rows at each end of a sound are blurred by its end."""
+"""So many rows at each end of a sound are blurred by that end."""
+_LEAST_CLIPPED = 0.01
+_COUPLING_S = 0.025
 
 
-class Likeness(Enum):
+class Resemblance(Enum):
     SAME = auto()
     SILENCE = auto()
     STUCK = auto()
@@ -40,19 +39,20 @@ class Likeness(Enum):
     LOST_VOICE = auto()
     ADDED_VOICE = auto()
     PASSAGE = auto()
+    OTHER_NOTES = auto()
     OTHER_TUNE = auto()
     FAINT = auto()
-    BEYOND = auto()
+    BEYOND_AN_END = auto()
     NEARLY = auto()
 
     @property
     def is_unsure(self) -> bool:
-        return self in (Likeness.FAINT, Likeness.BEYOND, Likeness.NEARLY)
+        return self in (Resemblance.FAINT, Resemblance.BEYOND_AN_END, Resemblance.NEARLY)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    likeness: Likeness
+    resemblance: Resemblance
     words: str = ""
     """How the sound differs, as a clause."""
     start_s: float = 0.0
@@ -60,55 +60,190 @@ class Comparison:
 
 
 def compare(sound: Sound, recording: Sound) -> Comparison:
-    """The recording must not be silent, or shorter than the sound."""
+    """The recording must not be silent, nor shorter than the sound."""
     if sound.silent:
-        return Comparison(Likeness.SILENCE, "it is silence")
-    pair = _Pair(bands_of(sound.samples), bands_of(recording.samples))
-    fit = pair.fit(pair.in_tune)
-    if (
-        fit.differences.are_slight
-        and pair.nearby.likeness < fit.placement.likeness + _CLEARLY_LIKER
-    ):
-        return Comparison(Likeness.SAME, "", fit.start_s)
-    return Comparison(Likeness.OTHER_TUNE, "it differs", fit.start_s)
+        return Comparison(Resemblance.SILENCE, "it is silence")
+    pair = _Pair(Spectrum(sound), Spectrum(recording))
+    return pair.as_a_stretch() or pair.as_going_past_an_end() or pair.as_a_fault()
 
 
 @dataclass(frozen=True)
 class _Fit:
+    """How a sound differs from a recording, at one placement."""
+
     placement: Placement
-    differences: Differences
+    found: Differences | None
+    rows: NDArray[np.intp]
+    """The sound's rows that were compared."""
 
     @property
-    def start_s(self) -> float:
-        return max(self.placement.first_row, 0) / ROWS_PER_S
+    def shares(self) -> tuple[float, float]:
+        """Of the peaks, those that are lost and those that are added."""
+        return (self.found.lost.share, self.found.added.share) if self.found else (1, 1)
+
+    @cached_property
+    def is_wrong(self) -> NDArray[np.bool_]:
+        """Whether the moment around each of the rows differs clearly."""
+        if self.found is None:
+            return np.ones(len(self.rows), np.bool_)
+        both = np.array([self.found.lost.share_by_row, self.found.added.share_by_row])
+        return np.asarray((both.min(axis=0) > _CHANGED_NOTE) | (both.max(axis=0) > _LOST_MOMENT))
+
+    @property
+    def matches(self) -> bool:
+        return max(self.shares) <= _SLIGHT and not self.is_wrong.any()
+
+    def said(self, resemblance: Resemblance, words: str = "") -> Comparison:
+        return Comparison(resemblance, words, max(self.placement.first_row, 0) / ROWS_PER_S)
 
 
 class _Pair:
-    def __init__(self, heard: Bands, recording: Bands) -> None:
-        self.heard, self.recording = heard, recording
-        self._outlines = outline(heard), outline(recording)
+    """A sound and a recording, and the ways in which the one might be the other."""
 
-    @cached_property
-    def _scores(self) -> Sequence[Scores]:
-        tempos = tempos_between(1 / _NEARBY_TEMPO, _NEARBY_TEMPO, len(self.heard))
-        return list(search(*self._outlines, tempos))
+    def __init__(self, heard: Spectrum, recording: Spectrum) -> None:
+        self._heard, self._recording = heard, recording
+        self._search = Search(heard.outline, recording.outline)
+        self._in_tune = self._fit(self._search.in_tune())
 
-    @property
-    def in_tune(self) -> Placement:
-        scores = (each for each in self._scores if 1 / _SAME_TEMPO <= each.tempo <= _SAME_TEMPO)
-        return max(each.best(_inside(each), _SAME_SHIFT) for each in scores)
+    def as_a_stretch(self) -> Comparison | None:
+        fit = self._in_tune
+        if not fit.matches or _is_clearly_liker(self._search.nearly_in_tune(), fit.placement):
+            return None
+        if fit.found and fit.found.drowned > _MOST_DROWNED:
+            words = "it is too faint for its softer voices to be heard. Turn the input's gain up"
+            return fit.said(Resemblance.FAINT, words)
+        return fit.said(Resemblance.SAME)
 
-    @property
-    def nearby(self) -> Placement:
-        return max(each.best(_inside(each)) for each in self._scores)
+    def as_going_past_an_end(self) -> Comparison | None:
+        """A tune that loops goes on from the recording's end with an earlier part of it."""
+        sound = self._heard.sound
+        for fit in map(self._fit, self._search.over_the_ends()):
+            if not fit.matches:
+                continue
+            rest = sound.between(fit.rows[-1] / ROWS_PER_S, sound.seconds)
+            is_late = fit.placement.first_row > 0
+            if is_late and not rest.silent:
+                looped = _Pair(Spectrum(rest), self._recording).as_a_stretch()
+                if looped:
+                    return fit.said(looped.resemblance, looped.words)
+            if (matched_s := len(fit.rows) / ROWS_PER_S) >= min(1, sound.seconds / 2):
+                how = "goes on past the file's end" if is_late else "begins before the file does"
+                words = f"it matches for {matched_s:.1f} s, but {how}"
+                return fit.said(Resemblance.BEYOND_AN_END, words)
+        return None
 
-    def fit(self, placement: Placement) -> _Fit:
-        rows = follow(*self._outlines, placement)
-        kept = (rows >= _EDGE_ROWS) & (rows < len(self.recording) - _EDGE_ROWS)
-        kept[:_EDGE_ROWS] = kept[-_EDGE_ROWS:] = False
-        expected = shifted(self.recording[rows[kept]], placement.shift)
-        return _Fit(placement, differences(self.heard[kept], expected))
+    def as_a_fault(self) -> Comparison:
+        fit = self._in_tune
+        if _is_steady(self._heard.outline) and not _is_steady(self._recording.outline):
+            return fit.said(Resemblance.STUCK, "it seems to be stuck on one note or chord")
+        anyhow = self._search.anyhow()
+        if not anyhow.is_in_tune and _is_clearly_liker(anyhow, fit.placement):
+            moved = self._fit(anyhow)
+            if sum(moved.shares) < min(_MUCH, sum(fit.shares) + _SLIGHT):
+                return moved.said(*_how_moved(anyhow))
+        return fit.said(*self._how_changed(fit))
+
+    def _how_changed(self, fit: _Fit) -> tuple[Resemblance, str]:
+        lost, added = fit.shares
+        if fit.found is None or (fit.placement.likeness < _RELATED and added > _CLEAR):
+            return Resemblance.OTHER_TUNE, "it seems to be another tune"
+        if passage := self._wrong_passage(fit, fit.found):
+            return passage
+        if max(lost, added) < _CLEAR:
+            words = f"it differs by {max(lost, added):.0%}, from a very soft voice or from noise"
+            return Resemblance.NEARLY, words
+        if added < min(lost / 3, 2 * _CLEAR):
+            words = f"a voice or the drums seem to be lost, as {lost:.0%} of the music is missing"
+            return Resemblance.LOST_VOICE, words
+        if lost < min(added / 3, 2 * _CLEAR):
+            return Resemblance.ADDED_VOICE, "the tune is there, but so is another voice or a noise"
+        if lost + added < 2 * _MUCH:
+            return Resemblance.OTHER_NOTES, "it is like that tune, but some of its notes are others"
+        return Resemblance.OTHER_TUNE, "it seems to be another tune"
+
+    def _wrong_passage(self, fit: _Fit, found: Differences) -> tuple[Resemblance, str] | None:
+        """What is wrong with one part of a sound, if the rest is right."""
+        if not len(wrong := np.flatnonzero(fit.is_wrong)):
+            return None
+        is_elsewhere = np.ones(len(fit.rows), np.bool_)
+        is_elsewhere[max(wrong[0] - 2 * _EDGE_ROWS, 0) : wrong[-1] + 2 * _EDGE_ROWS] = False
+        if is_elsewhere.mean() < 0.25 or any(
+            each.lacking[is_elsewhere].sum() > _CLEAR * each.total[is_elsewhere].sum()
+            for each in (found.lost, found.added)
+        ):
+            return None
+        first, last = fit.rows[wrong[[0, -1]]]
+        start_s, end_s = first / ROWS_PER_S, last / ROWS_PER_S
+        when = f"from {start_s:.1f} s to {max(end_s, start_s + 0.1):.1f} s"
+        if self._heard.sound.between(start_s + 0.1, max(end_s - 0.1, start_s + 0.15)).silent:
+            return Resemblance.SILENCE, f"it is that tune, but silent {when}"
+        if end_s - start_s > 0.7 and _is_steady(self._heard.outline[first:last]):
+            return Resemblance.STUCK, f"it is that tune, but stuck on one note or chord {when}"
+        return Resemblance.PASSAGE, f"it is that tune, but differs {when}"
+
+    def _fit(self, placement: Placement) -> _Fit:
+        heard, recording = self._heard, self._recording
+        theirs = follow(heard.outline, recording.outline, placement)
+        rows = np.flatnonzero((theirs >= _EDGE_ROWS) & (theirs < len(recording.bands) - _EDGE_ROWS))
+        rows = rows[(rows >= _EDGE_ROWS) & (rows < len(theirs) - _EDGE_ROWS)]
+
+        def fit_of(one: Spectrum, other: Spectrum) -> _Fit:
+            expected = shifted(other.bands[theirs[rows]], placement.shift)
+            return _Fit(
+                placement, differences(one.bands[rows], expected, one.noise, other.noise), rows
+            )
+
+        plain = fit_of(heard, recording)
+        if plain.matches or plain.found is None or placement.likeness < _RELATED:
+            return plain
+        # Clipping makes new pitches out of a chord's, so the other sound is clipped as much.
+        ours = heard.sound.between(*rows[[0, -1]] / ROWS_PER_S)
+        stretch = recording.sound.between(*theirs[rows[[0, -1]]] / ROWS_PER_S)
+        fits = [plain]
+        if (share := _clipped_share(ours)) > _LEAST_CLIPPED:
+            fits.append(fit_of(heard, Spectrum(_clipped(recording.sound, stretch, share))))
+        if (share := _clipped_share(stretch)) > _LEAST_CLIPPED:
+            fits.append(fit_of(Spectrum(_clipped(heard.sound, ours, share)), recording))
+        return min(fits, key=lambda fit: (not fit.matches, sum(fit.shares)))
 
 
-def _inside(scores: Scores) -> "np.typing.NDArray[np.bool_]":
-    return np.asarray(scores.rows_before + scores.rows_after <= _OVERHANG_ROWS)
+def _is_clearly_liker(one: Placement, other: Placement) -> bool:
+    return one.likeness > other.likeness + _CLEARLY_LIKER
+
+
+def _how_moved(placement: Placement) -> tuple[Resemblance, str]:
+    ways = []
+    if not placement.keeps_key:
+        semitones = count(round(abs(placement.shift) / BANDS_PER_SEMITONE), "semitone")
+        ways.append(f"{semitones} too {'high' if placement.shift > 0 else 'low'}")
+    if not placement.keeps_tempo:
+        speed = "fast" if placement.tempo > 1 else "slow"
+        ways.append(f"about {abs(placement.tempo - 1):.0%} too {speed}")
+    resemblance, what = (
+        (Resemblance.TEMPO, "at a wrong tempo")
+        if placement.keeps_key
+        else (Resemblance.KEY, "in a wrong key")
+    )
+    return resemblance, f"it seems to be that tune {what}, {' and '.join(ways)}"
+
+
+def _is_steady(outline: NDArray[np.float32]) -> bool:
+    """Whether each fifth of a second is much like the others."""
+    smooth = ndimage.uniform_filter1d(outline, ROWS_PER_S // 5, axis=0)
+    return bool(np.square(smooth.mean(axis=0)).mean() > _STEADY * np.square(smooth).mean())
+
+
+def _clipped_share(sound: Sound) -> float:
+    sizes = np.abs(sound.samples)
+    return float((sizes > 0.97 * np.quantile(sizes, 0.998)).mean())
+
+
+def _clipped(sound: Sound, part: Sound, share: float) -> Sound:
+    """A sound as an input would give it, that clips a share of the samples in a part of it."""
+
+    def coupled(each: Sound) -> NDArray[np.float32]:
+        mean = ndimage.uniform_filter1d(each.samples, round(_COUPLING_S * SAMPLE_HZ))
+        return np.asarray(each.samples - mean)
+
+    limit = max(float(np.quantile(np.abs(coupled(part)), 1 - share)), 1e-6)
+    return Sound((coupled(sound) / limit).clip(-1, 1))

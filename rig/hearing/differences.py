@@ -1,37 +1,90 @@
-"""Weighs what one sound lacks of another, and what it adds, once they are in step."""
+"""Weighs what a sound lacks of another and what it adds, once the two are in step."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
-from rig.hearing.bands import INPUT_NOISE, Bands, loud_size
+from rig.hearing.bands import BANDS_PER_OCTAVE, Bands, loud_size
+
+_SOFTEST = 0.03
+"""Of the strongest bands, which is -30 dB."""
+_NEARBY = (5, 3)
+"""A peak is looked for in so many rows and bands of the other sound."""
+_GONE = 2.5
+"""A peak is gone if it is so many times larger than all that is near it there."""
+_CANCELLED = 8
+"""The same, if a clear peak is left. Two voices in unison add or cancel by their phases, which
+differ from run to run."""
+_CLEAR_PEAK = 2
+"""Times the mean of the half octave around it."""
+_OVERTONES = range(3, 17, 2)
+"""Those of a square wave. Two voices in unison may cancel any of them wholly."""
+_MOMENT_ROWS = 15
+
+_Rows = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Lack:
+    """How much of one sound's peaks another lacks."""
+
+    lacking: _Rows
+    """The weight of those peaks in each row."""
+    total: _Rows
+
+    @property
+    def share(self) -> float:
+        return float(self.lacking.sum() / self.total.sum()) if self.total.any() else 0.0
+
+    @property
+    def share_by_row(self) -> _Rows:
+        """In the moment around each row. A very soft moment counts for less."""
+        lacking, total = (
+            ndimage.uniform_filter1d(each, _MOMENT_ROWS) for each in (self.lacking, self.total)
+        )
+        return np.asarray(lacking / np.maximum(total, self.total.mean() / 2 + 1e-12))
 
 
 @dataclass(frozen=True)
 class Differences:
-    lost: float
-    added: float
-
-    @property
-    def are_slight(self) -> bool:
-        return max(self.lost, self.added) < 0.05
+    lost: Lack
+    added: Lack
+    drowned: float
+    """The share of the expected peaks that are under an input's noise, and so were not compared."""
 
 
-def differences(heard: Bands, expected: Bands) -> Differences:
-    weights = np.sqrt(heard * expected)
-    strong = weights > weights.max() / 30
-    if not strong.any():
-        return Differences(1, 1)
-    ratios = heard[strong] / expected[strong]
-    gain = np.quantile(ratios, 0.5, weights=weights[strong], method="inverted_cdf")
+def differences(
+    heard: Bands, expected: Bands, heard_noise: Bands, expected_noise: Bands
+) -> Differences | None:
+    """None if the two have nothing in common, from which to tell the gain."""
+    is_in_both = (heard > heard_noise) & (expected > expected_noise)
+    if not is_in_both.any():
+        return None
+    ones, others = heard[is_in_both], expected[is_in_both]
+    gain = np.quantile(ones / others, 0.5, weights=np.sqrt(ones * others), method="inverted_cdf")
     expected = expected * gain
-    floor = np.maximum(loud_size(expected) * 0.03, max(gain, 1) * INPUT_NOISE)
-    return Differences(_lacking(expected, heard, floor), _lacking(heard, expected, floor))
+    own_floor = np.maximum(_SOFTEST * loud_size(expected), gain * expected_noise)
+    floor = np.maximum(own_floor, heard_noise)
+    lost, audible = _lack(expected, heard, floor), _peaks(expected, own_floor).sum()
+    drowned = 1 - lost.total.sum() / audible if audible else 1
+    return Differences(lost, _lack(heard, expected, floor), float(drowned))
 
 
-def _lacking(one: Bands, other: Bands, floor: Bands) -> float:
-    is_peak = one >= ndimage.maximum_filter1d(one, 5, axis=1)
-    weights = is_peak * (np.sqrt(one) - np.sqrt(floor)).clip(0)
-    lacking = weights[one > 2.5 * ndimage.maximum_filter(other, (5, 3))]
-    return float(lacking.sum() / weights.sum()) if weights.any() else 1.0
+def _peaks(bands: Bands, floor: Bands) -> Bands:
+    """The weight of each peak. It grows slowly with its size, so that soft voices count."""
+    is_peak = bands >= ndimage.maximum_filter1d(bands, 5, axis=1)
+    return np.asarray(is_peak * (np.sqrt(bands) - np.sqrt(floor)).clip(0))
+
+
+def _lack(one: Bands, other: Bands, floor: Bands) -> Lack:
+    around = ndimage.uniform_filter1d(other, BANDS_PER_OCTAVE // 2, axis=1)
+    is_clear = (_peaks(other, floor / 4) > 0) & (other > _CLEAR_PEAK * around)
+    most, clear = other * np.where(is_clear, _CANCELLED, _GONE), other * is_clear
+    for multiple in _OVERTONES:
+        up = round(BANDS_PER_OCTAVE * np.log2(multiple))
+        most[:, up:] = np.maximum(most[:, up:], clear[:, :-up] * 2 / multiple)
+    most = ndimage.maximum_filter(most, _NEARBY)
+    weights = _peaks(one, floor).astype(np.float64)
+    return Lack((weights * (one > most)).sum(axis=1), weights.sum(axis=1))

@@ -143,17 +143,17 @@ class ExpectSound(Step[Sound]):
         return golden
 
     def _compare(self, context: Context, golden: Sound, sound: Sound) -> Outcome[Sound]:
-        from rig.hearing.comparing import Likeness, compare  # SciPy is slow to import.
+        from rig.hearing.comparing import Resemblance, compare  # SciPy is slow to import.
 
         found = compare(sound, golden)
-        if found.likeness is Likeness.SAME:
+        if found.resemblance is Resemblance.SAME:
             said = f"Heard {self.seconds:g} s of {self.file}, from {found.start_s:.1f} s into it."
             return self._outcome(Answer.MET, said, sound)
         answer, said = Answer.NOT_MET, f"The sound is not {self.file}: {found.words}."
-        if found.likeness.is_unsure:
+        if found.resemblance.is_unsure:
             answer = Answer.CANNOT_TELL
             said = f"Cannot tell whether the sound is {self.file}: {found.words}."
-        if not (sound.silent or found.likeness is Likeness.FAINT):
+        if not (sound.silent or found.resemblance is Resemblance.FAINT):
             said += f" If it is right, run with {context.options.update_option}."
         start_s = min(found.start_s, golden.seconds - self.seconds)
         expected = golden.between(start_s, start_s + self.seconds)

@@ -20,6 +20,7 @@ _DRIFT_ROWS = 5
 """From one tempo that is tried to the next, the end of the sound moves by at most so much."""
 _STRIDE = 3
 """The search takes one row in so many."""
+_REFINED = 3
 _OVERHANG_ROWS = 30
 """So much of a stretch may lie beyond the recording's ends, since benches hear late."""
 _LEAST_OVERLAP_ROWS = 20
@@ -46,11 +47,6 @@ class Placement(NamedTuple):
     def keeps_key(self) -> bool:
         return abs(self.shift) <= _SAME_SHIFT
 
-    @property
-    def is_in_tune(self) -> bool:
-        """Whether it is no further from the recording than one Spectrum is from another."""
-        return self.keeps_tempo and self.keeps_key
-
 
 class _Scores(NamedTuple):
     """How like the recording a sound is at one tempo, for each first row and each shift."""
@@ -67,14 +63,14 @@ class Search:
 
     def __init__(self, heard: Bands, recording: Bands) -> None:
         self._heard = ndimage.uniform_filter1d(heard, _STRIDE, axis=0)
-        self._recording = ndimage.uniform_filter1d(recording, _STRIDE, axis=0)[::_STRIDE]
+        self._recording = ndimage.uniform_filter1d(recording, _STRIDE, axis=0)
         self._overhang = min(_OVERHANG_ROWS, len(heard) / 4)
         step = min(_DRIFT_ROWS / len(heard), _COARSEST_STEP)
         self._in_tempo = list(self._scores(_tempos(_SAME_TEMPO, step)))
 
     def in_tune(self) -> Placement:
         """The best place for it within the recording, at that one's own tempo and pitch."""
-        return _best(self._in_tempo, self._is_inside, _SAME_SHIFT)
+        return self._best(self._in_tempo, self._is_inside, _SAME_SHIFT)
 
     def over_the_ends(self) -> tuple[Placement, Placement]:
         """The same, if it goes on past the recording's end, and if it begins before its start."""
@@ -84,24 +80,53 @@ class Search:
             return np.asarray(overlaps & ~self._is_inside(each))
 
         return (
-            _best(self._in_tempo, lambda s: overhangs(s) & (s.first_rows > 0), _SAME_SHIFT),
-            _best(self._in_tempo, lambda s: overhangs(s) & (s.first_rows < 0), _SAME_SHIFT),
+            self._best(self._in_tempo, lambda s: overhangs(s) & (s.first_rows > 0), _SAME_SHIFT),
+            self._best(self._in_tempo, lambda s: overhangs(s) & (s.first_rows < 0), _SAME_SHIFT),
         )
 
     def nearly_in_tune(self) -> Placement:
         """The best place for it, at any tempo so close that it might pass for the right one."""
-        return _best(self._scores(_tempos(_NEARLY_SAME_TEMPO, _COARSEST_STEP)), self._is_inside)
+        return self._best(
+            self._scores(_tempos(_NEARLY_SAME_TEMPO, _COARSEST_STEP)), self._is_inside
+        )
 
     def anyhow(self) -> Placement:
         """The best place for most of it, from half to twice the tempo and the pitch."""
         scores = self._scores(_tempos(_FARTHEST_TEMPO, _COARSEST_STEP))
-        return _best(scores, lambda each: each.rows_outside <= len(self._heard) / 3)
+        return self._best(scores, lambda each: each.rows_outside <= len(self._heard) / 3)
+
+    def _best(
+        self,
+        scores: Iterable[_Scores],
+        is_allowed: Callable[[_Scores], NDArray[np.bool_]],
+        most_shift: float = math.inf,
+    ) -> Placement:
+        columns, placements = np.abs(_SHIFTS) <= most_shift, []
+        for each in scores:
+            likeness = np.where(is_allowed(each)[:, None], each.likeness[:, columns], -1)
+            row, column = np.unravel_index(likeness.argmax(), likeness.shape)
+            first_row, shift = int(each.first_rows[row]), int(_SHIFTS[columns][column])
+            placements.append(Placement(float(likeness[row, column]), first_row, each.tempo, shift))
+        likeliest = sorted(placements, key=_merit)[-_REFINED:]
+        return max(map(self._refined, likeliest), key=_merit)
+
+    def _refined(self, rough: Placement) -> Placement:
+        """A placement to the nearest row, with its likeness by every row."""
+        heard, placements = shifted(self._heard, -rough.shift), []
+        for first_row in range(rough.first_row - _STRIDE, rough.first_row + _STRIDE + 1):
+            rows = _line(rough._replace(first_row=first_row), len(heard))
+            is_inside = (rows >= 0) & (rows < len(self._recording))
+            ours, theirs = heard[is_inside], self._recording[rows[is_inside]]
+            energies = (np.vdot(ours, ours) + 1) * (np.vdot(theirs, theirs) + 1)
+            likeness = float(np.vdot(ours, theirs) / np.sqrt(energies))
+            placements.append(rough._replace(likeness=likeness, first_row=first_row))
+        return max(placements)
 
     def _is_inside(self, scores: _Scores) -> NDArray[np.bool_]:
         return scores.rows_outside <= self._overhang
 
     def _scores(self, tempos: Sequence[float]) -> Iterator[_Scores]:
-        heard, whole = self._heard, self._recording
+        heard, whole = self._heard, self._recording[::_STRIDE]
         longest = math.ceil(len(heard) * max(tempos) / _STRIDE)
         sizes = (len(whole) + longest, whole.shape[1] + _SHIFTS[-1])
         shape = [fft.next_fast_len(size, real=True) for size in sizes]
@@ -121,19 +146,14 @@ def _tempos(farthest: float, step: float) -> list[float]:
     return [math.exp(step * each) for each in range(-most, most + 1)]
 
 
-def _best(
-    scores: Iterable[_Scores],
-    is_allowed: Callable[[_Scores], NDArray[np.bool_]],
-    most_shift: float = math.inf,
-) -> Placement:
-    columns, placements = np.abs(_SHIFTS) <= most_shift, []
-    for each in scores:
-        likeness = np.where(is_allowed(each)[:, None], each.likeness[:, columns], -1)
-        row, column = np.unravel_index(likeness.argmax(), likeness.shape)
-        first_row, shift = int(each.first_rows[row]), int(_SHIFTS[columns][column])
-        placements.append(Placement(float(likeness[row, column]), first_row, each.tempo, shift))
-    # A held note fits as well at any tempo, and the recording's own is then the likeliest.
-    return max(placements, key=lambda each: each.likeness - abs(math.log(each.tempo)) / 10)
+def _merit(placement: Placement) -> float:
+    """A held note fits as well at any tempo, and the recording's own is then the likeliest."""
+    return placement.likeness - abs(math.log(placement.tempo)) / 20
+
+
+def _line(placement: Placement, rows: int) -> NDArray[np.intp]:
+    """For each row of a sound that keeps strict time, the recording's row."""
+    return placement.first_row + np.round(np.arange(rows) * placement.tempo).astype(np.intp)
 
 
 def _energy(rows: Bands, firsts: NDArray[np.intp], length: int) -> NDArray[np.float64]:
@@ -154,7 +174,7 @@ def follow(heard: Bands, recording: Bands, placement: Placement) -> NDArray[np.i
 
     This is dynamic time warping, within a narrow lane around the placement.
     """
-    line = placement.first_row + np.round(np.arange(len(heard)) * placement.tempo).astype(np.intp)
+    line = _line(placement, len(heard))
     lane = np.arange(-_WAVER_ROWS, _WAVER_ROWS + 1)
     heard = shifted(heard, -placement.shift)
     costs = np.array(

@@ -33,7 +33,8 @@ class Spectrum:
     def __init__(self, sound: Sound) -> None:
         self.sound = sound
         self.bands = _bands_of(sound.samples)
-        self.noise: Bands = np.minimum(_INPUT_NOISE, 3 * np.median(self.bands[::5], axis=0)) + 1e-6
+        usual = np.median(self.bands[::5], axis=0)
+        self.noise: Bands = np.clip(3 * usual, 1e-6, _INPUT_NOISE).astype(np.float32)
         """How much of each band may be hum or hiss, which are there all the time."""
 
     @cached_property

@@ -20,7 +20,9 @@ _SLIGHT, _CLEAR, _MUCH = 0.03, 0.05, 0.3
 _CHANGED_NOTE, _LOST_MOMENT = 0.2, 0.7
 """Shares of a moment's peaks: both lost and added, and either."""
 _MOST_DROWNED = 0.4
-_CLEARLY_LIKER = 0.03
+_CLEARLY_LIKER = (0.004, 0.03)
+"""The least gain in likeness that counts: for a sound that is very like already, and for any."""
+_LEAST_DRIFT_S = 0.06
 _RELATED = 0.4
 """Two sounds that are less alike than this are two tunes."""
 _STEADY = 0.9
@@ -64,7 +66,9 @@ def compare(sound: Sound, recording: Sound) -> Comparison:
     if sound.silent:
         return Comparison(Resemblance.SILENCE, "it is silence")
     pair = _Pair(Spectrum(sound), Spectrum(recording))
-    return pair.as_a_stretch() or pair.as_going_past_an_end() or pair.as_a_fault()
+    if found := pair.as_a_stretch() or pair.as_a_loop():
+        return found
+    return pair.as_stuck() or pair.as_moved() or pair.as_changed()
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,8 @@ class _Fit:
 
     @property
     def matches(self) -> bool:
-        return max(self.shares) <= _SLIGHT and not self.is_wrong.any()
+        is_close = self.placement.likeness >= _RELATED and max(self.shares) <= _SLIGHT
+        return is_close and not self.is_wrong.any()
 
     def said(self, resemblance: Resemblance, words: str = "") -> Comparison:
         return Comparison(resemblance, words, max(self.placement.first_row, 0) / ROWS_PER_S)
@@ -107,41 +112,69 @@ class _Pair:
 
     def as_a_stretch(self) -> Comparison | None:
         fit = self._in_tune
-        if not fit.matches or _is_clearly_liker(self._search.nearly_in_tune(), fit.placement):
+        if not fit.matches or self._is_moved(self._search.nearly_in_tune()):
             return None
         if fit.found and fit.found.drowned > _MOST_DROWNED:
             words = "it is too faint for its softer voices to be heard. Turn the input's gain up"
             return fit.said(Resemblance.FAINT, words)
         return fit.said(Resemblance.SAME)
 
-    def as_going_past_an_end(self) -> Comparison | None:
+    def as_a_loop(self) -> Comparison | None:
         """A tune that loops goes on from the recording's end with an earlier part of it."""
-        sound = self._heard.sound
-        for fit in map(self._fit, self._search.over_the_ends()):
-            if not fit.matches:
-                continue
-            rest = sound.between(fit.rows[-1] / ROWS_PER_S, sound.seconds)
-            is_late = fit.placement.first_row > 0
-            if is_late and not rest.silent:
-                looped = _Pair(Spectrum(rest), self._recording).as_a_stretch()
-                if looped:
-                    return fit.said(looped.resemblance, looped.words)
-            if (matched_s := len(fit.rows) / ROWS_PER_S) >= min(1, sound.seconds / 2):
-                how = "goes on past the file's end" if is_late else "begins before the file does"
+        fit, sound = self._over_the_ends[0], self._heard.sound
+        if not fit.matches:
+            return None
+        turn_s, found = fit.rows[-1] / ROWS_PER_S, None
+        for part in (sound.between(turn_s, sound.seconds), sound.between(0, turn_s)):
+            if part.silent or not (found := _Pair(Spectrum(part), self._recording).as_a_stretch()):
+                return None
+            if found.resemblance is not Resemblance.SAME:
+                break
+        return found
+
+    def as_stuck(self) -> Comparison | None:
+        if not _is_steady(self._heard.outline) or _is_steady(self._recording.outline):
+            return None
+        return self._in_tune.said(Resemblance.STUCK, "it seems to be stuck on one note or chord")
+
+    def as_moved(self) -> Comparison | None:
+        """The same tune, at another tempo or in another key."""
+        if not self._is_moved(placement := self._search.anyhow()):
+            return None
+        # A slower tempo would squeeze in a sound that only goes a little past an end.
+        mostly_inside = (f for f in self._over_the_ends if len(f.rows) > len(self._heard.bands) / 2)
+        if any(fit.placement.likeness >= placement.likeness for fit in mostly_inside):
+            return None
+        moved = self._fit(placement)
+        if sum(moved.shares) > min(_MUCH, sum(self._in_tune.shares) + _SLIGHT):
+            return None
+        return moved.said(*_how_moved(placement))
+
+    def as_changed(self) -> Comparison:
+        """Other music, unless it may only be a part of the tune that the recording lacks."""
+        changed = self._in_tune.said(*self._how_changed(self._in_tune))
+        if changed.resemblance in (Resemblance.SILENCE, Resemblance.STUCK):
+            return changed
+        ways = ("goes on past the file's end", "begins before the file does")
+        for fit, how in zip(self._over_the_ends, ways, strict=True):
+            matched_s = len(fit.rows) / ROWS_PER_S
+            if fit.matches and matched_s >= min(1, self._heard.sound.seconds / 2):
                 words = f"it matches for {matched_s:.1f} s, but {how}"
                 return fit.said(Resemblance.BEYOND_AN_END, words)
-        return None
+        return changed
 
-    def as_a_fault(self) -> Comparison:
-        fit = self._in_tune
-        if _is_steady(self._heard.outline) and not _is_steady(self._recording.outline):
-            return fit.said(Resemblance.STUCK, "it seems to be stuck on one note or chord")
-        anyhow = self._search.anyhow()
-        if not anyhow.is_in_tune and _is_clearly_liker(anyhow, fit.placement):
-            moved = self._fit(anyhow)
-            if sum(moved.shares) < min(_MUCH, sum(fit.shares) + _SLIGHT):
-                return moved.said(*_how_moved(anyhow))
-        return fit.said(*self._how_changed(fit))
+    @cached_property
+    def _over_the_ends(self) -> list[_Fit]:
+        return [self._fit(each) for each in self._search.over_the_ends()]
+
+    def _is_moved(self, placement: Placement) -> bool:
+        """Whether a placement is at another tempo or key, and clearly the better for it."""
+        drift_s = abs(placement.tempo - 1) * self._heard.sound.seconds
+        if placement.keeps_key and (placement.keeps_tempo or drift_s < _LEAST_DRIFT_S):
+            return False
+        in_tune = self._in_tune.placement.likeness
+        least = np.clip((1 - in_tune) / 4, *_CLEARLY_LIKER)
+        return bool(placement.likeness > in_tune + least)
 
     def _how_changed(self, fit: _Fit) -> tuple[Resemblance, str]:
         lost, added = fit.shares
@@ -205,10 +238,6 @@ class _Pair:
         if (share := _clipped_share(stretch)) > _LEAST_CLIPPED:
             fits.append(fit_of(Spectrum(_clipped(heard.sound, ours, share)), recording))
         return min(fits, key=lambda fit: (not fit.matches, sum(fit.shares)))
-
-
-def _is_clearly_liker(one: Placement, other: Placement) -> bool:
-    return one.likeness > other.likeness + _CLEARLY_LIKER
 
 
 def _how_moved(placement: Placement) -> tuple[Resemblance, str]:

@@ -59,17 +59,26 @@ def differences(
     heard: Bands, expected: Bands, heard_noise: Bands, expected_noise: Bands
 ) -> Differences | None:
     """None if the two have nothing in common, from which to tell the gain."""
-    is_in_both = (heard > heard_noise) & (expected > expected_noise)
-    if not is_in_both.any():
+    if not len(heard):
         return None
-    ones, others = heard[is_in_both], expected[is_in_both]
-    gain = np.quantile(ones / others, 0.5, weights=np.sqrt(ones * others), method="inverted_cdf")
+    ours, theirs = (
+        ndimage.maximum_filter1d(each * (_peaks(each, _floor(each, noise)) > 0), 3, axis=1)
+        for each, noise in ((heard, heard_noise), (expected, expected_noise))
+    )
+    if not (is_in_both := (ours > 0) & (theirs > 0)).any():
+        return None
+    gain = np.median(ours[is_in_both] / theirs[is_in_both])
     expected = expected * gain
-    own_floor = np.maximum(_SOFTEST * loud_size(expected), gain * expected_noise)
+    own_floor = _floor(expected, gain * expected_noise)
     floor = np.maximum(own_floor, heard_noise)
     lost, audible = _lack(expected, heard, floor), _peaks(expected, own_floor).sum()
     drowned = 1 - lost.total.sum() / audible if audible else 1
     return Differences(lost, _lack(heard, expected, floor), float(drowned))
+
+
+def _floor(bands: Bands, noise: Bands) -> Bands:
+    """The size below which each band is too soft to compare."""
+    return np.maximum(_SOFTEST * loud_size(bands), noise)
 
 
 def _peaks(bands: Bands, floor: Bands) -> Bands:
@@ -80,7 +89,7 @@ def _peaks(bands: Bands, floor: Bands) -> Bands:
 
 def _lack(one: Bands, other: Bands, floor: Bands) -> Lack:
     around = ndimage.uniform_filter1d(other, BANDS_PER_OCTAVE // 2, axis=1)
-    is_clear = (_peaks(other, floor / 4) > 0) & (other > _CLEAR_PEAK * around)
+    is_clear = (_peaks(other, floor / np.float32(4)) > 0) & (other > _CLEAR_PEAK * around)
     most, clear = other * np.where(is_clear, _CANCELLED, _GONE), other * is_clear
     for multiple in _OVERTONES:
         up = round(BANDS_PER_OCTAVE * np.log2(multiple))

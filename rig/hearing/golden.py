@@ -6,10 +6,6 @@ from rig.hearing.loudness import loud_places, without_hum
 from rig.hearing.sound import Sound
 from rig.wires.boundary import SAMPLE_HZ
 
-LEAD_S = 1.0
-"""It begins so much before the stretch. With more, the tune before this one could pass for it."""
-TAIL_S = 5.0
-"""It goes on for so long after the stretch, for a run that gets there later."""
 _QUIET_END_S = 1.0
 
 

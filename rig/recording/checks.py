@@ -241,10 +241,10 @@ class SoundCheck(Check):
         write_file(path, wav_file(self.golden))
 
     def fitted_to(self, moment: Moment) -> Self:
-        from rig.hearing.comparing import Likeness, compare  # SciPy is slow to import.
+        from rig.hearing.comparing import Resemblance, compare  # SciPy is slow to import.
 
         stretch = moment.clip.between(self.starts[0], self.starts[0] + self.length)
-        if (found := compare(stretch.sound, self.golden)).likeness is not Likeness.SAME:
+        if (found := compare(stretch.sound, self.golden)).resemblance is not Resemblance.SAME:
             raise UsageError(f"A replay would not find this sound: {found.words}.")
         return self
 

@@ -12,7 +12,7 @@ from rig.bench.bench import Ability
 from rig.bench.health import BenchUse, presses_in
 from rig.drivers.keyboard import Stroke
 from rig.errors import UsageError
-from rig.hearing.golden import LEAD_S, TAIL_S, golden_sound, why_unfit
+from rig.hearing.golden import golden_sound, why_unfit
 from rig.hearing.sound import Sound
 from rig.hearing.wav import read_wav
 from rig.spectrum.keys import Chord, parse_chords
@@ -23,6 +23,12 @@ from rig.testing.step import Context, Duration, File, KeyNames, Preflight, Step
 from rig.wires.boundary import LONGEST_SOUND_S
 
 _PITCH_TOLERANCE = 0.02
+_LEAD_S = 1.0
+"""A golden sound begins so much early. With more, the tune before this one could pass for it."""
+_TAIL_S = 5.0
+"""It goes on for so much longer, for a run that gets there later."""
+_TAIL_BY_FRAME_S = 0.9
+"""A test that goes by frames gets there on time, and must not be late for its next step."""
 _LOAD_RETURNS_S = 0.3
 """A load through wires returns within so long of the program's start."""
 _KEPT_S = LONGEST_SOUND_S - 2
@@ -105,12 +111,11 @@ class ExpectSound(Step[Sound]):
         if (updates := context.options.updates) is None:
             return self.run(context)
         # It only compares: a repeat that goes wrong is no reason to update the file.
-        golden = updates.current(context.files.path(self.file), read_wav)
-        sound = _hear(context, self.press, self.seconds)
-        if golden is None or not then.met:
-            return self._silence(sound) if sound.silent else Outcome(given=Given())
+        golden, sound = self._current(context, updates), _hear(context, self.press, self.seconds)
+        if golden is None:
+            return self._silence(sound) if sound.silent else Outcome()
         if not then.said:  # It made the draft, and later steps must come as late as they did.
-            context.sleep_until(context.bench.clock.now_s() + TAIL_S)
+            context.sleep_until(context.bench.clock.now_s() + _tail_s(context.state))
         return self._compare(context, golden, sound)
 
     def prepare(self, preflight: Preflight, state: State) -> State:
@@ -142,6 +147,11 @@ class ExpectSound(Step[Sound]):
             raise UsageError(f"{self.file} {why}")
         return golden
 
+    def _current(self, context: Context, updates: GoldenUpdates) -> Sound | None:
+        """The golden sound in a run that updates, unless there is none that could match."""
+        golden = updates.current(context.files.path(self.file), read_wav)
+        return None if golden is None or why_unfit(golden, self.seconds) else golden
+
     def _compare(self, context: Context, golden: Sound, sound: Sound) -> Outcome[Sound]:
         from rig.hearing.comparing import Resemblance, compare  # SciPy is slow to import.
 
@@ -153,22 +163,28 @@ class ExpectSound(Step[Sound]):
         if found.resemblance.is_unsure:
             answer = Answer.CANNOT_TELL
             said = f"Cannot tell whether the sound is {self.file}: {found.words}."
-        if not (sound.silent or found.resemblance is Resemblance.FAINT):
+        is_faint = sound.silent or found.resemblance is Resemblance.FAINT
+        if not is_faint:
             said += f" If it is right, run with {context.options.update_option}."
         start_s = min(found.start_s, golden.seconds - self.seconds)
-        expected = golden.between(start_s, start_s + self.seconds)
-        return replace(self._outcome(answer, said, sound), expected_sound=expected)
+        return replace(
+            self._outcome(answer, said, sound),
+            expected_sound=golden.between(start_s, start_s + self.seconds),
+            given=Given(may_be_dead_lead=is_faint),
+        )
 
     def _update(self, context: Context, updates: GoldenUpdates) -> Outcome[Sound]:
-        path, clock = context.files.path(self.file), context.bench.clock
-        golden, began_s = updates.current(path, read_wav), clock.now_s()
-        sound = _hear(context, self.press, self.seconds)
+        path, began_s = context.files.path(self.file), context.bench.clock.now_s()
+        golden, sound = self._current(context, updates), _hear(context, self.press, self.seconds)
         if sound.silent:
             return self._silence(sound)
-        is_fit = golden is not None and not why_unfit(golden, self.seconds)
-        if golden and is_fit and (outcome := self._compare(context, golden, sound)).met:
-            updates.matched(path, context.options.test_name)
-            return outcome
+        if golden:
+            outcome = self._compare(context, golden, sound)
+            if outcome.met:
+                updates.matched(path, context.options.test_name)
+            # A faint input must not replace a good recording.
+            if outcome.met or (outcome.given and outcome.given.may_be_dead_lead):
+                return outcome
         recorded = self._record_around(context, updates, began_s)
         updates.draft(path, str(self.file), recorded, context.options.test_name)
         warning = self._warning_of_delay(context, updates)
@@ -179,21 +195,22 @@ class ExpectSound(Step[Sound]):
         # Earlier drafts have made this run late, as other runs will not be. That is made up for
         # only since the last key, which may have changed the tune: the old one must not pass.
         late_s = updates.delay_since(context.viewer.last_stirred_s)
-        clock, lead_s = context.bench.clock, min(LEAD_S, self.seconds / 2) + late_s
+        clock, lead_s = context.bench.clock, min(_LEAD_S, self.seconds / 2) + late_s
         ended_s = clock.now_s()
+        last_s = ended_s + _tail_s(context.state)
         first_s = max(
             began_s - lead_s,
             context.viewer.loaded_s - _LOAD_RETURNS_S,
-            min(ended_s + TAIL_S - _KEPT_S, began_s),
+            min(last_s - _KEPT_S, began_s),
         )
-        sound = context.bench.audio.around(first_s, min(ended_s + TAIL_S, first_s + _KEPT_S))
+        sound = context.bench.audio.around(first_s, min(last_s, first_s + _KEPT_S))
         updates.note_delay(ended_s, clock.now_s())
         return golden_sound(sound, began_s - first_s, self.seconds)
 
     def _warning_of_delay(self, context: Context, updates: GoldenUpdates) -> str | None:
         viewer = context.viewer
         late_s = updates.delay_since(viewer.loaded_s) - updates.delay_since(viewer.last_stirred_s)
-        if late_s < LEAD_S:
+        if late_s <= _LEAD_S:
             return None
         return (
             f"Writing other files made this test {late_s:.0f} s late. If the tune in {self.file} "
@@ -207,6 +224,10 @@ class ExpectSound(Step[Sound]):
     def _outcome(self, answer: Answer, said: str, sound: Sound) -> Outcome[Sound]:
         use = BenchUse(presses_in(self.chords()), listened=True)
         return Outcome(answer, said, sound, kind="sound", sound=sound, given=Given(), use=use)
+
+
+def _tail_s(state: State) -> float:
+    return _TAIL_BY_FRAME_S if state.counts_frames or state.presses.end_frame else _TAIL_S
 
 
 def _hear(context: Context, press: str, seconds: float) -> Sound:

@@ -41,7 +41,7 @@ class ScriptResult(RunResult):
     failed_step: int | None = None
     """Counted from 1."""
     updated: tuple[str, ...] = ()
-    """The golden screens that were written, as the script names them."""
+    """The golden screens and sounds that were written, as the script names them."""
 
     def gist(self) -> str:
         wrote = f"wrote {', '.join(self.updated)}" if self.updated else "every step held"

@@ -71,7 +71,7 @@ class TestOptions:
     blame: bool = True
     """Whether the bench is checked before a verdict stands."""
     updates: GoldenUpdates | None = None
-    """With this, a golden screen that is missing or differs is written, and fails nothing."""
+    """With this, a golden screen or sound that is missing or differs is written, and passes."""
     update_option: str = "--rig-update"
     """What messages tell the user to give, to have that done."""
     leave_running: bool = False

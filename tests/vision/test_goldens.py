@@ -214,7 +214,7 @@ _SHOWN = {
         (FLASHING, "aab", False),
         (FLASHING, "ax", False),
         (STEADY, "a", True),
-        (STEADY, "ax", True),
+        (STEADY, "aaaaaax", True),
         (STEADY, "aab", True),
         (STEADY, "abbbbbbba", True),
         (STEADY, "abbbba", True),
@@ -229,6 +229,30 @@ def test_flash_is_told_from_what_else_a_program_may_do(display, shown, is_right)
     frames = enumerate(shown.ljust(30, shown[-1]))
     assert any(check.offer(_SHOWN[letter], number * 0.08) for number, letter in frames)
     assert np.any(check.verdict) != is_right
+
+
+def verdict_on(displays):
+    """Each display is shown for 0.08 s. The golden is the first, without any FLASH."""
+    first = displays[0][:PIXEL_BYTES] + bytes(byte & ~FLASH for byte in displays[0][PIXEL_BYTES:])
+    shown = [Bitmap.of_shades(shades_of(each, n // 4 % 2 == 1)) for n, each in enumerate(displays)]
+    check = FlashCheck(Golden.of_display(first), False, shown[0], 0.0)
+    assert any(check.offer(bitmap, number * 0.08) for number, bitmap in enumerate(shown))
+    return check.verdict
+
+
+@pytest.mark.parametrize("after", [PANELS, compose([], STEADY[-1])], ids=["replaced", "cleared"])
+def test_a_screen_that_goes_before_its_flash_could_show_is_not_proved_steady(after):
+    assert verdict_on([FLASHING] * 2 + [after] * 20).unproved.any()
+
+
+@pytest.mark.parametrize("flash", [0, FLASH])
+def test_a_counter_that_runs_is_steady_only_without_flash(flash):
+    colours = np.full((24, 32), attribute(7, 0))
+    colours[0, 5] |= flash
+    verdict = verdict_on(
+        [compose(["Time " + letter], colours) for letter in "0123456789ABCDEFGHIJ"]
+    )
+    assert np.flatnonzero(np.any(verdict, axis=0)).tolist() == ([5] if flash else [])
 
 
 def test_a_scr_with_a_plus_3_header_is_read(tmp_path):

@@ -214,11 +214,18 @@ class ExpectScreen(Step[Screen]):
             )
         if check.verdict is None:
             return self._too_few_frames(seen)
-        should_flash, should_be_steady = check.verdict
+        should_flash, should_be_steady, unproved = check.verdict
         if should_be_steady.any():
             wrong, how = should_be_steady, "it flashes"
         elif should_flash.any():
             wrong, how = should_flash, "it does not flash"
+        elif unproved.any():
+            said = (
+                f"Saw {self.file}, but it changed too soon to tell whether it has FLASH, in "
+                f"{name_cells(unproved)}. Compare a screen that stays for half a second, ignore "
+                "those cells, or use an emulator."
+            )
+            return replace(seen, answer=Answer.CANNOT_TELL, said=said)
         else:
             return None
         marked = replace(match, differing=golden.given & wrong)

@@ -6,11 +6,12 @@ from frame to frame, to see whether its two colours change places and then chang
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import COLOURS, SURE, Bitmap
-from rig.spectrum.cells import CELLS, Flags, by_cell, cell_lines
+from rig.screen.bitmap import COLOURS, SURE, UNREAD, Bitmap
+from rig.spectrum.cells import CELLS, COLUMNS, ROWS, Flags, by_cell, cell_lines
 from rig.spectrum.display import PAPER_AREA
 from rig.vision.golden.files import Golden
 
@@ -22,6 +23,7 @@ _PATIENCE_S = 1.3
 _PLAIN_CHANGE, _WHOLE_CHANGE = 6 * SURE, 2 * SURE
 """Leads that noise does not give: to one pixel, and to most of a cell."""
 _SWAPPED_SHARE = 0.9
+_SPRITE_CELLS = 9
 
 
 def changed_cells(bitmap: Bitmap, colours: NDArray[np.uint8]) -> Flags:
@@ -50,7 +52,8 @@ class Swaps:
         """For each cell, when it was last seen before its first swap."""
         self.first_s, self.last_s, self.back_s = np.full((3, CELLS), np.inf)
         """When it was first and last seen in that swap, and when it was first seen to be back."""
-        self.is_swapped = np.zeros(CELLS, np.bool_)
+        self.is_same, self.is_swapped = np.zeros((2, CELLS), np.bool_)
+        """In the latest frame."""
 
     @property
     def has_swapped(self) -> Flags:
@@ -64,6 +67,7 @@ class Swaps:
         if self._latest is None or self._latest[0] is not bitmap:
             self._latest = bitmap, *self._phases(bitmap)
         _, same, swapped, other = self._latest
+        self.is_same = same
         self.is_swapped = swapped & (~self.has_swapped | (other == self.other).all(axis=0))
         swapping = self.is_swapped & ~self.came_back
         self.before_s[same & ~self.has_swapped] = shown_s
@@ -111,18 +115,52 @@ def _swapped_lines(colours: NDArray[np.uint8], costs: NDArray[np.int16]) -> NDAr
     return np.asarray(np.where(as_other < as_it_was, other, lines)).reshape(colours.shape)
 
 
+class _Grounds:
+    """Follows the commonest colour of each cell, which FLASH swaps whatever else is drawn there."""
+
+    def __init__(self, bitmap: Bitmap, shown_s: float) -> None:
+        self._bitmap = bitmap
+        self._first = self._read = self._latest = _grounds(bitmap)
+        self._began_s = shown_s
+        self._first_seen_s, self._latest_since_s = np.full((2, CELLS), shown_s)
+        self.have_held = np.zeros(CELLS, np.bool_)
+        """The cells that have kept one colour for longer than a phase, a brief change aside."""
+
+    def add(self, bitmap: Bitmap, unchanged: Flags, shown_s: float) -> None:
+        if bitmap is not self._bitmap:
+            self._bitmap, self._read = bitmap, _grounds(bitmap)
+        # Noise can tip the count in a cell that is half and half.
+        grounds = np.select(
+            [unchanged, self._read == UNREAD], [self._first, self._latest], self._read
+        )
+        self._latest_since_s[grounds != self._latest] = shown_s
+        self._latest = grounds
+        is_recent = shown_s - self._first_seen_s < _SHORTEST_PHASE_S
+        self._first_seen_s[(grounds == self._first) & is_recent] = shown_s
+        longest_s = np.maximum(self._first_seen_s - self._began_s, shown_s - self._latest_since_s)
+        self.have_held |= longest_s >= _LONGEST_PHASE_S
+
+
+def _grounds(bitmap: Bitmap) -> NDArray[np.intp]:
+    pixels = by_cell(bitmap.pixels)
+    counts = np.array([(pixels == colour).sum(axis=0) for colour in range(COLOURS)])
+    return np.where(counts.any(axis=0), counts.argmax(axis=0), UNREAD)
+
+
 class FlashVerdict(NamedTuple):
-    """The cells whose FLASH is not as a golden screen has it."""
+    """The cells whose FLASH is not as a golden screen has it, or may not be."""
 
     should_flash: Flags
     should_be_steady: Flags
+    unproved: Flags = np.zeros(CELLS, np.bool_)
+    """Those that should be steady, but changed before that could show."""
 
 
 class FlashCheck:
     """Watches on from a frame that matched a golden screen, until each cell's FLASH has shown.
 
-    A program need not keep the screen up meanwhile. A cell that goes on to something else is
-    steady, unless it has swapped.
+    Things may move meanwhile, since a cell that keeps its commonest colour is steady. But if the
+    screen as a whole goes, its attributes may go with it, and nothing is proved.
     """
 
     def __init__(self, golden: Golden, flashed: bool, matched: Bitmap, shown_s: float) -> None:
@@ -132,7 +170,8 @@ class FlashCheck:
         self._flashing = compared & golden.flashing
         self._steady = compared & ~golden.flashing
         self._swaps = Swaps(phases[0], golden.given, golden.striped, shown_s)
-        self._other = phases[1]
+        self._colours, self._other = phases
+        self._gone: Flags | None = None
         self._began_s = self._unbroken_s = self._latest_s = shown_s
         self.verdict: FlashVerdict | None = None
         """It is there from the start if there is nothing to watch for."""
@@ -150,16 +189,32 @@ class FlashCheck:
                 self._steady[:] = False
         if wrong.any() or not (self._flashing | self._steady).any():
             self.verdict = FlashVerdict(wrong & self._flashing, wrong & self._steady)
+        else:
+            self._grounds = _Grounds(matched, shown_s)
 
     def offer(self, bitmap: Bitmap, shown_s: float) -> bool:
         """Add the next frame, and tell whether there is now a verdict."""
         self._swaps.add(bitmap, shown_s)
+        self._grounds.add(bitmap, self._swaps.is_same, shown_s)
+        if self._gone is None and shown_s >= self._began_s + _LONGEST_PHASE_S:
+            self._gone = self._gone_from(bitmap)
         if shown_s - self._latest_s > _SHORTEST_PHASE_S:
             # A whole phase may have gone by unseen.
             self._unbroken_s = shown_s
         self._latest_s = shown_s
         self.verdict = self._judge(shown_s)
         return self.verdict is not None
+
+    def _gone_from(self, bitmap: Bitmap) -> Flags:
+        """The steady cells that have changed, if that is more than some things moving."""
+        drawn = self._steady & (np.ptp(self._colours, axis=0) > 0)
+        changed = drawn & changed_cells(bitmap, self._colours) & ~self._swaps.is_swapped
+        shapes = (bitmap.lightness > 0).any(axis=0).reshape(ROWS, COLUMNS).view(np.uint8)
+        is_cleared = cv2.dilate(shapes, np.ones((3, 3))).ravel() == 0
+        half = drawn.sum() / 2
+        has_gone = changed.sum() > max(half, _SPRITE_CELLS) or (changed & is_cleared).sum() > half
+        # All cells flash together, so any that should is a clock for the rest.
+        return changed & bool(has_gone and not (self._flashing & self._swaps.has_swapped).any())
 
     def _judge(self, shown_s: float) -> FlashVerdict | None:
         swaps = self._swaps
@@ -177,7 +232,10 @@ class FlashCheck:
         if turning.any() or shown_s < self._unbroken_s + _LONGEST_PHASE_S:
             return None
         rightly = self._flashing & (swaps.other == self._other).all(axis=0)
-        if shown_s < self._began_s + _PATIENCE_S and (self._flashing & ~swaps.came_back).any():
+        unproved = self._steady & ~self._grounds.have_held
+        is_awaited = unproved | (self._flashing & ~swaps.came_back)
+        if shown_s < self._began_s + _PATIENCE_S and is_awaited.any():
             return None
+        assert self._gone is not None
         seen = rightly & (swaps.came_back | ~swaps.is_swapped)
-        return FlashVerdict(self._flashing & ~seen, flashes)
+        return FlashVerdict(self._flashing & ~seen, flashes, unproved | self._gone)

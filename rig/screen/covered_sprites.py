@@ -302,12 +302,12 @@ class _Look:
         if np.count_nonzero(touching & (self._intruding | is_busy)) > SPECKS:
             # It has no mask, so that the background shows through all its paper.
             return extra
-        if extra.sum() <= _FEW_STARS and (self._foreign & wanted.outside).any():
-            return extra
         apart = extra & wanted.outer_paper & ~touching
-        if is_busy or np.count_nonzero(apart) <= SPECKS:
-            return apart | self._intruding
-        return _joined(apart, _grown(~wanted.box, _CROSS)) | self._intruding
+        if not is_busy and np.count_nonzero(apart) > SPECKS:
+            apart = _joined(apart, _grown(~wanted.box, _CROSS))
+        background = apart | self._intruding
+        has_stars = (self._foreign & wanted.outside).any()
+        return extra if has_stars and (extra & ~background).sum() <= _FEW_STARS else background
 
     def _is_behind(self, wrong: Flags, covered: Flags) -> bool:
         """Whether something reaches in from outside, and lies on or beside all that is wrong."""
@@ -323,6 +323,9 @@ class _Look:
             return False
         if is_textured:
             thing = _joined(thing, wanted.far)
+            # Ink that stands clear of the background is another frame's, inside its own mask.
+            if (self._foreign & covered & ~thing).sum() > (1 - _MOSTLY) * wrong.sum():
+                return False
         else:
             # The strokes of another sprite need not touch each other.
             thing &= _joined(_grown(thing, np.ones((2, 2))), thing & wanted.far)

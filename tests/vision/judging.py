@@ -20,7 +20,7 @@ _SETTLE_S = 0.2
 _READ_FRAMES, _GOLDEN_FRAMES = 4, 8
 
 
-class _Replay:
+class Replay:
     """A Camera that has some frames, and then stands still."""
 
     def __init__(self, frames):
@@ -75,7 +75,7 @@ def judge(images, rate, changes=6):
         start_s, end_s = first / reel.RATE + _SETTLE_S, (first + count) / reel.RATE - 0.03
         return [frame for frame in frames if start_s <= frame.arrived_s < end_s]
 
-    replay, counts = _Replay(during(0, reel.CARD_FRAMES)), Counter()
+    replay, counts = Replay(during(0, reel.CARD_FRAMES)), Counter()
     try:
         calibration = learn_picture(replay, -1.0)
     except BenchFault:

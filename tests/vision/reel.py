@@ -43,9 +43,13 @@ def scenes():
 
 
 def draw(display, border):
-    """In RGB, with a Next's levels: 182 for plain colours, and 255 for BRIGHT ones."""
     shades = np.full(SIZE[::-1], border)
     shades[_TOP : _TOP + HEIGHT, _LEFT : _LEFT + WIDTH] = shades_of(display)
+    return in_rgb(shades)
+
+
+def in_rgb(shades):
+    """With a Next's levels: 182 for plain colours, and 255 for BRIGHT ones."""
     lit = shades[..., None] >> np.array([1, 2, 0]) & 1
     return (lit * np.where(shades > 7, 255, 182)[..., None]).astype(np.uint8)
 

@@ -1,11 +1,20 @@
 """Video that we did not model. `python -m benchmarks chains` tries every chain."""
 
+from itertools import islice
+
+import numpy as np
 import pytest
 
+from rig.bench.video.calibrating import learn_picture
+from rig.spectrum.display import PAPER_AREA
+from rig.vision.golden.comparing import Comparer
+from rig.wires.boundary import Frame
 from tests.vision import reel
 from tests.vision.chains import capture, recording
-from tests.vision.judging import judge
+from tests.vision.filming import random_display
+from tests.vision.judging import Replay, judge
 from tests.vision.real_goldens import judge_captures
+from tests.vision.striping import bands, golden_for, whole, with_patch
 
 pytestmark = pytest.mark.slow
 
@@ -42,3 +51,19 @@ def test_captures_of_a_real_spectrum(videos):
     assert found
     for counts in found.values():
         assert counts["right: pass"] > counts["right: failure"] == counts["changed: pass"] == 0
+
+
+@pytest.mark.needs("ffmpeg")
+@pytest.mark.parametrize("name", ["720-lanczos-mjpeg-q5", "480-bilinear-yuyv"])
+def test_stripes_and_bands_through_a_scaler_of_ffmpegs(name):
+    random = np.random.default_rng(0)
+    picture = whole(with_patch(random_display(random), random), bands())
+    card = islice(reel.pictures(), 12)
+    wide = reel.in_rgb(np.pad(picture, ((0, 0), (4, 4)), "edge"))
+    images, _ = capture(name, [*card, *[wide] * 4])
+    calibration = learn_picture(Replay([Frame(each, n + 1.0) for n, each in enumerate(images)]), 0)
+    frames = [(images[-1], calibration.reader().read(images[-1]))]
+    assert (frames[0][1].pixels == picture[PAPER_AREA] % 8).mean() > 0.95
+    assert Comparer(golden_for(picture, border=True), calibration).compare(frames).matches
+    picture[148:150, 176:184] = (picture[148, 176] + 4) % 8
+    assert Comparer(golden_for(picture), calibration).compare(frames).differs

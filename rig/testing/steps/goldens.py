@@ -207,6 +207,8 @@ class ExpectScreen(Step[Screen]):
         """Watch on from a match. None if the cells that flash are those that should."""
         assert seen.sighting is not None
         match = matching.latest
+        if match.blindness:
+            golden = replace(golden, holds_flash=golden.holds_flash & ~golden.striped)
         check = FlashCheck(golden, match.flashed, match.screen.bitmap, seen.sighting.shown_s)
         if check.verdict is None:
             context.viewer.watch(

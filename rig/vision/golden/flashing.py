@@ -63,6 +63,15 @@ class Swaps:
     def came_back(self) -> Flags:
         return np.asarray(self.back_s < np.inf)
 
+    @property
+    def came_back_in_time(self) -> Flags:
+        """Whether each cell's swap could have been one phase of FLASH."""
+        back = self.came_back
+        at_most_s = self.back_s[back] - self.before_s[back]
+        at_least_s = self.last_s[back] - self.first_s[back]
+        back[back] = (at_most_s >= _SHORTEST_PHASE_S) & (at_least_s <= _LONGEST_PHASE_S)
+        return back
+
     def add(self, bitmap: Bitmap, shown_s: float) -> None:
         if self._latest is None or self._latest[0] is not bitmap:
             self._latest = bitmap, *self._phases(bitmap)
@@ -84,9 +93,11 @@ class Swaps:
             other = np.where(self._striped, _swapped_lines(colours, costs * given), other)
         as_it_was, as_other = (np.take_along_axis(costs, c[None], 0)[0] for c in (colours, other))
         pixels = np.maximum(given.sum(axis=0), 1)
+        # Some lines of any animation swap their colours, so all the others must then be the same.
+        least_agreeing = np.where(self._striped, 1, _SWAPPED_SHARE) * pixels
 
         def mostly(agreeing: Flags) -> Flags:
-            enough: Flags = (agreeing & given).sum(axis=0) >= _SWAPPED_SHARE * pixels
+            enough: Flags = (agreeing & given).sum(axis=0) >= least_agreeing
             return enough
 
         least = costs.min(axis=0)
@@ -218,11 +229,7 @@ class FlashCheck:
 
     def _judge(self, shown_s: float) -> FlashVerdict | None:
         swaps = self._swaps
-        back = self._steady & swaps.came_back
-        at_most_s = swaps.back_s[back] - swaps.before_s[back]
-        at_least_s = swaps.last_s[back] - swaps.first_s[back]
-        in_time = back.copy()
-        in_time[back] = (at_most_s >= _SHORTEST_PHASE_S) & (at_least_s <= _LONGEST_PHASE_S)
+        in_time = self._steady & swaps.came_back_in_time
         # A solid sprite that passes through a blank cell looks like one cycle, but not like two.
         turning = in_time & (shown_s < swaps.back_s + _TURNS_WITHIN_S)
         if (flashes := turning & swaps.is_swapped).any():

@@ -72,7 +72,8 @@ def with_flash(golden: Golden, frames: Sequence[tuple[Bitmap, float]]) -> Golden
     swaps = Swaps(golden.colours, np.ones_like(golden.given), golden.striped, frames[0][1])
     for bitmap, shown_s in frames:
         swaps.add(bitmap, shown_s)
-    flashed = np.where(swaps.came_back & ~golden.flashing, swaps.other, golden.flashed)
+    flashes = np.where(golden.striped, swaps.came_back_in_time, swaps.came_back)
+    flashed = np.where(flashes & ~golden.flashing, swaps.other, golden.flashed)
     return replace(golden, flashed=flashed, holds_flash=np.ones_like(golden.holds_flash))
 
 

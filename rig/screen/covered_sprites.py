@@ -37,7 +37,7 @@ _FEWEST_EDGES, _FEWEST_TO_EXCUSE = 20, 56
 _LIKELY, _MOST_PLACES = 0.33, 120
 """The correlation of edges at which a place is looked at, and how many places at most."""
 AROUND = 4
-"""How far outside the sprite a cause is looked for."""
+"""How far outside the sprite a cause is looked for, and how far a torn one may have moved."""
 _MASK_REACH = np.ones((5, 5))
 """How far another sprite's mask may reach beyond its ink."""
 _BUSY, _SOLID = 0.04, 0.7
@@ -48,8 +48,6 @@ _MOSTLY = 0.8
 _LEAST_TOUCHING = 0.15
 """For each wrong pixel, how many of the thing that hides a sprite must be on or beside them."""
 _FEW_STARS = 3
-_FURTHEST_TORN = CELL
-"""How far apart the two parts of a torn sprite may be."""
 _FEWEST_IN_A_PART, _INK_TO_A_FAULT = 6, 16
 """A part that is blank or moved must have too much ink to be so by chance, and be nearly exact."""
 _SIDES = np.s_[:AROUND], np.s_[:-AROUND, :AROUND], np.s_[:-AROUND, -AROUND:]
@@ -367,8 +365,8 @@ class _Look:
         """Whether a part of the patch is that of a sprite at some place nearby."""
         part = part & self._is_known
         seen = self._ink & part
-        ink = np.zeros(np.add(part.shape, 2 * _FURTHEST_TORN), np.bool_)
-        room = ink[AROUND + _FURTHEST_TORN :, AROUND + _FURTHEST_TORN :]
+        ink = np.zeros(np.add(part.shape, 2 * AROUND), np.bool_)
+        room = ink[2 * AROUND :, 2 * AROUND :]
         shape = sprite.shape[: len(room), : room.shape[1]]
         room[: len(shape), : shape.shape[1]] = shape > 0
         # Beside its own ink a sprite has paper, but further off there may be a background.

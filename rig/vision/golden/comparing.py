@@ -278,10 +278,8 @@ class Comparer:
         means, line_variances = (
             cell_lines(each).mean(axis=2) for each in (residual.plain, variances)
         )
-        bitmap, misfits = (
-            frame.screen.bitmap,
-            (np.square(means) / line_variances).sum(axis=0).max(axis=0),
-        )
+        bitmap = frame.screen.bitmap
+        misfits = (np.square(means) / line_variances).sum(axis=0).max(axis=0)
         is_tested = ((misfits > _ODD_LINE) | bitmap.striped) & self._given.any(axis=0)
         is_tested = np.where(self._striped, self._shows_stripes, is_tested)
         if not len(cells := np.flatnonzero(is_tested)):

@@ -63,7 +63,9 @@ def test_stripes_and_bands_through_a_scaler_of_ffmpegs(name):
     images, _ = capture(name, [*card, *[wide] * 4])
     calibration = learn_picture(Replay([Frame(each, n + 1.0) for n, each in enumerate(images)]), 0)
     frames = [(images[-1], calibration.reader().read(images[-1]))]
-    assert (frames[0][1].pixels == picture[PAPER_AREA] % 8).mean() > 0.95
+    pixels = frames[0][1].pixels
+    assert (pixels < 0).mean() < 0.1
+    assert (pixels != picture[PAPER_AREA] % 8)[pixels >= 0].mean() < 0.001
     assert Comparer(golden_for(picture, border=True), calibration).compare(frames).matches
     picture[148:150, 176:184] = (picture[148, 176] + 4) % 8
     assert Comparer(golden_for(picture), calibration).compare(frames).differs

@@ -83,7 +83,7 @@ class Golden:
         """The screen that has these 192 x 256 shades in the two phases of FLASH."""
         one, other = by_cell(shades), by_cell(flashed)
         lines = np.bitwise_or.reduce(cell_lines(one | other), axis=1)
-        bright = bright_of_lines(lines >= COLOURS, lines % COLOURS > 0)
+        bright = _bright_of_lines(lines >= COLOURS, lines % COLOURS > 0)
         given = np.ones(one.shape, np.bool_)
         return cls(one % COLOURS, other % COLOURS, bright, given, given[0])
 
@@ -106,8 +106,8 @@ class Golden:
         changes = self.colours != self.flashed
         is_flat = np.ptp(self.colours, axis=0) == 0
         return np.asarray(
-            has_three_colours(self.colours)
-            | has_three_colours(self.flashed)
+            _has_three_colours(self.colours)
+            | _has_three_colours(self.flashed)
             | is_flat & (np.ptp(self.flashed, axis=0) > 0)
             | (changes != changes[0]).any(axis=0)
             | (self.bright != self.bright[0]).any(axis=0)
@@ -120,7 +120,7 @@ class Golden:
         return paper if self.border is None else within_border(paper, self.border)
 
 
-def has_three_colours(colours: NDArray[np.uint8]) -> Flags:
+def _has_three_colours(colours: NDArray[np.uint8]) -> Flags:
     """For each group of pixels down the first axis, whether it has more than two colours."""
     others = (colours != colours.min(axis=0)) & (colours != colours.max(axis=0))
     return np.asarray(others.any(axis=0))
@@ -235,7 +235,7 @@ def _drawn(colours: NDArray[np.int8], levels: NDArray[np.uint8], path: Path) -> 
     of_lines = cell_lines(colours).max(axis=1).repeat(CELL, axis=0)
     filler = np.where(of_lines == UNREAD, colours.max(axis=0).clip(min=0), of_lines)
     filled = np.where(given, colours, filler).astype(np.uint8)
-    if (clashes := has_three_colours(cell_lines(filled).swapaxes(0, 1)).any(axis=0)).any():
+    if (clashes := _has_three_colours(cell_lines(filled).swapaxes(0, 1)).any(axis=0)).any():
         row, column = divmod(int(clashes.argmax()), COLUMNS)
         raise UsageError(
             f"{path} has three colours on a line of the cell at row {row}, column {column}, which "
@@ -247,12 +247,12 @@ def _drawn(colours: NDArray[np.int8], levels: NDArray[np.uint8], path: Path) -> 
     is_mixed = ((by_pixels == 0).any(axis=1) & (by_pixels == 1).any(axis=1)).any(axis=0)
     is_striped = (by_lines == 0).any(axis=0) & (by_lines == 1).any(axis=0) & ~is_mixed
     bright = np.where(
-        is_striped | has_three_colours(filled), by_lines, name_bright(levels.max(axis=0))
+        is_striped | _has_three_colours(filled), by_lines, name_bright(levels.max(axis=0))
     )
     return Golden.of_picture(filled, bright.repeat(CELL, axis=0), given)
 
 
-def bright_of_lines(is_bright: Flags, is_lit: Flags) -> NDArray[np.int8]:
+def _bright_of_lines(is_bright: Flags, is_lit: Flags) -> NDArray[np.int8]:
     """A Golden's `bright`, from 8 lines x cells. Black shows none, so it makes no stripe."""
     of_cells = np.where(is_lit.any(axis=0), (is_bright & is_lit).any(axis=0), is_bright[0])
     return np.where(is_lit, is_bright, of_cells).astype(np.int8).repeat(CELL, axis=0)

@@ -94,8 +94,11 @@ def _averaged(images: Sequence[Image], changes: Sequence[Flags], follower: Follo
         total, count = total + view.samples * weights.astype(np.float32), count + weights
     planes = response.restore(np.round(total / np.maximum(count, 1)).astype(np.uint8))
     # The tighter tolerances guess better, but the usual ones know better when they are guessing.
-    sure, likeliest = (
-        golden_of(read_bitmap(planes, each)) for each in (response, response.for_pooled_frames())
+    usual, tighter = (
+        read_bitmap(planes, each) for each in (response, response.for_pooled_frames())
     )
+    # The tighter would also see stripes where there are none.
+    tighter = tighter.with_cells_of(usual, ~tighter.has_colours | tighter.striped)
+    sure, likeliest = golden_of(usual), golden_of(tighter)
     bright = likeliest.bright if views[0].tells_bright else np.full_like(sure.bright, UNREAD)
     return replace(likeliest, bright=bright, given=sure.given & (sure.colours == likeliest.colours))

@@ -225,7 +225,8 @@ class FlashCheck:
         half = drawn.sum() / 2
         has_gone = changed.sum() > max(half, _SPRITE_CELLS) or (changed & is_cleared).sum() > half
         # All cells flash together, so any that should is a clock for the rest.
-        return changed & bool(has_gone and not (self._flashing & self._swaps.has_swapped).any())
+        has_a_clock = (self._flashing & self._swaps.has_swapped).any()
+        return np.asarray(changed & (has_gone and not has_a_clock))
 
     def _judge(self, shown_s: float) -> FlashVerdict | None:
         swaps = self._swaps

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -74,7 +75,7 @@ class Screen:
         fonts: tuple[Font, ...] = (),
     ) -> Self:
         """Make a Screen that has pixels. `meanings` are the characters that each shape may be."""
-        text = tuple("".join(map(character_of, row)) for row in meanings)
+        text = tuple(_text_of(tuple(row)) for row in meanings)
         screen = cls(border, text, *colours)
         vars(screen).update(bitmap=bitmap, meanings=meanings, fonts=fonts)
         return screen
@@ -216,3 +217,9 @@ def numbered_rows(screen: Screen) -> str:
     """The rows that have any text, each after its number, as messages and reports show them."""
     rows = (f"{row:2} | {line.rstrip()}" for row, line in enumerate(screen.text) if line.strip())
     return "\n".join(rows) or "(no text)"
+
+
+@lru_cache(maxsize=256)
+def _text_of(meanings: tuple[str, ...]) -> str:
+    """It is cached, as most of a frame's rows are the last one's."""
+    return "".join(map(character_of, meanings))

@@ -124,7 +124,7 @@ class Hdmi:
         self._bars = [
             np.full((n, PAL_SIZE[0], 3), self._BLACK, np.uint8) for n in (self._BAR_ABOVE, below)
         ]
-        self._band = lru_cache(maxsize=4 * self._BANDS)(self._scaled_band)
+        self._band = lru_cache(maxsize=8 * self._BANDS)(self._scaled_band)
 
     def picture(self, earlier: Raster, later: Raster) -> Image:
         bands = (self._band(band.tobytes()) for band in later.shades().reshape(self._BANDS, -1))

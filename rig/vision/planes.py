@@ -67,7 +67,9 @@ def values_beside(plane: Floats, cells: Cells) -> Floats:
 
 def _places(around: int, cells: Cells) -> NDArray[np.intp]:
     places = _all_places(around)
-    return places if len(cells) == len(ALL_CELLS) else places.take(cells, axis=2)
+    if len(cells) == len(ALL_CELLS):
+        return places
+    return np.asarray(places[..., :1] + (places[0, 0, cells] - places[0, 0, 0]))
 
 
 @cache

@@ -5,21 +5,39 @@ from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
-from rig.spectrum.cells import CELL, COLUMNS, HEIGHT, Cells
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, WIDTH, Cells
 from rig.vision.geometry import MARGIN
 from rig.vision.response import SHARPEN_SHAPE
 from rig.wires.boundary import Image
 
 _REACH_DOWN, _REACH_ACROSS = (size // 2 + 2 for size in SHARPEN_SHAPE)
 """How far away a pixel can be, and still affect the reading of another."""
-_LINES_OF_ROW = np.add.outer(range(0, HEIGHT, CELL), range(-_REACH_DOWN, CELL + _REACH_DOWN))
+_CHANNELS, _WORD_BYTES = 3, 4
+"""Samples are compared a word at a time, which is quicker, and may add a pixel to the reach."""
 _GLIMPSED = slice(None, None, 13)
 """The few lines by which two frames are judged to be alike."""
 _FRAMES_KEPT = 8
 
 _Found = TypeVar("_Found")
+
+
+def _within(reach: int, cells: int) -> NDArray[np.intp]:
+    """For each of a line of cells, the samples that affect it."""
+    return np.add.outer(MARGIN + CELL * np.arange(cells), np.arange(-reach, CELL + reach))
+
+
+def _columns_of_word() -> NDArray[np.float32]:
+    """Words of a line x columns: 1 where the word affects the column."""
+    affects = np.zeros(((WIDTH + 2 * MARGIN) * _CHANNELS // _WORD_BYTES, COLUMNS), np.float32)
+    for channel in range(_CHANNELS):
+        words = (_within(_REACH_ACROSS, COLUMNS) * _CHANNELS + channel) // _WORD_BYTES
+        affects[words.T, np.arange(COLUMNS)] = 1
+    return affects
+
+
+_LINES_OF_ROW, _COLUMNS_OF_WORD = _within(_REACH_DOWN, ROWS), _columns_of_word()
 
 
 class RecentFrames(Generic[_Found]):
@@ -49,10 +67,5 @@ class RecentFrames(Generic[_Found]):
 
 def _touched_cells(before: Image, after: Image) -> Cells:
     """The cells whose reading could differ between two frames of samples."""
-    lines, _, channels = after.shape
-    # Eight bytes are compared at once.
-    old, new = (each.reshape(lines, -1).view(np.uint64) for each in (before, after))
-    rows = np.bitwise_or.reduce((old ^ new)[MARGIN + _LINES_OF_ROW], axis=1).view(np.uint8)
-    first, width = (MARGIN - _REACH_ACROSS) * channels, (CELL + 2 * _REACH_ACROSS) * channels
-    windows = sliding_window_view(rows[:, first:], width, axis=1)[:, :: CELL * channels]
-    return np.flatnonzero(windows[:, :COLUMNS].max(axis=2))
+    old, new = (each.reshape(len(each), -1).view(np.uint32) for each in (before, after))
+    return np.flatnonzero((old != new)[_LINES_OF_ROW].any(axis=1) @ _COLUMNS_OF_WORD)

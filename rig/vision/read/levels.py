@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rig.screen.bitmap import COLOURS
-from rig.spectrum.cells import COLUMNS, ROWS
+from rig.spectrum.cells import CELL, COLUMNS, ROWS
 from rig.vision.geometry import PAPER, Floats
 from rig.vision.no_signal import has_lost_colour
 from rig.vision.planes import Planes, to_bgr, to_planes
@@ -28,14 +28,8 @@ _FLAT_SHARE, _DIM_SHARE = 0.08, 0.15
 """Each is a share of the range from black to BRIGHT white."""
 _MOST_COLOURS = 24
 _BORDER_WEIGHT = 3
-_MIDDLE_DOWN = np.kron(np.eye(ROWS), np.array([0, 0, 1, 1, 1, 1, 0, 0]) / 4).astype(np.float32)
-_MIDDLE_ACROSS = np.kron(np.eye(COLUMNS), np.array([0, 0, 0, 1, 1, 1, 0, 0]) / 3).astype(np.float32)
-"""Each averages the part of every cell that its neighbours' colours reach least."""
-_INNER_DOWN, _INNER_ACROSS = (
-    np.kron(np.eye(cells), np.array([0, 1, 1, 1, 1, 1, 1, 0]) / 6).astype(np.float32)
-    for cells in (ROWS, COLUMNS)
-)
-"""Each averages all of every cell but its rim."""
+_MIDDLE, _INNER = (slice(2, 6), slice(3, 6)), (slice(1, -1), slice(1, -1))
+"""The part of a cell that its neighbours' colours reach least, and all of it but its rim."""
 
 
 class _Colours(NamedTuple):
@@ -97,10 +91,9 @@ def _shows_its_levels(planes: Planes, colours: _Colours, response: Response) -> 
 
 def _flat_colours(planes: Planes, response: Response) -> _Colours:
     span = np.ptp(response.palette[:, 0])
-    luma = planes.luma[PAPER]
-    mean, mean_square = (_INNER_DOWN @ each @ _INNER_ACROSS.T for each in (luma, luma * luma))
+    mean, mean_square = (_means(each, *_INNER) for each in (planes.luma, np.square(planes.luma)))
     flat = mean_square - mean * mean < (_FLAT_SHARE * span / 3) ** 2
-    middles = [_MIDDLE_DOWN @ plane[PAPER] @ _MIDDLE_ACROSS.T for plane in planes]
+    middles = [_means(plane, *_MIDDLE) for plane in planes]
     if not response.keeps_colour_sharp:
         # Colour runs in from both sides.
         alike = np.abs(np.diff(middles[1:], axis=2)).max(axis=0) < _FLAT_SHARE * span
@@ -116,6 +109,14 @@ def _flat_colours(planes: Planes, response: Response) -> _Colours:
         # Black fits any gain.
         border = response.palette[0]
     return _Colours(np.vstack([border, (sums / counts[:, None])[commonest]]), weights)
+
+
+def _means(plane: Floats, lines: slice, columns: slice) -> Floats:
+    """24 x 32: the mean over a part of each cell."""
+    rows = plane[PAPER].reshape(ROWS, CELL, -1)[:, lines]
+    weights = np.zeros(CELL, np.float32)
+    weights[columns] = 1
+    return rows.sum(axis=1).reshape(ROWS, COLUMNS, CELL) @ (weights / weights.sum() / rows.shape[1])
 
 
 def _costs(colours: _Colours, palettes: Floats, response: Response) -> Floats:

@@ -46,11 +46,8 @@ def shapes_of(screen: Screen) -> list[Sequence[Shape]]:
             letters += UNKNOWN_SHAPE + (CHARACTERS if is_narrow_row else "")
         could_be[cells[each]] = frozenset(letters)
     for row in np.flatnonzero(unread.reshape(ROWS, COLUMNS).any(axis=1)).tolist():
-        length = len(rows[row])
-        rows[row] = [
-            meaning or could_be[_cell_of(row, column, length)]
-            for column, meaning in enumerate(rows[row])
-        ]
+        places = zip(rows[row], _cells_of(row, len(rows[row])), strict=True)
+        rows[row] = [meaning or could_be[cell] for meaning, cell in places]
     return rows
 
 

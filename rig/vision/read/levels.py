@@ -116,7 +116,9 @@ def _means(plane: Floats, lines: slice, columns: slice) -> Floats:
     rows = plane[PAPER].reshape(ROWS, CELL, -1)[:, lines]
     weights = np.zeros(CELL, np.float32)
     weights[columns] = 1
-    return rows.sum(axis=1).reshape(ROWS, COLUMNS, CELL) @ (weights / weights.sum() / rows.shape[1])
+    weights /= weights.sum() * rows.shape[1]
+    means: Floats = rows.sum(axis=1).reshape(ROWS, COLUMNS, CELL) @ weights
+    return means
 
 
 def _costs(colours: _Colours, palettes: Floats, response: Response) -> Floats:

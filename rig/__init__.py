@@ -111,36 +111,40 @@ __all__ = [
     "open_bench",
 ]
 
-_HOMES = (
-    "errors",
-    "spectrum.keys",
-    "screen.screen",
-    "hearing.notes",
-    "hearing.sound",
-    "bench.emulator.plugin",
-    "boardgames.rules",
-    "boardgames.view",
-    "boardgames.game",
-    "boardgames.judge",
-    "boardgames.sounds",
-    "boardgames.diagnosis.diagnose",
-    "loading.loader",
-    "boardgames.result",
-    "testing.outcome",
-    "testing.steps.recording",
-    "boardgames.cases",
-    "workbench",
-)
-"""The modules that define the public names, those that are quickest to import first."""
+_HOMES = {
+    "bench.emulator.plugin": "Emulator EmulatorOutput",
+    "boardgames.cases": "GameFailed",
+    "boardgames.diagnosis.diagnose": "Diagnosis",
+    "boardgames.game": "Game",
+    "boardgames.judge": "Finding",
+    "boardgames.result": "ChanceTest GameResult Result Tally",
+    "boardgames.rules": (
+        "EMPTY OWNERS PASS Boards Formula Mistake Move Opening Position Rules Side Strategy Term"
+    ),
+    "boardgames.sounds": "GameSounds Tone",
+    "boardgames.view": (
+        "STRAY UNREAD Expectation Flaw Pace Part Phase Reading Rendering Seats View"
+    ),
+    "errors": "BenchFault ProgramFault RigError UsageError",
+    "hearing.notes": "Note",
+    "hearing.sound": "Sound",
+    "loading.footprint": "Risk",
+    "loading.loader": "LoadReport",
+    "screen.screen": "Cell Colour Screen",
+    "spectrum.keys": "Chord Joy Key",
+    "testing.outcome": "ScreenMismatch WaitTimeout",
+    "testing.steps.recording": "Recording",
+    "workbench": "Workbench open_bench",
+}
+"""The public names that each module defines."""
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         # Imported on first use, so that `rig --help` and pytest's start do not wait for OpenCV.
-        if name in __all__:
-            for home in _HOMES:
-                if hasattr(module := import_module(f"rig.{home}"), name):
-                    return getattr(module, name)
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"rig.{home}"), name)
         raise AttributeError(f"module 'rig' has no attribute {name!r}")
 
 

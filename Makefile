@@ -1,5 +1,7 @@
 # Every target sets up .venv first, so a fresh clone needs only Python and make.
 PYTHON ?= python3
+# The tests start the rig hundreds of times, and each would have to compile it.
+unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 READY := .venv/.ready
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal

@@ -34,7 +34,7 @@ from tests.support.frames import random_presses
 from tests.support.served import serving
 
 SPACE = Presses.of([FramePress(Key.SPACE, 50, 75)])
-RIGHT, BENCH_FAULT = "50 25 !", "a bench fault"
+RIGHT = "50 25 !"
 LOADS = 100
 LONG_RUN_FRAMES, LONG_RUN_PRESSES, CORRUPTION = 30_050, 5000, 0.03
 _TIMED_TESTS = """
@@ -87,23 +87,25 @@ BENCHES: dict[str, Callable[[], AbstractContextManager[Bench]]] = {
 
 
 def _printed(bench: Bench, history: random.Random) -> str:
-    try:
-        bench.load(program("frames.asm"), presses=SPACE)
-        bench.frames.wait_for(85)
-        printed = bench.video.look(bench.clock.now_s()).screen.text[0].strip()
-        bench.frames.check()
-        bench.press([Stroke((history.choice(list(Key)),))] * history.randrange(3))
-        bench.clock.sleep(history.uniform(0, 0.3))
-    except BenchFault as fault:
-        print(fault, file=sys.stderr)
-        return BENCH_FAULT
+    bench.load(program("frames.asm"), presses=SPACE)
+    bench.frames.wait_for(85)
+    printed = bench.video.look(bench.clock.now_s()).screen.text[0].strip()
+    bench.frames.check()
+    bench.press([Stroke((history.choice(list(Key)),))] * history.randrange(3))
+    bench.clock.sleep(history.uniform(0, 0.3))
     return printed
 
 
 def _loads(name: str, loads: int) -> Figure:
-    history = random.Random(name)
-    with BENCHES[name]() as bench:
-        results = Counter(_printed(bench, history) for _ in range(loads))
+    history, results = random.Random(name), Counter[str]()
+    while results.total() < loads:
+        try:
+            with BENCHES[name]() as bench:
+                while results.total() < loads:
+                    results[_printed(bench, history)] += 1
+        except BenchFault as fault:  # A busy host stalls a served bench.
+            print(fault, file=sys.stderr)
+            results["a bench fault"] += 1
     return Figure(
         f"frames.asm with SPACE down in frames 50 to 75, in {loads} loads on {name}",
         _tally(results),

@@ -9,10 +9,11 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeAlias
 
 from benchmarks.figure import Figure, print_table
 from rig.bench.bench import Bench
@@ -36,6 +37,8 @@ from tests.support.served import serving
 SPACE = Presses.of([FramePress(Key.SPACE, 50, 75)])
 RIGHT = "50 25 !"
 LOADS = 100
+BENCHES = ("virtual", "virtual-48k", "emulator", "firmware", "served")
+_Opened: TypeAlias = AbstractContextManager[Bench]
 LONG_RUN_FRAMES, LONG_RUN_PRESSES, CORRUPTION = 30_050, 5000, 0.03
 _TIMED_TESTS = """
 import pytest
@@ -59,31 +62,19 @@ def _virtual(name: str, board: Board | None = None) -> Iterator[Bench]:
         yield rigged.bench
 
 
-@contextmanager
-def _firmware() -> Iterator[Bench]:
-    with tempfile.TemporaryDirectory() as folder:
-        board = Simulator(Path(folder)).board()
-    with _virtual("virtual", board) as bench:
-        yield bench
+def _openers(folder: Path, stack: ExitStack) -> dict[str, Callable[[], _Opened]]:
+    @cache
+    def served_config() -> Path:
+        config: Path = stack.enter_context(serving(folder, "--video", "clean")).config
+        return config
 
-
-@contextmanager
-def _served() -> Iterator[Bench]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serving(Path(folder), "--video", "clean") as server,
-        acquire_bench(BenchChoice(config=server.config)) as bench,
-    ):
-        yield bench
-
-
-BENCHES: dict[str, Callable[[], AbstractContextManager[Bench]]] = {
-    "virtual": partial(_virtual, "virtual"),
-    "virtual-48k": partial(_virtual, "virtual-48k"),
-    "emulator": partial(acquire_bench, BenchChoice("emulator")),
-    "firmware": _firmware,
-    "served": _served,
-}
+    return {
+        "virtual": partial(_virtual, "virtual"),
+        "virtual-48k": partial(_virtual, "virtual-48k"),
+        "emulator": partial(acquire_bench, BenchChoice("emulator")),
+        "firmware": lambda: _virtual("virtual", Simulator(folder).board()),
+        "served": lambda: acquire_bench(BenchChoice(config=served_config())),
+    }
 
 
 def _printed(bench: Bench, history: random.Random) -> str:
@@ -98,14 +89,16 @@ def _printed(bench: Bench, history: random.Random) -> str:
 
 def _loads(name: str, loads: int) -> Figure:
     history, results = random.Random(name), Counter[str]()
-    while results.total() < loads:
-        try:
-            with BENCHES[name]() as bench:
-                while results.total() < loads:
-                    results[_printed(bench, history)] += 1
-        except BenchFault as fault:  # A busy host stalls a served bench.
-            print(fault, file=sys.stderr)
-            results["a bench fault"] += 1
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        open_bench = _openers(Path(folder), stack)[name]
+        while results.total() < loads:
+            try:
+                with open_bench() as bench:
+                    while results.total() < loads:
+                        results[_printed(bench, history)] += 1
+            except BenchFault as fault:  # A busy host stalls a served bench.
+                results["a bench fault"] += 1
+                print(f"{fault} So far: {_tally(results)}", file=sys.stderr)
     return Figure(
         f"frames.asm with SPACE down in frames 50 to 75, in {loads} loads on {name}",
         _tally(results),

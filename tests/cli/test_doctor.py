@@ -14,7 +14,17 @@ def test_with_no_config_it_lists_the_devices_and_checks_the_virtual_bench(tmp_pa
     assert "Video devices" in done.stdout
     assert "Bench virtual (simulated)" in done.stdout
     checks = re.findall(r"(?m)^  ok +(\w+)", done.stdout)
-    assert checks == ["ports", "adapter", "video", "reset", "load", "keys", "latency", "sound"]
+    assert checks == [
+        "ports",
+        "adapter",
+        "video",
+        "reset",
+        "load",
+        "keys",
+        "latency",
+        "sound",
+        "frames",
+    ]
     # The picture is 100 ms late.
     assert 100 <= int(re.search(r"takes (\d+) ms", done.stdout)[1]) <= 200
     assert list(tmp_path.iterdir()) == []

@@ -121,7 +121,7 @@ def examine_wires(
             *([(checker.joystick, ["keys"])] if settings.keyboard.joystick else []),
             (checker.latency, ["keys"]),
             *([(checker.sound, ["keys"])] if settings.has_audio else []),
-            *([(checker.frames, ["keys"])] if settings.keyboard.frame_wire else []),
+            *([(checker.frames, ["latency"])] if settings.keyboard.frame_wire else []),
         ):
             name = step.__name__
             if lacking := [need for need in needs if checks[need].status is not CheckStatus.OK]:

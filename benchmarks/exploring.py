@@ -18,7 +18,7 @@ from rig.sources import ASM
 from tests.support.planting import random_play
 
 GAMES = ("inkwar", "hexareversi")
-SECONDS, SHORT_S = 300, 150
+SECONDS = 150
 _FOR_EVER_S = 10**6
 
 
@@ -49,11 +49,11 @@ def _reach(game: str) -> Figure:
 
 def _memory() -> Figure:
     explore = (RIG, "explore", ASM / "inkwar/main.asm", "--seed", 0, "--json", "--seconds")
-    short, long = (cost_of(*explore, seconds) for seconds in (SHORT_S, 10 * SHORT_S))
+    short, long = (cost_of(*explore, seconds) for seconds in (SECONDS, 10 * SECONDS))
     return Figure(
-        f"`rig explore --seconds {10 * SHORT_S}` on inkwar",
+        f"`rig explore --seconds {10 * SECONDS}` on inkwar",
         f"{long.peak_mb:.0f} MB, in {long.wall_s:.0f} s",
-        f"{SHORT_S} s: {short.peak_mb:.0f} MB, in {short.wall_s:.0f} s",
+        f"{SECONDS} s: {short.peak_mb:.0f} MB, in {short.wall_s:.0f} s",
         "memory flat, within 10%",
         long.peak_mb <= short.peak_mb * FLAT_WITHIN,
     )

@@ -1,14 +1,18 @@
 """What decides a run of a program: the machine that it is on, and its keys. Pure."""
 
+import struct
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from rig.spectrum.hardware import USUAL_HARDWARE, Difference, Hardware
+from rig.spectrum.keys import CONTROLS
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_KEYS, NO_PRESSES, FramePress, Keys, Presses
 from rig.spectrum.snapshot import Snapshot
 
 FRAMES_PER_S = 50
+_CHANGE = struct.Struct("<IQ")
 
 
 @dataclass(frozen=True)
@@ -54,17 +58,35 @@ class Route:
 
 
 class Trail(NamedTuple):
-    """A route that is still being played: each change of the keys, and the frame reached."""
+    """A route that is still being played."""
 
-    changes: tuple[tuple[int, Keys], ...] = ()
+    changes: bytes = b""
+    """Each frame at which the keys changed, and a bit for each. Many long trails are kept."""
     frame: int = 0
 
     @property
     def route(self) -> Route:
-        return Route(Presses.of_states((*self.changes, (self.frame, NO_KEYS))), self.frame)
+        states = ((frame, _keys_of(bits)) for frame, bits in _CHANGE.iter_unpack(self.changes))
+        return Route(Presses.of_states((*states, (self.frame, NO_KEYS))), self.frame)
+
+    @property
+    def keys(self) -> Keys:
+        """Those that are down at its end."""
+        if not self.changes:
+            return NO_KEYS
+        return _keys_of(_CHANGE.unpack(self.changes[-_CHANGE.size :])[1])
+
+    def then(self, frame: int, keys: Keys) -> "Trail":
+        change = _CHANGE.pack(frame, sum(1 << key.value for key in keys))
+        return Trail(self.changes + change, frame)
 
     def leads_to(self, other: "Trail") -> bool:
         """Whether the other is this one, carried on."""
-        count = len(self.changes)
-        later = other.changes[count][0] if len(other.changes) > count else other.frame
-        return later >= self.frame and other.changes[:count] == self.changes
+        rest = other.changes[len(self.changes) :]
+        later = _CHANGE.unpack_from(rest)[0] if rest else other.frame
+        return later >= self.frame and other.changes.startswith(self.changes)
+
+
+@lru_cache(maxsize=4096)
+def _keys_of(bits: int) -> Keys:
+    return frozenset(key for key in CONTROLS if bits >> key.value & 1)

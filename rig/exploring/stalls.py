@@ -25,13 +25,15 @@ _GLANCE_FRAMES = 12
 _HOLD_FRAMES, _GAP_FRAMES = 4, 6
 _SHIFTS = (Key.CAPS, Key.SYMBOL)
 _BREAK = frozenset({Key.CAPS, Key.SPACE})
+_BREAK_TEST = frozenset(range(0x1F54, 0x1F60))
+"""BASIC runs more of it when SPACE is down, and goes on as before."""
 _CHORDS: tuple[Keys, ...] = (
     *(frozenset({key}) for key in CONTROLS),
     *(chord for shift in _SHIFTS for key in Key if (chord := frozenset({shift, key})) != _BREAK),
 )
 _MOST_TURNS, _CYCLE_S = 300_000, 30
 _BARE_STOPS = ("HALT", "DI", "EI", "NOP", "JR $", "JP $")
-_DI = 0xF3
+_DI, _HALT = 0xF3, 0x76
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,10 @@ class _Vigil:
     def stays_in(self, loop: Set[Place]) -> bool:
         """Whether neither a key nor patience gets it out of a loop."""
 
+        within = _BREAK_TEST | loop
+
         def stays(keys: Keys, frames: int) -> bool:
-            return (done := self.quiet(keys, frames)) is not None and done.code <= loop
+            return (done := self.quiet(keys, frames)) is not None and done.code <= within
 
         if not all(stays(keys, _HOLD_FRAMES) and stays(NO_KEYS, _GAP_FRAMES) for keys in _CHORDS):
             return False
@@ -206,6 +210,8 @@ def _repeats_itself(tracer: Tracer) -> bool:
     ports = tracer.machine.ports
     emulator.connect(lambda _, port: IDLE_BUS if (read := ports.read(port, 0)) is None else read)
     state, anchor = emulator.state, emulator.state[PC]
+    if tracer.machine.peek(anchor)[0] == _HALT:
+        anchor += 1  # A Z80 comes back to a HALT every 4 T-states, with nothing changed.
     registers, memory = None, b""
     for turn in range(1, _MOST_TURNS):
         if not emulator.run(_CYCLE_S * model.clock_hz, anchor, interrupts=False):

@@ -15,7 +15,7 @@ from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.hardware import IDLE_BUS
 from rig.spectrum.keys import Joy, Key
 from rig.spectrum.models import KEYS_LEAD_T
-from rig.spectrum.presses import NO_KEYS, Keys, Presses
+from rig.spectrum.presses import Keys, Presses
 from rig.spectrum.snapshot import is_contended
 from rig.virtual.connectors import Change, Signal
 from rig.virtual.machine.contended_core import ContendedCore
@@ -138,7 +138,7 @@ class Tracer:
         self.machine.start(setup.snapshot)
         self.frame, self.pace, self.picture = 0, Pace(), self.picture_now()
         self.stop: Stop | None = None
-        self._changes: tuple[tuple[int, Keys], ...] = ()
+        self._trail = Trail()
         self._activity, self._code_paging = Activity(), self.paging
         self.machine.watch(basic.report_address(self.machine.peek), self._note_report)
         if basic.is_in_editor(self.machine.peek):
@@ -261,13 +261,13 @@ class Tracer:
         self._core.cut()
 
     def save(self) -> Waypoint:
-        trail = Trail(self._changes, self.frame)
+        trail = self._trail._replace(frame=self.frame)
         return Waypoint(self.machine.checkpoint(), trail, self.picture, self.pace, self.stop)
 
     def go_to(self, waypoint: Waypoint) -> None:
         """Take up a waypoint, which may be from other hardware of the same model."""
         self.machine.go_back(waypoint.checkpoint)
-        self._changes, self.frame = waypoint.trail
+        self._trail, self.frame = waypoint.trail, waypoint.frame
         self.picture, self.pace, self.stop = waypoint.picture, waypoint.pace, waypoint.stop
         self.take_activity()
 
@@ -282,9 +282,9 @@ class Tracer:
         return min(edge_t, now_t - now_t % frame_t + frame_t)
 
     def _set_keys(self, keys: Keys) -> None:
-        if keys == (self._changes[-1][1] if self._changes else NO_KEYS):
+        if keys == self._trail.keys:
             return
-        self._changes += ((self.frame, keys),)
+        self._trail = self._trail.then(self.frame, keys)
         matrix = sum(1 << key.value for key in keys if isinstance(key, Key))
         switches = sum(1 << key.bit for key in keys if isinstance(key, Joy))
         now_s = self.machine.now_s

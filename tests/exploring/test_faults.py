@@ -29,6 +29,7 @@ def fault_in(path, way=AFTER_Q, bench=None):
         ("rst 8 | defb 10", Symptom.ERROR, "RST $08"),
         ("di | halt", Symptom.HANG, "HALT"),
         ("ld a,65 | call show | di | ld b,2 | halt", Symptom.HANG, "HALT"),
+        ("more: halt | xor a | jr z,more", Symptom.HANG, "JR Z,$8003"),
         ("jr $", Symptom.HANG, "JR $8003"),
         ("ld a,1 | more: add a,2 | jr nz,more", Symptom.HANG, "JR NZ,$8005"),
         pytest.param(
@@ -53,9 +54,10 @@ def test_a_fault_names_its_instruction(tmp_path, statements, symptom, culprit):
         "call await_q | ld a,2 | out (254),a | stop: halt | jr stop",
         # The ROM reads the keys for it.
         "call await_q | wait: halt | ld a,(23560) | cp 'Y' | jr nz,wait",
-        # It is busy for 10 s; it waits for 20 s by the ROM's clock; it plays a note for ever.
+        # It is busy for 10 s; it waits for 20 s by the ROM's clock; it counts frames; it sounds.
         "call await_q | ld d,20 | more: dec bc | ld a,b | or c | jr nz,more | dec d | jr nz,more",
         "call await_q | wait: halt | ld a,(23673) | cp 4 | jr nz,wait",
+        "call await_q | ld b,250 | more: halt | djnz more",
         "call await_q | more: halt | xor 16 | out (254),a | jr more",
         pytest.param("call await_q | more: halt | dec bc | ld a,b | or c | jr nz,more", marks=slow),
     ],
@@ -90,3 +92,15 @@ def test_128_basic_is_understood_too(tmp_path, line, is_fault):
     (tape := tmp_path / "program.tap").write_bytes(tap(program(line)))
     fault = fault_in(tape, route(("X", 60, 65), ("ENTER", 80, 85), frames=100))
     assert (fault is not None) == is_fault
+
+
+@slow
+def test_a_loop_of_basic_that_only_break_ends_is_a_hang(tmp_path):
+    lines = "10 PAUSE 0", "20 LET a=1", "30 IF a=2 THEN STOP", "40 GO TO 20"
+    assert fault_in(listing(tmp_path, *lines), route(("Q", 20, 25))).symptom is Symptom.HANG
+
+
+@slow
+def test_basic_that_prints_its_last_words_and_loops_has_ended(tmp_path):
+    lines = "10 PAUSE 0", '20 PRINT "THE END"', "30 GO TO 30"
+    assert fault_in(listing(tmp_path, *lines), route(("Q", 20, 25))) is None

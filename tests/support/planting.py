@@ -105,7 +105,7 @@ class Ground:
         code, expected = HARMS[harm]
         guard = "none" if harm in _POLLED else rng.choice(("none", "count", "keys"))
         site = rng.choice(self._sites(is_busy=guard != "none" or harm in _POLLED))
-        behind = "" if site.place in self._at_start else ", behind a menu"
+        behind = "" if site.place in self._at_start else ", behind a menu or a wait"
         if guard == "count":
             visits = rng.randint(20, 250)
             behind += f", on visit {visits}"

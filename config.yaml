@@ -2,8 +2,9 @@
 # docs/reference/configuration.md has every key.
 #
 # As it stands this file adds nothing to the built-in benches: virtual, virtual-48k,
-# virtual-divmmc, virtual-next and virtual-uno. To describe your own, take the "# " off the example
-# that is most like it, put in the devices that `rig doctor --list` shows, and run `rig doctor`.
+# virtual-divmmc, virtual-next, virtual-uno, emulator and emulator-48k.
+# To describe your own, take the "# " off the example that is most like it, put in the devices that
+# `rig doctor --list` shows, and run `rig doctor`.
 # Or let `rig doctor --write-config FILE` work one out from the devices that you name.
 # The examples have been checked against the rig's models of these machines, not against hardware.
 

@@ -33,13 +33,20 @@ static const uint16_t ps2_codes[KEY_END] PROGMEM = {
     [KEY_DELETE] = 0xE071,
 };
 
+#define HOLDER_BITS 3
+#define ANY_HOLDER (HOLDER_STEP | HOLDER_QUEUE | HOLDER_LIVE)
+#define KEY_TOP_BIT (0x100 >> HOLDER_BITS)
+_Static_assert(KEY_END <= 2 * KEY_TOP_BIT && MOST_CHORD_KEYS <= CONTROL_COUNT, "A chord must fit");
+
+union keys_list keys_list;
+
 static enum interface interface;
-/* In the order in which they went down. */
-static uint8_t held[KEY_END];
 static uint8_t held_count;
 /* What holds each switch closed, and how many holds that makes in all. */
 static uint8_t holders[CONTROL_COUNT];
 static uint8_t holds;
+/* RAM is short, so the chord's nth key is in the five spare bits of holders[n], and bit n of this. */
+static uint8_t chord_top_bits[(MOST_CHORD_KEYS + 7) / 8];
 
 enum interface keys_interface(void)
 {
@@ -66,7 +73,7 @@ static uint16_t ps2_code(uint8_t key)
 static void cancel_ctrl(void)
 {
     ps2_key(RIGHT_CTRL, false);
-    if (memchr(held, KEY_SYMBOL, held_count))
+    if (memchr(keys_list.held, KEY_SYMBOL, held_count))
         ps2_key(MENU, true);
 }
 
@@ -79,7 +86,7 @@ void keys_switch(enum holder holder, uint8_t move)
     if (move & GOES_DOWN)
         holding |= holder;
     crosspoint_select(interface, key);
-    crosspoint_strobe(holding);
+    crosspoint_strobe(holding & ANY_HOLDER);
     if (holding > holders[key])
         holds++;
     else if (holding < holders[key])
@@ -87,11 +94,11 @@ void keys_switch(enum holder holder, uint8_t move)
     holders[key] = holding;
 }
 
-static void send(uint8_t key, bool down)
+static void send_ps2(uint8_t key, bool down)
 {
     /* Only the ZX-Uno has keys for its joystick. A Next's is wired to switches too. */
     bool is_joystick = key >= KEY_COUNT && key < CONTROL_COUNT;
-    if (is_joystick ? interface != INTERFACE_PS2_UNO : !keys_are_ps2()) {
+    if (is_joystick && interface != INTERFACE_PS2_UNO) {
         keys_switch(HOLDER_STEP, down ? key | GOES_DOWN : key);
     } else {
         ps2_key(ps2_code(key), down);
@@ -107,14 +114,18 @@ bool keys_have(uint8_t key)
 
 void keys_set(uint8_t key, bool down)
 {
-    uint8_t *place = memchr(held, key, held_count);
+    if (!keys_are_ps2()) {
+        keys_switch(HOLDER_STEP, down ? key | GOES_DOWN : key);
+        return;
+    }
+    uint8_t *place = memchr(keys_list.held, key, held_count);
     if (down == (place != NULL))
         return;
     if (down)
-        held[held_count++] = key;
+        keys_list.held[held_count++] = key;
     else
-        memmove(place, place + 1, (size_t)(&held[--held_count] - place));
-    send(key, down);
+        memmove(place, place + 1, (size_t)(&keys_list.held[--held_count] - place));
+    send_ps2(key, down);
 }
 
 bool keys_any_down(void)
@@ -128,22 +139,38 @@ void keys_use(enum interface next)
     memset(holders, 0, sizeof holders);
     holds = 0;
     while (held_count)
-        keys_set(held[held_count - 1], false);
+        keys_set(keys_list.held[held_count - 1], false);
     bool was_ps2 = keys_are_ps2();
     interface = next;
     if (keys_are_ps2() && !was_ps2)
         ps2_announce();
 }
 
-uint8_t keys_reset_chord(uint8_t chord[MOST_RESET_KEYS])
+void keys_put_in_chord(uint8_t place, uint8_t key)
+{
+    holders[place] = (uint8_t)(key << HOLDER_BITS) | (holders[place] & ANY_HOLDER);
+    uint8_t bit = _BV(place % 8);
+    if (key & KEY_TOP_BIT)
+        chord_top_bits[place / 8] |= bit;
+    else
+        chord_top_bits[place / 8] &= (uint8_t)~bit;
+}
+
+uint8_t keys_of_chord(uint8_t place)
+{
+    uint8_t key = holders[place] >> HOLDER_BITS;
+    return chord_top_bits[place / 8] & _BV(place % 8) ? key | KEY_TOP_BIT : key;
+}
+
+uint8_t keys_reset_chord(void)
 {
     uint8_t count = 0;
     if (interface == INTERFACE_PS2_NEXT) {
-        chord[count++] = KEY_F4;
+        keys_put_in_chord(count++, KEY_F4);
     } else if (interface == INTERFACE_PS2_UNO) {
-        chord[count++] = KEY_RIGHT_CTRL;
-        chord[count++] = KEY_LEFT_ALT;
-        chord[count++] = KEY_DELETE;
+        keys_put_in_chord(count++, KEY_RIGHT_CTRL);
+        keys_put_in_chord(count++, KEY_LEFT_ALT);
+        keys_put_in_chord(count++, KEY_DELETE);
     }
     return count;
 }

@@ -1,6 +1,7 @@
 #include "link.h"
 
 #include <avr/interrupt.h>
+#include <avr/pgmspace.h>
 
 #include "clock.h"
 #include "crc.h"
@@ -28,11 +29,11 @@ static struct status {
     uint8_t state;
 } status = {.kind = KIND_STATUS};
 
-static const struct {
+static const struct identity {
     uint8_t kind;
     uint8_t version;
     char name[sizeof NAME - 1];
-} identity = {KIND_IDENTITY, VERSION, NAME};
+} identity PROGMEM = {KIND_IDENTITY, VERSION, NAME};
 
 /* The frame that is coming in. What follows its head goes straight to the free part of its queue,
    where it counts for nothing unless the frame proves good. */
@@ -180,26 +181,32 @@ static void listen(void)
 
 static void speak(void)
 {
-    static struct status reported;
-    static struct {
-        uint8_t kind, session, tag;
-        struct count count;
-    } counted = {.kind = KIND_COUNT};
+    /* Only one message goes out at a time. */
+    static union {
+        struct identity identity;
+        struct status status;
+        struct {
+            uint8_t kind, session, tag;
+            struct count count;
+        } counted;
+    } out;
     if (slip_sending()) {
         slip_send_more();
     } else if (identity_due) {
         identity_due = false;
-        slip_send(&identity, sizeof identity);
+        memcpy_P(&out.identity, &identity, sizeof identity);
+        slip_send(&out, sizeof out.identity);
     } else if (status_due) {
         status_due = false;
-        reported = status;
-        slip_send(&reported, sizeof reported);
+        out.status = status;
+        slip_send(&out, sizeof out.status);
     } else if (replay_has_news) {
         replay_has_news = false;
-        counted.session = status.session;
-        counted.tag = latest_tag;
-        replay_report(&counted.count);
-        slip_send(&counted, sizeof counted);
+        out.counted.kind = KIND_COUNT;
+        out.counted.session = status.session;
+        out.counted.tag = latest_tag;
+        replay_report(&out.counted.count);
+        slip_send(&out, sizeof out.counted);
     }
 }
 

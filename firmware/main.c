@@ -29,35 +29,35 @@ static void start_keys(void)
     wait_from_now();
 }
 
-static void strike(const uint8_t *chord, uint8_t count, uint16_t hold_ms)
+static void strike(uint8_t count, uint16_t hold_ms)
 {
     start_keys();
     for (uint8_t i = 0; i < count; i++) {
         if (i)
             wait_ms(KEY_SLOT_MS);
-        keys_set(chord[i], true);
+        keys_set(keys_of_chord(i), true);
     }
     wait_ms(hold_ms);
     for (uint8_t i = 0; i < count; i++) {
         if (i)
             wait_ms(KEY_SLOT_MS);
-        keys_set(chord[count - 1 - i], false);
+        keys_set(keys_of_chord(count - 1 - i), false);
     }
 }
 
 /* No key goes down until the whole step has come, so a slow host cannot lengthen a hold. */
 static void press(void)
 {
-    uint8_t chord[MOST_CHORD_KEYS];
     uint16_t hold_ms = take_word();
     uint16_t gap_ms = take_word();
     uint8_t count = take_byte();
     require(count >= 1 && count <= MOST_CHORD_KEYS);
     for (uint8_t i = 0; i < count; i++) {
-        chord[i] = take_byte();
-        require(keys_have(chord[i]));
+        uint8_t key = take_byte();
+        require(keys_have(key));
+        keys_put_in_chord(i, key);
     }
-    strike(chord, count, hold_ms);
+    strike(count, hold_ms);
     wait_ms(gap_ms);
 }
 
@@ -78,10 +78,9 @@ static void change_keys(void)
 
 static void reset(uint16_t hold_ms)
 {
-    uint8_t chord[MOST_RESET_KEYS];
-    uint8_t count = keys_reset_chord(chord);
+    uint8_t count = keys_reset_chord();
     PORTC |= PIN_RESET;
-    strike(chord, count, hold_ms);
+    strike(count, hold_ms);
     PORTC &= (uint8_t)~PIN_RESET;
 }
 
@@ -152,6 +151,26 @@ static void let_go(void)
     keys_use(link_interface);
 }
 
+/* Not inlined, so that its frame is made after drop_step() has emptied the stack. */
+__attribute__((noinline, noreturn)) static void take_steps(void)
+{
+    if (link_dropped)
+        let_go();
+    for (;;) {
+        wait_for_step();
+        step();
+    }
+}
+
+/* A longjmp() would do the same, for 23 bytes of RAM. */
+__attribute__((noinline)) void drop_step(void)
+{
+    cli();
+    SP = RAMEND;
+    sei();
+    take_steps();
+}
+
 int main(void)
 {
     DDRC = PIN_RESET | PIN_RELAY | PIN_EAR;
@@ -160,11 +179,5 @@ int main(void)
     replay_init();
     slip_init();
     sei();
-
-    if (setjmp(wait_dropped))
-        let_go();
-    for (;;) {
-        wait_for_step();
-        step();
-    }
+    take_steps();
 }

@@ -34,7 +34,7 @@ static bool queue_runs;
 static uint32_t queue_frame;
 static uint8_t queue_planned;
 
-static uint8_t live[CONTROL_COUNT];
+/* Of the moves in keys_list.live. */
 static uint8_t live_count;
 static uint8_t live_planned;
 
@@ -138,7 +138,7 @@ static void move_keys(void)
     for (uint8_t place = taken; place != end; place++)
         keys_switch(HOLDER_QUEUE, queued(place)->key);
     for (uint8_t i = 0; i < live_planned; i++)
-        keys_switch(HOLDER_LIVE, live[i]);
+        keys_switch(HOLDER_LIVE, keys_list.live[i]);
     count.taken = end;
     queue_planned = 0;
     if (live_planned)
@@ -234,7 +234,7 @@ uint16_t replay_room(enum kind kind)
 {
     if (kind == KIND_MOVES)
         return (FRAME_QUEUE_MOVES - (uint8_t)(count.accepted - count.taken)) * sizeof *queue;
-    return live_count ? 0 : sizeof live;
+    return live_count || keys_are_ps2() ? 0 : sizeof keys_list.live;
 }
 
 void replay_stage(enum kind kind, uint8_t offset, uint8_t byte)
@@ -242,7 +242,7 @@ void replay_stage(enum kind kind, uint8_t offset, uint8_t byte)
     if (kind == KIND_MOVES)
         ((uint8_t *)queued(count.accepted + offset / sizeof *queue))[offset % sizeof *queue] = byte;
     else
-        live[offset] = byte;
+        keys_list.live[offset] = byte;
 }
 
 void replay_accept(enum kind kind, uint8_t number, uint16_t bytes)

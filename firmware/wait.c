@@ -11,14 +11,12 @@
 /* Longer than a turn of attend(), and short enough for wait_exactly_until(). */
 #define NEAR_TICKS (3 * TICKS_PER_MS)
 
-jmp_buf wait_dropped;
-
 static uint32_t beat;
 
 static void check(void)
 {
     if (link_dropped)
-        longjmp(wait_dropped, 1);
+        drop_step();
 }
 
 static void poll(void)

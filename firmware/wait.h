@@ -1,12 +1,12 @@
 /* Everything that takes time. The link is served meanwhile, and if it drops the step in hand, these
-   functions do not return but jump to `wait_dropped`. */
+   functions do not return but call drop_step(). */
 #pragma once
 
-#include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-extern jmp_buf wait_dropped;
+/* Lets go of everything, and waits for the next step on an empty stack. It is in main.c. */
+__attribute__((noreturn)) void drop_step(void);
 
 /* Refuses the step in hand, unless it is sensible. */
 void require(bool sensible);

@@ -54,7 +54,7 @@ def test_it_fits_a_nano_with_room_for_its_stack(simulator):
     replaying.adapter.press(strokes("CAPS+SYMBOL+A " * 9, 5, 5), ZX48)
     replaying.frames.wait_for(21)
     for board in (*boards, replaying.bench.far.board):
-        assert board.lowest_sp > RAM_START + data + bss + 64
+        assert board.lowest_sp > RAM_START + data + bss + 256
 
 
 def test_its_baud_rate_is_exact(simulator):

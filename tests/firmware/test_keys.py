@@ -1,5 +1,7 @@
 """Keys, reset and power, at the pins of the firmware and of its twin."""
 
+from itertools import pairwise
+
 import pytest
 
 from rig.drivers.keyboard import Stroke
@@ -71,6 +73,17 @@ def test_release_all_lets_go_now_and_forgets_the_rest(new_board, interface):
     adapter.press(strokes("Z"))
     bench.clock.sleep(2)
     assert bench.analyser.typed() == "SYMBOL+P Z"
+
+
+def test_a_chord_of_every_key_goes_down_in_order_and_comes_up_in_reverse(new_board):
+    bench, adapter = connected(new_board)
+    chord = [Key(number * 7 % len(Key)) for number in range(len(Key))]
+    chord.sort(key=lambda key: key not in (Key.CAPS, Key.SYMBOL))
+    adapter.press(strokes("+".join(map(str, chord))))
+    adapter.wait_idle()
+    closed = [0, *(level for _, level in bench.analyser.trace(Signal.MATRIX))]
+    moved = [one ^ other for one, other in pairwise(closed) if one != other]
+    assert moved == [1 << key.value for key in chord + chord[::-1]]
 
 
 def test_reset_and_the_relay_take_their_turn_in_the_queue(new_board):

@@ -6,14 +6,26 @@ Times are T-states since frame 0 began.
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
+from typing import NamedTuple
 
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.spectrum.keys import Control
 from rig.spectrum.models import KEYS_LEAD_T, Model
 from rig.spectrum.presses import NO_KEYS, FramePress, Keys, Presses
-from rig.wires.adapter import KEY_SLOT_MS
+from rig.wires.adapter import KEY_SLOT_MS, MOVE_TICKS, TICKS_PER_S
 
 _TIME = itemgetter(0)
+
+
+class KeySkew(NamedTuple):
+    """How far a real adapter is from moving all of a frame's keys at one exact instant."""
+
+    first_late_us: float
+    apart_us: float
+
+
+FIRMWARE_SKEWS = KeySkew(-3, 5.5), KeySkew(3, 1e6 * MOVE_TICKS / TICKS_PER_S)
+"""The soonest and the latest that the firmware may move each key."""
 
 
 class _Track:
@@ -47,6 +59,18 @@ class KeySchedule:
     def edge_t(self, frame: int) -> int:
         """When a frame's keys change."""
         return frame * self._model.frame_t - KEYS_LEAD_T
+
+    def skew_presses(self, skew: KeySkew) -> None:
+        """Move the load's keys one by one, as the firmware does: those that come up first."""
+        t_per_us, skewed, down = self._model.clock_hz / 1e6, [], NO_KEYS
+        for edge_t, keys in self._by_frame.changes:
+            moved = sorted(down ^ keys, key=lambda key: (key in keys, key.value))
+            needed_t = len(moved) * MOVE_TICKS * self._model.clock_hz / TICKS_PER_S
+            first_t = edge_t - max(needed_t - KEYS_LEAD_T, 0) + skew.first_late_us * t_per_us
+            for place, key in enumerate(moved):
+                down ^= {key}
+                skewed.append((round(first_t + place * skew.apart_us * t_per_us), down))
+        self._by_frame.changes = skewed
 
     def down_at(self, time_t: int) -> Keys:
         return NO_KEYS.union(*(track.at(time_t) for track in self._tracks))

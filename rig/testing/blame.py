@@ -21,6 +21,7 @@ from rig.screen.screen import Screen
 from rig.screen.stillness import alike
 from rig.spectrum.cells import Flags, cells_with
 from rig.testing.history import History
+from rig.testing.key_timing import FailureWithPresses
 from rig.testing.liveness import Liveness
 from rig.testing.outcome import Given, Outcome
 from rig.wording import count
@@ -80,6 +81,15 @@ def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
     )
 
 
+def _clear_bench_and_key_timing(
+    history: History, try_again: TryAgain | None, failure: FailureWithPresses | None
+) -> str:
+    """A bench that has nothing to check has no adapter, so its keys are exact."""
+    if (found := clear_bench(history.bench, history.use, try_again)) and failure:
+        failure.clear_key_timing()
+    return found
+
+
 def recurs(try_again: TryAgain, needed: int) -> bool:
     """Whether a failure comes again so many times, and never stays away."""
     same = 0
@@ -102,6 +112,8 @@ class TentativeVerdict:
     has_new_goldens: bool
     leaves_running: bool
     """Whether a pass must leave the program running."""
+    with_presses: FailureWithPresses | None
+    """The failure, if its program had presses."""
 
 
 def checks_for(verdict: TentativeVerdict, history: History, liveness: Liveness) -> list[Check]:
@@ -116,7 +128,9 @@ def checks_for(verdict: TentativeVerdict, history: History, liveness: Liveness) 
             verdict.in_a_step or not verdict.has_failed
         ) and not verdict.has_new_goldens
         try_again = _trying_again(history, rests_on_steps) if history.is_whole else None
-        strict.append(partial(clear_bench, history.bench, history.use, try_again))
+        strict.append(
+            partial(_clear_bench_and_key_timing, history, try_again, verdict.with_presses)
+        )
     elif history.may_be_dead_lead:
         strict.append(partial(prove_silence, history.bench))
     if verdict.has_reset:  # No grabber makes up a start-up screen.

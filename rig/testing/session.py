@@ -18,6 +18,7 @@ from rig.spectrum.mishaps import Snow
 from rig.testing.blame import TentativeVerdict, checks_for
 from rig.testing.files import Files
 from rig.testing.history import History
+from rig.testing.key_timing import FailureWithPresses
 from rig.testing.lost_bytes import clear_loader_of
 from rig.testing.machine_state import state_at_failure
 from rig.testing.outcome import Answer, Outcome, State
@@ -147,7 +148,7 @@ class Session:
             if failure is not None:
                 self._check_recording()
             if self._options.blame and not (failed_step and failed_step.is_blamed):
-                self._note(self._checks(failure is not None, failed_step is not None), error)
+                self._note(self._checks(failure is not None, failed_step), error)
         except BenchFault as fault:
             self.log.note("check", str(fault))
             raise fault.with_traceback(None) from error
@@ -267,15 +268,17 @@ class Session:
         for remark in self._viewer.remarks(sighting):
             error.add_note(remark)
 
-    def _checks(self, has_failed: bool, in_a_step: bool) -> Iterator[str]:
+    def _checks(self, has_failed: bool, failed_step: Outcome[Any] | None) -> Iterator[str]:
         """Make each check that the verdict needs, and say what it found."""
         updates, liveness = self._options.updates, self._viewer.liveness
+        in_a_step = failed_step is not None
         verdict = TentativeVerdict(
             has_failed,
             in_a_step,
             has_reset=self._viewer.unexpected_resets > 0,
             has_new_goldens=updates is not None and updates.has_drafts,
             leaves_running=self._options.leave_running,
+            with_presses=self._failure_with_presses(failed_step) if has_failed else None,
         )
         with rigs_own_work():
             if has_failed and liveness.is_unproved:
@@ -292,6 +295,14 @@ class Session:
             yield from filter(None, (check() for check in checks))
             if has_failed and checks and self._history.risk is not Risk.NONE:
                 yield clear_loader_of(self._history, only_failed_steps=in_a_step)
+
+    def _failure_with_presses(self, failed_step: Outcome[Any] | None) -> FailureWithPresses | None:
+        if not self.state.presses or self._was_checked:
+            return None
+        with rigs_own_work():
+            seen = (failed_step and failed_step.sighting) or self._timeline.shown
+            seen = seen or self._last_look()
+            return FailureWithPresses.of(self.bench, self.state, seen) if seen else None
 
     def _let_go(self) -> None:
         """Free the keys for a check, and so prove that the adapter had not dropped them."""

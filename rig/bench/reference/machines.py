@@ -30,7 +30,11 @@ class Reference:
         """The bench itself if it is the rig's own machine, and else the usual one of its kind."""
         if isinstance(bench, EmulatorSettings):
             return cls(bench)
-        return cls(EmulatorSettings())._as(bench.model, bench.keyboard.joystick)
+        return cls.usual(bench.model, bench.keyboard.joystick)
+
+    @classmethod
+    def usual(cls, model: Model, joystick: Joystick | None) -> "Reference":
+        return cls(EmulatorSettings())._as(model, joystick)
 
     @property
     def model(self) -> Model:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rig.bench.emulator.machine import MachineEngine
 from rig.bench.emulator.timeline import Timeline
+from rig.bench.key_schedule import KeySkew
 from rig.bench.reference.machines import Reference
 from rig.programs.program import Program
 from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags
@@ -25,7 +26,7 @@ class Drawn(NamedTuple):
 class ReferenceRun:
     """It runs only as far as it is asked, and draws only the frames that are asked for."""
 
-    def __init__(self, machine: Reference, program: Program) -> None:
+    def __init__(self, machine: Reference, program: Program, skew: KeySkew | None = None) -> None:
         settings = machine.settings
         self._engine = MachineEngine(settings.model, settings.emulator, settings.kempston)
         self._timeline = Timeline(self._engine, settings.model)
@@ -35,6 +36,8 @@ class ReferenceRun:
             for each in program.presses
         )
         self._timeline.start(program.snapshot, Presses.of(wired))
+        if skew:
+            self._timeline.keys.skew_presses(skew)
         self._drawn: dict[int, Drawn] = {}
         self._last: tuple[object, Drawn] | None = None
 

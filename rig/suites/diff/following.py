@@ -16,12 +16,10 @@ from rig.programs.program import Program
 from rig.screen.screen import Screen
 from rig.spectrum.cells import Flags
 from rig.spectrum.display import pixels_at
-from rig.suites.diff.matching import Matcher, Misfit, Picture, VideoTraits
+from rig.testing.matching import Matcher, Misfit, Picture, VideoTraits, frames_of
 from rig.testing.outcome import Answer, Outcome
 from rig.testing.step import Context, Step
 
-_LEEWAY_FRAMES = 2
-"""A picture may hold the field before its own, and its date is good only to a frame."""
 _KEPT_PICTURES = 100
 _AFTERWARDS_FRAMES = 125
 """A difference is followed for so long, to see a reset and to tell one cause from another."""
@@ -82,8 +80,7 @@ class _Watch:
     """Dates each picture by its frames, and shows it to a Matcher."""
 
     def __init__(self, context: Context, reference: ReferenceRun, end_frame: int) -> None:
-        video = context.bench.video
-        self._video = VideoTraits(video.noisy, exact=not (video.noisy or video.can_freeze_unseen))
+        self._video = VideoTraits.of(context.bench.video)
         self.matcher = Matcher(reference, self._video)
         self.first_wrong: Sighting | None = None
         self._context = context
@@ -120,17 +117,9 @@ class _Watch:
 
     def _dated(self, sighting: Sighting) -> Picture | None:
         """None if it may be from before the program started."""
-        frame, arrived = self._frame_at(sighting.shown_s), self._frame_at(sighting.frame.arrived_s)
-        first, last = frame - _LEEWAY_FRAMES, max(arrived, frame + 1)
-        if self._video.exact:
-            first, last = max(frame - 1, 0), frame + 1
+        frame, first, last = frames_of(sighting, self._context.bench)
         if first < 0:
             return None
         if self._last is None or self._last[0] is not sighting.screen:
             self._last = sighting.screen, SettledScreen.of(sighting.screen).without(self._lost)
         return Picture(self._last[1], frame, first, last)
-
-    def _frame_at(self, time_s: float) -> int:
-        bench = self._context.bench
-        now = bench.frames.current
-        return now + math.floor((time_s - bench.frames.start_s(now)) / bench.model.frame_s)

@@ -5,6 +5,7 @@ picture could hold. It may also repeat an old picture, or misread a new one, so 
 does not fit proves nothing.
 """
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rig.bench.bench import Bench, Sighting, Video
 from rig.bench.reference.running import Drawn, ReferenceRun
 from rig.evidence.settled import ANY_SHADE, SettledScreen
 from rig.screen.bitmap import COLOURS, SPECKS
@@ -25,6 +27,8 @@ from rig.spectrum.display import PAPER_AREA
 _ShadeSets = NDArray[np.uint16]
 """For each pixel, a bit for each shade that it may have."""
 
+_LEEWAY_FRAMES = 2
+"""A picture may hold the field before its own, and its date is good only to a frame."""
 _STALE_FRAMES = 30
 """A grabber that has lost frames may show one that is so old."""
 _BEHIND_FRAMES = 75
@@ -40,6 +44,10 @@ class VideoTraits(NamedTuple):
     exact: bool
     """Whether no picture is ever late, blended or misread, as on an emulator."""
 
+    @classmethod
+    def of(cls, video: Video) -> "VideoTraits":
+        return cls(video.noisy, exact=not (video.noisy or video.can_freeze_unseen))
+
 
 class Picture(NamedTuple):
     """What a bench showed."""
@@ -49,6 +57,19 @@ class Picture(NamedTuple):
     """The likeliest. It could be any from `first` to `last`."""
     first: int
     last: int
+
+
+def frames_of(sighting: Sighting, bench: Bench) -> tuple[int, int, int]:
+    """The likeliest frame of a picture, and the first and last that it could hold."""
+
+    def frame_at(time_s: float) -> int:
+        now = bench.frames.current
+        return now + math.floor((time_s - bench.frames.start_s(now)) / bench.model.frame_s)
+
+    frame = frame_at(sighting.shown_s)
+    if VideoTraits.of(bench.video).exact:
+        return frame, max(frame - 1, 0), frame + 1
+    return frame, frame - _LEEWAY_FRAMES, max(frame_at(sighting.frame.arrived_s), frame + 1)
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,8 @@ class ResetCounter:
             self._count(is_reset=True)
         elif _could_be_memory_test(screen):
             self._memory_test_s, self._is_running, self.may_be_resetting = shown_s, True, True
+        elif _is_printing_copyright(screen):
+            self._is_running = self.may_be_resetting = True
         elif follows_memory_test and _has_bare_upper_screen(screen):
             # A key that is down takes the message away at once, and leaves the editor.
             if _could_be_first_keys(screen):
@@ -112,6 +114,13 @@ def _is_copyright(screen: Screen) -> bool:
         and bottom[: len(line)].count(UNKNOWN_SHAPE) <= _MOST_UNREAD * len(line)
         for line in _COPYRIGHTS
     )
+
+
+def _is_printing_copyright(screen: Screen) -> bool:
+    """Whether the frame was drawn when the ROM had printed only some of its message."""
+    begun = screen.text[-1].rstrip(f" {UNKNOWN_SHAPE}")
+    is_a_start = len(begun) > 1 and any(line.startswith(begun) for line in _COPYRIGHTS)
+    return is_a_start and _has_bare_upper_screen(screen)
 
 
 def _misread(row: str, line: str) -> int:

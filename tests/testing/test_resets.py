@@ -30,6 +30,12 @@ text:   defm "READY"
 """
 
 
+def test_a_message_that_is_half_printed_may_be_a_reset():
+    counter = ResetCounter(GAME)
+    counter.add(shown("© 1982 Sin"), 5.0)
+    assert (counter.resets, counter.may_be_resetting) == (0, True)
+
+
 def shown(bottom="", top="", attribute=0x38, border=rig.Colour.WHITE):
     return screen_of(compose([top, *[""] * 22, bottom], attribute), border)
 

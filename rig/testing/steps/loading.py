@@ -19,6 +19,7 @@ from rig.programs.program import Program
 from rig.programs.snow import rehearsed_snow
 from rig.programs.symbols import read_symbols
 from rig.screen.layers import screen_of
+from rig.screen.rom_screens import is_start_up_screen
 from rig.spectrum.display import DISPLAY_BYTES, Colour
 from rig.spectrum.keys import Joy, Joystick, chord_name, lacking_joystick
 from rig.spectrum.models import Model
@@ -199,7 +200,7 @@ class StartBasic(Step[None]):
         refuse_while_holding(context.state)
         basic = Program.of("48 BASIC", Snapshot.of_48k(_NEW, bytes(0xC000)))
         state = _start(basic, context).state
-        ready = await_readiness(context, "BASIC to start", lambda seen: "1982" in seen, TIMEOUT_S)
+        ready = await_readiness(context, "BASIC to start", is_start_up_screen, TIMEOUT_S)
         context.viewer.expect_resets()
         return replace(ready, state=state)
 

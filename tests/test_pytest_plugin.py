@@ -198,7 +198,7 @@ def test_each_test_has_its_evidence_which_junit_and_an_index_name(tmp_path, work
     assert [event["kind"] for event in events] == ["load", "keys", "wait", "failure"]
     page = (failed / "report.html").read_text()
     assert "&lt;b&gt;right" in page
-    assert [part.count("data:image/jpeg") for part in page.split("</header>")] == [1, 1]
+    assert [part.count("data:image/jpeg") for part in page.rsplit("</header>", 1)] == [1, 1]
     seen = command("look", "last-frame.png", "--calibration", "calibration.json", cwd=failed)
     assert "border red" in seen.stdout
 

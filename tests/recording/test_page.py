@@ -80,7 +80,8 @@ def test_starfall_is_recorded_from_the_keyboard_alone_and_its_case_is_sound(page
         page.open(process.url)
         page.wait_for_frame(10)
         with page.holding(Keys.SPACE), page.holding("p"):
-            page.wait_for_frame(page.frame + 130)
+            # Long enough for even a basket of half the speed to reach the first star.
+            page.wait_for_frame(page.frame + 180)
         page.type(Keys.ESCAPE)
         page.wait_for_state("Paused")
         # A busy host plays on further than it means to, so go to where the first star is caught.

@@ -105,7 +105,7 @@ def test_a_failure_names_its_step_and_clears_the_bench(lab):
     assert "(0, 1). If it should, run with --update." in case["run"]["failure"]
     assert case["run"]["command"].startswith("rig regress suite.yaml -k Counts")
     assert '"kind":"check"' in (lab / "second/001-counts/events.jsonl").read_text()
-    header = (lab / "second/001-counts/report.html").read_text().partition("</header>")[0]
+    header = (lab / "second/001-counts/report.html").read_text().rpartition("</header>")[0]
     assert "Counts</h1>" in header
     assert "difference.png" in header
 

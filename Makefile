@@ -23,17 +23,15 @@ test: $(READY)
 test-slow: $(READY)
 	$(PYTEST) -m slow
 
-test-lowest: $(READY)
-	$(PYTHON) -m venv $(LOWEST)
-	$(BIN)/python .ci/lowest.py >$(LOWEST)/constraints.txt
-	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable ".[divmmc]" hypothesis
-	$(LOWEST)/bin/pytest -n 2 -m "not slow" $(DRIVER_TESTS)
+test-lowest: $(LOWEST)/.ready
+	$(LOWEST)/bin/pytest -n 2 --dist worksteal -m "not slow" $(DRIVER_TESTS)
 
+# `make soak SIZE=100 SEED=20000` takes a smaller sample, from that seed on.
 soak: $(READY)
-	$(BIN)/python -m tests.soak
+	$(BIN)/python -u -m tests.soak $(if $(SIZE),--size $(SIZE)) $(if $(SEED),--seed $(SEED)) $(PARTS)
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(PARTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -49,4 +47,11 @@ tools:
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+$(LOWEST)/.ready: $(READY) .ci/lowest.py
+	$(PYTHON) -m venv $(LOWEST)
+	$(BIN)/python .ci/lowest.py >$(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt \
+		--editable ".[divmmc]" hypothesis
 	touch $@

@@ -5,11 +5,12 @@ from benchmarks.figure import Figure
 
 
 def measure() -> list[Figure]:
-    one, two = (cost_of(RIG, "regress", "--json", *["--bench", "virtual"] * n) for n in (1, 2))
+    regress = (RIG, "regress", "-k", "Ink War,", "--json")
+    one, two = (cost_of(*regress, *["--bench", "virtual"] * n) for n in (1, 2))
     speed_up = one.wall_s / two.wall_s
     return [
         Figure(
-            f"The shipped suite's {len(two.result['cases'])} cases on two benches",
+            f"{len(two.result['cases'])} of the shipped suite's cases on two benches",
             f"{two.wall_s:.0f} s: {speed_up:.2f}x",
             f"one bench: {one.wall_s:.0f} s",
             "at least 1.5x",

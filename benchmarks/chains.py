@@ -4,12 +4,11 @@ It needs FFmpeg. RIG_VIDEO may name a folder with recordings of the reel, and re
 RIG_PAL_PYTHON may name a Python that has numpy and vapoursynth-composite.
 """
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.figure import Figure
+from benchmarks.figure import Figure, outside_files
 from tests.vision import reel
 from tests.vision.chains import FFMPEG_CHAINS, PAL_CHAINS, capture, capture_pal, recording
 from tests.vision.judging import judge
@@ -61,10 +60,10 @@ def measure() -> Iterator[Figure]:
         "four in five",
         decided >= 0.8 * len(found),
     )
-    if python := os.environ.get("RIG_PAL_PYTHON"):
+    if python := outside_files("RIG_PAL_PYTHON", "vapoursynth-composite's PAL decoders"):
         for name in PAL_CHAINS:
             yield _of_chain(name, judge(*capture_pal(name, pictures, python)))
-    if folder := os.environ.get("RIG_VIDEO"):
-        for path in sorted(Path(folder).glob("*.mkv")):
+    if folder := outside_files("RIG_VIDEO", "recordings, and captures of a real Spectrum"):
+        for path in sorted(folder.glob("*.mkv")):
             yield _of_chain(path.stem, judge(*recording(path)))
-        yield from _of_real_captures(Path(folder) / "real")
+        yield from _of_real_captures(folder / "real")

@@ -12,6 +12,7 @@ from benchmarks.command import RIG, Cost, cost_of
 from benchmarks.figure import Figure
 
 RELEASE = "28fc144"
+_ASSEMBLER_OF_RELEASE = "pyz80==1.3.0"
 MOST_MB = 400
 LINEAR_WITHIN = 1.1
 FLAT_WITHIN = 1.1
@@ -46,6 +47,8 @@ def _released(folder: str) -> tuple[object, ...]:
     """A Python that has the release which is the baseline, from this repository's history."""
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder]
+    subprocess.run([*install, _ASSEMBLER_OF_RELEASE], check=True, capture_output=True)
     compileall.compile_dir(folder, quiet=1)
     return "env", f"PYTHONPATH={folder}", sys.executable
 
@@ -93,10 +96,10 @@ def _many_games() -> Figure:
     few, many = (cost_of(RIG, "play", "-D", "FAST", "--seed", 0, "--games", n) for n in (10, 100))
     return Figure(
         "100 games in one run, `-D FAST`",
-        f"{many.wall_s:.0f} s and {many.peak_mb:.0f} MB",
-        f"10 games: {few.wall_s:.0f} s and {few.peak_mb:.0f} MB",
+        f"{many.cpu_s:.0f} s of CPU time and {many.peak_mb:.0f} MB",
+        f"10 games: {few.cpu_s:.0f} s and {few.peak_mb:.0f} MB",
         f"time linear and memory flat, each within 10%; under {MOST_MB} MB",
-        many.wall_s <= 10 * few.wall_s * LINEAR_WITHIN
+        many.cpu_s <= 10 * few.cpu_s * LINEAR_WITHIN
         and many.peak_mb <= min(few.peak_mb * FLAT_WITHIN, MOST_MB),
     )
 
@@ -118,4 +121,7 @@ def measure() -> Iterator[Figure]:
     yield _one_game()
     yield _restless_picture()
     yield _help()
+
+
+def measure_many_games() -> Iterator[Figure]:
     yield _many_games()

@@ -1,4 +1,4 @@
-"""Whether `rig diff` cries wolf or misses a change, and how it and checking grow with a suite."""
+"""Whether `rig diff` gives false alarms or misses a change, and how its cost grows with a suite."""
 
 import json
 import shutil
@@ -12,11 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.figure import Figure
-from rig.bench.opening import BenchChoice, SharedBench
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import SharedBench
 from rig.suites.cases import read_cases
 from rig.suites.diff.diffing import diff_runs
 from rig.suites.running import run_suite
 from rig.suites.worker import CaseRunner
+from tests.support.benches import stored_calibration
 from tests.support.scripted import COUNTER
 
 PAIRS = 50
@@ -30,6 +32,13 @@ _CASE = """\
       - wait_for: UNTER
       - press: {{keys: P, until: SCORE 1}}
 """
+_NOISY_BENCH = f"""\
+benches:
+  noisy:
+    virtual: {{like: virtual, video: composite, faults: {{frames: 0.2}}}}
+    calibration: {stored_calibration("composite")}
+"""
+"""It is calibrated once, as a real one would be."""
 
 
 def _suite(path: Path, cases: int, letter: str = "O") -> Path:
@@ -40,17 +49,17 @@ def _suite(path: Path, cases: int, letter: str = "O") -> Path:
 
 def _noisy_run(folder: Path, letter: str, seed: int) -> Path:
     [case] = read_cases(_suite(folder / "suite.yaml", 1, letter))
-    with closing(
-        SharedBench(BenchChoice("virtual", None, "composite", "frames=0.2", 0, seed))
-    ) as bench:
+    choice = BenchChoice(config=folder / "config.yaml", seed=seed)
+    with closing(SharedBench(choice)) as bench:
         CaseRunner(bench).run(case, out := folder / f"run-{letter}-{seed}")
     return out
 
 
 def _verdicts(folder: Path) -> list[Figure]:
+    (folder / "config.yaml").write_text(_NOISY_BENCH)
     runs = [_noisy_run(folder, "O", seed) for seed in range(PAIRS + 1)]
     alike = [diff_runs(a, b, folder / f"diff-{b.name}") for a, b in pairwise(runs)]
-    wolves = sum(result.verdict != "pass" for result in alike)
+    false_alarms = sum(result.verdict != "pass" for result in alike)
     changed = (_noisy_run(folder, letter, 100 + n) for n, letter in enumerate(LETTERS))
     found = sum(
         [each.cells for each in diff_runs(runs[0], run, folder / f"diff-{run.name}").differences]
@@ -61,10 +70,10 @@ def _verdicts(folder: Path) -> list[Figure]:
     return [
         Figure(
             f"Runs of one build that differ, on {bench}",
-            f"{wolves} of {PAIRS} pairs",
+            f"{false_alarms} of {PAIRS} pairs",
             "",
             "none",
-            not wolves,
+            not false_alarms,
         ),
         Figure(
             "A changed character that is found",

@@ -1,7 +1,4 @@
-"""Whether keys land on their frames through the wires, load after load and for a long run.
-
-`python -m benchmarks.frame_wire BENCH LOADS` measures the loads of one kind of bench.
-"""
+"""Whether keys land on their frames through the wires, load after load and for a long run."""
 
 import random
 import subprocess
@@ -15,9 +12,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
-from benchmarks.figure import Figure, print_table
+from benchmarks.figure import Figure
 from rig.bench.bench import Bench
-from rig.bench.opening import BenchChoice, acquire_bench
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench
 from rig.drivers.keyboard import Stroke
 from rig.errors import BenchFault
 from rig.spectrum.keys import CONTROLS, Key
@@ -36,8 +34,9 @@ from tests.support.served import serving
 
 SPACE = Presses.of([FramePress(Key.SPACE, 50, 75)])
 RIGHT = "50 25 !"
-LOADS = 100
-BENCHES = ("virtual", "virtual-48k", "emulator", "firmware", "served")
+LOADS = {"virtual": 100, "virtual-48k": 100, "emulator": 100, "firmware": 100}
+SERVED_LOADS = 8
+"""These are in real time, at about 12 s each."""
 _Opened: TypeAlias = AbstractContextManager[Bench]
 LONG_RUN_FRAMES, LONG_RUN_PRESSES, CORRUPTION = 30_050, 5000, 0.03
 _TIMED_TESTS = """
@@ -155,8 +154,8 @@ def _tally(results: Counter[str]) -> str:
 def measure() -> Iterator[Figure]:
     yield from _long_runs()
     yield _tests_in_one_run()
-    yield from (_loads(name, LOADS) for name in BENCHES)
+    yield from (_loads(name, loads) for name, loads in LOADS.items())
 
 
-if __name__ == "__main__":
-    print_table([_loads(sys.argv[1], int(sys.argv[2]))])
+def measure_served() -> Iterator[Figure]:
+    yield _loads("served", SERVED_LOADS)

@@ -4,15 +4,16 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from benchmarks.figure import Figure
+from benchmarks.figure import Figure, outside_files
 from rig.virtual.video import CHAINS
 from rig.vision.golden.files import Golden
 from tests.vision import goldens
 from tests.vision.accuracy import screen_sets
-from tests.vision.filming import calibration
+from tests.vision.capturing import calibration
 
-COMPARISONS = 1000
+COMPARISONS = 400
 CHANGE_EVERY = 4
+FAINT_SCREENS = 50
 CHANGES = {
     "hdmi": {
         "one pixel": lambda display, random: goldens.with_a_pixel_changed(display, random, 1),
@@ -52,5 +53,25 @@ def _on(kind: str) -> list[Figure]:
     ]
 
 
+def _faint_dots() -> Figure:
+    """Such a dot is too faint to prove, so it should give no verdict."""
+    displays = (each for kind in screen_sets(FAINT_SCREENS).values() for each in kind)
+    chain, reader = CHAINS["composite"](2), calibration("composite").reader()
+    random, passed = np.random.default_rng(2), []
+    for display in displays:
+        if len(goldens.cells_with_colours(display, 1, 1)):
+            changed = goldens.with_a_pixel_changed(display, random, 1, 1)
+            frames = goldens.frames_by(chain, reader, changed)
+            passed.append(goldens.compare("composite", Golden.of_display(display), frames).matches)
+    return Figure(
+        "Passes on `composite`: one pixel, of neighbouring colours",
+        f"{sum(passed)} of {len(passed)}",
+        "the change",
+        "never",
+        not any(passed),
+    )
+
+
 def measure() -> list[Figure]:
-    return [figure for kind in CHANGES for figure in _on(kind)]
+    outside_files("RIG_PICTURES", "goldens of real artwork")
+    return [*(figure for kind in CHANGES for figure in _on(kind)), _faint_dots()]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from benchmarks.figure import Figure, print_table
+from benchmarks.figure import Figure
 from rig.loading.machine_kinds import machine_kind
 from rig.loading.settings import LoaderSettings
 from rig.spectrum.models import ZX48, ZX128
@@ -112,7 +112,3 @@ def measure() -> list[Figure]:
                     _span(f"{name} the Z80's speed", bench_at, _Z80_STEP, LEAST_Z80_MARGIN)
                 )
     return figures
-
-
-if __name__ == "__main__":
-    print_table(measure())

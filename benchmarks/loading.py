@@ -1,8 +1,8 @@
 """How long a load takes on each virtual bench, in bench seconds, with every reply 16 ms late."""
 
-import os
+from pathlib import Path
 
-from benchmarks.figure import Figure
+from benchmarks.figure import Figure, outside_files
 from rig.spectrum.snapshot import Snapshot
 from tests.support.benches import virtual_bench
 from tests.support.builds import inkwar
@@ -33,7 +33,7 @@ def _load_time(name: str, what: str, snapshot: Snapshot, target_s: int) -> Figur
     )
 
 
-def _under_esxdos(folder: str | None, card_s: float | None) -> Figure:
+def _under_esxdos(folder: Path | None, card_s: float | None) -> Figure:
     """A whole bench's load, with its check of the video: warm, or cold with a card so slow."""
     virtual = {"like": "virtual-divmmc", "esxdos": folder, "card_s": card_s}
     with virtual_bench(virtual=virtual, keyboard={"relay": card_s is not None}) as rigged:
@@ -70,6 +70,6 @@ def measure() -> list[Figure]:
         for name, targets_s in TARGETS_S.items()
         for (what, snapshot), target_s in zip(snapshots.items(), targets_s, strict=True)
     ]
-    folders = dict.fromkeys([None, os.environ.get("RIG_ESXDOS") or None])
+    folders = dict.fromkeys([None, outside_files("RIG_ESXDOS", "loads under real esxDOS")])
     starts = [_under_esxdos(folder, card_s) for folder in folders for card_s in (None, 0, 0.5, 1)]
     return [*times, *starts, _share_of_line_rate(random_48k)]

@@ -40,7 +40,7 @@ class _Stopwatch(Audience):
 def _refereed(
     program: Build, games: int, video: str = "hdmi", host_ms: int = 8, careful: bool = False
 ) -> tuple[Result, float]:
-    bench = virtual_bench(video=video, virtual={"host_ms": host_ms})
+    bench = virtual_bench(video=video, virtual={"host_ms": host_ms}, calibrated=False)
     with tempfile.TemporaryDirectory() as folder, bench as rigged:
         snapshot = save(program, Path(folder, "game.sna"))
         request = PlayRequest(snapshot=snapshot, player="nearest", games=games, careful=careful)

@@ -9,7 +9,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from benchmarks.figure import Figure
+from benchmarks.figure import Figure, outside_files
 from rig.screen.font import CHARACTERS, glyphs
 from rig.screen.questions import StrictScreen
 from rig.screen.screen import Screen
@@ -19,7 +19,7 @@ from rig.vision.geometry import PAPER, Sampler
 from rig.vision.read.reader import NOTHING
 from rig.wires.boundary import Image
 from tests.vision.accuracy import PIXEL_LIMITS, Tally, accuracy, pixel_accuracy, screen_sets
-from tests.vision.filming import calibration, film, random_display
+from tests.vision.capturing import calibration, capture, random_display
 
 _T = TypeVar("_T")
 
@@ -53,7 +53,7 @@ def _cpu_ms(work: Callable[[_T], object], argument: _T) -> float:
 def _speed() -> Figure:
     known, chain = calibration("composite"), CHAINS["composite"](1)
     random = np.random.default_rng(0)
-    images = [film(chain, random_display(random, CHARACTERS[1:])) for _ in range(FRAMES)]
+    images = [capture(chain, random_display(random, CHARACTERS[1:])) for _ in range(FRAMES)]
     sampler = Sampler(known.geometry, known.field)
     # A new reader remembers no earlier frame.
     readers = (lambda image: known.reader().read(image).pixels, _template_reader(sampler))
@@ -74,7 +74,7 @@ def _search() -> Figure:
     random = np.random.default_rng(0)
     times_ms = []
     for _ in range(FRAMES):
-        image = film(chain, random_display(random, CHARACTERS[1:]))
+        image = capture(chain, random_display(random, CHARACTERS[1:]))
         screen = StrictScreen.of(known.reader().read(image), ())
         reading_ms = _cpu_ms(lambda image: known.reader().read(image).pixels, image)
         times_ms.append((_cpu_ms(screen.find, "GAME OVER"), reading_ms))
@@ -161,5 +161,6 @@ def _counts(tally: Tally) -> str:
 
 
 def measure() -> list[Figure]:
+    outside_files("RIG_PICTURES", "the pixels of real artwork")
     pixels = [figure for kind in PIXEL_LIMITS for figure in _pixels(kind)]
     return [_speed(), _search(), *_accuracy(), *map(_every_layer, PIXEL_LIMITS), *pixels]

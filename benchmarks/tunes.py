@@ -1,18 +1,19 @@
 """Whether tunes that are recorded on `emulator` are told from each other on `virtual`.
 
-python -m benchmarks.tunes FOLDER takes a folder of programs, each of which plays once it is loaded.
+RIG_TUNES names a folder of programs, each of which plays a tune once it is loaded.
 """
 
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
 import rig
-from benchmarks.figure import Figure, print_table
+from benchmarks.figure import Figure, outside_files
 from rig.hearing.comparing import Resemblance, compare
 from rig.hearing.sound import Sound
 from rig.hearing.wav import read_wav
@@ -36,7 +37,7 @@ def _recordings(programs: list[Path], folder: Path) -> dict[Path, Sound]:
     ]
     (folder / "suite.yaml").write_text(yaml.safe_dump({"format": 2, "cases": cases}))
     command = [sys.executable, "-m", "rig", "regress", "suite.yaml", "--bench", "emulator"]
-    subprocess.run([*command, "--update"], cwd=folder, check=True, stdout=sys.stderr)
+    subprocess.run([*command, "--update"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
     return {each: read_wav(folder / f"{number}.wav") for number, each in enumerate(programs)}
 
 
@@ -64,10 +65,9 @@ def _figure(program: Path, recordings: dict[Path, Sound]) -> Figure:
     )
 
 
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    found = sorted(each for each in Path(sys.argv[1]).resolve().iterdir() if each.is_file())
-    with tempfile.TemporaryDirectory() as scratch:
-        recorded = _recordings(found, Path(scratch))
-    print_table(_figure(program, recorded) for program in found)
+def measure() -> Iterator[Figure]:
+    if folder := outside_files("RIG_TUNES", "whether public tunes are told apart"):
+        programs = sorted(each for each in folder.iterdir() if each.is_file())
+        with tempfile.TemporaryDirectory() as scratch:
+            recordings = _recordings(programs, Path(scratch))
+        yield from (_figure(program, recordings) for program in programs)

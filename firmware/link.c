@@ -12,7 +12,7 @@
 #define OPEN_BYTES 3
 /* Of a DATA, MOVES or LIVE message. */
 #define HEAD_BYTES 4
-#define PRESSING_BACKLOG 128
+#define URGENT_BACKLOG 128
 /* Counting may start just before a lap ends, so one more than the time rounded up. */
 #define SILENCE_LAPS ((SILENCE_MS * TICKS_PER_MS >> 16) + 2)
 
@@ -128,7 +128,7 @@ static void accept_steps(uint16_t count)
     }
 }
 
-static void obey(uint16_t length)
+static void handle_message(uint16_t length)
 {
     last_heard_lap = clock_laps();
     if (frame.kind == KIND_HELLO && length == HELLO_BYTES) {
@@ -166,7 +166,7 @@ static void keep(uint8_t byte)
         frame.length++;
 }
 
-static void listen(void)
+static void receive_more(void)
 {
     uint8_t byte = 0;
     enum heard heard = slip_hear(&byte);
@@ -174,12 +174,12 @@ static void listen(void)
         keep(byte);
     } else if (heard != HEARD_NOTHING) {
         if (heard == HEARD_GOOD_END && frame.length > CRC_BYTES)
-            obey(frame.length - CRC_BYTES);
+            handle_message(frame.length - CRC_BYTES);
         frame.length = 0;
     }
 }
 
-static void speak(void)
+static void send_more(void)
 {
     /* Only one message goes out at a time. */
     static union {
@@ -212,16 +212,16 @@ static void speak(void)
 
 void link_poll(void)
 {
-    listen();
-    speak();
+    receive_more();
+    send_more();
     if ((status.state == STATE_BUSY || keys_held) &&
         (uint8_t)(clock_laps() - last_heard_lap) >= SILENCE_LAPS)
         link_give_up(STATE_SILENCED);
 }
 
-bool link_pressed(void)
+bool link_is_urgent(void)
 {
-    return slip_backlog() >= PRESSING_BACKLOG;
+    return slip_backlog() >= URGENT_BACKLOG;
 }
 
 bool link_has_work(void)

@@ -9,7 +9,7 @@
 /* No call of link_poll() takes longer than this, interrupts included. */
 #define LINK_POLL_US 25
 
-/* Set when the step in hand must be abandoned. The player clears it. */
+/* Set when the step in hand must be abandoned. main.c clears it. */
 extern bool link_dropped;
 /* What the host last asked for. */
 extern enum interface link_interface;
@@ -17,7 +17,7 @@ extern enum interface link_interface;
 /* Does a little of whatever is due. */
 void link_poll(void);
 /* Whether received bytes will be lost unless link_poll() is called soon. */
-bool link_pressed(void);
+bool link_is_urgent(void);
 bool link_has_work(void);
 /* Sleeps until `time` at the latest, or until a byte comes. Call it only when there is no work. */
 void link_sleep(uint16_t time);

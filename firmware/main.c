@@ -29,7 +29,7 @@ static void start_keys(void)
     wait_from_now();
 }
 
-static void strike(uint8_t count, uint16_t hold_ms)
+static void press_chord(uint8_t count, uint16_t hold_ms)
 {
     start_keys();
     for (uint8_t i = 0; i < count; i++) {
@@ -57,7 +57,7 @@ static void press(void)
         require(keys_have(key));
         keys_put_in_chord(i, key);
     }
-    strike(count, hold_ms);
+    press_chord(count, hold_ms);
     wait_ms(gap_ms);
 }
 
@@ -80,7 +80,7 @@ static void reset(uint16_t hold_ms)
 {
     uint8_t count = keys_reset_chord();
     PORTC |= PIN_RESET;
-    strike(count, hold_ms);
+    press_chord(count, hold_ms);
     PORTC &= (uint8_t)~PIN_RESET;
 }
 

@@ -54,7 +54,7 @@ static bool is_high(uint8_t pin)
     return PIND & pin;
 }
 
-static void let(uint8_t pin, bool high)
+static void set_line(uint8_t pin, bool high)
 {
     if (high)
         DDRD &= (uint8_t)~pin;
@@ -70,15 +70,15 @@ static void spin_us(uint16_t us)
 /* One clock pulse, unless the machine is holding the clock. */
 static bool clock_out(bool bit)
 {
-    let(PIN_PS2_DATA, bit);
+    set_line(PIN_PS2_DATA, bit);
     spin_us(SETUP_US);
     if (!is_high(PIN_PS2_CLOCK)) {
-        let(PIN_PS2_DATA, true);
+        set_line(PIN_PS2_DATA, true);
         return false;
     }
-    let(PIN_PS2_CLOCK, false);
+    set_line(PIN_PS2_CLOCK, false);
     spin_us(HALF_US);
-    let(PIN_PS2_CLOCK, true);
+    set_line(PIN_PS2_CLOCK, true);
     spin_us(HALF_US - SETUP_US - 3); /* The code between two pulses takes the rest. */
     return true;
 }
@@ -134,7 +134,7 @@ static void receive(void)
             bits |= place;
     }
     clock_out(false);
-    let(PIN_PS2_DATA, true);
+    set_line(PIN_PS2_DATA, true);
     if (bits == bits_of((uint8_t)bits))
         answer((uint8_t)bits);
     else
@@ -159,7 +159,7 @@ void ps2_serve(void)
         outgoing->sent = send(outgoing->bytes[outgoing->sent]) ? outgoing->sent + 1 : 0;
     }
     uint16_t end = clock_short() + BYTE_GAP_US * TICKS_PER_US;
-    while (!clock_reached(end) || link_pressed())
+    while (!clock_reached(end) || link_is_urgent())
         link_poll();
 }
 

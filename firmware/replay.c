@@ -171,7 +171,7 @@ bool replay_poll(void)
     return true;
 }
 
-bool replay_pressed(void)
+bool replay_is_urgent(void)
 {
     return next == TO_MOVE;
 }

@@ -29,7 +29,7 @@ void replay_init(void);
 /* Does whatever is due, and returns whether there was anything. Call it every millisecond. */
 bool replay_poll(void);
 /* Whether keys are about to move, so that it must be called without a break. */
-bool replay_pressed(void);
+bool replay_is_urgent(void);
 /* Whether keys are waiting for their frames. */
 bool replay_busy(void);
 

@@ -8,12 +8,13 @@
 
 #define POLL_TICKS (LINK_POLL_US * TICKS_PER_US)
 #define USUAL_POLL_TICKS (10 * TICKS_PER_US)
-/* Longer than a turn of attend(), and short enough for wait_exactly_until(). */
+/* Longer than a turn of serve_once(), and short enough for wait_exactly_until(). */
 #define NEAR_TICKS (3 * TICKS_PER_MS)
 
-static uint32_t beat;
+/* When the latest wait_ms() was due to end. */
+static uint32_t wait_end;
 
-static void check(void)
+static void drop_if_told(void)
 {
     if (link_dropped)
         drop_step();
@@ -23,26 +24,26 @@ static void poll(void)
 {
     if (!replay_poll())
         link_poll();
-    check();
+    drop_if_told();
 }
 
 /* Sleeps until `time` at the latest, unless there is work to do. */
-static void doze(uint16_t time)
+static void sleep_if_idle(uint16_t time)
 {
-    if (link_has_work() || replay_pressed())
+    if (link_has_work() || replay_is_urgent())
         return;
     uint16_t latest = clock_short() + TICKS_PER_MS;
     link_sleep((int16_t)(time - latest) < 0 ? time : latest);
 }
 
 /* One turn of a wait that can afford to be a millisecond late. */
-static void attend(uint16_t sleep_until)
+static void serve_once(uint16_t sleep_until)
 {
-    check();
+    drop_if_told();
     if (keys_are_ps2() && ps2_has_work())
         ps2_serve();
     else
-        doze(sleep_until);
+        sleep_if_idle(sleep_until);
     poll();
 }
 
@@ -50,30 +51,30 @@ void require(bool sensible)
 {
     if (!sensible)
         link_give_up(STATE_REFUSED);
-    check();
+    drop_if_told();
 }
 
 void wait_for_step(void)
 {
-    check();
+    drop_if_told();
     while (!link_queued()) {
         link_rest(keys_any_down() || replay_busy());
-        attend(clock_short() + TICKS_PER_MS);
+        serve_once(clock_short() + TICKS_PER_MS);
     }
 }
 
 void wait_for_bytes(uint16_t count)
 {
-    check();
+    drop_if_told();
     while (link_queued() < count)
-        attend(clock_short() + TICKS_PER_MS);
+        serve_once(clock_short() + TICKS_PER_MS);
 }
 
 uint8_t take_byte(void)
 {
-    check();
+    drop_if_told();
     while (!link_queued())
-        attend(clock_short() + TICKS_PER_MS);
+        serve_once(clock_short() + TICKS_PER_MS);
     return link_take();
 }
 
@@ -85,22 +86,22 @@ uint16_t take_word(void)
 
 void wait_from_now(void)
 {
-    beat = clock_long();
+    wait_end = clock_long();
 }
 
 void wait_ms(uint16_t ms)
 {
-    beat += (uint32_t)ms * TICKS_PER_MS;
-    check();
-    for (int32_t left; (left = (int32_t)(beat - clock_long())) > 0;)
-        attend(left > TICKS_PER_MS ? clock_short() + TICKS_PER_MS : (uint16_t)beat);
+    wait_end += (uint32_t)ms * TICKS_PER_MS;
+    drop_if_told();
+    for (int32_t left; (left = (int32_t)(wait_end - clock_long())) > 0;)
+        serve_once(left > TICKS_PER_MS ? clock_short() + TICKS_PER_MS : (uint16_t)wait_end);
 }
 
 void wait_exactly_until(uint16_t time)
 {
     while (!clock_reached(time - POLL_TICKS)) {
         poll();
-        doze(time - POLL_TICKS);
+        sleep_if_idle(time - POLL_TICKS);
     }
     clock_spin_until(time);
 }
@@ -109,8 +110,8 @@ void wait_at_least_until(uint16_t time)
 {
     do {
         link_poll();
-        check();
-    } while (!clock_reached(time - USUAL_POLL_TICKS) || link_pressed());
+        drop_if_told();
+    } while (!clock_reached(time - USUAL_POLL_TICKS) || link_is_urgent());
     clock_spin_until(time);
 }
 
@@ -118,10 +119,10 @@ void wait_for_frames(void)
 {
     wait_from_now();
     while (!replay_steady()) {
-        if (clock_long() - beat > (uint32_t)STEADY_WITHIN_MS * TICKS_PER_MS)
+        if (clock_long() - wait_end > (uint32_t)STEADY_WITHIN_MS * TICKS_PER_MS)
             link_give_up(STATE_NO_FRAMES);
         replay_listen();
-        attend(clock_short() + TICKS_PER_MS);
+        serve_once(clock_short() + TICKS_PER_MS);
     }
 }
 
@@ -133,7 +134,7 @@ void wait_for_edge(uint8_t lead)
         edge = replay_next_interrupt() - lead;
         if ((uint16_t)(edge - clock_short()) < NEAR_TICKS)
             break;
-        attend(clock_short() + TICKS_PER_MS);
+        serve_once(clock_short() + TICKS_PER_MS);
     }
     wait_exactly_until(edge);
 }

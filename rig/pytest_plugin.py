@@ -181,7 +181,8 @@ def bench(request: pytest.FixtureRequest) -> Workbench:
 
 def _shared_bench(config: pytest.Config) -> tuple[SharedBench, RunOptions]:
     """The bench that all of this process's tests use. It outlives their fixtures."""
-    from rig.bench.opening import BenchChoice, SharedBench
+    from rig.bench.choice import BenchChoice
+    from rig.bench.opening import SharedBench
     from rig.testing.golden_updates import GoldenUpdates
     from rig.testing.run import RunOptions
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
-from rig.bench.opening import BenchChoice
+from rig.bench.choice import BenchChoice
 from rig.evidence.result import RunResult
 from rig.testing.run import Run, RunOptions
 from rig.testing.session import Session
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         listening,
         loading,
         memory,
+        motion,
         recording,
         watching,
     )
@@ -84,9 +85,11 @@ class Workbench:
         wait = _call_of(watching.Wait)
         wait_for_frame = _call_of(frames.WaitForFrame)
         wait_for_time = _call_of(frames.WaitForTime)
+        require_model = _call_of(frames.RequireModel)
         use_font = _call_of(watching.UseFont)
         transcript = _call_of(Transcribe)
         expect_screen = _call_of(goldens.ExpectScreen)
+        expect_motion = _call_of(motion.ExpectMotion)
         shot = _call_of(goldens.Shot)
         listen = _call_of(listening.Listen)
         expect_sound = _call_of(listening.ExpectSound)

@@ -5,6 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench
+from tests.support.benches import store_calibrations
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -26,6 +30,20 @@ def lacking(reason):
     if os.environ.get("RIG_TESTS_MUST_RUN"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
+
+
+@pytest.fixture(scope="module")
+def emulator():
+    """The bench for tests whose subject is not the wires. Each load starts it afresh."""
+    with acquire_bench(BenchChoice("emulator")) as bench:
+        yield bench
+
+
+@pytest.fixture
+def calibrated(tmp_path, monkeypatch):
+    """Work in tmp_path, where every built-in virtual bench has been calibrated."""
+    store_calibrations(tmp_path)
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="session")

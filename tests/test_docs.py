@@ -1,13 +1,21 @@
-"""The manual's links lead somewhere, its commands' options exist, and the README's test passes."""
+"""The manual is short, its links lead somewhere, it names every option, and its examples work."""
 
 import re
+import shutil
 
+import pytest
 import typer
 
+import rig
 from rig.cli.app import app
+from tests.support import starfall
 from tests.support.docs import ROOT, examples, run_example
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README = ROOT / "README.md"
+DOCS = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [README, ROOT / "CHANGELOG.md", *DOCS]
+WORD_LIMIT = 27_000
+COMMANDS = typer.main.get_command(app).commands
 
 
 def anchors(page):
@@ -26,23 +34,41 @@ def found_in_pages(pattern):
     return found
 
 
+def test_the_manual_keeps_within_its_word_limit():
+    assert sum(len(page.read_text().split()) for page in PAGES) < WORD_LIMIT
+
+
 def test_links_lead_somewhere():
     for page, name, anchor in found_in_pages(r"\]\((?!http)([^)#]*)#?([^)]*)\)"):
         target = page.parent / name if name else page
-        assert target.exists(), page
-        assert not anchor or anchor in anchors(target), page
+        assert target.exists(), (page, name)
+        assert not anchor or anchor in anchors(target), (page, name, anchor)
 
 
 def test_commands_have_the_options_that_are_shown():
-    commands = typer.main.get_command(app).commands
     for page, name, rest in found_in_pages(r"(?:^|`)rig ([a-z]+)([^`#\n]*)"):
-        known = {option for parameter in commands[name].params for option in parameter.opts}
+        known = {option for parameter in COMMANDS[name].params for option in parameter.opts}
         assert set(re.findall(r"(?<= )--?[A-Za-z][\w-]*", rest)) <= known, page
 
 
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_index_of_commands_has_every_option(name):
+    table, common = (ROOT / "docs/reference/commands.md").read_text().split("Most commands")
+    [row] = [line for line in table.splitlines() if f"`rig {name}`" in line]
+    own, shared = (set(re.findall(r"`(-[\w-]+)`", text)) for text in (row, common))
+    options = [set(each.opts) for each in COMMANDS[name].params if each.opts[0].startswith("-")]
+    assert [spellings for spellings in options if not spellings & (own | shared)] == []
+    assert own <= set().union(*options)
+
+
+def test_the_manual_has_every_public_name():
+    words = {word for page in DOCS for word in re.findall(r"\w+", page.read_text())}
+    assert set(rig.__all__) - words == set()
+
+
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+    readme = README.read_text()
+    assert [page for page in DOCS if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_pages_that_the_code_names_exist():
@@ -55,8 +81,16 @@ def test_the_pages_that_the_code_names_exist():
     assert [name for name in named if not (ROOT / name).exists()] == []
 
 
-def test_the_readmes_five_line_test_passes(tmp_path):
+def test_the_readmes_test_passes(tmp_path):
     [test] = examples("../README.md", "python")
-    assert len(test.splitlines()) == 5
+    shutil.copytree(starfall.FOLDER, tmp_path, dirs_exist_ok=True)
     (tmp_path / "test_game.py").write_text(test)
-    assert "1 passed" in run_example(examples("../README.md", "sh")[1], tmp_path)
+    assert "1 passed" in run_example("pytest test_game.py --rig-bench emulator", tmp_path)
+
+
+@pytest.mark.slow
+def test_the_guide_to_exploring_finds_its_hang_and_passes_the_mended_game(tmp_path):
+    shutil.copytree(starfall.FOLDER, tmp_path, dirs_exist_ok=True)
+    explore, regress = examples("explore.md", "sh")
+    assert "HANG" in run_example(f"{explore.rstrip()} || test $? = 1", tmp_path)
+    assert "1 passed" in run_example(regress, tmp_path)

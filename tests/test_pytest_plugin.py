@@ -21,6 +21,8 @@ from tests.support.docs import examples
 from tests.support.published import published
 from tests.support.showing import showing
 
+pytestmark = pytest.mark.usefixtures("calibrated")
+
 
 def run_pytest(tmp_path, source, *options):
     save(inkwar(), tmp_path / "inkwar.sna")
@@ -65,7 +67,7 @@ def test_update_writes_only_the_golden_screens_that_differ_and_lists_them(tmp_pa
     (tmp_path / "same.scr").write_bytes(title)
     (tmp_path / "stale.scr").write_bytes(compose(["Tithe"], 0x38))
     os.utime(tmp_path / "same.scr", (0, 0))
-    options = ("--rig-bench=virtual-divmmc", "--rig-out=out")
+    options = ("--rig-bench=emulator", "--rig-out=out")
 
     run, outcomes = run_pytest(tmp_path, GOLDENS, *options)
     assert list(outcomes.values()) == [[], ["failure"], ["failure"]], run.stdout
@@ -142,7 +144,7 @@ def test_where(bench, number):
 @pytest.mark.slow
 def test_each_bench_gets_one_worker(tmp_path):
     (tmp_path / "lab.yaml").write_text(
-        "benches: {one: {virtual: {like: virtual}}, two: {virtual: {like: virtual}}}"
+        "benches: {one: {emulator: {like: emulator}}, two: {emulator: {like: emulator}}}"
     )
     run_pytest(tmp_path, WHERE, "--rig-config=lab.yaml", "--rig-bench=one", "--rig-bench=two")
     seen = [path.stem.split() for path in tmp_path.glob("*.seen")]
@@ -349,7 +351,7 @@ def test_it(holding):
 @pytest.mark.slow
 def test_ctrl_c_leaves_the_bench_open_for_fixtures_and_writes_the_run_up(tmp_path):
     showing(tmp_path / "title.sna", compose(["Title"], 0x38))
-    run, _ = run_pytest(tmp_path, INTERRUPTED, "--rig-bench=virtual-next", "--rig-out=out")
+    run, _ = run_pytest(tmp_path, INTERRUPTED, "--rig-bench=virtual", "--rig-out=out")
     assert run.returncode == pytest.ExitCode.INTERRUPTED, run.stderr
     assert json.loads((tmp_path / "out/test-it/result.json").read_text())["cause"] == "interrupted"
 

@@ -19,7 +19,7 @@ from rig.loading.loader import LoadReport
 from rig.screen.screen import Colour, Screen
 from rig.spectrum.cells import Region
 from rig.spectrum.display import Shades
-from rig.spectrum.keys import Control, Joystick
+from rig.spectrum.keys import NO_JOYSTICK, Control, Joystick
 from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_PRESSES, Keys, Presses
@@ -28,8 +28,8 @@ from rig.spectrum.tape import Block
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats
 from rig.vision.golden.comparing import Comparison
+from rig.vision.golden.discrepancies import Detail
 from rig.vision.golden.files import Golden
-from rig.vision.golden.findings import Detail
 from rig.wires.boundary import Clock, Frame, Image
 
 _GRABBERS_COLOURS = (None, Colour.BLACK, Colour.BLUE)
@@ -39,10 +39,7 @@ class Ability(Enum):
     """Something that only some benches can do. Its value says how to get it."""
 
     SOUND = "This bench cannot hear. Give it an audio.device in its config."
-    JOYSTICK = (
-        "This bench has no joystick for {}. Set keyboard.joystick in its config to one of "
-        f"{', '.join(Joystick)}."
-    )
+    JOYSTICK = NO_JOYSTICK
     FRAMES = (
         "This bench cannot count the Spectrum's frames, which {} needs. Use the bench `emulator` "
         "or `virtual`. Or, on a 48K or 128, fit the frame wire from /INT to Nano A3 "
@@ -98,6 +95,10 @@ class Sighting:
 class GoldenComparer(Protocol):
     def offer(self, image: Image, screen: Screen) -> Comparison | None:
         """Compare one more frame with a golden screen. None if it will take more to tell."""
+        ...
+
+    def compare(self, frames: Sequence[tuple[Image, Screen]]) -> Comparison:
+        """Compare just these frames of one screen, however few."""
         ...
 
 
@@ -264,7 +265,7 @@ class Footage(Protocol):
 
 @dataclass(frozen=True)
 class BenchDescription:
-    """What reports say of a bench. Nothing acts on it."""
+    """What kind of bench it is, for reports. Steps use only what it says of the keys."""
 
     hardware: bool = False
     """Whether every device is a chip on this computer."""
@@ -273,6 +274,7 @@ class BenchDescription:
     joystick: Joystick | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
     """Its config, as JSON values."""
+    can_lose_keys: bool = True
 
 
 class Bench(Protocol):
@@ -348,6 +350,10 @@ class Bench(Protocol):
         ...
 
     def release_keys(self) -> None: ...
+
+    def presses_so_far(self) -> Presses:
+        """The keys that have been down since the load, each to within a frame."""
+        ...
 
     def wired(self, key: Control) -> Control:
         """What the Spectrum sees when this is pressed: most joysticks are keys to it."""

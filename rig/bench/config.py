@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from rig.bench.emulator.settings import BUILT_IN_EMULATORS, DriverSettings, EmulatorSettings
-from rig.bench.settings import BUILT_IN, DEFAULT_BENCH, BenchSettings
+from rig.bench.settings import BUILT_IN, DEFAULT_BENCH, WiredSettings
 from rig.drivers.devices import is_url
 from rig.drivers.settings import is_sound_file
 from rig.errors import UsageError
@@ -30,7 +30,7 @@ USUAL_PATH = Path("config.yaml")
 _BENCH_NAME = re.compile(r"\w[\w-]{0,63}")
 """A bench's name must be safe in file names and on command lines."""
 
-AnyBenchSettings: TypeAlias = BenchSettings | EmulatorSettings | DriverSettings
+AnyBenchSettings: TypeAlias = WiredSettings | EmulatorSettings | DriverSettings
 
 
 def _read_bench(written: object) -> AnyBenchSettings:
@@ -38,7 +38,7 @@ def _read_bench(written: object) -> AnyBenchSettings:
     keys = list(map(str, written)) if isinstance(written, Mapping) else []
     if matching("driver", keys) or matching("options", keys):
         return DriverSettings.model_validate(written)
-    kind = EmulatorSettings if matching("emulator", keys) else BenchSettings
+    kind = EmulatorSettings if matching("emulator", keys) else WiredSettings
     return kind.model_validate(written)
 
 
@@ -143,7 +143,7 @@ def load_config(path: Path | None = None) -> Config:
 
 
 def _rooted(bench: AnyBenchSettings, folder: Path) -> AnyBenchSettings:
-    if not isinstance(bench, BenchSettings):
+    if not isinstance(bench, WiredSettings):
         return bench.beside(folder) if isinstance(bench, DriverSettings) else bench
     changes: dict[str, object] = {
         "calibration": bench.calibration and path_beside(folder, bench.calibration)

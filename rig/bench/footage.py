@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import TypeAlias
 
+from rig.bench.bench import Frames
 from rig.bench.key_schedule import KeySchedule, changes_of
 from rig.bench.video.video import WiredVideo
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.spectrum.display import PAPER_AREA, Shades
 from rig.spectrum.keys import Control
 from rig.spectrum.models import ZX48, Model
-from rig.spectrum.presses import NO_PRESSES, Presses
+from rig.spectrum.presses import NO_PRESSES, Keys, Presses
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.drawing import likeliest_shades
 from rig.vision.read.border import likeliest_border
@@ -26,26 +28,62 @@ class KeyLog:
     """The keys that the latest program has been sent, as the adapter is to time them."""
 
     def __init__(self) -> None:
-        self.begin(ZX48, 0.0, NO_PRESSES, on_edges=False)
+        self.begin(ZX48, 0.0, NO_PRESSES)
 
-    def begin(self, model: Model, frame_0_s: float, presses: Presses, *, on_edges: bool) -> None:
+    def begin(self, model: Model, frame_0_s: float, presses: Presses) -> None:
         self.model, self.frame_0_s = model, frame_0_s
-        self.schedule = KeySchedule(model, presses, on_edges=on_edges)
+        self.schedule = KeySchedule(model, presses)
 
-    def add(self, changes: Sequence[KeyChange], gap_ms: int, wired: _Wiring, sent_s: float) -> None:
+    def add(
+        self,
+        changes: Sequence[KeyChange],
+        gap_ms: int,
+        wired: _Wiring,
+        sent_s: float,
+        on_edge: bool,
+    ) -> None:
         changes = [change._replace(key=wired(change.key)) for change in changes]
-        self.schedule.play(changes, gap_ms, self.t_at(sent_s))
+        self.schedule.play(changes, gap_ms, self.t_at(sent_s), on_edge=on_edge)
 
-    def add_strokes(self, strokes: Sequence[Stroke], wired: _Wiring, sent_s: float) -> None:
+    def add_strokes(
+        self, strokes: Sequence[Stroke], wired: _Wiring, sent_s: float, on_edge: bool
+    ) -> None:
         held = self.schedule.left_down
         changes = [change for change in changes_of(strokes) if wired(change.key) not in held]
-        self.add(changes, strokes[-1].gap_ms if strokes else 0, wired, sent_s)
+        self.add(changes, strokes[-1].gap_ms if strokes else 0, wired, sent_s, on_edge)
 
     def release(self, time_s: float) -> None:
         self.schedule.release(self.t_at(time_s))
 
     def t_at(self, time_s: float) -> int:
         return round((time_s - self.frame_0_s) * self.model.clock_hz)
+
+
+@dataclass(frozen=True)
+class LoggedFrames:
+    """A count of frames that also puts the keys which it holds into a KeyLog."""
+
+    frames: Frames
+    log: KeyLog
+    wired: _Wiring
+
+    @property
+    def current(self) -> int:
+        return self.frames.current
+
+    def start_s(self, frame: int) -> float:
+        return self.frames.start_s(frame)
+
+    def wait_for(self, frame: int) -> None:
+        self.frames.wait_for(frame)
+
+    def hold(self, keys: Keys) -> int:
+        frame = self.frames.hold(keys)
+        self.log.schedule.hold_from(frame, frozenset(map(self.wired, keys)))
+        return frame
+
+    def check(self) -> None:
+        self.frames.check()
 
 
 class VideoFootage:

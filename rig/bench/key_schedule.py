@@ -4,7 +4,7 @@ Times are T-states since frame 0 began.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -18,10 +18,14 @@ _TIME = itemgetter(0)
 
 
 class KeySkew(NamedTuple):
-    """How far a real adapter is from moving all of a frame's keys at one exact instant."""
+    """How far a wired bench's keys are from the times that they have on an emulator."""
 
-    first_late_us: float
-    apart_us: float
+    first_late_us: float = 0
+    """How late the first of the keys that should move together is."""
+    apart_us: float = 0
+    """The time between one of those keys and the next."""
+    late_frames: int = 0
+    """How late the keys of a step start. A load's presses are never a frame late."""
 
 
 FIRMWARE_SKEWS = KeySkew(-3, 5.5), KeySkew(3, 1e6 * MOVE_TICKS / TICKS_PER_S)
@@ -48,10 +52,11 @@ class _Track:
 class KeySchedule:
     """Joins a load's presses, the keys that steps time, and those of live play."""
 
-    def __init__(self, model: Model, presses: Presses, *, on_edges: bool = True) -> None:
-        self._on_edges = on_edges
+    def __init__(self, model: Model, presses: Presses, skew: KeySkew | None = None) -> None:
         self._model = model
-        self._by_frame = _Track((self.edge_t(frame), keys) for frame, keys in presses.changes)
+        self._skew = skew or KeySkew()
+        changes = [(self.edge_t(frame), keys) for frame, keys in presses.changes]
+        self._by_frame = _Track(self._one_by_one(changes) if self._skew.apart_us else changes)
         self._timed, self._live = _Track(), _Track()
         self._tracks = self._by_frame, self._timed, self._live
         self._busy_until_t = 0
@@ -59,18 +64,6 @@ class KeySchedule:
     def edge_t(self, frame: int) -> int:
         """When a frame's keys change."""
         return frame * self._model.frame_t - KEYS_LEAD_T
-
-    def skew_presses(self, skew: KeySkew) -> None:
-        """Move the load's keys one by one, as the firmware does: those that come up first."""
-        t_per_us, skewed, down = self._model.clock_hz / 1e6, [], NO_KEYS
-        for edge_t, keys in self._by_frame.changes:
-            moved = sorted(down ^ keys, key=lambda key: (key in keys, key.value))
-            needed_t = len(moved) * MOVE_TICKS * self._model.clock_hz / TICKS_PER_S
-            first_t = edge_t - max(needed_t - KEYS_LEAD_T, 0) + skew.first_late_us * t_per_us
-            for place, key in enumerate(moved):
-                down ^= {key}
-                skewed.append((round(first_t + place * skew.apart_us * t_per_us), down))
-        self._by_frame.changes = skewed
 
     def down_at(self, time_t: int) -> Keys:
         return NO_KEYS.union(*(track.at(time_t) for track in self._tracks))
@@ -96,14 +89,18 @@ class KeySchedule:
             down_since |= dict.fromkeys(keys - down_since.keys(), frame)
         return Presses.of(presses)
 
-    def play(self, changes: Sequence[KeyChange], gap_ms: int, now_t: int) -> int:
+    def play(
+        self, changes: Sequence[KeyChange], gap_ms: int, now_t: int, *, on_edge: bool = True
+    ) -> int:
         """Add a sequence after any earlier one, and return the time of its last change.
 
-        With `on_edges` it starts on a frame's edge, as on a bench with the frame wire.
+        With `on_edge` it starts at the next moment at which a frame's keys change.
         """
         start_t = max(now_t, self._busy_until_t - 1)
-        start_t = last_t = self.edge_t(self._next_frame(start_t)) if self._on_edges else start_t
-        keys = self._timed.at(start_t)
+        if on_edge:
+            start_t = self.edge_t(self._next_frame(start_t) + self._skew.late_frames)
+            start_t = max(start_t + round(self._skew.first_late_us * self._t_per_us), now_t + 1)
+        keys, last_t = self._timed.at(start_t), start_t
         for at_ms, key, down in changes:
             keys, last_t = keys | {key} if down else keys - {key}, start_t + self._t_of(at_ms)
             self._timed.changes.append((last_t, keys))
@@ -117,9 +114,11 @@ class KeySchedule:
 
     def hold(self, keys: Keys, now_t: int) -> int:
         """Have these keys of live play down from the next frame, and return that frame."""
-        frame = self._next_frame(now_t)
-        self._live.changes.append((self.edge_t(frame), keys))
+        self.hold_from(frame := self._next_frame(now_t), keys)
         return frame
+
+    def hold_from(self, frame: int, keys: Keys) -> None:
+        self._live.changes.append((self.edge_t(frame), keys))
 
     def release(self, now_t: int) -> None:
         """Let go of every key now, and forget all that were to come."""
@@ -133,6 +132,21 @@ class KeySchedule:
         for track in (self._timed, self._live):
             track.forget_after(time_t)
         self._busy_until_t = time_t
+
+    @property
+    def _t_per_us(self) -> float:
+        return self._model.clock_hz / 1e6
+
+    def _one_by_one(self, changes: Iterable[tuple[int, Keys]]) -> Iterator[tuple[int, Keys]]:
+        """Move each frame's keys in turn, as the firmware does: first those that come up."""
+        skew, down = self._skew, NO_KEYS
+        for edge_t, keys in changes:
+            moved = sorted(down ^ keys, key=lambda key: (key in keys, key.value))
+            needed_t = len(moved) * MOVE_TICKS * self._model.clock_hz / TICKS_PER_S
+            first_t = edge_t - max(needed_t - KEYS_LEAD_T, 0) + skew.first_late_us * self._t_per_us
+            for place, key in enumerate(moved):
+                down ^= {key}
+                yield round(first_t + place * skew.apart_us * self._t_per_us), down
 
     def _next_frame(self, time_t: int) -> int:
         return (time_t + KEYS_LEAD_T) // self._model.frame_t + 1

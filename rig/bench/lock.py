@@ -16,7 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rig.drivers.devices import identity
+from rig.drivers.devices import canonical_name
 from rig.errors import BenchFault
 
 _SHARED_FOLDERS = (Path("/run/lock"), Path("/tmp"))
@@ -39,7 +39,7 @@ def lock_devices(bench: str, devices: Iterable[str], wait_s: float = 0.0) -> Ite
 
 
 def _lock_path(device: str) -> Path:
-    digest = hashlib.sha256(os.fsencode(identity(device))).hexdigest()[:16]
+    digest = hashlib.sha256(os.fsencode(canonical_name(device))).hexdigest()[:16]
     return _folder() / f"spectrum-rig-{digest}.lock"
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
+from rig.bench.choice import BenchChoice
 from rig.bench.lock import lock_devices
-from rig.bench.opening import BenchChoice, acquire_wired_bench, wired_settings
+from rig.bench.opening import acquire_wired_bench, wired_settings
 from rig.bench.video.camera import CalibratedCamera, refuse_no_signal
 from rig.bench.wiring import wires_of
 from rig.errors import UsageError

@@ -1,23 +1,36 @@
-"""Finds the frames of a recording in which things on the screen take a step. No devices.
+"""Finds the frames of a recording in which the picture's updates begin. No devices.
 
-A step's drawing may be spread over frames: a hero in one and a foe in the next, a sprite that the
-beam tears, or a screen that scrolls in bands. But a step draws each thing only once. So a new step
-begins when a place that has changed in this one changes again. The exception is a sprite that is
-rubbed out in one frame and drawn in a later one, which is two changes and one step.
+An update's drawing may be spread over frames: a hero in one and a foe in the next, a sprite that
+the beam tears, or a screen that scrolls in bands. But an update draws each thing only once. So a
+new one begins when a place that has changed in this one changes again. There are two exceptions: a
+sprite that is rubbed out in one frame and drawn in a later one, and two sprites that overlap.
 """
 
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rig.bench.companions import Boxes, boxes_of, companions_turns
+from rig.bench.crossings import BLOCK, blocks_with, turns_in_crossings
 from rig.screen.bitmap import COLOURS, SPECKS, UNREAD
 from rig.screen.screen import Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, COLUMNS, HEIGHT, WIDTH, Flags, Region
+from rig.spectrum.cells import (
+    CELL,
+    CELL_PIXELS,
+    COLUMNS,
+    HEIGHT,
+    WIDTH,
+    Flags,
+    Region,
+    count_by_cell,
+    pixels_in,
+)
 from rig.spectrum.display import FLASH_PHASE_S
 
 _BORDER = (HEIGHT + 3 * CELL - 1, 0)
@@ -30,10 +43,11 @@ _BESIDE, _ABOVE_OR_BELOW = np.ones((1, 3), np.uint8), np.ones((3, 1), np.uint8)
 _ONE_STROKE = np.ones((1, 9), np.uint8)
 """Changed pixels that are this close on a line are one stroke."""
 _ONE_THING = np.ones((5, 9), np.uint8)
+_DOT_MOVES = np.ones((2 * CELL + 1,) * 2, np.uint8)
 _REDRAWN_NEARBY = np.ones((1, 4 * CELL + 1), np.uint8)
 _LEAST_AGAIN = 1 / 8
-"""The share of a large thing's change that must be on or beside an earlier one. Two bands of one
-picture touch along their seam, which is less."""
+"""A large thing has moved again if this share of its changed pixels touch earlier ones. Two bands
+of one picture touch only along their seam, which is less."""
 _MOST_SPRITE_LINES = 16
 _FEWEST_BAND_LINES = 48
 """A frame that changes so many lines is drawing a large picture, and not only a few sprites."""
@@ -44,17 +58,20 @@ _LEAST_REDRAWN = 1 / 4
 """Of the pixels that were rubbed out. The beam may have caught the drawing only just begun."""
 _MOSTLY = 0.8
 _OFF_BEAT_S = 0.07
+_FAR_COLOURS = 3
+"""In colour numbers, which go by brightness."""
 _FEW_FAINT = 0.1
 """Up to this share of frames, faint changes are taken for noise."""
 
 _Labels = NDArray[np.int32]
 _Counts = NDArray[np.uint16]
 _Shades = NDArray[np.int8]
+_Turns = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
 class _Change:
-    """How one frame differs from the one before. Packed, as a minute has 3,000 of them."""
+    """How one frame differs from the one before. It is compressed, as a minute has 3,000."""
 
     frame: int
     packed: bytes
@@ -75,8 +92,8 @@ class _Change:
         return after != before, after > before
 
 
-class Motion:
-    """Follows the screens of a recording, or one region of them."""
+class UpdateFinder:
+    """Takes the screens of a recording in turn, then finds the updates of a region or of all."""
 
     def __init__(self, is_noisy: bool, region: Region | None = None) -> None:
         self._is_noisy = is_noisy
@@ -90,8 +107,9 @@ class Motion:
         self._times_s: list[float] = []
         self._changes: list[_Change] = []
         self._lately_moved, self._unread = np.zeros((2, *_SHAPE), np.bool_)
+        self._dots, self._ever_unread = np.zeros((2, *_SHAPE), np.bool_)
         self._faint_frames = 0
-        """In how many frames what last moved changed again, but by no more than noise may."""
+        """In how many frames something may have moved, but by no more than noise may change."""
 
     def add(self, screen: Screen, time_s: float) -> None:
         if screen is not self._last:
@@ -99,34 +117,47 @@ class Motion:
         self._last = screen
         self._times_s.append(time_s)
 
-    def steps(self) -> list[bool]:
-        """For each frame after the first, whether a step began in it."""
-        changes = _without_flash(self._changes, self._times_s, self._is_noisy)
-        history = _History(changes)
-        frames = [change.frame for change in changes]
-        if history.has_moving_things:
-            frames = _from_a_whole_step(list(_step_starts(changes, history)))
-        starts = set(_without_blends(frames) if self._is_noisy else frames)
-        return [frame in starts for frame in range(1, len(self._times_s))]
+    def updates(self) -> list[bool]:
+        """For each frame after the first, whether an update began in it."""
+        return self._updates(self._history.turns)
 
-    def unclear_frames(self, steps: int) -> int:
-        """In how many frames noise may have hidden a step, beyond the `steps` that were found."""
+    def fewest_updates(self) -> int | None:
+        """How many there were, if what may be two sprites in turn is. None if nothing may be."""
+        history = self._history
+        is_sure = np.array_equal(history.turns, history.possible_turns)
+        return None if is_sure else sum(self._updates(history.possible_turns))
+
+    def unclear_frames(self, updates: int) -> int:
+        """In how many frames noise may have hidden an update, beyond those that were found."""
         if self._faint_frames <= _FEW_FAINT * len(self._times_s):
             return self._faint_frames
-        # With parts of the drawing missed, a frame that seemed to finish a step may have begun one.
-        return self._faint_frames + len(self._changes) - steps
+        # With some drawing missed, a frame that seemed to finish an update may have begun one.
+        return self._faint_frames + len(self._changes) - updates
+
+    @cached_property
+    def _history(self) -> "_History":
+        return _History(_without_flash(self._changes, self._times_s, self._is_noisy))
+
+    def _updates(self, turns: _Turns) -> list[bool]:
+        history = self._history
+        frames = [change.frame for change in history.changes]
+        if history.has_moving_things:
+            frames = _from_a_whole_update(list(_update_starts(history, turns)))
+        starts = set(_without_blends(frames) if self._is_noisy else frames)
+        return [frame in starts for frame in range(1, len(self._times_s))]
 
     def _note_change(self, screen: Screen) -> None:
         old, new = self._shades, self._shades_of(screen)
         changed = (new != old) & self._watched
         if self._is_noisy:
             changed &= (new != UNREAD) & (old != UNREAD)
-            specks = _specks(changed, is_all_read=(new[:HEIGHT] != UNREAD).all().item())
+            specks = _specks(changed, old, new, self._unread)
             changed &= ~specks
+            dot_has_moved = self._follow_dots(new)
             if changed.any():
-                self._lately_moved = _pixels_of(_count_by_cell(changed) > 0)
+                self._lately_moved = pixels_in(count_by_cell(changed) > 0)
             else:
-                self._faint_frames += bool((specks & self._lately_moved).any())
+                self._faint_frames += dot_has_moved or bool((specks & self._lately_moved).any())
             late, self._unread = changed & self._unread, new == UNREAD
             new = np.where(specks | self._unread, old, new)
             if late.any() and self._changed_in_last_frame():
@@ -135,6 +166,13 @@ class Motion:
         if self._last is not None and changed.any():
             self._changes.append(_Change.of(len(self._times_s), changed, old, new))
         self._shades = new
+
+    def _follow_dots(self, shades: _Shades) -> bool:
+        """Whether a dot has left its place for a new one nearby. Noise keeps to the same places."""
+        dots, unread = _dots(shades) & self._watched, shades == UNREAD
+        left, arrived = self._dots & ~unread, dots & ~self._ever_unread
+        self._dots, self._ever_unread = dots, self._ever_unread | unread
+        return bool((arrived & _spread(left, _DOT_MOVES)).any())
 
     def _changed_in_last_frame(self) -> bool:
         return bool(self._changes) and self._changes[-1].frame == len(self._times_s) - 1
@@ -163,16 +201,36 @@ class Motion:
         return shades
 
 
-def _specks(changed: Flags, is_all_read: bool) -> Flags:
-    """The changed pixels that noise may explain. Where all were read, it gives only lone ones."""
-    is_real = _count_by_cell(changed) > (1 if is_all_read else SPECKS)
+def _specks(changed: Flags, old: _Shades, new: _Shades, was_unread: Flags) -> Flags:
+    """The changed pixels that noise may explain. If all were read, it gives only lone ones."""
+    unread = new == UNREAD
+    unread[HEIGHT:] = False
+    is_all_read = not unread.any()
+    is_real = count_by_cell(changed) > (1 if is_all_read else SPECKS)
+    # Where a cell is partly unknown, a few more pixels may pass for the next colour.
+    apart = np.abs(new % COLOURS - old % COLOURS)
+    is_faint = (count_by_cell(changed & (apart != 1)) == 0) & (
+        count_by_cell(unread | was_unread) > 0
+    )
+    is_real &= ~is_faint | (count_by_cell(changed) > CELL)
     if is_all_read:
-        is_real |= _count_by_cell(changed & np.roll(changed, 1, axis=0)) > 0
-        is_real |= _count_by_cell(changed & np.roll(changed, 1, axis=1)) > 0
+        is_real |= count_by_cell(changed & np.roll(changed, 1, axis=0)) > 0
+        is_real |= count_by_cell(changed & np.roll(changed, 1, axis=1)) > 0
+    # In a clear part of the picture, noise does not give two pixels a colour that is far off.
+    is_far_off = changed & (apart >= _FAR_COLOURS)
+    is_real |= (count_by_cell(is_far_off) > 0) & (_around(is_far_off) > 1) & (_around(unread) == 0)
     # Beside a real change, a pixel or two are the edge of the same sprite.
-    specks = changed & ~_pixels_of(_spread(is_real, np.ones((3, 3), np.uint8)))
+    specks = changed & ~pixels_in(_spread(is_real, np.ones((3, 3), np.uint8)))
     specks[_BORDER] = False
     return specks
+
+
+def _dots(shades: _Shades) -> Flags:
+    """The lone unknown pixels on blank ground, which is how noisy video shows a dot."""
+    unread = shades == UNREAD
+    has_edge = (shades != np.roll(shades, 1, axis=1)) & ~unread & ~np.roll(unread, 1, axis=1)
+    is_blank = count_by_cell(_spread(has_edge, _ONE_THING)) == 0
+    return np.asarray(unread & pixels_in(is_blank & (count_by_cell(unread) <= SPECKS)))
 
 
 def _without_flash(
@@ -183,7 +241,7 @@ def _without_flash(
         return []
     whole, inverted = np.zeros((2, len(changes), *_CELLS_SHAPE), np.bool_)
     for number, change in enumerate(changes):
-        changed, rising = map(_count_by_cell, change.pixels())
+        changed, rising = map(count_by_cell, change.pixels())
         whole[number] = changed > (1 / 2 if may_blend else _MOSTLY) * CELL_PIXELS
         inverted[number] = (changed > _MOSTLY * CELL_PIXELS) & (rising > 0) & (rising < changed)
     changed_s = np.array([times_s[change.frame] for change in changes])
@@ -205,7 +263,7 @@ def _without_flash(
     for change, cells in zip(changes, flashes, strict=True):
         if not cells.any():
             kept.append(change)
-        elif (pixels := change.pixels()[0] & ~_pixels_of(cells)).any():
+        elif (pixels := change.pixels()[0] & ~pixels_in(cells)).any():
             kept.append(_Change.of(change.frame, pixels, *change.shades()))
     return kept
 
@@ -217,15 +275,20 @@ class _History:
     """
 
     def __init__(self, changes: Sequence[_Change]) -> None:
+        self.changes = changes
         changed_in = np.full(_SHAPE, _NEVER, np.int16)
         earlier_shades = np.zeros(_SHAPE, np.int8)
         was_undoing, was_rubbed_out, last_pixels = np.zeros((3, *_SHAPE), np.bool_)
-        self._packed: list[NDArray[np.uint8]] = []
+        self._packed: list[bytes] = []
         counts = np.zeros((4, len(changes), *_CELLS_SHAPE), np.uint16)
+        blocks = np.zeros((len(changes), _SHAPE[0] // BLOCK, WIDTH // BLOCK), np.bool_)
         on_fresh_ground = in_place = 0
+        boxes = []
         for number, change in enumerate(changes):
             before, after = change.shades()
             pixels = after != before
+            blocks[number] = blocks_with(pixels)
+            boxes.append(boxes_of(_spread(pixels, _ONE_THING)))
             strokes = _labels(pixels, _ONE_STROKE)
             was_inked, is_inked = (_inked(pixels, strokes, each) for each in (before, after))
             blanked = was_inked & ~is_inked
@@ -240,17 +303,34 @@ class _History:
                 undoing[pixels],
                 (blanked | restored)[pixels],
             )
-            self._packed.append(np.packbits([blanked, restored]))
+            self._packed.append(zlib.compress(np.packbits([blanked, restored]).tobytes(), 1))
             counts[:, number] = [_around(each) for each in (pixels, is_inked, blanked, restored)]
         self.has_moving_things = max(in_place + 1, on_fresh_ground) < _MOSTLY * len(changes)
-        """If not, things only blink or pile up, and nothing shows which changes make one step."""
+        """If not, things only blink or pile up, and nothing shows which changes make one update."""
         self._blanking, self._restoring = _only_redrawing(*counts)
+        del counts  # For a minute's recording, this is 20 MB.
+        sure, possible = _turns_of_overlaps(boxes, blocks)
+        self.turns = sure
+        """For each block of each change, the turn of a sprite that overlaps another there, or 0."""
+        self.possible_turns = possible
+        """The same, if all that may be two sprites is."""
 
     def rubbed_out(self, number: int) -> Flags:
         """The pixels of a change that rubbed out a sprite which is being redrawn."""
-        blanked, restored = np.unpackbits(self._packed[number]).view(np.bool_).reshape(2, *_SHAPE)
-        blanking, restoring = map(_pixels_of, (self._blanking[number], self._restoring[number]))
+        bits = np.frombuffer(zlib.decompress(self._packed[number]), np.uint8)
+        blanked, restored = np.unpackbits(bits).view(np.bool_).reshape(2, *_SHAPE)
+        blanking, restoring = map(pixels_in, (self._blanking[number], self._restoring[number]))
         return np.asarray(blanked & blanking | restored & restoring)
+
+
+def _turns_of_overlaps(boxes: Sequence[Boxes], blocks: Flags) -> tuple[_Turns, _Turns]:
+    """The turns of sprites that surely overlap, and of all that may."""
+    turns = companions_turns(boxes, blocks.shape)
+    # Change by change, since each copy of a minute's turns would take 10 MB.
+    for sure, possible, crossing in zip(*turns, turns_in_crossings(blocks), strict=True):
+        np.copyto(sure, crossing, where=sure == 0)
+        np.copyto(possible, sure, where=sure > 0)
+    return turns
 
 
 def _only_redrawing(
@@ -298,30 +378,41 @@ def _recoloured(change: _Change) -> Flags:
     return np.asarray((after & had) | (before & has) == 0).reshape(_SHAPE)
 
 
-def _step_starts(changes: Sequence[_Change], history: _History) -> Iterator[int]:
+def _overlapping(turns: _Turns) -> Iterator[tuple[int, Flags]]:
+    """Each turn of the sprites that a change draws over others, and where they are."""
+    for turn in np.unique(turns[turns > 0]).tolist():
+        yield turn, (turns == turn).repeat(BLOCK, axis=0).repeat(BLOCK, axis=1)
+
+
+def _update_starts(history: _History, turns: _Turns) -> Iterator[int]:
     """The frames in which a place changes for the second time since the last such frame."""
     drawn, coloured, gaps = np.zeros((3, *_SHAPE), np.bool_)
-    for number, change in enumerate(changes):
+    first_changed_in = np.zeros(_SHAPE, np.int16)
+    for number, change in enumerate(history.changes):
         pixels, rising = change.pixels()
         one_way, is_colour = _one_way_lines(pixels, rising), _recoloured(change)
         things, rubbed_out = _labels(pixels, _ONE_THING), history.rubbed_out(number)
         is_small = _depths(pixels, things) <= _MOST_SPRITE_LINES
         is_edge = _chosen(pixels, things, is_small) & one_way[:, None]
         is_edge &= ~(rubbed_out | _spread(gaps, _REDRAWN_NEARBY))
-        # A step may draw a shape in one frame, and colour it in the next.
+        # An update may draw a shape in one frame, and colour it in the next.
         on_drawn, on_coloured = (_touching(pixels, is_edge, each) for each in (drawn, coloured))
         again = np.where(is_colour, on_coloured, on_drawn)
+        for turn, area in _overlapping(turns[number]):
+            own = (drawn | coloured) & (first_changed_in <= number - turn)
+            again &= ~area | _touching(pixels, is_edge, own)
         enough = _LEAST_AGAIN * (_tally(pixels, things) - CELL_PIXELS).clip(min=0)
         has_moved = _tally(again, things) > enough
         if has_moved.any() or not number:
             yield change.frame
         if has_moved.any():
-            # The frame's other lines may be the end of the last step, and so stay out of this one.
+            # The frame's other lines may end the last update, and so stay out of this one.
             lines = np.asarray(_chosen(again, things, has_moved).any(axis=1))
             if pixels.any(axis=1).sum() < _FEWEST_BAND_LINES:
                 lines |= one_way | _chosen(pixels, things, has_moved & is_small).any(axis=1)
             drawn[:] = coloured[:] = gaps[:] = False
             pixels &= lines[:, None]
+        first_changed_in[pixels & ~(drawn | coloured)] = number
         drawn = (drawn | pixels & ~is_colour) & ~rubbed_out
         coloured = (coloured | pixels & is_colour) & ~rubbed_out
         gaps |= rubbed_out
@@ -335,15 +426,15 @@ def _touching(pixels: Flags, is_edge: Flags, earlier: Flags) -> Flags:
     return pixels & _spread(earlier, _BESIDE) | is_edge & _spread(earlier, _ABOVE_OR_BELOW)
 
 
-def _from_a_whole_step(starts: list[int]) -> list[int]:
-    """Drop the starts that a recording has only because it began in the middle of a step."""
+def _from_a_whole_update(starts: list[int]) -> list[int]:
+    """Drop the starts that a recording has only because it began within an update."""
     gaps = [later - earlier for earlier, later in pairwise(starts)]
     short = [n for n, gap in enumerate(gaps[:2], 1) if gap < _MOSTLY * min(gaps[2:5], default=0)]
     return starts[max(short, default=0) :]
 
 
 def _without_blends(starts: list[int]) -> list[int]:
-    """Join two starts in a row, where steps are further apart: a camera has blended two frames."""
+    """Join two starts in a row, if updates are further apart: a camera has blended two frames."""
     gaps = np.diff(starts)
     if not len(gaps) or np.median(gaps) < 2 or np.mean(gaps) <= 2:
         return starts
@@ -392,17 +483,8 @@ def _spread(flags: Flags, reach: NDArray[np.uint8]) -> Flags:
     return np.asarray(cv2.dilate(flags.view(np.uint8), reach), np.bool_)
 
 
-def _count_by_cell(pixels: Flags) -> NDArray[np.uint8]:
-    by_row = pixels.reshape(-1, CELL, WIDTH).sum(axis=1, dtype=np.uint8)
-    return np.asarray(by_row.reshape(-1, COLUMNS, CELL).sum(axis=2, dtype=np.uint8))
-
-
 def _around(pixels: Flags) -> _Counts:
     """For each cell, how many of these pixels are within two cells of it."""
-    counts = _count_by_cell(pixels).astype(np.uint16)
+    counts = count_by_cell(pixels).astype(np.uint16)
     summed = cv2.boxFilter(counts, -1, (5, 5), normalize=False, borderType=cv2.BORDER_CONSTANT)
     return np.asarray(summed, np.uint16)
-
-
-def _pixels_of(cells: Flags) -> Flags:
-    return cells.repeat(CELL, axis=0).repeat(CELL, axis=1)

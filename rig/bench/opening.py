@@ -2,29 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from rig.bench.bench import Bench
+from rig.bench.choice import BenchChoice
 from rig.bench.config import AnyBenchSettings, load_config
 from rig.bench.emulator.bench import emulator_bench
 from rig.bench.lock import lock_devices
-from rig.bench.settings import BenchSettings, VirtualSettings
+from rig.bench.settings import VirtualSettings, WiredSettings
 from rig.bench.wired import WiredBench, bench_on
 from rig.bench.wiring import wires_of
 from rig.errors import UsageError
-
-
-@dataclass(frozen=True)
-class BenchChoice:
-    """The options of every command that opens a bench."""
-
-    name: str | None = None
-    config: Path | None = None
-    video: str | None = None
-    faults: str | None = None
-    wait_s: float = 0.0
-    seed: int = 0
 
 
 def chosen_settings(choice: BenchChoice) -> tuple[str, AnyBenchSettings]:
@@ -38,7 +26,7 @@ def chosen_settings(choice: BenchChoice) -> tuple[str, AnyBenchSettings]:
     elif choice.video is not None or choice.faults is not None:
         option = "--faults" if choice.video is None else "--video"
         raise UsageError(f"{option} is for virtual benches, and {name} is not one. Leave it out.")
-    if not isinstance(settings, BenchSettings):
+    if not isinstance(settings, WiredSettings):
         return name, settings
     calibration = settings.calibration or config.folder / f"{stem}.calibration.json"
     return name, settings.model_copy(update={"virtual": virtual, "calibration": calibration})
@@ -46,13 +34,13 @@ def chosen_settings(choice: BenchChoice) -> tuple[str, AnyBenchSettings]:
 
 def virtual_part(settings: AnyBenchSettings) -> VirtualSettings | None:
     """What a virtual bench simulates. None for any other."""
-    return settings.virtual if isinstance(settings, BenchSettings) else None
+    return settings.virtual if isinstance(settings, WiredSettings) else None
 
 
-def wired_settings(choice: BenchChoice, so: str) -> tuple[str, BenchSettings]:
-    """As `chosen_settings`, for work on a bench's wires. `so` says why an emulator will not do."""
+def wired_settings(choice: BenchChoice, so: str) -> tuple[str, WiredSettings]:
+    """As `chosen_settings`, for work on a bench's wires. `so` ends the error for an emulator."""
     name, settings = chosen_settings(choice)
-    if not isinstance(settings, BenchSettings):
+    if not isinstance(settings, WiredSettings):
         raise UsageError(f"Bench {name} is an emulator, with no wires, so {so}")
     return name, settings
 
@@ -63,7 +51,7 @@ def acquire_bench(choice: BenchChoice = BenchChoice()) -> Iterator[Bench]:
     name, settings = chosen_settings(choice)
     with (
         acquire_wired_bench(choice, name, settings)
-        if isinstance(settings, BenchSettings)
+        if isinstance(settings, WiredSettings)
         else emulator_bench(name, settings)
     ) as bench:
         yield bench
@@ -71,7 +59,7 @@ def acquire_bench(choice: BenchChoice = BenchChoice()) -> Iterator[Bench]:
 
 @contextmanager
 def acquire_wired_bench(
-    choice: BenchChoice, name: str, settings: BenchSettings
+    choice: BenchChoice, name: str, settings: WiredSettings
 ) -> Iterator[WiredBench]:
     with (
         lock_devices(name, settings.devices, choice.wait_s),

@@ -9,7 +9,7 @@ from statistics import median
 from typing import overload
 
 from rig.bench.bench import Bench, Sighting, Video
-from rig.bench.motion import Motion
+from rig.bench.motion import UpdateFinder
 from rig.bench.update_rate import MOST_DRIFT, SPECTRUM_HZ, UpdateRate
 from rig.errors import BenchFault
 from rig.screen.screen import Screen
@@ -75,7 +75,7 @@ def record_video(
     began_s, is_noisy = bench.clock.now_s(), bench.video.noisy
     screens, times_s, changed, faults = _PackedScreens(), [], [], []
     last = latest_new = None
-    motion, unclear = Motion(is_noisy, region), 0
+    finder, unclear = UpdateFinder(is_noisy, region), 0
     for sighting in bench.video.every_frame(seconds):
         if sighting.fault:
             faults.append(sighting.fault)
@@ -89,7 +89,7 @@ def record_video(
         latest_new, last = sighting.screen if changed[-1] else latest_new, sighting
         screens.append(transformed)
         times_s.append(sighting.shown_s - began_s)
-        motion.add(sighting.screen, times_s[-1])
+        finder.add(sighting.screen, times_s[-1])
     if len(faults) > _MOST_ILLEGIBLE * len(screens):
         raise faults[0]
     if last is None or len(screens) < _FEWEST_FRAMES:
@@ -97,12 +97,11 @@ def record_video(
             f"Under {_FEWEST_FRAMES} new frames came in {seconds:g} s. Record for longer, or check "
             "that the grabber has not frozen."
         )
-    steps = motion.steps()
-    unclear = max(unclear, motion.unclear_frames(sum(steps)))
-    rate, changes = (
-        UpdateRate(times_s, is_new, unclear if is_noisy else None)
-        for is_new in (steps, changed[1:])
-    )
+    updates = finder.updates()
+    unclear = max(unclear, finder.unclear_frames(sum(updates)))
+    hidden = unclear if is_noisy else None
+    rate = UpdateRate(times_s, updates, hidden, finder.fewest_updates())
+    changes = UpdateRate(times_s, changed[1:], hidden)
     return RecordedVideo(screens, tuple(times_s), rate, changes, last)
 
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import yaml
 
-from rig.bench.config import FORMAT
-from rig.bench.opening import BenchChoice, chosen_settings, virtual_part, wired_settings
-from rig.bench.settings import DEFAULT_BENCH, BenchSettings
+from rig.bench.choice import BenchChoice
+from rig.bench.config import FORMAT, load_config
+from rig.bench.opening import chosen_settings, virtual_part, wired_settings
+from rig.bench.settings import DEFAULT_BENCH, WiredSettings
 from rig.bench.wiring import server_for
 from rig.errors import UsageError
 from rig.userfiles import read_text, write_file
@@ -63,14 +64,17 @@ def serve(
             bench["audio"] = {"device": server.video.sound_url, "delay_ms": _SOUND_DELAY_MS}
         # The stream adds to the latency, so the virtual bench's own calibration will not do.
         bench["calibration"] = f"{SERVED}-{Path(bench['calibration']).name}"
-        served = Served(name, server.video.page_url, {"format": FORMAT, "benches": {SERVED: bench}})
+        config: dict[str, Any] = {"format": FORMAT, "benches": {SERVED: bench}}
+        if assembler := load_config(choice.config).assembler:
+            config["assembler"] = list(assembler)
+        served = Served(name, server.video.page_url, config)
         if config_path:
             write_file(config_path, served.config_text.encode())
         on_ready(served)
         server.run()
 
 
-def _virtual_bench(choice: BenchChoice) -> tuple[str, BenchSettings]:
+def _virtual_bench(choice: BenchChoice) -> tuple[str, WiredSettings]:
     name, settings = chosen_settings(replace(choice, video=None, faults=None))
     if virtual_part(settings) is None:
         if choice.name is not None:

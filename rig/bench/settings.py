@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from rig.bench.bench import Ability, abilities_of
-from rig.drivers.devices import identity, is_physical, is_served, public_name
+from rig.drivers.devices import canonical_name, is_physical, is_served, public_name
 from rig.drivers.settings import AudioSettings, KeyboardSettings, VideoSettings
 from rig.errors import UsageError
 from rig.loading.loader import check_snapshot
@@ -165,7 +165,7 @@ class KeyboardWiring(KeyboardSettings):
     port: str | None = None
 
 
-class BenchSettings(StrictModel):
+class WiredSettings(StrictModel):
     """One bench of the config, with what its machine implies filled in."""
 
     machine: MachineName
@@ -283,7 +283,7 @@ class BenchSettings(StrictModel):
                 raise mistake_at(key, f"Add {key}, {what}. `rig doctor --list` shows the devices.")
         first_key: dict[str, str] = {}
         for key, device in devices.items():
-            if (other := first_key.setdefault(identity(device), key)) != key:
+            if (other := first_key.setdefault(canonical_name(device), key)) != key:
                 raise mistake_at(key, f"This is {other} too. Each needs a device of its own.")
 
 

@@ -13,12 +13,15 @@ from numpy.typing import NDArray
 from rig.errors import BenchFault, MissingAbility
 
 SPECTRUM_HZ = 50
+TOLERANCE = 0.03
+"""Two rates that differ by no more than this share are the same."""
 _MOST_HZ = 50.6
 _FAST_ENOUGH_HZ = 49.5
 _LONGEST_RUN = 10
 """When so many frames in a row are all new, a slow video may be missing changes between them."""
 _MOST_NEW_IF_NOISY = 0.6
 """Above this share of new frames, the rest may well hold changes that noise has hidden."""
+_FEW_UNCLEAR = 2
 _MOST_LOST = 0.1
 MOST_DRIFT = 0.02
 """By how much a video's own rate may seem to vary, if its frames are dated truly."""
@@ -29,14 +32,21 @@ _FEWEST_IN_A_STRETCH = 5
 
 
 class UpdateRate:
-    """`changed` says of each frame after the first whether it began an update.
+    """The rate of a recording's updates, and of its frames.
 
-    On noisy video, `unclear` counts the frames in which noise may have hidden an update.
+    `changed` says of each frame after the first whether it began an update.
+    On noisy video, `unclear` counts the frames in which noise may have hidden an update. `fewest`
+    is another count of the updates, if the picture can be read in two ways.
     """
 
     def __init__(
-        self, times_s: Sequence[float], changed: Sequence[bool], unclear: int | None = None
+        self,
+        times_s: Sequence[float],
+        changed: Sequence[bool],
+        unclear: int | None = None,
+        fewest: int | None = None,
     ) -> None:
+        self._fewest = fewest
         self._unclear = unclear
         self._times_s, self._unevenness_s = _steadied(np.array(times_s))
         self._changed = np.array(changed, bool)
@@ -79,6 +89,7 @@ class UpdateRate:
             raise self.loss
         self._refuse_slow_video()
         self._refuse_noisy_video()
+        self._refuse_two_readings()
         first, last = self._whole_updates()
         times_s, changes = self._times_s[first : last + 1], int(self._changed[first:last].sum())
         updates, seconds = changes + self._hidden(times_s, changes), float(np.ptp(times_s))
@@ -99,6 +110,24 @@ class UpdateRate:
                 "more."
             )
 
+    def may_have_hidden(self, updates_per_s: float) -> bool:
+        """Whether the frames that noise left unclear could make up the rest of a higher rate."""
+        unclear_per_s = (self._unclear or 0) / float(np.ptp(self._times_s))
+        return self.seen_per_s < updates_per_s <= self.seen_per_s + unclear_per_s
+
+    def is_too_short_to_rule_out(self, updates_per_s: float) -> bool:
+        """Whether a rate would fit, were the first or last update dated one video frame out."""
+        first, last = self._whole_updates()
+        slack = self._period_s / (self._times_s[last] - self._times_s[first])
+        return bool(abs(self.per_s() - updates_per_s) < slack * updates_per_s)
+
+    def was_too_quick_for(self, slow: "UpdateRate") -> bool:
+        """Whether slow video of the same program gave too low a rate, by missing these updates."""
+        gaps_s = np.diff(self._times_s[1:][self._changed])
+        too_quick_per_s = (gaps_s < (1 - _JITTER) * slow._period_s).sum() / np.ptp(self._times_s)
+        least_per_s = max(TOLERANCE * self.seen_per_s, 1 / float(np.ptp(self._times_s)))
+        return bool(min(too_quick_per_s, self.seen_per_s - slow.seen_per_s) > least_per_s)
+
     def _refuse_slow_video(self) -> None:
         longest = max(
             (len(list(run)) for is_new, run in groupby(self._changed) if is_new), default=0
@@ -112,14 +141,28 @@ class UpdateRate:
             )
 
     def _refuse_noisy_video(self) -> None:
-        if self._unclear is None or self.sees_every_frame:
+        if self._unclear is None:
             return
-        if self._changed.sum() + self._unclear > _MOST_NEW_IF_NOISY * len(self._changed):
+        seen, frames = self._changed.sum(), len(self._changed)
+        if not self.sees_every_frame and seen + self._unclear > _MOST_NEW_IF_NOISY * frames:
             raise MissingAbility(
                 f"The picture changed in most frames of the video, which has "
                 f"{self.frames_per_s:.0f} a second and hides small changes in its noise, so it can "
                 f"measure at most {_MOST_NEW_IF_NOISY * self.frames_per_s:.1f} updates a second. "
                 f"Use a digital grabber, and a video.fps, of {SPECTRUM_HZ} or more."
+            )
+        if self._unclear > max(seen, _FEW_UNCLEAR):
+            raise MissingAbility(
+                "Most of what changed in the picture was too small to tell from the video's noise, "
+                "so it cannot measure a rate. Use a digital grabber."
+            )
+
+    def _refuse_two_readings(self) -> None:
+        seen = int(self._changed.sum())
+        if self._fewest is not None and seen - self._fewest > max(TOLERANCE * seen, 1):
+            raise MissingAbility(
+                f"What moved may be one thing that changed {seen} times, or two that overlap and "
+                f"changed {self._fewest} times each. Give a `region` in which something else moves."
             )
 
     def _whole_updates(self) -> tuple[int, int]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from rig.bench.audio import WiredAudio
 from rig.bench.bench import Ability, BenchDescription, Frames, Memory, abilities_of
-from rig.bench.footage import KeyLog, VideoFootage
+from rig.bench.footage import KeyLog, LoggedFrames, VideoFootage
 from rig.bench.health import BenchUse, Health
 from rig.bench.recording import check_keeps_up
-from rig.bench.settings import BenchSettings
+from rig.bench.settings import WiredSettings
 from rig.bench.video.camera import VideoFault
 from rig.bench.video.video import WiredVideo
 from rig.bench.wiring import Wires
@@ -75,7 +75,7 @@ class WiredBench:
     def frames(self) -> Frames:
         if self.counter is None:
             raise Ability.FRAMES.missing("this")
-        return self.counter
+        return LoggedFrames(self.counter, self.key_log, self.wired)
 
     @property
     def memory(self) -> Memory:
@@ -100,7 +100,7 @@ class WiredBench:
             snapshot, progress, self.placing, presses if self.counter else None
         )
         frame_0_s = self.counter.start_s(0) if self.counter else self.clock.now_s()
-        self.key_log.begin(self.model, frame_0_s, presses, on_edges=bool(self.counter))
+        self.key_log.begin(self.model, frame_0_s, presses)
         return report
 
     def losing_other_bytes(self) -> "WiredBench":
@@ -113,19 +113,22 @@ class WiredBench:
         self.journal.note("keys", strokes_in_words(strokes))
         sent_s = self.clock.now_s()
         up_s = self.keyboard.press(strokes, self._framed_by if on_edge else None)
-        self.key_log.add_strokes(strokes, self.wired, sent_s)
+        self.key_log.add_strokes(strokes, self.wired, sent_s, on_edge and bool(self.counter))
         return up_s
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int = 0) -> float:
         self.journal.note("keys", changes_in_words(changes))
         sent_s = self.clock.now_s()
         moved_s = self.keyboard.change(changes, gap_ms, self._framed_by)
-        self.key_log.add(changes, gap_ms, self.wired, sent_s)
+        self.key_log.add(changes, gap_ms, self.wired, sent_s, on_edge=bool(self.counter))
         return moved_s
 
     def release_keys(self) -> None:
         self.key_log.release(self.clock.now_s())
         self.keyboard.release_all()
+
+    def presses_so_far(self) -> Presses:
+        return self.key_log.schedule.presses_until(self.key_log.t_at(self.clock.now_s()))
 
     def wired(self, key: Control) -> Control:
         return self.keyboard.wired(key)
@@ -155,6 +158,10 @@ class WiredBench:
         )
 
     def check(self, use: BenchUse = BenchUse()) -> Health:
+        now_t = self.key_log.t_at(self.clock.now_s())
+        self.loader.check_run(
+            self.key_log.schedule.presses_until(now_t), now_t // self.model.frame_t
+        )
         health, also_found = self.video.check(list(use.presses)), []
         if use.listened:
             also_found.append(self.audio.check())
@@ -175,7 +182,7 @@ class WiredBench:
 
 
 @contextmanager
-def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[WiredBench]:
+def bench_on(wires: Wires, name: str, settings: WiredSettings) -> Iterator[WiredBench]:
     """Open each of the wires, and join them into a Bench. Leaving closes them all."""
     journal = Journal(wires.clock)
     with ExitStack() as opened:
@@ -215,14 +222,14 @@ def bench_on(wires: Wires, name: str, settings: BenchSettings) -> Iterator[Wired
         )
 
 
-def connect(port: Port, wires: Wires, settings: BenchSettings, journal: Journal) -> Adapter:
+def connect(port: Port, wires: Wires, settings: WiredSettings, journal: Journal) -> Adapter:
     """Greet the adapter on a port, and note all that passes on it in the journal."""
     port = JournalledPort(port, journal, "adapter")
     return Adapter(port, wires.clock, settings.keyboard, journal)
 
 
 def audio_of(
-    adapter: Adapter, wires: Wires, settings: BenchSettings, opened: ExitStack
+    adapter: Adapter, wires: Wires, settings: WiredSettings, opened: ExitStack
 ) -> WiredAudio | None:
     """Open the bench's sound input, if it has one, until `opened` is closed."""
     if (source := wires.open_audio()) is None:
@@ -237,7 +244,7 @@ def loader_and_video(
     link_port: Port | None,
     camera: Camera,
     wires: Wires,
-    settings: BenchSettings,
+    settings: WiredSettings,
     journal: Journal,
 ) -> tuple[SnapshotLoader, WiredVideo]:
     loader = SnapshotLoader(

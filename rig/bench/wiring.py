@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rig.bench.settings import BenchSettings, Pitfall, VirtualSettings
+from rig.bench.settings import Pitfall, VirtualSettings, WiredSettings
 from rig.drivers.audio import open_audio
 from rig.drivers.camera import open_camera
 from rig.drivers.devices import WallClock
@@ -62,11 +62,11 @@ def real_devices() -> Devices:
     )
 
 
-def wires_of(settings: BenchSettings, seed: int = 0) -> Wires:
+def wires_of(settings: WiredSettings, seed: int = 0) -> Wires:
     return _real_wires(settings) if settings.virtual is None else wires_to(far_end(settings, seed))
 
 
-def _real_wires(settings: BenchSettings) -> Wires:
+def _real_wires(settings: WiredSettings) -> Wires:
     devices, loader, sound = real_devices(), settings.loader, settings.audio.device
 
     def open_link_port() -> Port | None:
@@ -97,7 +97,7 @@ def wires_to(far: "FarEnd") -> Wires:
 
 
 def far_end(
-    settings: BenchSettings, seed: int = 0, adapter: "AdapterDevice | None" = None
+    settings: WiredSettings, seed: int = 0, adapter: "AdapterDevice | None" = None
 ) -> "FarEnd":
     """The devices that a virtual bench's settings describe; or with another `adapter`."""
     # Imported here so that a real bench works where the emulator's core will not build.
@@ -136,7 +136,7 @@ def far_end(
     )
 
 
-def _machine(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "Machine":
+def _machine(settings: WiredSettings, virtual: VirtualSettings, seed: int) -> "Machine":
     from rig.virtual.machine.machine import Machine
 
     loader, kind, pitfalls = settings.loader, settings.machine_kind, virtual.pitfalls
@@ -165,7 +165,7 @@ def _machine(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "M
     return machine
 
 
-def _firmware(settings: BenchSettings, virtual: VirtualSettings) -> "Firmware":
+def _firmware(settings: WiredSettings, virtual: VirtualSettings) -> "Firmware":
     from rig.virtual.machine.standin import EsxdosStandIn, NextStandIn
 
     if virtual.esxdos:
@@ -177,7 +177,7 @@ def _firmware(settings: BenchSettings, virtual: VirtualSettings) -> "Firmware":
     return NextStandIn(welcome=Pitfall.WELCOME_SCREEN in virtual.pitfalls)
 
 
-def _adapter(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "AdapterDevice":
+def _adapter(settings: WiredSettings, virtual: VirtualSettings, seed: int) -> "AdapterDevice":
     from rig.virtual.adapter.ps2_port import UNO_KEY_MAPS
     from rig.virtual.adapter.wiring import Miswiring, make_adapter
 
@@ -197,7 +197,7 @@ def _adapter(settings: BenchSettings, virtual: VirtualSettings, seed: int) -> "A
 
 
 def server_for(
-    settings: BenchSettings,
+    settings: WiredSettings,
     seed: int,
     http_port: int,
     every_frame: bool,

@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.boardgames.choices import PlayedGame, choices_of, start_of
+from rig.boardgames.choices import GameRecord, choices_of, start_of
 from rig.boardgames.rules import EMPTY, OWNERS, Move, Position, Rules
 
 FALSE_ALARMS = 1e-7
@@ -54,7 +54,7 @@ class _Pick:
 
 
 def trials(
-    rules: Rules, tossed: Sequence[str], games: Sequence[PlayedGame]
+    rules: Rules, tossed: Sequence[str], games: Sequence[GameRecord]
 ) -> Iterator[ChanceTrial]:
     """Test each side that picks at random, and the opening if it is random."""
     for side, level in enumerate(games[0].seats if games else ()):
@@ -110,7 +110,7 @@ class _Bettors:
         )
 
 
-def _move_picks(rules: Rules, side: int, game: PlayedGame) -> Iterator[_Pick]:
+def _move_picks(rules: Rules, side: int, game: GameRecord) -> Iterator[_Pick]:
     for choice in choices_of(rules, game):
         if choice.position.turn != side:
             continue
@@ -150,7 +150,7 @@ def _by_score(rules: Rules, position: Position, moves: Sequence[Move]) -> dict[s
     return kinds
 
 
-def _toss_picks(rules: Rules, tossed: Sequence[str], game: PlayedGame) -> Iterator[_Pick]:
+def _toss_picks(rules: Rules, tossed: Sequence[str], game: GameRecord) -> Iterator[_Pick]:
     if (start := start_of(rules, game)) is None:
         return
     owners = [start.cells[rules.index[cell]] for cell in tossed]

@@ -17,7 +17,7 @@ class Choice:
     move: Move
 
 
-class PlayedGame(Protocol):
+class GameRecord(Protocol):
     """A game's start and moves, as both a Judge and a GameResult give them."""
 
     @property
@@ -30,11 +30,11 @@ class PlayedGame(Protocol):
     def findings(self) -> Sequence[Finding]: ...
 
 
-def start_of(rules: Rules, game: PlayedGame) -> Position | None:
+def start_of(rules: Rules, game: GameRecord) -> Position | None:
     return rules.from_text(game.start) if isinstance(game.start, str) else game.start
 
 
-def choices_of(rules: Rules, game: PlayedGame) -> Iterator[Choice]:
+def choices_of(rules: Rules, game: GameRecord) -> Iterator[Choice]:
     """The program's choices, up to where it first broke the rules.
 
     After that, the moves no longer show what the program had on its own board.

@@ -18,7 +18,7 @@ from rig.boardgames.repeating import (
     PlayedGame,
     clear_bench_of_game,
     clear_loader_of_game,
-    replay,
+    play_again,
     view_of_title,
 )
 from rig.boardgames.report.terminal import Audience
@@ -52,7 +52,7 @@ def play(
     order = GamesOrder(
         job="play",
         arguments=asked.arguments(),
-        request=asked,
+        request={**vars(asked), "files": match.files},
         game=match.game.name,
         seed=asked.seed,
         program=match.program,
@@ -102,7 +102,7 @@ class _Games:
             run.load()
             self._view = view_of_title(run.bench, game)
             # A game that is begun again may have a fault that only those before it bring out.
-            replay(run.bench, self._view, self._earlier)
+            play_again(run.bench, self._view, self._earlier)
         judge = Judge.at_start(game.set_up(self._view), game.seats, game.start)
         if game.player == "hunter" and self._hunter is None and (level := game.seats[1]):
             self._hunter = Hunter(self._view.rules, level)
@@ -120,7 +120,9 @@ class _Games:
         )
         played = PlayedGame(game, outcome.judge)
         clear_loader = partial(clear_loader_of_game, run.bench, run.risk, played, self._earlier)
-        is_running = run.see_out_game(outcome.seconds, clear_loader if self._blaming else None)
+        is_running = run.check_and_end_game(
+            outcome.seconds, clear_loader if self._blaming else None
+        )
         script.check_all_played(outcome.judge)
         self._timing = open_loop.timing if open_loop else LearnedTiming()
         self._earlier.append(played)

@@ -20,7 +20,7 @@ from rig.errors import UsageError
 from rig.screen.bitmap import DARK, LIGHT, SURE, UNSEEN, Bitmap
 from rig.screen.font import CHARACTERS, glyphs
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour, Screen
-from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, COLUMNS, ROWS, Flags
+from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, COLUMNS, ROWS, Cells, Flags
 
 _SHAPE_PROOF, _COLOUR_PROOF, _BRIGHT_PROOF = 3 * SURE, 2 * SURE, SURE
 """How strong a Bitmap's evidence must be for one frame to prove a cell wrong. For a shape, it is
@@ -72,25 +72,57 @@ class Canvas(NamedTuple):
     flash: NDArray[np.int16]
 
 
+class _Marks(NamedTuple):
+    """What one part puts on a Canvas."""
+
+    shaped: Cells = _ALL[:0]
+    shapes: NDArray[np.uint64] = np.zeros(0, np.uint64)
+    """For each of those cells, its 64 pixels as bits."""
+    is_given: Flags = np.zeros(0, np.bool_)
+    """For each of those cells, False if any shape will do."""
+    coloured: Cells = _ALL[:0]
+    colours: tuple[int, int, int, int] = (ANY, ANY, ANY, ANY)
+    """Paper, ink, BRIGHT and FLASH."""
+
+
 @lru_cache(maxsize=8)  # One position is compared with many frames.
 def _draw(parts: tuple[Part, ...]) -> Canvas:
-    shape = np.zeros((ROWS, COLUMNS, CELL, CELL), np.bool_)
-    shaped_by = np.full((ROWS, COLUMNS), ANY, np.int16)
-    colours = np.full((ROWS, COLUMNS, 5), ANY, np.int16)
-    for number, part in enumerate(parts):
-        box = _box(part)
-        if part.art:
-            shape[box], shaped_by[box] = _art_shapes(part.art), number
-        elif part.text == "":
-            shape[box], shaped_by[box] = False, number
-        elif part.text is not None:
-            shape[box], given = _text_shapes(part.text, part.extent)
-            shaped_by[box] = np.where(given, number, ANY)
-        if part.paper is not None:
-            ink = ANY if part.ink is None else part.ink
-            colours[box] = number, part.paper, ink, part.bright, part.flash
-    by_cell = shape.reshape(-1, CELL_PIXELS).T.copy()
-    return Canvas(by_cell, shaped_by.ravel(), *colours.reshape(-1, 5).T)
+    # The empty marks at the end are those that ANY, which is -1, picks out.
+    marks = (*map(_marks_of, parts), _Marks())
+    shaped, shapes, is_given, coloured, colours = zip(*marks, strict=True)
+    bits, given = np.zeros(CELLS, np.uint64), np.zeros(CELLS, np.bool_)
+    cells = np.concatenate(shaped)
+    bits[cells], given[cells] = np.concatenate(shapes), np.concatenate(is_given)
+    shape = np.unpackbits(bits.view(np.uint8).reshape(CELLS, CELL).T.copy(), axis=0).view(np.bool_)
+    shaped_by, coloured_by = np.where(given, _topmost(shaped), ANY), _topmost(coloured)
+    layers = np.array(colours, np.int16).T.take(coloured_by, axis=1)
+    return Canvas(shape, shaped_by, coloured_by, *layers)
+
+
+def _topmost(covered: Sequence[Cells]) -> NDArray[np.int16]:
+    """For each cell, the number of the last part that covers it, or ANY."""
+    numbers = np.full(CELLS, ANY, np.int16)
+    numbers[np.concatenate(covered)] = np.arange(len(covered)).repeat([*map(len, covered)])
+    return numbers
+
+
+@lru_cache(maxsize=2048)  # Most of one position's parts are the last one's.
+def _marks_of(part: Part) -> _Marks:
+    cells, marks = _ALL.reshape(ROWS, COLUMNS)[_box(part)].ravel(), _Marks()
+    if part.art:
+        marks = _Marks(cells, _as_bits(_art_shapes(part.art)), np.ones(len(cells), np.bool_))
+    elif part.text is not None:
+        shapes, is_given = _text_shapes(part.text, part.extent)
+        marks = _Marks(cells, _as_bits(shapes), is_given.ravel())
+    if part.paper is None:
+        return marks
+    ink = ANY if part.ink is None else part.ink
+    colours = int(part.paper), int(ink), int(part.bright), int(part.flash)
+    return marks._replace(coloured=cells, colours=colours)
+
+
+def _as_bits(shapes: Flags) -> NDArray[np.uint64]:
+    return np.packbits(shapes.ravel()).view(np.uint64)
 
 
 def likeliest(screen: Screen, row: int, column: int, texts: Iterable[str]) -> str:
@@ -121,7 +153,6 @@ def _text_shapes(text: str, size: tuple[int, int]) -> tuple[Flags, Flags]:
     return glyphs()[numbers] & (numbers != ANY)[..., None, None], numbers != ANY
 
 
-@lru_cache(maxsize=128)
 def _art_shapes(art: tuple[str, ...]) -> Flags:
     if len(art) % CELL or len(art[0]) % CELL or len(set(map(len, art))) > 1:
         raise UsageError(f"A rendering's art must be whole cells of {CELL} x {CELL} pixels.")

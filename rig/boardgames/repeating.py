@@ -50,15 +50,15 @@ class PlayedGame(NamedTuple):
     judge: Judge
 
 
-def load_and_replay(bench: Bench, match: Match, earlier: Sequence[PlayedGame] = ()) -> View:
+def load_and_play_again(bench: Bench, match: Match, earlier: Sequence[PlayedGame] = ()) -> View:
     """Load the game, and play the earlier ones again, so that it is as they left it."""
     bench.load(match.program.snapshot)
     view = view_of_title(bench, match)
-    replay(bench, view, earlier)
+    play_again(bench, view, earlier)
     return view
 
 
-def replay(bench: Bench, view: View, games: Sequence[PlayedGame]) -> None:
+def play_again(bench: Bench, view: View, games: Sequence[PlayedGame]) -> None:
     """Play games again that were played to their end, or raise BenchFault."""
     for match, judge in games:
         script = _own_moves(match, judge.moves)
@@ -81,7 +81,9 @@ def play_moves(
 
     Returns the moves that were played, and the judge.
     """
-    played, game = _play(bench, load_and_replay(bench, match), match, script, enough, check_bench)
+    played, game = _play(
+        bench, load_and_play_again(bench, match), match, script, enough, check_bench
+    )
     return played, game.judge
 
 
@@ -105,18 +107,18 @@ def clear_bench_of_game(
         return shown(again) == wanted or len(again.moves) > doubted[-1].ply
 
     def try_after(games: Sequence[PlayedGame]) -> Repeat:
-        view = load_and_replay(bench, match, games)
+        view = load_and_play_again(bench, match, games)
         again = _play(bench, view, match, script, enough, _no_check)[1].judge
         if shown(again) == wanted:
             return Repeat.SAME
         others = [
             f for f in again.findings if faults_the_picture(f) and (f.kind, f.ply) not in wanted
         ]
-        return Repeat.SPOILT if others else Repeat.OTHERWISE
+        return Repeat.INCONCLUSIVE if others else Repeat.NOT_AGAIN
 
     def try_again() -> Repeat:
         alone = try_after(())
-        return try_after(earlier) if earlier and alone is Repeat.OTHERWISE else alone
+        return try_after(earlier) if earlier and alone is Repeat.NOT_AGAIN else alone
 
     refuse_passing_faults(judge, suspects, try_again)
     # The referee confirms each key from the picture, so only those at the finding can mislead it.
@@ -149,9 +151,9 @@ def clear_loader_of_game(
 
     def try_elsewhere() -> Repeat:
         other = bench.losing_other_bytes()
-        view = load_and_replay(other, match, earlier)
+        view = load_and_play_again(other, match, earlier)
         _, again = _play(other, view, match, script, has_it, _no_check, plays_on=True)
-        return Repeat.SAME if has_it(again.judge) else Repeat.OTHERWISE
+        return Repeat.SAME if has_it(again.judge) else Repeat.NOT_AGAIN
 
     return clear_loader(risk, try_elsewhere)
 

@@ -12,7 +12,7 @@ from rig.boardgames.sounds import GameSounds
 from rig.boardgames.view import Seats, View
 from rig.errors import UsageError
 from rig.programs.program import Program
-from rig.testing.files import Files, ProgramRequest
+from rig.testing.files import Files, ProgramRequest, digests
 from rig.testing.run import option_words
 from rig.userfiles import choose
 
@@ -76,6 +76,8 @@ class Match:
     program: Program
     opening: Opening | None = None
     """None for the one that the build usually starts from."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of its profile's file, if it has one, by that file's name."""
     number: int = 1
     """Which of the run's games is meant."""
 
@@ -99,9 +101,10 @@ def prepare(request: PlayRequest, files: Files | None = None) -> Match:
     game = find_game(request.game)
     level = choose("level", request.difficulty or game.default_level, [*game.levels, TWO_PLAYER])
     seats: Seats = (None, game.levels.get(level))
-    files, profile = files or Files(), request.profile
+    files, profile, paths = files or Files(), request.profile, {}
     if profile and is_profile_file(profile):
-        profile = str(files.path(Path(profile)))
+        paths[Path(profile).name] = path = files.path(Path(profile))
+        profile = str(path)
     views = game.views(profile)
     rules = views[0].rules
     start = rules.start if request.position is None else rules.from_text(request.position)
@@ -118,7 +121,20 @@ def prepare(request: PlayRequest, files: Files | None = None) -> Match:
     program = open_build(game, request.snapshot, {**own, **request.defines}, patches, files)
     player = player if player in PLAYERS else strategies[player]
     probes = tuple(probe for probe in PROBES if probe in wanted)
-    return Match(request, game, level, seats, views, start, player, moves, probes, program, opening)
+    return Match(
+        request,
+        game,
+        level,
+        seats,
+        views,
+        start,
+        player,
+        moves,
+        probes,
+        program,
+        opening,
+        digests(paths),
+    )
 
 
 def named_opening(game: Game, rules: Rules, name: str) -> Opening:

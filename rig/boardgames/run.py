@@ -12,7 +12,7 @@ from rig.boardgames.report.game_folder import GamesFolder
 from rig.boardgames.report.page import write_games_report
 from rig.boardgames.report.terminal import Audience
 from rig.boardgames.result import GameResult, Result, analysed, game_line, pairing
-from rig.boardgames.sound_check import SoundCheck
+from rig.boardgames.sound_check import GameSoundCheck
 from rig.boardgames.sounds import GameSounds
 from rig.boardgames.view import View
 from rig.errors import BenchFault
@@ -57,7 +57,7 @@ class GamesRun(Listener):
         self._is_loader_cleared = False
         self._strict = order.strict
         self._program = order.program
-        self._sound_check = SoundCheck(bench, log, order.sounds)
+        self._sound_check = GameSoundCheck(bench, log, order.sounds)
         self._playing: tuple[GameEvidence, Judge] | None = None
         self._times_s: list[float] = []
         self._view: View | None = None
@@ -106,7 +106,9 @@ class GamesRun(Listener):
         if has_moved or judge.findings != before.findings:
             self.audience.game_moved_on(judge)
 
-    def see_out_game(self, seconds: float, clear_loader: Callable[[Finding], str] | None) -> bool:
+    def check_and_end_game(
+        self, seconds: float, clear_loader: Callable[[Finding], str] | None
+    ) -> bool:
         """Make a game's last checks, and end it. Returns False if they ended the program."""
         missed_sounds = self._judge_sounds()
         reloaded = clear_loader is not None and self._clear_loader(clear_loader)

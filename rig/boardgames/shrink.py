@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rig.bench.bench import Bench
-from rig.bench.opening import BenchChoice, acquire_bench
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench
 from rig.boardgames.choices import start_of
 from rig.boardgames.judge import Finding, Judge
 from rig.boardgames.referee.stalls import Suspects

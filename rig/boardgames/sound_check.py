@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from operator import attrgetter
 
 from rig.bench.bench import Ability, Bench
 from rig.bench.health import BenchUse, Health
@@ -15,7 +13,7 @@ from rig.boardgames.sounds import GameSounds, Tone, Tune
 from rig.boardgames.view import Flaw
 from rig.errors import BenchFault
 from rig.evidence.log import EvidenceLog
-from rig.hearing.notes import Note
+from rig.hearing.notes import Note, find_melody
 from rig.hearing.sound import Sound
 from rig.spectrum.models import ZX48
 
@@ -23,8 +21,6 @@ _ARRIVES_S = 1.0
 """A cue is checked this long after its end, so that the referee never waits for the sound."""
 _OLDEST_S = 50.0
 """An older cue is skipped: the input no longer holds its sound. A person may think this long."""
-_MOST_BEHIND = 3
-"""So many sounds may be waiting for their melodies when another is taken."""
 
 _OFF_PITCH = 0.03
 """By what fraction a note's pitch may be off: half a semitone."""
@@ -96,7 +92,7 @@ def _fits(tone: Tone, note: Note) -> bool:
     return is_in_tune and abs(note.seconds - tone.seconds) < _OFF_LENGTH_S
 
 
-class SoundCheck:
+class GameSoundCheck:
     """Follows a run's observations. `sounds` is None for a build whose sounds are not known."""
 
     def __init__(self, bench: Bench, log: EvidenceLog[Result], sounds: GameSounds | None) -> None:
@@ -105,24 +101,15 @@ class SoundCheck:
         speed = bench.model.clock_hz / ZX48.clock_hz
         self._hears = Ability.SOUND in bench.abilities
         self._sounds = sounds.sped_up(speed) if sounds and self._hears else None
-        self._skipped = 0
-        self._ear = ThreadPoolExecutor(1, "melodies")
-        """Finds each sound's melody in the background, while the game goes on."""
-        self._hearing: list[tuple[Cue, Sound, Future[Sequence[Note]]]] = []
+        self.skipped = 0
+        """How many cues could not be judged."""
         self._since_s = 0.0
         self._waiting: list[Cue] = []
         self._heard: list[str] = []
         self._missed: dict[str, tuple[Cue, Sound]] = {}
         self._reported: list[str] = []
 
-    @property
-    def skipped(self) -> int:
-        """How many cues could not be judged."""
-        self._catch_up()
-        return self._skipped
-
     def begin_game(self) -> None:
-        self._catch_up()
         self._waiting, self._missed = [], {}
 
     def follow(self, observation: Observation, before: Judge, after: Judge) -> None:
@@ -142,7 +129,6 @@ class SoundCheck:
             return []
         self._close_cues()
         self._listen(until_s=math.inf)
-        self._catch_up()
         if not self._missed:
             return []
         flaws = [self._flaw(*missed) for missed in self._missed.values()]
@@ -165,7 +151,6 @@ class SoundCheck:
             return "Sound was not checked: the bench has no sound input."
         if self._sounds is None:
             return "Sound was not checked: the rig knows of none that this run should make."
-        self._catch_up()
         always = [event for event in self._heard if event not in self._reported]
         said = [
             f"{outcome}: {', '.join(events)}."
@@ -182,24 +167,17 @@ class SoundCheck:
         self._waiting = [cue for cue in self._waiting if cue.end_s > until_s]
         for cue in due:
             if cue.start_s < self._bench.clock.now_s() - _OLDEST_S:
-                self._skipped += 1
+                self.skipped += 1
             elif cue.event not in self._reported:
-                self._catch_up(leaving=_MOST_BEHIND)
-                sound = self._bench.audio.around(cue.start_s, cue.end_s)
-                self._hearing.append((cue, sound, self._ear.submit(attrgetter("melody"), sound)))
+                self._judge(cue, self._bench.audio.around(cue.start_s, cue.end_s))
 
-    def _catch_up(self, leaving: int = 0) -> None:
-        """Judge the cues that have been listened to, in order, but for the last few."""
-        while len(self._hearing) > leaving:
-            cue, sound, melody = self._hearing.pop(0)
-            self._judge(cue, sound, melody.result())
-
-    def _judge(self, cue: Cue, sound: Sound, melody: Sequence[Note]) -> None:
+    def _judge(self, cue: Cue, sound: Sound) -> None:
         # The games have one voice, and an overtone that was taken for a second must not blame them.
+        melody = find_melody(sound.samples).notes
         if not cue.is_in(melody):
             # A picture that was seen late stretches its cue over the other side's next tune.
             if replace(cue, rival=()).is_in(melody) and cue.event in self._heard:
-                self._skipped += 1
+                self.skipped += 1
             else:
                 self._missed.setdefault(cue.event, (cue, sound))
         elif cue.event not in self._heard:

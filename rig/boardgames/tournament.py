@@ -156,9 +156,9 @@ def _watch_rounds(
             if any(is_same_fault(finding, each) for each in game.judge.findings):
                 return Repeat.SAME
             if not game.can_go_on:
-                return Repeat.SPOILT
+                return Repeat.INCONCLUSIVE
             again.append(view.rules.winner(game.judge.position))
-        return Repeat.OTHERWISE
+        return Repeat.NOT_AGAIN
 
     def check_bench(judge: Judge, suspects: Suspects) -> None:
         refuse_passing_faults(judge, suspects, partial(try_again, run.bench, judge.findings[-1]))
@@ -174,7 +174,7 @@ def _watch_rounds(
         run.begin_game(judge)
         audit = partial(_audit, winners, settings)
         outcome = watch_game(run.bench, judge, run, settings.delay_ms, audit, check_bench)
-        if not (run.see_out_game(outcome.seconds, check_loader) and outcome.can_go_on):
+        if not (run.check_and_end_game(outcome.seconds, check_loader) and outcome.can_go_on):
             return
         winners.append(view.rules.winner(outcome.judge.position))
 

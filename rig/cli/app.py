@@ -108,7 +108,7 @@ def main() -> None:
     tune_process()
     group, arguments = cast(TyperGroup, typer.main.get_command(app)), sys.argv[1:] or ["--help"]
     command, as_json, bisecting = _parse_leniently(group, arguments)
-    outlet = guard_output(as_json)
+    output = guard_output(as_json)
     try:
         status, message = _run(group, arguments, command), "Interrupted."
     except KeyboardInterrupt:
@@ -121,9 +121,9 @@ def main() -> None:
         complain(message)
     if sys.stdout:
         sys.stdout.flush()
-    if outlet and as_json and status and not outlet.used:
+    if output and as_json and status and not output.used:
         print(json.dumps({"format": 1, "verdict": "error", "error": message}), flush=True)
-    status = _status_despite(outlet.failure if outlet else None, status, command)
+    status = _status_despite(output.failure if output else None, status, command)
     no_verdict = status in (UsageError.exit_status, RigFault.exit_status)
     sys.exit(_SKIP_COMMIT if no_verdict and bisecting else status)
 

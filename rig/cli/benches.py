@@ -5,14 +5,15 @@ import shlex
 import signal
 import textwrap
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rig.cli.options import BenchName, ConfigFile, FaultsOption, Json, LockWait, VideoOption
+from rig.bench.choice import BenchChoice
+from rig.cli.options import BenchName, ConfigFile, Json, choosing_a_bench
 from rig.errors import BenchFault, UsageError
 
 if TYPE_CHECKING:
@@ -26,9 +27,8 @@ _USUAL_NAME = "lab"
 _NO_BENCH = "\nNo bench is configured yet. `rig doctor --write-config FILE` writes one.\n"
 
 
+@choosing_a_bench()
 def doctor(
-    bench: BenchName = None,
-    config: ConfigFile = None,
     list_only: Annotated[
         bool, typer.Option("--list", help="Only list the serial and video devices.")
     ] = False,
@@ -44,34 +44,33 @@ def doctor(
         list[str] | None,
         typer.Option("--video-device", metavar="DEVICE", help="A grabber or URL. Repeatable."),
     ] = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
 ) -> None:
     """Check a bench, wire by wire. It resets the Spectrum."""
     from rig.bench.config import load_config
     from rig.bench.doctor.examination import examine
-    from rig.bench.opening import BenchChoice, chosen_settings
+    from rig.bench.opening import chosen_settings
     from rig.drivers.discovery import find_devices
 
     report: dict[str, object] = {"format": 1}
     if write_config is not None:
-        if list_only or config or video or faults:
+        if list_only or choice.config or choice.video or choice.faults:
             raise UsageError("--write-config takes none of --list, --config, --video and --faults.")
-        bench, config = bench or _USUAL_NAME, write_config
-        _write_config(config, bench, ports or [], video_devices or [], wait_s, as_json)
-        report["config"] = str(config)
+        name = choice.name or _USUAL_NAME
+        _write_config(write_config, name, ports or [], video_devices or [], choice.wait_s, as_json)
+        choice = replace(choice, name=name, config=write_config)
+        report["config"] = str(write_config)
     elif ports or video_devices:
         raise UsageError("--port and --video-device are for --write-config FILE. Add that.")
-    if list_only or (bench is None and not load_config(config).benches):
+    if list_only or (choice.name is None and not load_config(choice.config).benches):
         devices = find_devices()
         report["devices"] = [asdict(device) for device in devices]
         if not as_json:
             print(_listing(devices) + ("" if list_only else _NO_BENCH))
     failure = None
     if not list_only:
-        choice = BenchChoice(bench, config, video, faults, wait_s)
         name, settings = chosen_settings(choice)
         if not as_json:
             print(f"Bench {name}" + ("" if settings.devices else " (simulated)"), flush=True)
@@ -122,21 +121,17 @@ def _show(check: "Check") -> None:
     console.print(Text.assemble(status, f"{check.name:8}", f"\n{_MARGIN}".join(lines)))
 
 
+@choosing_a_bench()
 def calibrate(
-    bench: BenchName = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    choice: BenchChoice,
     as_json: Json = False,
 ) -> None:
     """Learn a bench's geometry, palette and latency from a test card. It resets the Spectrum."""
-    from rig.bench.opening import BenchChoice, acquire_wired_bench, chosen_settings
-    from rig.bench.settings import BenchSettings
+    from rig.bench.opening import acquire_wired_bench, chosen_settings
+    from rig.bench.settings import WiredSettings
 
-    choice = BenchChoice(bench, config, video, faults, wait_s)
     name, settings = chosen_settings(choice)
-    if not isinstance(settings, BenchSettings):
+    if not isinstance(settings, WiredSettings):
         report: dict[str, object] = {
             "format": 1,
             "bench": name,
@@ -186,9 +181,8 @@ def calibrate(
     print(f"Saved as {saved}. To check it by eye, open {overlay}.")
 
 
+@choosing_a_bench(video=None, faults=None)
 def flash(
-    bench: BenchName = None,
-    config: ConfigFile = None,
     port: Annotated[
         str | None,
         typer.Option(metavar="DEVICE", help="The Arduino's port. Default: the bench's."),
@@ -201,7 +195,8 @@ def flash(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE.hex", help="Only build, into this file."),
     ] = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
 ) -> None:
     """Build the adapter's firmware, and upload it to the Arduino."""
@@ -211,14 +206,14 @@ def flash(
 
     if board is not None:
         board = choose("board", board, flashing.BOOTLOADER_BAUDS)
-    if [output, port, bench].count(None) < 2:
+    if [output, port, choice.name].count(None) < 2:
         raise UsageError("Give only one of --output, --port and --bench.")
     if output is not None:
         _save_firmware(output)
         print(json.dumps({"format": 1, "file": str(output)}) if as_json else f"Wrote {output}.")
         return
-    name, port = (port, port) if port is not None else _bench_port(bench, config)
-    with lock_devices(name, [port], wait_s):
+    name, port = (port, port) if port is not None else _bench_port(choice)
+    with lock_devices(name, [port], choice.wait_s):
         identity = flashing.flash(port, board)
     if as_json:
         print(json.dumps({"format": 1, "port": port, **identity._asdict()}))
@@ -226,10 +221,10 @@ def flash(
         print(f"Flashed {port}. It answers as {identity}.")
 
 
-def _bench_port(bench: str | None, config: Path | None) -> tuple[str, str]:
-    from rig.bench.opening import BenchChoice, wired_settings
+def _bench_port(choice: BenchChoice) -> tuple[str, str]:
+    from rig.bench.opening import wired_settings
 
-    name, settings = wired_settings(BenchChoice(bench, config), "there is nothing to flash.")
+    name, settings = wired_settings(choice, "there is nothing to flash.")
     if settings.virtual or settings.keyboard.port is None:
         raise UsageError(
             f"Bench {name} is simulated, so there is nothing to flash. Name the Arduino with "
@@ -254,7 +249,7 @@ def card(
     as_json: Json = False,
 ) -> None:
     """Write the dot command for a bench to its machine's card, and check its settings."""
-    from rig.bench.opening import BenchChoice, wired_settings
+    from rig.bench.opening import wired_settings
     from rig.loading.sd_card import card_files, card_warnings, write_card
 
     name, settings = wired_settings(BenchChoice(bench, config), "it needs no card.")
@@ -278,11 +273,9 @@ def card(
     print("Unmount the card before you take it out.")
 
 
+@choosing_a_bench(wait_s=None)
 def serve(
-    bench: BenchName = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
+    choice: BenchChoice,
     write_config: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Once ready, write the config for bench `served` here."),
@@ -304,7 +297,6 @@ def serve(
 ) -> None:
     """Run a virtual bench in real time, behind serial ports and streams of video and sound."""
     from rig.bench import serving
-    from rig.bench.opening import BenchChoice
 
     def announce(served: "Served") -> None:
         print(_as_json(served) if as_json else _as_text(served, write_config), flush=True)
@@ -313,7 +305,7 @@ def serve(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        choice = BenchChoice(bench, config, video, faults, seed=seed)
+        choice = replace(choice, seed=seed)
         serving.serve(
             choice, port, write_config, announce, every_frame, partial(typer.echo, err=True)
         )

@@ -5,19 +5,17 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from rig.bench.choice import BenchChoice
 from rig.cli.options import (
-    ConfigFile,
-    FaultsOption,
     Json,
     KeysOption,
     LastWait,
-    LockWait,
     Out,
     PressesFile,
     SymbolsFile,
     Usr0,
-    VideoOption,
-    complete_benches,
+    bench_option,
+    choosing_a_bench,
 )
 
 if TYPE_CHECKING:
@@ -37,45 +35,37 @@ def diff(
     """Say what changed from one run or suite to another, and write a page."""
     from rig.suites.diff.diffing import diff_runs
 
-    _conclude(diff_runs(before, after, out), as_json)
+    _report(diff_runs(before, after, out), as_json)
 
 
+@choosing_a_bench(name=None)
 def compare(
     program: Annotated[
         Path,
         typer.Argument(metavar="PROGRAM", help="A snapshot, a tape, an .rzx, a .bas or a source."),
     ],
-    benches: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--bench", metavar="NAME", help="Give it twice.", autocompletion=complete_benches
-        ),
-    ] = None,
+    benches: Annotated[list[str] | None, bench_option("Give it twice.")] = None,
     keys: KeysOption = "",
     wait: LastWait = None,
     symbols: SymbolsFile = None,
     usr0: Usr0 = False,
     presses: PressesFile = None,
     out: Out = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
 ) -> None:
     """Press the same keys on two benches, and say where and why their screens differ."""
-    from rig.bench.opening import BenchChoice
     from rig.cli.reporting import begin_run
     from rig.suites.diff import comparing
     from rig.testing.load import LoadRequest
 
     console = begin_run(as_json)
     request = LoadRequest(program, keys, wait, symbols=symbols, usr0=usr0, presses=presses)
-    choice = BenchChoice(None, config, video, faults, wait_s)
-    _conclude(comparing.compare(request, benches or [], choice, out, console.print), as_json)
+    _report(comparing.compare(request, benches or [], choice, out, console.print), as_json)
 
 
-def _conclude(result: "DiffResult", as_json: bool) -> NoReturn:
+def _report(result: "DiffResult", as_json: bool) -> NoReturn:
     from rig.evidence.folder import REPORT
     from rig.evidence.terminal import plain_console, print_notes
 

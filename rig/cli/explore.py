@@ -39,7 +39,7 @@ def explore(
     as_json: Json = False,
 ) -> None:
     """Play a program unaided, to find its resets, hangs and hardware traps."""
-    from rig.bench.opening import BenchChoice
+    from rig.bench.choice import BenchChoice
     from rig.cli.reporting import begin_run, conclude
     from rig.evidence.terminal import live_display
     from rig.exploring import run

@@ -3,23 +3,21 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from rig.bench.choice import BenchChoice
 from rig.cli.options import (
-    BenchName,
     Bisect,
     Build,
-    ConfigFile,
     Defines,
-    FaultsOption,
     Json,
-    LockWait,
     Out,
     RunPath,
     Seed,
-    VideoOption,
+    choosing_a_bench,
     complete_games,
     complete_levels,
     complete_players,
@@ -39,6 +37,7 @@ OpeningOption = Annotated[
 ]
 
 
+@choosing_a_bench()
 def play(
     game: Annotated[
         str,
@@ -100,16 +99,12 @@ def play(
     opening: OpeningOption = None,
     define: Defines = None,
     out: Out = None,
-    bench: BenchName = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
     _bisect: Bisect = False,
 ) -> None:
     """Play a game on the Spectrum, and referee every move."""
-    from rig.bench.opening import BenchChoice
     from rig.boardgames import play as job
     from rig.boardgames.report.terminal import PlainLines
     from rig.boardgames.request import PlayRequest, prepare, split_list
@@ -135,7 +130,7 @@ def play(
         strict=strict,
         careful=careful,
     )
-    options = RunOptions(BenchChoice(bench, config, video, faults, wait_s, request.seed))
+    options = RunOptions(replace(choice, seed=request.seed))
     match = prepare(request, options.files(None))
     if match.player == "human":
         # A live board would draw over the prompt.
@@ -145,9 +140,10 @@ def play(
     else:
         with _following(as_json) as audience:
             result = job.play(None, match, out, audience, options=options)
-    _conclude(result, as_json)
+    _report(result, as_json)
 
 
+@choosing_a_bench()
 def tournament(
     x: Annotated[
         str,
@@ -171,31 +167,27 @@ def tournament(
     seed: Seed = None,
     snapshot: Build = None,
     out: Out = None,
-    bench: BenchName = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
 ) -> None:
     """Let HexaReversi play itself, and referee every move by watching."""
-    from rig.bench.opening import BenchChoice
     from rig.boardgames import tournament as job
     from rig.testing.run import RunOptions
 
     seed = random.randrange(10_000) if seed is None else seed
     request = job.TournamentRequest(x, y, rounds, delay, seed, snapshot, opening)
-    choice = BenchChoice(bench, config, video, faults, wait_s, seed)
+    choice = replace(choice, seed=seed)
     with _following(as_json) as audience:
         result = job.tournament(None, request, out, audience, RunOptions(choice))
-    _conclude(result, as_json)
+    _report(result, as_json)
 
 
 def replay(run: RunPath, as_json: Json = False) -> None:
     """Judge a run's recorded screens again, with no bench."""
     from rig.boardgames import replay as job
 
-    _conclude(job.replay(run), as_json)
+    _report(job.replay(run), as_json)
 
 
 @contextmanager
@@ -212,7 +204,7 @@ def _following(as_json: bool) -> Iterator["Audience"]:
         yield audience
 
 
-def _conclude(result: "Result", as_json: bool) -> NoReturn:
+def _report(result: "Result", as_json: bool) -> NoReturn:
     from rig.boardgames.report.terminal import print_summary
     from rig.cli.reporting import conclude
     from rig.evidence.terminal import plain_console

@@ -5,16 +5,13 @@ from typing import Annotated
 
 import typer
 
+from rig.bench.choice import BenchChoice
 from rig.cli.options import (
-    BenchName,
-    ConfigFile,
-    FaultsOption,
     FilmPasses,
     Fonts,
     Json,
     KeysOption,
     LastWait,
-    LockWait,
     Out,
     PokesOption,
     PressesFile,
@@ -22,10 +19,11 @@ from rig.cli.options import (
     Scr,
     SymbolsFile,
     Usr0,
-    VideoOption,
+    choosing_a_bench,
 )
 
 
+@choosing_a_bench()
 def load(
     file: Annotated[
         Path,
@@ -45,15 +43,11 @@ def load(
     font: Fonts = None,
     film: FilmPasses = False,
     out: Out = None,
-    bench: BenchName = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
 ) -> None:
     """Load a program, press keys, and read the screen."""
-    from rig.bench.opening import BenchChoice
     from rig.cli.reporting import begin_run, conclude
     from rig.evidence import terminal
     from rig.testing.load import LoadRequest, PreparedLoad
@@ -74,7 +68,6 @@ def load(
         usr0=usr0,
         presses=presses,
     )
-    choice = BenchChoice(bench, config, video, faults, wait_s)
     with terminal.live_display(console) as live:
         progress = terminal.progress_bar(live)
         result, seen = PreparedLoad(request, choice).run(

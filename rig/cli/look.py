@@ -8,19 +8,12 @@ from typing import Annotated
 
 import typer
 
-from rig.cli.options import (
-    BenchName,
-    ConfigFile,
-    FaultsOption,
-    Fonts,
-    Json,
-    LockWait,
-    Scr,
-    VideoOption,
-)
+from rig.bench.choice import BenchChoice
+from rig.cli.options import Fonts, Json, Scr, choosing_a_bench
 from rig.errors import UsageError
 
 
+@choosing_a_bench()
 def look(
     image: Annotated[
         Path | None,
@@ -42,11 +35,8 @@ def look(
     ] = None,
     scr: Scr = None,
     font: Fonts = None,
-    bench: BenchName = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
 ) -> None:
     """Read the text and colours in a picture, or in the bench's video."""
@@ -70,14 +60,12 @@ def look(
         check_picture_name(overlay)
     if image is None:
         from rig.bench.looking import look_at_bench
-        from rig.bench.opening import BenchChoice
 
-        choice = BenchChoice(bench, config, video, faults, wait_s)
         picture, reading = look_at_bench(
             choice, points, known, lambda news: print(news, file=sys.stderr)
         )
     else:
-        if any(option is not None for option in (bench, video, faults)):
+        if any(option is not None for option in (choice.name, choice.video, choice.faults)):
             raise UsageError("Give a picture or a bench's options, not both.")
         picture = read_picture(image)
         for output in (overlay, scr):

@@ -3,22 +3,28 @@
 It imports nothing heavy, so that `--help` is quick.
 """
 
+import inspect
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Any, TypeAlias, cast, get_args
 
 import typer
+from typer.models import OptionInfo
 
+from rig.bench.choice import BenchChoice
 from rig.errors import RigError
+
+_Command: TypeAlias = Callable[..., None]
 
 
 def complete_benches() -> list[str]:
-    from rig.bench.config import load_config
-    from rig.bench.settings import BUILT_IN
+    from rig.bench.config import Config, load_config
 
     with suppress(RigError):
-        return list({**load_config(None).benches, **BUILT_IN})
-    return list(BUILT_IN)
+        return load_config().names
+    return Config().names
 
 
 def complete_videos() -> list[str]:
@@ -55,20 +61,20 @@ def _strategies() -> set[str]:
     return found
 
 
-BenchName = Annotated[
-    str | None,
-    typer.Option(
-        "--bench",
-        metavar="NAME",
-        help="The bench to use. Default: the config's.",
-        autocompletion=complete_benches,
-    ),
-]
+def bench_option(help_text: str, metavar: str = "NAME") -> OptionInfo:
+    """`--bench`, for a command that has its own words for it."""
+    option = typer.Option(
+        "--bench", metavar=metavar, help=help_text, autocompletion=complete_benches
+    )
+    return cast(OptionInfo, option)
+
+
+BenchName = Annotated[str | None, bench_option("The bench to use. Default: the config's.")]
 ConfigFile = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", help="Default: ./config.yaml, else built-in benches."),
 ]
-VideoOption = Annotated[
+_VideoOption = Annotated[
     str | None,
     typer.Option(
         "--video",
@@ -77,7 +83,7 @@ VideoOption = Annotated[
         autocompletion=complete_videos,
     ),
 ]
-FaultsOption = Annotated[
+_FaultsOption = Annotated[
     str | None,
     typer.Option(
         "--faults",
@@ -85,7 +91,7 @@ FaultsOption = Annotated[
         help="On a virtual bench: the chance that each of these goes wrong.",
     ),
 ]
-LockWait = Annotated[
+_LockWait = Annotated[
     int,
     typer.Option(
         "--wait-for-bench",
@@ -167,3 +173,44 @@ Bisect = Annotated[
         help="Exit with 125 in place of 2 or 3, so that `git bisect run` skips the commit.",
     ),
 ]
+
+
+def choosing_a_bench(**changes: object) -> Callable[[_Command], _Command]:
+    """Give a command the options that choose a bench, in place of its parameter `choice`.
+
+    Each keyword is a field of BenchChoice, with another option for it, or None to leave it out.
+    """
+    usual = {
+        "name": BenchName,
+        "config": ConfigFile,
+        "video": _VideoOption,
+        "faults": _FaultsOption,
+        "wait_s": _LockWait,
+    }
+    options = [
+        inspect.Parameter(
+            field,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=getattr(BenchChoice, field),
+            annotation=option,
+        )
+        for field, option in (usual | changes).items()
+        if option
+    ]
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def with_options(**values: Any) -> None:
+            choice = BenchChoice(**{each.name: values.pop(each.name) for each in options})
+            command(choice=choice, **values)
+
+        parameters: list[inspect.Parameter] = []
+        for each in inspect.signature(command).parameters.values():
+            parameters += (
+                options if each.name == "choice" else [each.replace(kind=each.KEYWORD_ONLY)]
+            )
+        vars(with_options)["__signature__"] = inspect.Signature(parameters)
+        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_options
+
+    return decorate

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 
-class Outlet(io.FileIO):
+class GuardedOutput(io.FileIO):
     """A file descriptor that drops what it cannot write, and remembers why."""
 
     failure: OSError | None = None
@@ -23,12 +23,12 @@ class Outlet(io.FileIO):
             return len(memoryview(data))
 
 
-def guard_output(as_json: bool) -> Outlet | None:
-    """Put an Outlet under each of the two streams, and return standard output's."""
+def guard_output(as_json: bool) -> GuardedOutput | None:
+    """Put a GuardedOutput under each of the two streams, and return standard output's."""
     sys.stderr, _ = _guarded(sys.stderr, None)
     # JSON is always UTF-8.
-    sys.stdout, outlet = _guarded(sys.stdout, "utf-8" if as_json else None)
-    return outlet
+    sys.stdout, output = _guarded(sys.stdout, "utf-8" if as_json else None)
+    return output
 
 
 def complain(message: str) -> None:
@@ -37,13 +37,13 @@ def complain(message: str) -> None:
     print(f"rig: {printable(message)}", file=sys.stderr)
 
 
-def _guarded(stream: TextIO, encoding: str | None) -> tuple[TextIO, Outlet | None]:
+def _guarded(stream: TextIO, encoding: str | None) -> tuple[TextIO, GuardedOutput | None]:
     try:
-        outlet = Outlet(stream.fileno(), "w", closefd=False)
+        output = GuardedOutput(stream.fileno(), "w", closefd=False)
     except (AttributeError, OSError):  # It was closed before we began, or is no file at all.
         return stream, None
     # Characters that the terminal cannot show are replaced, so that printing never raises.
     text = io.TextIOWrapper(
-        io.BufferedWriter(outlet), encoding or stream.encoding, "replace", line_buffering=True
+        io.BufferedWriter(output), encoding or stream.encoding, "replace", line_buffering=True
     )
-    return text, outlet
+    return text, output

@@ -9,23 +9,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rig.bench.choice import BenchChoice
 from rig.cli.options import (
-    ConfigFile,
-    FaultsOption,
     Fonts,
-    LockWait,
     PokesOption,
     RealTape,
     SymbolsFile,
     Usr0,
-    VideoOption,
-    complete_benches,
+    bench_option,
+    choosing_a_bench,
 )
 
 if TYPE_CHECKING:
     from rig.recording.replaying import Replayed
 
 
+@choosing_a_bench(
+    name=Annotated[str | None, bench_option("The bench to play on. Default: emulator.")]
+)
 def record(
     program: Annotated[
         Path, typer.Argument(metavar="PROGRAM", help="Anything that `rig load` takes.")
@@ -45,18 +46,8 @@ def record(
     no_open: Annotated[
         bool, typer.Option("--no-open", help="Only print the page's address.")
     ] = False,
-    bench: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="The bench to play on. Default: emulator.",
-            autocompletion=complete_benches,
-        ),
-    ] = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Annotated[
         bool,
         typer.Option("--json", help="Print a line of JSON with the url, and one for each case."),
@@ -65,10 +56,9 @@ def record(
     """Play a program in a browser, and save what you did and saw as a test."""
     import webbrowser
 
-    from rig.bench.opening import BenchChoice
     from rig.cli.reporting import begin_run
     from rig.evidence.terminal import badge
-    from rig.recording import job
+    from rig.recording import run as run
 
     console, statuses = begin_run(as_json), dict[str, int]()
 
@@ -97,9 +87,8 @@ def record(
             print(json.dumps({"format": 1, "unsaved": str(path)}), flush=True)
 
     fonts, pokes = tuple(font or ()), tuple(poke or ())
-    request = job.RecordRequest(program, output, fonts, pokes, symbols, usr0, real_tape, port)
-    choice = BenchChoice(bench, config, video, faults, wait_s)
+    request = run.RecordRequest(program, output, fonts, pokes, symbols, usr0, real_tape, port)
     # Ctrl-C is a usual way to end it, and so no failure.
     with suppress(KeyboardInterrupt):
-        job.record(request, choice, announce, tell_replayed, tell_kept)
+        run.record(request, choice, announce, tell_replayed, tell_kept)
     raise typer.Exit(min(filter(None, statuses.values()), default=0))

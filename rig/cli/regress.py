@@ -6,19 +6,11 @@ from typing import Annotated
 
 import typer
 
-from rig.cli.options import (
-    Bisect,
-    ConfigFile,
-    FaultsOption,
-    FilmPasses,
-    Json,
-    LockWait,
-    Out,
-    VideoOption,
-    complete_benches,
-)
+from rig.bench.choice import BenchChoice
+from rig.cli.options import Bisect, FilmPasses, Json, Out, bench_option, choosing_a_bench
 
 
+@choosing_a_bench(name=None)
 def regress(
     suite: Annotated[
         Path | None,
@@ -26,11 +18,9 @@ def regress(
     ] = None,
     benches: Annotated[
         list[str] | None,
-        typer.Option(
-            "--bench",
-            metavar="NAME[@GATEWAY]",
-            help="Repeat it to spread the cases over several benches, here or on other hosts.",
-            autocompletion=complete_benches,
+        bench_option(
+            "Repeat it to spread the cases over several benches, here or on other hosts.",
+            "NAME[@GATEWAY]",
         ),
     ] = None,
     junit: Annotated[
@@ -50,15 +40,12 @@ def regress(
     ] = False,
     film: FilmPasses = False,
     out: Out = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
     _bisect: Bisect = False,
 ) -> None:
     """Run a suite of scripts and refereed games, and write JUnit XML and an index page."""
-    from rig.bench.opening import BenchChoice
     from rig.boardgames.cases import SHIPPED
     from rig.cli.reporting import begin_run, conclude
     from rig.evidence.terminal import print_case, print_suite_summary
@@ -66,7 +53,6 @@ def regress(
     from rig.suites.running import run_suite
 
     console = begin_run(as_json)
-    choice = BenchChoice(None, config, video, faults, wait_s)
     tell, selection = partial(print_case, console), Selection(text, program, update, film)
     result = run_suite(suite or SHIPPED, benches or [], choice, out, junit, tell, selection)
     print_suite_summary(console, result)

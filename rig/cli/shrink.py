@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rig.cli.options import ConfigFile, FaultsOption, Json, LockWait, RunPath, VideoOption
+from rig.bench.choice import BenchChoice
+from rig.cli.options import Json, RunPath, bench_option, choosing_a_bench
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from rig.bench.opening import BenchChoice
 
-
+@choosing_a_bench(name=Annotated[str | None, bench_option("The bench to use. Default: the run's.")])
 def shrink(
     run: RunPath,
     add_to: Annotated[
@@ -22,17 +22,11 @@ def shrink(
     tries: Annotated[
         int, typer.Option(metavar="N", min=1, help="The most runs to spend on the search.")
     ] = 40,
-    bench: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The bench to use. Default: the run's.")
-    ] = None,
-    config: ConfigFile = None,
-    video: VideoOption = None,
-    faults: FaultsOption = None,
-    wait_s: LockWait = 0,
+    *,
+    choice: BenchChoice,
     as_json: Json = False,
 ) -> None:
     """Search for the fewest moves or steps that still show a run's first fault."""
-    from rig.bench.opening import BenchChoice
     from rig.cli.reporting import begin_run
     from rig.evidence.folder import RunFolder
     from rig.suites.adding import check_suite
@@ -42,13 +36,13 @@ def shrink(
     job = _shrink_script if RunFolder.open(run).run().job == JOB else _shrink_game
     if add_to:
         check_suite(add_to)
-    result = job(run, BenchChoice(bench, config, video, faults, wait_s), tries, add_to, console)
+    result = job(run, choice, tries, add_to, console)
     if as_json:
         print(result)
 
 
 def _shrink_game(
-    run: Path, choice: "BenchChoice", tries: int, add_to: Path | None, console: "Console"
+    run: Path, choice: BenchChoice, tries: int, add_to: Path | None, console: "Console"
 ) -> str:
     from rig.boardgames import shrink as job
     from rig.boardgames.cases import GameEntry
@@ -78,7 +72,7 @@ def _shrink_game(
 
 
 def _shrink_script(
-    run: Path, choice: "BenchChoice", tries: int, add_to: Path | None, console: "Console"
+    run: Path, choice: BenchChoice, tries: int, add_to: Path | None, console: "Console"
 ) -> str:
     from rig.suites.adding import add_case, case_block, named_from
     from rig.suites.shrinking import find_failure, shrink_script

@@ -5,7 +5,6 @@ read in bursts, so they are dated by counting from the piece that was read with 
 If no later piece is read as promptly, samples have been lost.
 """
 
-import threading
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -15,6 +14,7 @@ import numpy as np
 
 from rig.drivers.alsa import SoundCard
 from rig.drivers.devices import is_url, public_name
+from rig.drivers.drain import GRACE_S, OPEN_DEADLINE_S, READ_DEADLINE_S, Drain
 from rig.drivers.settings import is_sound_file
 from rig.errors import BenchFault
 from rig.wires.boundary import LONGEST_SOUND_S, SAMPLE_HZ, Clock, Samples
@@ -28,10 +28,6 @@ _UNEVEN_S = 0.02
 """The most by which the delays of promptly read pieces may differ."""
 _CLOCK_ERROR = 0.0003
 """A sound card's crystal may run this much faster or slower than the host's."""
-_GRACE_S = 1.0
-
-OPEN_DEADLINE_S = 10
-READ_DEADLINE_S = 4
 
 _PROMPT = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
 """FFmpeg would otherwise listen for seconds, to be sure of the format."""
@@ -50,50 +46,45 @@ class _Piece(NamedTuple):
 
 
 class DrainedAudio:
-    """An AudioInput whose own thread makes every call that might hang."""
+    """An AudioInput that a Drain fills."""
 
     def __init__(
         self,
         name: str,
         source: Callable[[], Generator[Samples, None, None]],
         clock: Clock,
-        read_deadline_s: float = READ_DEADLINE_S + _GRACE_S,
+        read_deadline_s: float = READ_DEADLINE_S + GRACE_S,
     ) -> None:
         self._name = name
         self._clock = clock
         self._read_deadline_s = read_deadline_s
-        self._changed = threading.Condition()
         self._pieces: deque[_Piece] = deque()
-        self._failure: Exception | None = None
-        self._closing = False
-        self._thread = threading.Thread(target=self._drain, args=[source], name=name, daemon=True)
-        self._thread.start()
-        with self._changed:
-            self._changed.wait_for(
-                lambda: self._pieces or self._failure, OPEN_DEADLINE_S + _GRACE_S
-            )
+        ended = f"The sound from {name} has ended."
+        self._drain = drain = Drain(name, self._dated(source), self._keep, ended)
+        with drain.changed:
+            drain.changed.wait_for(lambda: self._pieces or drain.failure, OPEN_DEADLINE_S + GRACE_S)
             if not self._pieces:
-                self._closing = True
-                raise self._failure or self._stopped()
+                drain.close(within_s=0)
+                raise drain.failure or self._stopped()
 
     def samples(self, start_s: float, end_s: float) -> Samples:
         self._clock.sleep(end_s - self._clock.now_s())
-        with self._changed:
-            self._changed.wait_for(
-                lambda: self._first_of(start_s, end_s) is not None or self._failure,
+        with self._drain.changed:
+            self._drain.changed.wait_for(
+                lambda: self._first_of(start_s, end_s) is not None or self._drain.failure,
                 self._read_deadline_s,
             )
             first, pieces = self._first_of(start_s, end_s), list(self._pieces)
         if first is None:
-            raise self._failure or (self._lossy() if pieces[-1].read_s > end_s else self._stopped())
+            has_gone_on = pieces[-1].read_s > end_s
+            raise self._drain.failure or (self._lossy() if has_gone_on else self._stopped())
         pieces = [piece for piece in pieces if piece.end > first]
         skipped = max(first - (pieces[0].end - len(pieces[0].samples)), 0)
         whole = np.concatenate([piece.samples for piece in pieces])
         return whole[skipped : skipped + round((end_s - start_s) * SAMPLE_HZ)]
 
     def close(self) -> None:
-        self._closing = True
-        self._thread.join(_GRACE_S)
+        self._drain.close(GRACE_S)
 
     def _first_of(self, start_s: float, end_s: float) -> int | None:
         """The number of a stretch's first sample, once all of it has come with none lost."""
@@ -106,27 +97,19 @@ class DrainedAudio:
         is_whole = min(later) - origin_s <= _UNEVEN_S + _CLOCK_ERROR * (end_s - start_s)
         return round((start_s - origin_s) * SAMPLE_HZ) if has_come and is_whole else None
 
-    def _drain(self, source: Callable[[], Generator[Samples, None, None]]) -> None:
+    def _dated(
+        self, source: Callable[[], Generator[Samples, None, None]]
+    ) -> Generator[_Piece, None, None]:
         count = 0
-        try:
-            with closing(source()) as sound:
-                for samples in sound:
-                    if self._closing:
-                        break
-                    count += len(samples)
-                    self._keep(_Piece(self._clock.now_s(), count, samples))
-            raise BenchFault(f"The sound from {self._name} has ended.")
-        except Exception as error:  # noqa: BLE001 - raised again in the thread that listens
-            with self._changed:
-                self._failure = error
-                self._changed.notify_all()
+        with closing(source()) as sound:
+            for samples in sound:
+                count += len(samples)
+                yield _Piece(self._clock.now_s(), count, samples)
 
     def _keep(self, piece: _Piece) -> None:
-        with self._changed:
-            self._pieces.append(piece)
-            while self._pieces[0].end < piece.end - LONGEST_SOUND_S * SAMPLE_HZ:
-                self._pieces.popleft()
-            self._changed.notify_all()
+        self._pieces.append(piece)
+        while self._pieces[0].end < piece.end - LONGEST_SOUND_S * SAMPLE_HZ:
+            self._pieces.popleft()
 
     def _stopped(self) -> BenchFault:
         return BenchFault(f"No sound comes from {self._name}. Check its USB lead, or its server.")

@@ -3,28 +3,27 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 
 import numpy as np
 
 from rig.drivers.devices import public_name
+from rig.drivers.drain import GRACE_S, OPEN_DEADLINE_S, READ_DEADLINE_S, Drain
 from rig.drivers.kept_frames import KeptFrames
 from rig.drivers.settings import VideoSettings
-from rig.drivers.video_sources import OPEN_DEADLINE_S, READ_DEADLINE_S, Source, open_source
+from rig.drivers.video_sources import Source, open_source
 from rig.errors import BenchFault
 from rig.wires.boundary import Clock, Frame
 
-_GRACE_S = 1.0
-"""How much longer we wait than a source should, so that its more exact complaint comes first."""
 MOST_WAITING_BYTES = 512 << 20
 """The limit on the memory of frames that have been recorded, but not read yet."""
 _REST = 2
-"""Keeping a frame is followed by so many times as long a rest, which leaves the test its core."""
+"""After keeping a frame, its thread rests this many times as long, to leave the test its core."""
 
 
 class DrainedCamera:
-    """A Camera whose own thread makes every call to the source, as any of them may hang."""
+    """A Camera that a Drain fills."""
 
     def __init__(
         self,
@@ -32,22 +31,18 @@ class DrainedCamera:
         opener: Callable[[], Source],
         clock: Clock,
         *,
-        open_deadline_s: float = OPEN_DEADLINE_S + _GRACE_S,
-        read_deadline_s: float = READ_DEADLINE_S + _GRACE_S,
+        open_deadline_s: float = OPEN_DEADLINE_S + GRACE_S,
+        read_deadline_s: float = READ_DEADLINE_S + GRACE_S,
     ) -> None:
         self._name = name
         self._clock = clock
         self._read_deadline_s = read_deadline_s
-        self._changed = threading.Condition()
         self._newest: Frame | None = None
         self._waiting: deque[Frame] = deque()
         self._keep_until_s = float("-inf")
         self._overflowed = False
-        self._failure: Exception | None = None
-        self._closing = False
         self._stuck = False
-        self._thread = threading.Thread(target=self._drain, args=[opener], name=name, daemon=True)
-        self._thread.start()
+        self._drain = Drain(name, _frames_of(opener), self._hand_on, f"{name} is closed.")
         try:
             self._wait_for(float("-inf"), open_deadline_s)
         except BaseException:
@@ -61,7 +56,7 @@ class DrainedCamera:
         return self._wait_for(max(after_s, fresh_s), ahead_s + self._read_deadline_s)
 
     def frames(self, after_s: float, until_s: float) -> Iterator[Frame]:
-        with self._changed:
+        with self._drain.changed:
             self._keep_until_s, self._overflowed = until_s, False
             newest_s = self._newest.arrived_s if self._newest else after_s
         try:
@@ -77,7 +72,7 @@ class DrainedCamera:
                 elif (frame := self._waiting.popleft()).arrived_s > after_s:
                     yield frame
         finally:
-            with self._changed:
+            with self._drain.changed:
                 self._keep_until_s = float("-inf")
                 self._waiting.clear()
 
@@ -89,23 +84,22 @@ class DrainedCamera:
         try:
             yield kept
         finally:
-            with self._changed:
+            with self._drain.changed:
                 over.set()
-                self._changed.notify_all()
-            keeper.join(_GRACE_S)
+                self._drain.changed.notify_all()
+            keeper.join(GRACE_S)
 
     def close(self) -> None:
-        self._closing = True
-        self._thread.join(_GRACE_S if self._stuck else self._read_deadline_s)
+        self._drain.close(GRACE_S if self._stuck else self._read_deadline_s)
 
     def _wait_for(self, after_s: float, deadline_s: float) -> Frame:
         def ready() -> Frame | None:
-            if self._failure:
-                raise self._failure
+            if self._drain.failure:
+                raise self._drain.failure
             return self._newest if self._newest and self._newest.arrived_s > after_s else None
 
-        with self._changed:
-            frame = self._changed.wait_for(ready, deadline_s)
+        with self._drain.changed:
+            frame = self._drain.changed.wait_for(ready, deadline_s)
         if frame is None:
             self._stuck = True
             raise BenchFault(
@@ -114,29 +108,17 @@ class DrainedCamera:
             )
         return frame
 
-    def _drain(self, opener: Callable[[], Source]) -> None:
-        try:
-            with closing(opener()) as source:
-                while not self._closing:
-                    if frame := source.read():
-                        self._hand_on(frame)
-            raise BenchFault(f"{self._name} is closed.")
-        except Exception as error:  # noqa: BLE001 - raised again in the thread that asks for a frame
-            with self._changed:
-                self._failure = error
-                self._changed.notify_all()
-
     def _keep(self, kept: KeptFrames, over: threading.Event) -> None:
-        """Keep the newest frame whenever there is one. A slow host so keeps fewer."""
+        """Keep the newest frame whenever there is one. A slow host keeps fewer."""
         last: Frame | None = None
 
         def has_news() -> bool:
-            return self._newest is not last or over.is_set() or self._closing
+            return self._newest is not last or over.is_set() or self._drain.is_closing
 
         while True:
-            with self._changed:
-                self._changed.wait_for(has_news)
-                frame, is_last = self._newest, over.is_set() or self._closing
+            with self._drain.changed:
+                self._drain.changed.wait_for(has_news)
+                frame, is_last = self._newest, over.is_set() or self._drain.is_closing
             began_s = time.thread_time()
             if frame and not (last and np.array_equal(frame.image, last.image)):
                 kept.add(frame)
@@ -148,14 +130,20 @@ class DrainedCamera:
     def _waiting_bytes(self) -> int:
         return len(self._waiting) * self._newest.image.nbytes if self._newest else 0
 
-    def _hand_on(self, frame: Frame) -> None:
-        with self._changed:
-            if frame.arrived_s <= self._keep_until_s:
-                self._overflowed |= self._waiting_bytes() > MOST_WAITING_BYTES
-                if not self._overflowed:
-                    self._waiting.append(frame)
-            self._newest = frame
-            self._changed.notify_all()
+    def _hand_on(self, frame: Frame | None) -> None:
+        if frame is None:
+            return
+        if frame.arrived_s <= self._keep_until_s:
+            self._overflowed |= self._waiting_bytes() > MOST_WAITING_BYTES
+            if not self._overflowed:
+                self._waiting.append(frame)
+        self._newest = frame
+
+
+def _frames_of(opener: Callable[[], Source]) -> Generator[Frame | None, None, None]:
+    with closing(opener()) as source:
+        while True:
+            yield source.read()
 
 
 def open_camera(settings: VideoSettings, clock: Clock) -> DrainedCamera:

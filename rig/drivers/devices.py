@@ -29,7 +29,7 @@ def public_name(device: str) -> str:
     return _PASSWORD.sub("", device)
 
 
-def identity(device: str) -> str:
+def canonical_name(device: str) -> str:
     """A name that is the same for every way of naming one device."""
     if device.lower().startswith(("socket://", "rfc2217://")):
         return device.partition("?")[0]  # What follows is pyserial's options.

@@ -39,11 +39,11 @@ def _serial_ports(dev: Path) -> Iterator[FoundDevice]:
 def _grabbers(dev: Path) -> Iterator[FoundDevice]:
     for node in sorted(dev.glob("video[0-9]*")):
         try:
-            identity = v4l2.identify(str(node))
+            capabilities = v4l2.capabilities_of(str(node))
         except BenchFault:
-            identity = v4l2.Capabilities("cannot be asked its name", captures=True)
-        if identity.captures:
-            yield _found("video", node, dev / "v4l" / "by-path", identity.card)
+            capabilities = v4l2.Capabilities("cannot be asked its name", captures=True)
+        if capabilities.captures:
+            yield _found("video", node, dev / "v4l" / "by-path", capabilities.card)
 
 
 def _found(kind: str, node: Path, links: Path, description: str) -> FoundDevice:

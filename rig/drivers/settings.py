@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from rig.drivers.devices import is_url
 from rig.errors import UsageError
-from rig.spectrum.keys import Control, Joy, Joystick, Key
+from rig.spectrum.keys import Control, Joy, Joystick, as_wired
 from rig.userfiles import StrictModel, mistake_at
 from rig.wires.adapter import Interface
 from rig.wires.ps2 import LETTERS_AND_DIGITS
@@ -27,14 +27,7 @@ class KeyboardSettings(StrictModel):
 
     def wired(self, key: Control) -> Control:
         """The key or Kempston switch that the Spectrum sees when this one is pressed."""
-        if isinstance(key, Key):
-            return key
-        if self.joystick is None:
-            raise UsageError(
-                f"This bench has no joystick for {key}. Set keyboard.joystick in its config to "
-                f"one of {', '.join(Joystick)}."
-            )
-        return self.joystick.wired(key)
+        return as_wired(key, self.joystick)
 
     def check_can_change(self, key: Control, down: Collection[Control]) -> None:
         """Raise UsageError if the machine would not see this key move while others are down."""

@@ -107,10 +107,10 @@ class Capture(NamedTuple):
     """The driver's time for it: nearly always by the monotonic clock, but 0 from a few."""
 
 
-def identify(device: str) -> Capabilities:
+def capabilities_of(device: str) -> Capabilities:
     descriptor = _open(device)
     try:
-        return _identity(device, descriptor)
+        return _capabilities(device, descriptor)
     finally:
         os.close(descriptor)
 
@@ -124,13 +124,13 @@ class Grabber:
         self._buffers: list[Bytes] = []
         self._descriptor = _open(device)
         try:
-            identity = _identity(device, self._descriptor)
-            if not identity.captures:
+            capabilities = _capabilities(device, self._descriptor)
+            if not capabilities.captures:
                 raise BenchFault(
                     f"{self._name} gives no pictures. "
                     "Use the grabber's other node, the one whose name ends in index0."
                 )
-            self._type = _TYPE_CAPTURE_MPLANE if identity.multi_planar else _TYPE_CAPTURE
+            self._type = _TYPE_CAPTURE_MPLANE if capabilities.multi_planar else _TYPE_CAPTURE
             self._select_signal(settings)
             with self._capturing():
                 self._format = self._choose_mode(settings)
@@ -306,7 +306,7 @@ def _open(device: str) -> int:
         raise BenchFault(f"Cannot open {device} (video.device): {reason}.") from None
 
 
-def _identity(device: str, descriptor: int) -> Capabilities:
+def _capabilities(device: str, descriptor: int) -> Capabilities:
     try:
         reply = _ask(descriptor, _QUERYCAP, _Capability())
     except OSError:

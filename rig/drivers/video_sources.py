@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 import numpy as np
 
 from rig.drivers.devices import is_url, public_name
+from rig.drivers.drain import OPEN_DEADLINE_S, READ_DEADLINE_S
 from rig.drivers.settings import VideoSettings
 from rig.drivers.v4l2 import Grabber
 from rig.errors import BenchFault, UsageError
@@ -18,9 +19,6 @@ from rig.wires.boundary import Clock, Frame, Image
 
 if TYPE_CHECKING:
     from av import VideoFrame
-
-OPEN_DEADLINE_S = 10
-READ_DEADLINE_S = 4
 
 _Result = TypeVar("_Result")
 
@@ -32,6 +30,7 @@ _USUAL_PERIOD_S = 1 / 25
 _REAL_WAIT_S = 0.006
 """Longer than a thread waits for its turn at the interpreter."""
 _GAIN = 2.0
+"""While reads have to wait, dates catch up with the clock at this multiple of the source's pace."""
 _CREEP = 1.02
 """Lets a reader that barely keeps up, and so never waits, recover from a dropped frame."""
 

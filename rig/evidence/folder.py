@@ -99,6 +99,8 @@ class LogEvent(StoredModel):
     step: StepMark | None = None
     settled: str | None = None
     """The file of the screen as it settled after that step, within the folder."""
+    trace: str | None = None
+    """The file of the colours that moved on that screen, if any did."""
     rate: Rate | None = None
 
 

@@ -14,7 +14,7 @@ from typing import Generic, TypeAlias, TypeVar
 from pydantic_core import to_jsonable_python
 
 from rig.bench.bench import Bench, Sighting
-from rig.bench.opening import BenchChoice
+from rig.bench.choice import BenchChoice
 from rig.errors import BenchFault, RigError, UsageError
 from rig.evidence.claiming import FolderClaim, cannot_write, claim_folder, slug
 from rig.evidence.disk import Disk
@@ -36,7 +36,7 @@ from rig.evidence.folder import (
 from rig.evidence.html import write_report
 from rig.evidence.pictures import PictureSaver
 from rig.evidence.result import Cause, RunResult, cause_of, failure_line, load_line
-from rig.evidence.settled import SettledScreen
+from rig.evidence.settled import SettledScreen, Trace
 from rig.hearing.sound import Sound
 from rig.hearing.spectrogram import spectrogram
 from rig.hearing.wav import wav_file
@@ -63,7 +63,7 @@ _LAST_FRAMES = 4
 _LAST_SCREENS = 80
 _MOST_PICTURED = 200
 _MOST_SOUND_S = 120
-"""Of a run's sound, so much is kept."""
+"""The most sound that a run keeps."""
 _MOST_SHOWN = 2000
 """The page has the latest so many events. events.jsonl has them all."""
 
@@ -250,12 +250,17 @@ class EvidenceLog(Generic[_R]):
             self.pictures.save(self.folder.path / name, pictures[caption])
         self._add(event)
 
-    def note_settled(self, step: StepMark, settled: SettledScreen, picture: Image) -> None:
+    def note_settled(
+        self, step: StepMark, settled: SettledScreen, picture: Image, trace: Trace | None
+    ) -> None:
         """Add the screen as it settled after a step, and a picture of it while there is room."""
         self._pictured += 1
         name = f"screens/{self._pictured:03}"
         pictures = {"Read": f"{name}-read.png"} if self._pictured <= _MOST_PICTURED else {}
+        files = {"settled": f"{name}-settled.png", "trace": trace and f"{name}-trace.png"}
         self.disk.write(self.folder.path / f"{name}-settled.png", settled.png())
+        if trace:
+            self.disk.write(self.folder.path / f"{name}-trace.png", trace.png())
         for file in pictures.values():
             self.pictures.save(self.folder.path / file, picture)
         said = (
@@ -264,7 +269,7 @@ class EvidenceLog(Generic[_R]):
             else f"The screen on {step.said}."
         )
         event = LogEvent(time_s=round(self._now_s(), 3), kind="screen", text=said, step=step)
-        self._add(event.model_copy(update={"settled": f"{name}-settled.png", "pictures": pictures}))
+        self._add(event.model_copy(update={**files, "pictures": pictures}))
 
     def keep_machine(self, text: str, z80_file: bytes) -> None:
         """Add the state of the machine at a failure, in words and as a file for a debugger."""

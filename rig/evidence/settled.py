@@ -5,6 +5,7 @@ where they have no shade in common, which noise and the moment of looking cannot
 that flashes has two phases, and either may have come first.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -113,6 +114,45 @@ class SettledScreen:
             return other.shades
         orders = (other.shades, other.shades[::-1])
         return max(orders, key=lambda shades: int(np.count_nonzero(self.shades & shades)))
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The colours that a moving picture took over a stretch of time. It is kept as a .png too."""
+
+    shown: NDArray[np.uint16]
+    """For each pixel, a bit for each colour that it certainly had in the middle of the stretch."""
+    possible: NDArray[np.uint16]
+    """A bit for each colour that it may have had at any time in the stretch."""
+
+    @classmethod
+    def of(cls, middle: Iterable[SettledScreen], whole: Iterable[SettledScreen]) -> Self:
+        shown, possible = np.zeros(_SHAPE, np.uint16), np.zeros(_SHAPE, np.uint16)
+        for colours in (_colours(phase) for screen in middle for phase in screen.shades):
+            shown |= colours * (colours & (colours - 1) == 0)
+        for screen in whole:
+            possible |= np.bitwise_or.reduce(_colours(screen.shades))
+        return cls(shown, possible)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        layers = SettledScreen.read(path).shades
+        if len(layers) != 2:
+            raise UsageError(f"{path} is damaged: it is not the trace of a moving picture.")
+        return cls(*layers)
+
+    def png(self) -> bytes:
+        return SettledScreen(np.stack([self.shown, self.possible])).png()
+
+    def without(self, pixels: Flags) -> "Trace":
+        """The same, with nothing known of some of the paper's pixels."""
+        unknown = np.pad(pixels, 1)
+        return Trace(self.shown * ~unknown, np.where(unknown, np.uint16(0xFF), self.possible))
+
+    def unlike(self, other: "Trace") -> tuple[Flags, bool]:
+        """Where either had a colour that the other never had: in cells, and in the border."""
+        pixels = ((self.shown & ~other.possible) | (other.shown & ~self.possible)) != 0
+        return cells_with(pixels[_PAPER]), bool(pixels[0, 0])
 
 
 def _colours(shades: NDArray[np.uint16]) -> NDArray[np.uint16]:

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rig.exploring.code import Place, is_own
+from rig.programs.code import Place, is_own
 from rig.spectrum.cells import CELLS, Flags
 from rig.spectrum.display import CELL_OF_BYTE, DISPLAY_BYTES, PIXEL_BYTES
 from rig.spectrum.keys import CONTROLS, Control, Joy
 
 PAGING_LINES = 0x8002
-"""A 128 takes any port for 7FFD in which these are low."""
+"""A 128 treats a port as 7FFD if these address lines are low."""
+A14 = 0x4000
+"""A +2A also needs this line to be high."""
 KEY_SCAN = 0x0296
 """The ROM's one IN for the whole keyboard, which its interrupt runs whatever the program does."""
 _BREAK_TESTS = (0x1F56, 0x1F5C)
@@ -46,7 +48,7 @@ class Read(NamedTuple):
 
     @property
     def is_routine(self) -> bool:
-        """Whether the ROM makes it unasked, so that it shows no wish of the program's for keys."""
+        """Whether the ROM makes this read by itself, whether or not the program wants a key."""
         return self.place == KEY_SCAN or self.place in _BREAK_TESTS or self.place >> 16 == 8
 
     @property
@@ -54,7 +56,7 @@ class Read(NamedTuple):
         return self.device in (Device.KEYBOARD, Device.JOYSTICK) and not self.is_routine
 
     def controls(self) -> list[Control]:
-        """Those that can change what it reads."""
+        """The keys or joystick switches that can change what it reads."""
         if self.device is Device.JOYSTICK:
             return list(Joy)
         keys = (each for each in CONTROLS if not isinstance(each, Joy))
@@ -69,7 +71,8 @@ class PagingWrite(NamedTuple):
     port: int
     value: int
     changed: bool
-    """Whether it changed what was paged in."""
+    """Whether it changed what was paged in, or would have on a 128."""
+    was_locked: bool
 
 
 class Feature(IntEnum):
@@ -97,6 +100,8 @@ class Activity:
     reads: set[Read] = field(default_factory=set)
     paging: dict[PagingWrite, None] = field(default_factory=dict)
     """In the order of the last time that each was made."""
+    has_drawn: bool = False
+    """Whether it changed the picture. Only `play_outside_interrupts` notes this."""
     wrote_sound: bool = False
     has_uneven_vectors: bool = False
     has_snow: bool = False
@@ -105,8 +110,12 @@ class Activity:
     def own_code(self) -> set[Place]:
         return set(filter(is_own, self.code))
 
+    def has_run_all_of(self, other: "Activity") -> bool:
+        """Whether it includes all of the program's own code and lines that another ran."""
+        return other.own_code <= self.code and other.basic_lines <= self.basic_lines
+
     def uses(self) -> Iterator[Use]:
-        """Each thing done that some Spectrums take differently."""
+        """Each use of a feature that differs among Spectrums."""
         for read in self.reads:
             if read.device is Device.KEYBOARD and read.with_mic and not read.is_routine:
                 yield Use(Feature.EAR_BIT, read.place)
@@ -131,12 +140,21 @@ class Activity:
         return [key for key in CONTROLS if key in read]
 
 
-def cells_differing(one: bytes, other: bytes) -> Flags:
-    """For each cell, and then for the border, whether two pictures differ there.
+def code_without_joystick(first: Activity, second: Activity) -> set[Place]:
+    """The code that ran in both of two successive stretches, unless either read the joystick."""
+    if any(each.places_using(Feature.KEMPSTON) for each in (first, second)):
+        return set()
+    return first.code & second.code
 
-    A picture is a display file followed by the border's colour.
-    """
-    differs = np.frombuffer(one, np.uint8) != np.frombuffer(other, np.uint8)
+
+def bytes_differing(one: bytes, other: bytes) -> Flags:
+    """Where two pictures differ. A picture is a display file followed by the border's colour."""
+    return np.asarray(np.frombuffer(one, np.uint8) != np.frombuffer(other, np.uint8))
+
+
+def cells_differing(one: bytes, other: bytes) -> Flags:
+    """For each cell, and then for the border, whether two pictures differ there."""
+    differs = bytes_differing(one, other)
     cells: Flags = differs[PIXEL_BYTES : DISPLAY_BYTES + 1].copy()
     cells[:CELLS][CELL_OF_BYTE[differs[:PIXEL_BYTES]]] = True
     return cells

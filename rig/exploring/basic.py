@@ -1,9 +1,10 @@
 """Reads from a machine's memory what its BASIC is doing."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Set
 from typing import TypeAlias
 
-from rig.exploring.code import Place
+from rig.programs.code import Place
 from rig.spectrum.models import ZX48, roms_of
 from rig.spectrum.system_variables import ERR_NR, ERR_SP
 
@@ -22,6 +23,10 @@ _AFTER_INPUT = (0x1AA0, 0x1734)
 """T_ADDR during an INPUT, in the two ROMs' tables of syntax."""
 _IN_INPUT = 0x20
 _LAST_LINE = 9999
+_HIDDEN_NUMBER = re.compile(rb"(?s)\x0e.{5}")
+_PEEK = 0xBE
+_DECIDING_TOKENS = frozenset({0xFA, 0xA6, 0xBF, _PEEK, 0xEE, 0xC0})
+"""IF, INKEY$, IN, PEEK, INPUT and USR."""
 
 
 def report_address(peek: Peek) -> int:
@@ -43,10 +48,30 @@ def line_being_run(peek: Peek) -> int | None:
 
 
 def line_numbers(peek: Peek) -> Iterator[int]:
+    return (number for number, _ in _lines(peek))
+
+
+def may_branch_or_ask(peek: Peek, numbers: Set[int]) -> bool:
+    """Whether any of these lines has an IF, looks at the keys or memory, or runs machine code."""
+    return not _DECIDING_TOKENS.isdisjoint(_tokens_in(peek, numbers))
+
+
+def may_peek(peek: Peek, numbers: Set[int]) -> bool:
+    return _PEEK in _tokens_in(peek, numbers)
+
+
+def _tokens_in(peek: Peek, numbers: Set[int]) -> bytes:
+    texts = (_HIDDEN_NUMBER.sub(b"", text) for number, text in _lines(peek) if number in numbers)
+    return b"".join(texts)
+
+
+def _lines(peek: Peek) -> Iterator[tuple[int, bytes]]:
     at, end = _word(peek, _PROG), _word(peek, _VARS)
     while at < end and (line := int.from_bytes(peek(at, 2), "big")) <= _LAST_LINE:
-        yield line
-        at += 4 + _word(peek, at + 2)
+        size = _word(peek, at + 2)
+        if line:  # While line 0 runs, BASIC seems to be running none.
+            yield line, peek(at + 4, min(size, max(end - at - 4, 0)))
+        at += 4 + size
 
 
 def report(peek: Peek) -> str:

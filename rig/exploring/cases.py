@@ -1,7 +1,7 @@
 """Turns a fault into a case of a suite, which needs only a picture, keys and the frame wire."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rig.bench.emulator.settings import BUILT_IN_EMULATORS, EmulatorSettings
 from rig.evidence.claiming import slug
-from rig.exploring.faults import Fault, Symptom
+from rig.exploring.faults import CrashDetector, Fault, Symptom
 from rig.exploring.routes import Route, Setup
 from rig.exploring.steps import ExpectNoError, ExpectResponse
 from rig.exploring.tracer import Tracer
@@ -22,7 +22,7 @@ from rig.spectrum.display import PAPER_AREA, Shades
 from rig.spectrum.hardware import Hardware
 from rig.suites.scripts import ScriptEntry
 from rig.testing.step import Step
-from rig.testing.steps.frames import WaitForFrame
+from rig.testing.steps.frames import RequireModel, WaitForFrame
 from rig.testing.steps.goldens import ExpectScreen
 from rig.testing.steps.loading import Load
 from rig.userfiles import write_file
@@ -41,33 +41,48 @@ _REFRESH_SHIFTS = (0, 37, 90)
 
 
 @dataclass(frozen=True)
-class Expectation:
+class CaseSteps:
     """The steps that follow a case's load, and the golden screen that they name, if any."""
 
     frame: int
     step: Step[Any] | None = None
     golden: Golden | None = None
+    needs_model: bool = False
+    """Whether the other model of Spectrum could give it a wrong verdict."""
 
 
-def expectation_for(fault: Fault) -> Expectation:
-    """What fails while a fault is there, and holds once it is mended."""
+def expectation_for(fault: Fault, on_other_model: Callable[[Setup], Setup | None]) -> CaseSteps:
+    """What fails while a fault is there, and passes once it is mended.
+
+    It is tied to the fault's model if the other would miss the crash, or not show the golden.
+    """
     frame = fault.route.frames
+    if fault.cause and fault.symptom not in (Symptom.RESET, Symptom.ERROR):
+        right_on = fault.cause.works_on
+        views = [_view(fault, right_on, frame + later) for later in _LATER_FRAMES]
+        choices = [(view, view.telling) for view in views]
+        if fault.symptom is not Symptom.HANG:
+            choices.append((views[0], views[0].steady))
+        for view, cells in choices:
+            if cells.any():
+                other = on_other_model(right_on)
+                needs_model = other is not None and not view.shows_on(other, fault.route, cells)
+                return CaseSteps(view.frame, None, view.golden(cells), needs_model)
+    other = on_other_model(fault.setup)
+    needs_model = other is not None and not _crashes_alike(fault, other)
     if fault.symptom is Symptom.RESET:
-        return Expectation(frame + _START_UP_FRAMES)
+        return CaseSteps(frame + _START_UP_FRAMES, needs_model=needs_model)
     if fault.symptom is Symptom.ERROR:
-        return Expectation(frame, ExpectNoError())
-    if fault.cause:
-        views = [_view(fault, fault.cause.sound_on, frame + later) for later in _LATER_FRAMES]
-        if telling := next((view for view in views if view.telling.any()), None):
-            return Expectation(telling.frame, golden=telling.golden(telling.telling))
-        if fault.symptom is not Symptom.HANG and views[0].steady.any():
-            return Expectation(frame, golden=views[0].golden(views[0].steady))
-    return Expectation(frame + 1, ExpectResponse())
+        return CaseSteps(frame, ExpectNoError(), needs_model=needs_model)
+    return CaseSteps(frame + 1, ExpectResponse(), needs_model=needs_model)
 
 
-def case_for(
-    fault: Fault, expected: Expectation, loading: ScriptEntry, folder: Path
-) -> ScriptEntry:
+def _crashes_alike(fault: Fault, setup: Setup) -> bool:
+    found = CrashDetector(setup).find(fault.route, [fault.stall] if fault.stall else [])
+    return found is not None and found.identity == fault.crash_identity
+
+
+def case_for(fault: Fault, expected: CaseSteps, loading: ScriptEntry, folder: Path) -> ScriptEntry:
     """Complete a case that names only its program. Any files that it needs go in its `folder`."""
     presses, steps = fault.route.presses, list[Step[Any]]()
     stem = slug(f"{Path(loading.program or '').stem} {fault.cause.name if fault.cause else ''}")
@@ -77,6 +92,8 @@ def case_for(
         steps.append(Load(presses=name))
     elif presses:
         steps.append(Load(presses=as_written(presses)))
+    if expected.needs_model:
+        steps.append(RequireModel.like(fault.setup.model))
     steps.append(WaitForFrame(frame=expected.frame))
     if golden := expected.golden:
         has_border = golden.border is not None
@@ -109,7 +126,10 @@ def _named_by_content(stem: str, content: bytes, suffix: str) -> str:
 
 @dataclass(frozen=True)
 class _View:
-    """The picture on a sound machine from some frame on. Its flags are for each 8 x 8 pixels."""
+    """The picture on a machine that has no fault, from some frame on.
+
+    Its flags are for each 8 x 8 pixels, the border's too.
+    """
 
     frame: int
     shades: Shades
@@ -117,6 +137,11 @@ class _View:
     """Where it stands still for a while, whatever random numbers R gives."""
     telling: Flags
     """Of that, where the faulty machine never shows the same."""
+
+    def shows_on(self, setup: Setup, route: Route, cells: Flags) -> bool:
+        """Whether another machine has the same picture in these cells, at the same time."""
+        there = np.array(list(_pictures(setup, Route(route.presses, self.frame), 0)))
+        return not (_by_cell(there != self.shades) & cells).any()
 
     def golden(self, cells: Flags) -> Golden:
         pixels = cells.repeat(CELL, axis=0).repeat(CELL, axis=1)
@@ -128,9 +153,9 @@ class _View:
         return replace(golden, border=np.where(pixels, exact_border(self.shades), np.int8(UNREAD)))
 
 
-def _view(fault: Fault, sound_on: Setup, frame: int) -> _View:
+def _view(fault: Fault, works_on: Setup, frame: int) -> _View:
     route = Route(fault.route.presses, frame)
-    sound = np.array([each for by in _REFRESH_SHIFTS for each in _pictures(sound_on, route, by)])
+    sound = np.array([each for by in _REFRESH_SHIFTS for each in _pictures(works_on, route, by)])
     faulty = np.array(list(_pictures(fault.setup, route, 0)))
     steady = np.asarray(~_by_cell(sound != sound[0]).any(axis=0))
     differing = _by_cell(faulty != sound[0]) & steady

@@ -2,28 +2,28 @@
 
 from typing import NamedTuple
 
-from rig.exploring.activity import Activity, Feature, Use
-from rig.exploring.code import Banks, Place, is_own
+from rig.exploring.activity import Activity, Use, code_without_joystick
 from rig.exploring.novelty import SeenScreens
-from rig.exploring.outings import Leg, is_listening
 from rig.exploring.routes import Route, Trail
+from rig.exploring.tasks import PlaySegment, is_listening
 from rig.exploring.tracer import StopKind
+from rig.programs.code import Banks, Place, is_own
 from rig.spectrum.keys import CONTROLS, Control
 
 _MOST_DISCOVERIES = 200
 _DRAWN_FRAMES = 3
-"""A picture that has stood for so long is not being drawn."""
+"""A picture that has been still for this many frames is fully drawn."""
 
 
-class Sight(NamedTuple):
-    """A screen, and the way to it."""
+class ReachedScreen(NamedTuple):
+    """A screen, and the route to it."""
 
     picture: bytes
     route: Route
 
 
 class News(NamedTuple):
-    """What a leg showed for the first time."""
+    """What a segment showed for the first time."""
 
     code: bool = False
     screen: bool = False
@@ -36,13 +36,13 @@ class Coverage:
         self.basic_lines: set[int] = set()
         self.banks = banks
         """The RAM as it was when new code last ran."""
-        self.screens: list[Sight] = []
+        self.screens: list[ReachedScreen] = []
         self.uses: dict[Use, Route] = {}
         """The first route on which each was seen."""
         self.discoveries: list[Trail] = []
-        """Between them, they run the code that has run."""
+        """Trails that together run all the code that has run."""
         self.played_by_keys: set[Place] = set()
-        """Code that has run on and on with no read of the joystick."""
+        """Code that ran in two successive segments, neither of which read the joystick."""
         self.endings: dict[str, None] = {}
         """In words, in the order in which they were met."""
         self.has_listened = False
@@ -58,14 +58,14 @@ class Coverage:
         """How many of the program's own have run."""
         return sum(map(is_own, self.code))
 
-    def add(self, leg: Leg) -> News:
-        end, done = leg.end, leg.activity
+    def add(self, segment: PlaySegment) -> News:
+        end, done = segment.end, segment.activity
         self.has_listened |= end.pace.poll_frames > 0
-        if leg.key and leg.was_answered:
-            self._answered.add(leg.key)
+        if segment.key and segment.was_answered:
+            self._answered.add(segment.key)
         if end.stop and end.stop.kind is StopKind.RESET:
             return News()  # It may have run through data on its way.
-        if end.stop and end.stop.kind is StopKind.END:
+        if end.stop and end.stop.kind is StopKind.END and "BREAK" not in end.stop.said:
             self.endings[end.stop.said] = None
         for use in sorted(set(done.uses()) - self.uses.keys()):
             self.uses[use] = end.trail.route
@@ -78,10 +78,9 @@ class Coverage:
             self.discoveries = [*others, end.trail][:_MOST_DISCOVERIES]
         is_drawn = is_listening(end.pace) or end.pace.still_frames >= _DRAWN_FRAMES or end.stop
         if is_new_screen := bool(is_drawn) and self._pictures.add_screen(end.picture):
-            self.screens.append(Sight(end.picture, end.trail.route))
+            self.screens.append(ReachedScreen(end.picture, end.trail.route))
         return News(is_discovery, is_new_screen, self._pictures.add_cells(end.picture))
 
     def add_successive(self, first: Activity, second: Activity) -> None:
-        """Learn from two legs, of which one followed the other."""
-        if not any(each.places_using(Feature.KEMPSTON) for each in (first, second)):
-            self.played_by_keys |= first.code & second.code
+        """Learn from two segments, of which one followed the other."""
+        self.played_by_keys |= code_without_joystick(first, second)

@@ -8,87 +8,102 @@ from functools import partial
 from typing import NamedTuple
 
 from rig.exploring.activity import Use
-from rig.exploring.faults import Check, CrashCheck, Fault
+from rig.exploring.faults import CrashDetector, Detector, Fault
 from rig.exploring.novelty import changed_values
-from rig.exploring.outings import Leg, Outing
 from rig.exploring.routes import FRAMES_PER_S, Route, Setup
 from rig.exploring.search import Search, Task
 from rig.exploring.shrinking import shrink
-from rig.exploring.stalls import Stall, ends_on_purpose
+from rig.exploring.stalls import EndlessLoop, ends_on_purpose
+from rig.exploring.tasks import PlaySegment, TaskResult
 from rig.exploring.tracer import Tracer
 from rig.exploring.traps.memory import ContendedI, InterruptByte, UnclearedRam
-from rig.exploring.traps.paging import On128, OnPlus2A
+from rig.exploring.traps.paging import On128
+from rig.exploring.traps.plus2a import OnPlus2A
 from rig.exploring.traps.ports import Issue2, NoFloatingBus, NoKempston
 from rig.exploring.traps.trap import Effect, Trap
 from rig.exploring.workers import Submit
+from rig.programs.basic_roms import foreign_basic_needed
 from rig.spectrum.keys import Control, Joy
+from rig.spectrum.models import ZX128
 from rig.spectrum.presses import NO_KEYS
 
 MOST_FAULTS = 10
 _FIRST_STAGE_FRAMES = 120 * FRAMES_PER_S
-"""The other hardware is tried after so much play, so that its faults come early, and at the end."""
+"""Other hardware is tried after this much play, so that its faults show early, and at the end."""
 _FEWEST_TASKS, _MOST_TASKS, _FRAMES_FOR_A_TASK = 4, 64, 4000
-"""How many tasks are out at once. More keep more cores busy, but are planned on older news."""
+"""How many tasks run at once. More keep more cores busy, but are planned with less knowledge."""
 _REPLAY_SHARE = 0.2
-"""Each trap may replay so much of the time that was played."""
+"""Each trap may replay this share of the time that was played."""
 _AFTERMATH_FRAMES = 100
 _LOADER_FRAMES = 3
 _MOST_REPEATS = 2
 
 
 @dataclass(frozen=True)
-class Subject:
+class Target:
     """The program to explore."""
 
     setup: Setup
     on_48k: Setup | None = None
     """How a 48K loads it, if one can."""
-    lead: Route = field(default_factory=Route)
+    prefix: Route = field(default_factory=Route)
     """The user's presses, after which play begins."""
 
+    def on_other_model(self, setup: Setup) -> Setup | None:
+        """A 48K in place of a 128, or the other way round. None if a 48K cannot load it."""
+        if not setup.model.has_paging:
+            return replace(setup, model=ZX128)
+        if self.on_48k is None:
+            return None
+        return replace(self.on_48k, hardware=setup.hardware, kempston=setup.kempston)
 
-class Verdict(NamedTuple):
-    """What a suspect route turned out to be."""
+
+class Proof(NamedTuple):
+    """A fault that a replay has confirmed, and whether it is only the program's ending."""
 
     fault: Fault
     is_ending: bool
 
 
 @dataclass(frozen=True)
-class Survey:
-    """What the replays for one trap came to."""
+class ReplaySummary:
+    """The result of replaying on one kind of other hardware."""
 
     title: str
-    obstacle: str | None = None
-    """Why there were none."""
+    all_clear: str
+    """What to say if they found nothing."""
+    reason_to_skip: str | None = None
+    """Why nothing was replayed."""
     frames: int = 0
     changes_picture: bool = False
 
 
 class Exploration:
-    """Plays for so many frames. What it has learnt can be read at any time."""
+    """Explores a program for a number of frames. Its results so far can be read at any time."""
 
-    def __init__(self, subject: Subject, frames: int, seed: int) -> None:
-        self.subject, self.frames = subject, frames
-        tracer = Tracer(subject.setup, notes_code=True)
-        tracer.follow(subject.lead.presses, subject.lead.frames)
+    def __init__(self, target: Target, frames: int, seed: int) -> None:
+        self.target, self.frames = target, frames
+        tracer = Tracer(target.setup, notes_code=True)
+        tracer.follow(target.prefix.presses, target.prefix.frames)
         if tracer.is_loading:  # The tape has only just ended.
             tracer.play(NO_KEYS, _LOADER_FRAMES)
-            self.subject = replace(subject, lead=subject.lead.then_idle(_LOADER_FRAMES))
+            self.target = replace(target, prefix=target.prefix.then_idle(_LOADER_FRAMES))
         start = tracer.save()
-        first = Leg(start, tracer.take_activity(), changed_values(start.banks, start.banks, 0))
-        self.search = Search(subject.setup, first, seed)
+        first = PlaySegment(
+            start, tracer.take_activity(), changed_values(start.banks, start.banks, 0)
+        )
+        self.search = Search(target.setup, first, seed)
         self.coverage = self.search.coverage
         self.faults: list[Fault] = []
         self.endings: list[Fault] = []
         """Stalls that seem to be meant."""
         self.doubts: list[Fault] = []
         """Stalls that may be only long work."""
-        self.surveys: dict[str, Survey] = {}
+        self.replays: dict[str, ReplaySummary] = {}
         self._suspects = 0
         self._excused: set[object] = set()
         self._replayed: dict[str, set[Route]] = {}
-        self._proofs: deque[Future[Verdict | None]] = deque()
+        self._proofs: deque[Future[Proof | None]] = deque()
 
     def run(self, submit: Submit, progress: Callable[[str], None]) -> Generator[Fault, None, None]:
         """Give each fault as soon as it is proved. `progress` is told what is being done."""
@@ -101,14 +116,14 @@ class Exploration:
     def _play(self, until: int, submit: Submit, progress: Callable[[str], None]) -> Iterator[Fault]:
         search = self.search
         most = min(max(self.frames // _FRAMES_FOR_A_TASK, _FEWEST_TASKS), _MOST_TASKS)
-        out: deque[tuple[Task, Future[Outing]]] = deque()
+        out: deque[tuple[Task, Future[TaskResult]]] = deque()
         while True:
             while search.suspects:
                 route = search.suspects.popleft()
                 self._suspects += 1
                 if self._suspects <= 3 * MOST_FAULTS:
                     keys, stalls = self.coverage.keys_answered, tuple(search.stalls)
-                    self._proofs.append(submit(partial(_judge, self.subject, route, stalls, keys)))
+                    self._proofs.append(submit(partial(_judge, self.target, route, stalls, keys)))
             yield from self._proved(wait=False)
             room = min(most, _FEWEST_TASKS + search.frames // 500)
             while len(out) < room and (
@@ -117,8 +132,8 @@ class Exploration:
                 out.append((task, submit(task.run)))
             if not out:
                 return
-            task, outing = out.popleft()
-            search.learn(task, outing.result())
+            task, result = out.popleft()
+            search.learn(task, result.result())
             progress("Playing")
 
     def _try_other_hardware(
@@ -127,31 +142,35 @@ class Exploration:
         running = []
         for trap in self._traps():
             uses = [use for use in self.coverage.uses if use.feature is trap.feature]
-            before = self.surveys.setdefault(trap.name, Survey(trap.title))
-            self.surveys[trap.name] = replace(before, obstacle=self._obstacle(trap, uses))
-            if self.surveys[trap.name].obstacle is None:
+            before = self.replays.setdefault(trap.name, ReplaySummary(trap.title, trap.all_clear))
+            self.replays[trap.name] = replace(
+                before, reason_to_skip=self._reason_to_skip(trap, uses)
+            )
+            if self.replays[trap.name].reason_to_skip is None:
                 routes, stalls = self._routes_for(trap, uses), tuple(self.search.stalls)
                 known = {fault.identity for fault in self.faults}
                 running.append(
-                    (trap, routes, submit(partial(_survey, trap, routes, stalls, known)))
+                    (trap, routes, submit(partial(_replay, trap, routes, stalls, known)))
                 )
-        for trap, routes, survey in running:
+        for trap, routes, replay in running:
             progress(f"Replaying: {trap.title}")
-            faults, changes_picture = survey.result()
-            before = self.surveys[trap.name]
-            self.surveys[trap.name] = replace(
+            faults, changes_picture = replay.result()
+            before = self.replays[trap.name]
+            self.replays[trap.name] = replace(
                 before,
                 frames=before.frames + sum(route.frames for route in routes),
                 changes_picture=before.changes_picture or changes_picture,
             )
-            lead, keys = self.subject.lead, self.coverage.keys_answered
-            self._proofs += [submit(partial(_prove, trap, each, lead, keys)) for each in faults]
+            prefix, keys = self.target.prefix, self.coverage.keys_answered
+            self._proofs += [
+                submit(partial(_prove_trap, trap, each, prefix, keys)) for each in faults
+            ]
             yield from self._proved(wait=False)
         progress("Proving")
         yield from self._proved(wait=True)
 
     def _traps(self) -> list[Trap]:
-        usual, excused = self.subject.setup, frozenset(self._excused)
+        usual, excused = self.target.setup, frozenset(self._excused)
         return [
             Issue2(usual, excused),
             NoFloatingBus(usual, excused),
@@ -159,39 +178,39 @@ class Exploration:
             InterruptByte(usual, excused),
             UnclearedRam(usual, excused),
             ContendedI(usual, excused),
-            On128(usual, excused, on_48k=self.subject.on_48k),
+            On128(usual, excused, on_48k=self.target.on_48k),
             OnPlus2A(usual, excused),
         ]
 
-    def _obstacle(self, trap: Trap, uses: Sequence[Use]) -> str | None:
-        if isinstance(trap, Issue2) and self.subject.on_48k is None:
+    def _reason_to_skip(self, trap: Trap, uses: Sequence[Use]) -> str | None:
+        if isinstance(trap, Issue2) and self.target.on_48k is None:
             return "It is a 128's program."
-        return trap.obstacle(uses)
+        return trap.reason_to_skip(uses)
 
     def _routes_for(self, trap: Trap, uses: Sequence[Use]) -> list[Route]:
-        """Those not yet replayed that there is time for: to each use, and then to new code."""
+        """New routes to replay, as time allows: first to each use of the feature, then to code."""
         search, done = self.search, self._replayed.setdefault(trap.name, set())
         to_uses = sorted((self.coverage.uses[use] for use in uses), key=lambda route: route.frames)
         to_code = [each.route for each in sorted(self.coverage.discoveries, key=lambda t: t.frame)]
         # The nearest and the furthest by turns.
         mixed = [each for pair in zip(to_code, reversed(to_code), strict=True) for each in pair]
         frames_left, routes = _REPLAY_SHARE * search.frames, list[Route]()
-        for route in (*to_uses, self.subject.lead.then_idle(_AFTERMATH_FRAMES), *mixed):
+        for route in (*to_uses, self.target.prefix.then_idle(_AFTERMATH_FRAMES), *mixed):
             is_needed = route in to_uses and frames_left > -search.frames
             if route not in done and (is_needed or route.frames <= frames_left or not routes):
                 done.add(route)
                 routes.append(route.then_idle(_AFTERMATH_FRAMES))
-                frames_left -= routes[-1].frames - self.subject.lead.frames / 2
+                frames_left -= routes[-1].frames - self.target.prefix.frames / 2
         return routes
 
     def _proved(self, wait: bool) -> Iterator[Fault]:
         """Take in the proofs that have ended, in the order in which they began."""
         while self._proofs and (wait or self._proofs[0].done()):
-            if (verdict := self._proofs.popleft().result()) is None:
+            if (proof := self._proofs.popleft().result()) is None:
                 continue
-            fault = verdict.fault
+            fault = proof.fault
             self._excused.add(fault.crash_identity)
-            if verdict.is_ending:
+            if proof.is_ending:
                 kept = self.endings
             else:
                 kept = self.doubts if fault.stall and not fault.stall.is_proved else self.faults
@@ -202,39 +221,49 @@ class Exploration:
 
 
 def _judge(
-    subject: Subject, route: Route, stalls: Sequence[Stall], keys: Sequence[Control]
-) -> Verdict | None:
+    target: Target, route: Route, stalls: Sequence[EndlessLoop], keys: Sequence[Control]
+) -> Proof | None:
     """Replay a route on which play met a fault, and see whether a 48K is spared it."""
-    check = CrashCheck(subject.setup)
-    if (fault := check.find(route, stalls)) is None:
+    detector = CrashDetector(target.setup)
+    if (fault := detector.find(route, stalls)) is None:
         return None
-    verdict = _prove(check, fault, subject.lead, keys)
-    if not verdict.is_ending and subject.setup.model.has_paging:
-        on_128 = On128(verdict.fault.setup, on_48k=subject.on_48k)
-        blamed = on_128.find(verdict.fault.route, stalls)
-        if blamed and blamed.crash_identity == verdict.fault.crash_identity:
-            return Verdict(blamed, is_ending=False)
-    return verdict
+    if foreign_basic_needed(target.setup.snapshot, fault.route.presses, fault.route.frames):
+        return Proof(fault, is_ending=True)
+    proof = _prove(detector, fault, target.prefix, keys)
+    if not proof.is_ending and target.setup.model.has_paging:
+        on_128 = On128(proof.fault.setup, on_48k=target.on_48k)
+        blamed = on_128.find(proof.fault.route, stalls)
+        if blamed and blamed.crash_identity == proof.fault.crash_identity:
+            return Proof(blamed, is_ending=False)
+    return proof
 
 
-def _prove(check: Check, fault: Fault, lead: Route, keys: Sequence[Control]) -> Verdict:
-    fault = _without_joystick(check, shrink(check, fault, lead, keys))
+def _prove(detector: Detector, fault: Fault, prefix: Route, keys: Sequence[Control]) -> Proof:
+    fault = _without_joystick(detector, shrink(detector, fault, prefix, keys))
     is_ending = fault.stall and ends_on_purpose(fault.setup, fault.route, fault.stall)
-    return Verdict(fault, bool(is_ending))
+    return Proof(fault, bool(is_ending))
 
 
-def _without_joystick(check: Check, fault: Fault) -> Fault:
+def _prove_trap(trap: Trap, fault: Fault, prefix: Route, keys: Sequence[Control]) -> Proof | None:
+    proof = _prove(trap, fault, prefix, keys)
+    return None if trap.is_meant(proof.fault) else proof
+
+
+def _without_joystick(detector: Detector, fault: Fault) -> Fault:
     """The same fault on a machine with no joystick, as the usual benches are, if it shows there."""
     if not fault.setup.kempston or any(
         isinstance(key, Joy) for key in fault.route.presses.controls
     ):
         return fault
-    found = check.unplugged().find(fault.route, [fault.stall] if fault.stall else [])
+    found = detector.unplugged().find(fault.route, [fault.stall] if fault.stall else [])
     return found if found and found.identity == fault.identity else fault
 
 
-def _survey(
-    trap: Trap, routes: Sequence[Route], stalls: Sequence[Stall], known: set[tuple[object, ...]]
+def _replay(
+    trap: Trap,
+    routes: Sequence[Route],
+    stalls: Sequence[EndlessLoop],
+    known: set[tuple[object, ...]],
 ) -> tuple[list[Fault], bool]:
     """The new faults on these routes, and whether the hardware changed any picture."""
     found: dict[object, Fault] = {}

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple, Protocol
 
-from rig.exploring.code import Instruction, Place, address_of, is_own
 from rig.exploring.routes import FRAMES_PER_S, Route, Setup
-from rig.exploring.stalls import STILL_FRAMES, Stall, stall_at
+from rig.exploring.stalls import STILL_FRAMES, EndlessLoop, stall_at
 from rig.exploring.tracer import Stop, StopKind, Tracer
+from rig.programs.code import Instruction, Place, address_of, is_own
 from rig.programs.symbols import Symbols
 
 _TRAIL_FRAMES = 4
@@ -20,7 +20,7 @@ class Symptom(Enum):
     ERROR = "goes back to BASIC with an error"
     HANG = "hangs"
     PICTURE = "shows a wrong picture"
-    UNSEEN = "does what no simulated machine minds"
+    UNSEEN = "does something that harms no simulated machine"
 
 
 class Cause(NamedTuple):
@@ -30,7 +30,7 @@ class Cause(NamedTuple):
     said: str
     """A sentence, in which {culprit} stands for the instruction."""
     machines: str
-    sound_on: Setup
+    works_on: Setup
     """Where the same presses do no harm."""
 
 
@@ -44,8 +44,8 @@ class Fault:
     setup: Setup
     route: Route
     report: str = ""
-    """BASIC's."""
-    stall: Stall | None = None
+    """The error report that BASIC printed."""
+    stall: EndlessLoop | None = None
     cause: Cause | None = None
     crashed_at: Instruction | None = None
     """Where the symptom showed, if that is not the culprit."""
@@ -57,7 +57,7 @@ class Fault:
 
     @property
     def crash_identity(self) -> tuple[object, ...]:
-        """The identity that it has before its cause is known."""
+        """Its identity as a plain crash, whatever hardware causes it."""
         return self.symptom, _where(self.crashed_at or self.culprit)
 
     def is_same_as(self, other: "Fault") -> bool:
@@ -81,14 +81,11 @@ class Fault:
             return f"It goes back to BASIC {when} with the error `{self.report}`, from {culprit}."
         if self.symptom is Symptom.RESET:
             return f"It resets the machine {when}, from {culprit}."
-        if (
-            self.culprit
-            and self.culprit.text == "HALT"
-            and self.stall
-            and len(self.stall.loop) == 1
-        ):
+        assert self.stall is not None
+        if self.stall.culprit.text == "HALT" and len(self.stall.loop) == 1:
             return f"It hangs {when}, with interrupts off, on {culprit}."
-        return f"It hangs {when}, in a loop that no key ends, which {culprit} closes."
+        said = f"It hangs {when}, in a loop that no key ends. The loop closes with {culprit}."
+        return f"{said} Only its interrupt handler still draws." if self.stall.moving else said
 
 
 def _where(instruction: Instruction | None) -> object:
@@ -98,28 +95,28 @@ def _where(instruction: Instruction | None) -> object:
     )
 
 
-class Check(Protocol):
+class Detector(Protocol):
     """Looks for one kind of fault, by replaying a route from a new load."""
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         """The first such fault. `known` stalls need not be proved again."""
         ...
 
-    def unplugged(self) -> "Check":
-        """The same check, on machines with no Kempston interface."""
+    def unplugged(self) -> "Detector":
+        """The same detector, on machines with no Kempston interface."""
         ...
 
 
 @dataclass(frozen=True)
-class CrashCheck:
+class CrashDetector:
     """Finds a reset, a return to BASIC with an error, or a stall, on one machine."""
 
     setup: Setup
 
-    def unplugged(self) -> "CrashCheck":
-        return CrashCheck(replace(self.setup, kempston=False))
+    def unplugged(self) -> "CrashDetector":
+        return CrashDetector(replace(self.setup, kempston=False))
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         tracer = Tracer(self.setup, notes_reads=False)
         places: list[Place] = []
         while tracer.frame < route.frames + STILL_FRAMES and not tracer.stop:
@@ -128,13 +125,14 @@ class CrashCheck:
         stop, still_from = tracer.stop, tracer.frame - tracer.pace.still_frames
         if stop and stop.kind is not StopKind.HALT:
             return self._stopped(stop, route)
-        if not stop and tracer.pace.still_frames < STILL_FRAMES // 2:
+        is_still = tracer.pace.still_frames >= STILL_FRAMES // 2
+        if not (stop or is_still or tracer.save().has_own_handler):
             return None
         if (stall := stall_at(tracer, known)) is None:
             return None
         while places and places[-1] in stall.loop:
             places.pop()
-        frame = stop.frame if stop else max(len(places), still_from - 1)
+        frame = stop.frame if stop else max(len(places), 0 if stall.moving else still_from - 1)
         return Fault(Symptom.HANG, stall.culprit, self.setup, route.until(frame + 1), stall=stall)
 
     def _stopped(self, stop: Stop, route: Route) -> Fault | None:

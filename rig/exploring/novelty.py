@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.exploring.code import Banks
+from rig.programs.code import Banks
 from rig.spectrum.cells import CELLS
 from rig.spectrum.display import CELL_OF_BYTE, DISPLAY_BYTES, PIXEL_BYTES
 from rig.spectrum.snapshot import BANK_BYTES
@@ -18,7 +18,7 @@ _NO_VARIABLES = {5: (slice(DISPLAY_BYTES), slice(0x1C00, 0x1C09)), 7: (slice(DIS
 """The displays, and what the ROM knows of the keys."""
 _STACK_BELOW, _STACK_ABOVE = 96, 4
 _BUSY_VARIABLE = 16
-"""A byte that has had so many values is a counter or a position, and another is no news."""
+"""A byte that has had this many values is a counter or a position, so more do not count as new."""
 _MOST_REASONS = 8
 _PATTERN_BITS = 20
 MOST_SCREENS = 48
@@ -29,7 +29,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def changed_values(before: Banks, after: Banks, sp: int) -> Values:
-    """The variables that differ, with their values `after`. What the stack left is none."""
+    """The bytes that differ, with their values `after`, but for the stack and the display."""
     parts = [np.empty(0, np.int32)]
     for number, bank in after.items():
         if bank != before[number]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rig.evidence.film.film import Film
 from rig.evidence.folder import LogEvent, RunFolder, RunRecord
 from rig.evidence.html import png_url, write_report
-from rig.exploring.coverage import Sight
+from rig.exploring.coverage import ReachedScreen
 from rig.exploring.result import ExploreResult
 from rig.screen.layers import screen_of
 from rig.spectrum.display import Colour
@@ -15,7 +15,7 @@ _BORDER_PX = 16
 
 
 def write_page(
-    screens: Sequence[Sight],
+    screens: Sequence[ReachedScreen],
     folder: RunFolder,
     result: ExploreResult,
     run: RunRecord,

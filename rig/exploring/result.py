@@ -14,17 +14,18 @@ Kind: TypeAlias = Literal["reset", "hang", "depends-on"]
 
 class Finding(StoredModel):
     kind: Kind
-    """A return to BASIC with an error is a `reset`."""
+    symptom: str | None = None
+    """`reset`, `error`, `hang`, `picture` or `unseen`. An `error` of BASIC has the kind `reset`."""
     message: str
     presses: tuple[WrittenPress, ...]
     """The shortest that were found to show it, from a new load."""
     frame: int
-    """By which it has shown."""
+    """The frame by which the fault has shown."""
     address: int | None = None
-    """Of the instruction to blame."""
+    """The address of the instruction to blame."""
     difference: str | None = None
     machines: str | None = None
-    """The real ones that it affects, if not all."""
+    """The real Spectrums that it affects, if not all."""
     bench: dict[str, JsonValue]
     """The config of an emulator bench on which it shows."""
     case_fails: bool
@@ -36,6 +37,11 @@ class Finding(StoredModel):
         "Its case passes there, as the simulated picture shows nothing wrong. Try a real machine."
     )
 
+    @property
+    def label(self) -> str:
+        """The word that heads it."""
+        return "error" if (self.kind, self.symptom) == ("reset", "error") else self.kind
+
     def bench_in_words(self) -> str:
         """The name of a built-in bench, or else the bench as a config writes it."""
         match self.bench:
@@ -44,6 +50,14 @@ class Finding(StoredModel):
         return yaml.safe_dump(
             self.bench, default_flow_style=True, sort_keys=False, width=200
         ).strip()
+
+
+class PossibleHang(StoredModel):
+    """A place where the program may have hung. It is no finding, since that was not proved."""
+
+    message: str
+    presses: tuple[WrittenPress, ...]
+    frame: int
 
 
 class Replays(StoredModel):
@@ -63,7 +77,7 @@ class Reach(StoredModel):
     """How far the play got."""
 
     seconds: float = 0
-    """Of the machine's time."""
+    """How long it played, in the Spectrum's time."""
     instructions_run: int = 0
     instructions_known: int = 0
     """Those that ran, and those that their branches lead to."""
@@ -92,10 +106,13 @@ class Reach(StoredModel):
 class ExploreResult(RunResult):
     seed: int
     findings: tuple[Finding, ...] = ()
+    doubts: tuple[PossibleHang, ...] = ()
     reach: Reach = Reach()
     replays: tuple[Replays, ...] = ()
 
     def headline(self) -> str:
         if self.findings:
             return f"{count(len(self.findings), 'finding')}."
+        if self.doubts:
+            return f"No findings, but it may have hung in {count(len(self.doubts), 'place')}."
         return "No findings. That does not mean that the program is correct."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from rig.spectrum.hardware import USUAL_HARDWARE, Difference, Hardware
+from rig.spectrum.hardware import USUAL_HARDWARE, Hardware, HardwareDifference
 from rig.spectrum.keys import CONTROLS
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_KEYS, NO_PRESSES, FramePress, Keys, Presses
@@ -25,8 +25,10 @@ class Setup:
     kempston: bool = True
     usr0: bool = False
     """Whether it is loaded in USR 0 mode, which leaves a 48K program free to page."""
+    has_plus2a_ports: bool = False
+    """Whether it pages only for a port that a +2A takes for 7FFD. No bench is like this."""
 
-    def differing(self, difference: Difference) -> Self:
+    def differing(self, difference: HardwareDifference) -> Self:
         kempston = self.kempston and not difference.removes_kempston
         return replace(self, hardware=difference.applied_to(self.hardware), kempston=kempston)
 

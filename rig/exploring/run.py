@@ -10,17 +10,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
 
+from rig.bench.choice import BenchChoice
 from rig.bench.emulator.bench import emulator_bench
 from rig.bench.emulator.settings import EmulatorSettings
-from rig.bench.opening import BenchChoice, chosen_settings
-from rig.errors import UsageError, as_rig_error
-from rig.exploring.account import doubts_of, reach_of, replays_of
-from rig.exploring.cases import Expectation, bench_for, case_for, expectation_for, settings_for
-from rig.exploring.exploration import Exploration, Subject
+from rig.bench.opening import chosen_settings
+from rig.errors import BenchFault, UsageError, as_rig_error
+from rig.exploring.cases import CaseSteps, bench_for, case_for, expectation_for, settings_for
+from rig.exploring.exploration import MOST_FAULTS, Exploration, Target
 from rig.exploring.faults import Fault, Symptom
 from rig.exploring.page import write_page
 from rig.exploring.result import ExploreResult, Finding, Kind
 from rig.exploring.routes import FRAMES_PER_S, Route, Setup
+from rig.exploring.summary import doubts_of, reach_of, replays_of
 from rig.exploring.workers import core_count, workers
 from rig.programs.presses_file import as_written
 from rig.programs.program import Program
@@ -56,7 +57,7 @@ class ExploreRequest:
     add_to: Path | None = None
 
     def arguments(self) -> list[str]:
-        """Those that repeat it, which adding to a suite is no part of."""
+        """The arguments that repeat the run. They leave out --add-to."""
         options = {"seconds": f"{self.seconds:g}", "seed": str(self.seed), "presses": self.presses}
         return [
             str(self.file),
@@ -74,8 +75,8 @@ class Watcher(Protocol):
     def said(self, line: str) -> None: ...
 
 
-def open_subject(request: ExploreRequest, choice: BenchChoice) -> tuple[Program, Subject]:
-    """Raises UsageError."""
+def open_target(request: ExploreRequest, choice: BenchChoice) -> tuple[Program, Target]:
+    """Open the program, and find how each model loads it. Raises UsageError."""
     name, settings = chosen_settings(replace(choice, name=choice.name or _DEFAULT_BENCH))
     if not isinstance(settings, EmulatorSettings):
         raise UsageError(
@@ -94,11 +95,11 @@ def open_subject(request: ExploreRequest, choice: BenchChoice) -> tuple[Program,
             on_48k = replace(setup, model=ZX48)
         elif (small := load.program(Files(choice.config, ZX48)).snapshot).paging is None:
             on_48k = replace(setup, snapshot=replace(small, unset=()), model=ZX48)
-    return program, Subject(setup, on_48k, Route(program.presses, program.end_frame))
+    return program, Target(setup, on_48k, Route(program.presses, program.end_frame))
 
 
 def _whole(snapshot: Snapshot) -> Snapshot:
-    """With its unset memory worked out, so that it can be sent to a worker."""
+    """The snapshot with its unset memory listed in full, so that it can be sent to a worker."""
     return replace(snapshot, unset=tuple(sorted(snapshot.unset, key=lambda gap: gap.start)))
 
 
@@ -110,14 +111,14 @@ def explore(
         raise UsageError("--seconds takes a number.")
     if request.add_to:
         check_suite(request.add_to)
-    program, subject = open_subject(request, choice)
+    program, target = open_target(request, choice)
     seed = random.randrange(_SEEDS) if request.seed is None else request.seed
     request = replace(request, seed=seed)
     command = command_line(JOB, request.arguments(), choice)
     result = ExploreResult(
         bench=choice.name or _DEFAULT_BENCH, command=command, seed=seed, simulated=True
     )
-    exploration = Exploration(subject, round(request.seconds * FRAMES_PER_S), seed)
+    exploration = Exploration(target, round(request.seconds * FRAMES_PER_S), seed)
     report = partial(write_page, exploration.coverage.screens)
     name = f"{JOB} {request.file.stem}"
     run = Run(JOB, request, result, out, RunOptions(choice), folder_name=name, report=report)
@@ -125,44 +126,57 @@ def explore(
 
     def progress(doing: str) -> None:
         seen = exploration.coverage
-        reached = count(seen.instructions, "instruction"), count(len(seen.screens), "screen")
-        said = f"{doing}: {', '.join(reached)}"
+        code = count(seen.instructions, "instruction")
+        if not seen.instructions:
+            code = f"{count(len(seen.basic_lines), 'line')} of BASIC"
+        said = f"{doing}: {code}, {count(len(seen.screens), 'screen')}"
         watcher.progress(said, min(exploration.search.frames / exploration.frames, 1))
 
     try:
         log.keep_program(program)
         for note in program.notes:
             log.add_note(note)
-        keeper = _Keeper(request, choice, program, log.folder.path, watcher)
+        writer = _FindingWriter(request, choice, program, target, log.folder.path, watcher)
         with workers(core_count()) as submit, closing(exploration.run(submit, progress)) as faults:
             for fault in faults:
-                findings = (*log.result.findings, keeper.keep(fault, len(log.result.findings) + 1))
+                findings = (*log.result.findings, writer.write(fault, len(log.result.findings) + 1))
                 log.update(findings=findings, failure="\n".join(each.message for each in findings))
     except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001 - it becomes the result
         ended_by = error
-    log.update(reach=reach_of(exploration, program.symbols), replays=tuple(replays_of(exploration)))
-    for note in doubts_of(exploration, program.symbols):
-        log.add_note(note)
+    log.update(
+        doubts=tuple(doubts_of(exploration, program.symbols)),
+        reach=reach_of(exploration, program.symbols),
+        replays=tuple(replays_of(exploration)),
+    )
+    if len(exploration.faults) == MOST_FAULTS:
+        log.add_note(f"Only the first {MOST_FAULTS} findings are given. Mend them, and try again.")
+    if log.result.doubts and not log.result.findings:
+        ended_by = ended_by or BenchFault(
+            "It cannot be told whether the program hangs. See what was not proved, and its presses."
+        )
     return run.finish(as_rig_error(ended_by) if isinstance(ended_by, Exception) else ended_by)
 
 
 @dataclass(frozen=True)
-class _Keeper:
+class _FindingWriter:
     """Makes a case of each fault, runs it on an emulator bench for its film, and adds it."""
 
     request: ExploreRequest
     choice: BenchChoice
     program: Program
+    target: Target
     folder: Path
     watcher: Watcher
 
-    def keep(self, fault: Fault, number: int) -> Finding:
-        expected, out = expectation_for(fault), self.folder / f"finding-{number}"
+    def write(self, fault: Fault, number: int) -> Finding:
+        expected = expectation_for(fault, self.target.on_other_model)
+        out = self.folder / f"finding-{number}"
         with TemporaryDirectory() as temporary:
             case = self._case(fault, expected, Path(temporary), lambda file: str(file.absolute()))
             fails = self._fails(case, fault.setup, Path(temporary), out)
         finding = Finding(
             kind="depends-on" if fault.cause else _KINDS[fault.symptom],
+            symptom=fault.symptom.name.lower(),
             message=fault.message(self.program.symbols),
             presses=as_written(fault.route.presses),
             frame=fault.route.frames,
@@ -183,7 +197,7 @@ class _Keeper:
         return finding
 
     def _case(
-        self, fault: Fault, expected: Expectation, folder: Path, named: Callable[[Path], str]
+        self, fault: Fault, expected: CaseSteps, folder: Path, named: Callable[[Path], str]
     ) -> ScriptEntry:
         request, culprit = self.request, fault.culprit
         what = fault.cause.name if fault.cause else fault.symptom.name.lower()

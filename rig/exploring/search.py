@@ -2,7 +2,7 @@
 
 It keeps the waypoints at which something new was seen. From those it tries each key in turn, or
 plays at random with the keys that the program has answered. All is decided by the seed and by the
-outings' results in their order, so it does not matter which core ran them, or when.
+tasks' results in their order, so it does not matter which core ran them, or when.
 """
 
 import math
@@ -14,16 +14,17 @@ from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from rig.exploring import outings
+from rig.exploring import tasks
 from rig.exploring.activity import Feature
-from rig.exploring.code import Place
 from rig.exploring.coverage import Coverage
-from rig.exploring.moves import IDLE, Move, Style, typing, words_in
+from rig.exploring.deafness import DeafLoop
+from rig.exploring.moves import IDLE, KeyHold, PlayStyle, typing, words_in
 from rig.exploring.novelty import SeenValues, Values
-from rig.exploring.outings import Leg, Outing, is_listening, tap_frames
 from rig.exploring.routes import Route, Setup
-from rig.exploring.stalls import STILL_FRAMES, Stall
+from rig.exploring.stalls import STILL_FRAMES, EndlessLoop
+from rig.exploring.tasks import PlaySegment, TaskResult, is_listening, tap_frames
 from rig.exploring.tracer import StopKind, Waypoint
+from rig.programs.code import Place
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.keys import CONTROLS, Control, Joy, Key
 from rig.spectrum.presses import NO_KEYS, Keys
@@ -34,9 +35,11 @@ _TRYING_SHARE = 0.45
 """Of the machine's time, at most so much goes on trying keys in turn."""
 _PLAY_FRAMES, _LONG_PLAY_FRAMES = (60, 250), 500
 _FEWEST_FRAMES = 25
-"""An outing counts for so many, however soon the program stopped."""
+"""A task counts as at least this many frames, however soon the program stopped."""
 _DEEPEST_FRAMES = 15_000
-"""No run goes on for longer after the lead, so that every finding can be replayed many times."""
+"""No run goes on for longer after the prefix, so that every finding can be replayed many times."""
+_DEAF_FRAMES = 100
+"""A program that has read no key for so long is watched until it does."""
 _SHIFTS = (Key.SYMBOL, Key.CAPS)
 
 # How much a waypoint is worth going back to, for each kind of news that it brought.
@@ -60,32 +63,33 @@ class _Node:
     keys_read: Sequence[Control] = ()
     inherited: Sequence[Control] = ()
     """The keys that were answered on the way here."""
-    style: Style | None = None
+    style: PlayStyle | None = None
     answered: list[Control] = field(default_factory=list)
     tries: int = 0
     plays: int = 0
 
 
 class Task(NamedTuple):
-    """Work for any core, and what its result is to be given back with."""
+    """Work for any core, with what the search needs in order to learn from its result."""
 
-    run: Callable[[], Outing]
+    run: Callable[[], TaskResult]
     start: _Node | Waypoint
     frames: int = 0
     """About how many it will take."""
-    style: Style | None = None
-    """That of its play. None if it tries keys in turn."""
+    style: PlayStyle | None = None
+    """The style of its random play. None if it tries keys in turn."""
     is_long: bool = False
 
 
 class Search:
-    """The search of one program, from the leg that brought it to where play begins."""
+    """The search of one program, from the segment that brought it to where play begins."""
 
-    def __init__(self, setup: Setup, first: Leg, seed: int) -> None:
+    def __init__(self, setup: Setup, first: PlaySegment, seed: int) -> None:
         self.frames = 0
         """Played so far."""
         self.coverage = Coverage(first.end.banks)
-        self.stalls: list[Stall] = []
+        self.stalls: list[EndlessLoop] = []
+        self.deaf_loops: list[DeafLoop] = []
         self.suspects: deque[Route] = deque()
         """Routes that seem to end in a fault, for the caller to take."""
         self._setup = setup
@@ -96,17 +100,19 @@ class Search:
         self._last_frame = first.end.frame + _DEEPEST_FRAMES
         self._looks: deque[Task] = deque()
         self._stops: set[tuple[object, ...]] = set()
-        self._stillnesses: Counter[Place] = Counter()
+        self._quiet_spells: Counter[tuple[Place, bool, bool]] = Counter()
         self._furthest: _Node | None = None
-        """Where the one run that goes on and on has got to."""
+        """The end of the one long run, which is extended again and again to reach late code."""
         self._is_on_long_run = False
         self._trying_frames = self._playing_frames = 0
         self._words: deque[str] = deque()
-        self._queued = deque([self._playing(self._root, [Move(NO_KEYS, 2 * STILL_FRAMES)], IDLE)])
+        self._queued = deque(
+            [self._playing(self._root, [KeyHold(NO_KEYS, 2 * STILL_FRAMES)], IDLE)]
+        )
         self._worth_of_news(first)
 
     def plan(self, has_time: bool) -> Task | None:
-        """The next piece of work, if any. With no time left, it only looks into still pictures."""
+        """The next piece of work, if any. With no time left, it only looks for stalls."""
         if self._looks:
             return self._looks.popleft()
         if not has_time or not self._nodes or self._is_over:
@@ -122,16 +128,21 @@ class Search:
             return self._queued.popleft()
         return self._play_from(self._chosen_for_play(), self._random.randint(*_PLAY_FRAMES))
 
-    def learn(self, task: Task, outing: Outing) -> None:
+    def learn(self, task: Task, result: TaskResult) -> None:
         """Take in the result of the oldest task that is out."""
         if isinstance(task.start, Waypoint):
-            self._note_stall(outing.stall, task.start)
+            self._note_stall(result.stall, task.start)
+            loop = result.deaf_loop
+            if loop and not any(
+                each.activity.has_run_all_of(loop.activity) for each in self.deaf_loops
+            ):
+                self.deaf_loops.append(loop)
             return
-        self.frames += max(outing.frames, _FEWEST_FRAMES)
+        self.frames += max(result.frames, _FEWEST_FRAMES)
         if task.style is None:
-            self._learn_from_tries(task.start, outing.legs)
+            self._learn_from_tries(task.start, result.segments)
             return
-        last = self._learn_from_play(task.start, outing.legs, task.style)
+        last = self._learn_from_play(task.start, result.segments, task.style)
         if task.is_long:
             self._is_on_long_run = False
             is_idle = last is None or last.waypoint.pace.still_frames > 2 * _LONG_PLAY_FRAMES
@@ -145,51 +156,58 @@ class Search:
         has_tried = self._root.tries and not self._queued
         return bool(has_stopped and has_tried and not seen.has_listened and not seen.keys_answered)
 
-    def _learn_from_tries(self, parent: _Node, legs: Sequence[Leg]) -> None:
-        for leg in legs:
-            if leg.key and leg.was_answered and leg.key not in parent.answered:
-                parent.answered.append(leg.key)
-        for leg in legs:
-            worth, variables = self._worth_of_news(leg), self._values.add(leg.values)
+    def _learn_from_tries(self, parent: _Node, segments: Sequence[PlaySegment]) -> None:
+        for segment in segments:
+            if segment.key and segment.was_answered and segment.key not in parent.answered:
+                parent.answered.append(segment.key)
+        for segment in segments:
+            worth, variables = self._worth_of_news(segment), self._values.add(segment.values)
             if worth or len(variables):
-                self._keep(parent, leg, worth, variables, None)
-                self._watch_for_stall(leg.end)
+                self._keep(parent, segment, worth, variables, None)
+                self._watch_for_stall(segment.end)
 
-    def _learn_from_play(self, parent: _Node, legs: Sequence[Leg], style: Style) -> _Node | None:
+    def _learn_from_play(
+        self, parent: _Node, segments: Sequence[PlaySegment], style: PlayStyle
+    ) -> _Node | None:
         """Returns the node at its end, if the program can go on from there."""
         node, worth = None, 0.0
-        for leg in legs:
-            worth = min(worth + self._worth_of_news(leg), _NEW_CODE + _NEW_SCREEN)
-            variables, pace = self._values.add(leg.values), leg.end.pace
+        for segment in segments:
+            worth = min(worth + self._worth_of_news(segment), _NEW_CODE + _NEW_SCREEN)
+            variables, pace = self._values.add(segment.values), segment.end.pace
             # News that comes while the program is at work is credited to where it listens again.
             is_at_work = pace.poll_frames and not is_listening(pace)
-            if leg is legs[-1] or (not is_at_work and (worth or len(variables))):
-                node, worth = self._keep(parent, leg, worth, variables, style), 0
-        for first, second in pairwise(legs):
+            if segment is segments[-1] or (not is_at_work and (worth or len(variables))):
+                node, worth = self._keep(parent, segment, worth, variables, style), 0
+        for first, second in pairwise(segments):
             self.coverage.add_successive(first.activity, second.activity)
-        self._watch_for_stall(legs[-1].end)
+        self._watch_for_stall(segments[-1].end)
         return node
 
-    def _worth_of_news(self, leg: Leg) -> float:
-        """Record what a leg did, and say how much its end is worth going back to."""
-        stop = leg.end.stop
+    def _worth_of_news(self, segment: PlaySegment) -> float:
+        """Record what a segment did, and say how much its end is worth going back to."""
+        stop = segment.end.stop
         if stop and stop.kind is not StopKind.END:
             if (sign := (stop.kind, stop.place, stop.said)) not in self._stops:
-                self.suspects.append(leg.end.trail.route)
+                self.suspects.append(segment.end.trail.route)
             self._stops.add(sign)
-        news = self.coverage.add(leg)
+        news = self.coverage.add(segment)
         worth = _NEW_CELLS * min(news.cells / _MANY_CELLS, 1)
         return worth + (_NEW_CODE if news.code else 0) + (_NEW_SCREEN if news.screen else 0)
 
     def _watch_for_stall(self, end: Waypoint) -> None:
-        """Look closer at a still picture, but ever more seldom at about the same place."""
-        if end.pace.still_frames >= STILL_FRAMES and self._goes_on(end):
-            self._stillnesses[end.pc >> 4] += 1
-            if self._stillnesses[end.pc >> 4].bit_count() == 1:
-                look = partial(outings.look_for_stall, self._setup, end, tuple(self.stalls))
+        """Look closer at a program that may be stuck, but ever less often at the same place."""
+        is_still = end.pace.still_frames >= STILL_FRAMES
+        is_deaf = end.pace.poll_frames > 0 and end.pace.deaf_frames >= _DEAF_FRAMES
+        # One loop that may be a hang is enough to withhold the verdict.
+        is_new_deafness = is_deaf and all(each.is_ending for each in self.deaf_loops)
+        if (is_still or is_new_deafness or end.has_own_handler) and self._goes_on(end):
+            self._quiet_spells[spell := (end.pc >> 4, is_still, is_deaf)] += 1
+            if self._quiet_spells[spell].bit_count() == 1:
+                known = tuple(self.stalls), tuple(self.deaf_loops)
+                look = partial(tasks.look_for_stall, self._setup, end, *known, is_new_deafness)
                 self._looks.append(Task(look, end))
 
-    def _note_stall(self, stall: Stall | None, start: Waypoint) -> None:
+    def _note_stall(self, stall: EndlessLoop | None, start: Waypoint) -> None:
         if stall and not any(each.culprit == stall.culprit for each in self.stalls):
             self.stalls.append(stall)
             self.suspects.append(start.trail.route)
@@ -204,13 +222,18 @@ class Search:
         return not (waypoint.stop or is_stuck) and waypoint.frame < self._last_frame
 
     def _keep(
-        self, parent: _Node, leg: Leg, worth: float, variables: Values, style: Style | None
+        self,
+        parent: _Node,
+        segment: PlaySegment,
+        worth: float,
+        variables: Values,
+        style: PlayStyle | None,
     ) -> _Node | None:
-        """Make a node of a leg's end, in the place of the least promising if there is no room."""
-        if not self._goes_on(leg.end):
+        """Make a node of a segment's end. If there is no room, the least promising is dropped."""
+        if not self._goes_on(segment.end):
             return None
-        read, inherited = leg.activity.controls_read(), parent.answered or parent.inherited
-        node = _Node(leg.end, worth, variables, leg.key, read, inherited, style)
+        read, inherited = segment.activity.controls_read(), parent.answered or parent.inherited
+        node = _Node(segment.end, worth, variables, segment.key, read, inherited, style)
         self._nodes.append(node)
         if len(self._nodes) > _MOST_NODES:
             others = (each for each in self._nodes if each is not self._root)
@@ -249,7 +272,7 @@ class Search:
         for at in range(0, len(keys), _KEYS_AT_A_TIME):
             some = keys[at : at + _KEYS_AT_A_TIME]
             self._trying_frames += (frames := (len(some) + 1) * (2 * tap + 2))
-            run = partial(outings.try_keys, self._setup, node.waypoint, some, held, tap)
+            run = partial(tasks.try_keys, self._setup, node.waypoint, some, held, tap)
             yield Task(run, node, frames)
 
     def _play_from(self, node: _Node, frames: int) -> Task:
@@ -260,18 +283,18 @@ class Search:
         reads_letters = not node.keys_read or len(node.keys_read) > len(Key) // 2
         if reads_letters and rng.random() < _TYPING_CHANCE:
             source = chain.from_iterable(typing(self._word(node), tap) for _ in range(frames))
-        moves: list[Move] = []
+        moves: list[KeyHold] = []
         while frames > 0 or moves[-1].keys:
             moves.append(next(source))
             frames -= moves[-1].frames
         return self._playing(node, moves, style)
 
-    def _playing(self, node: _Node, moves: Sequence[Move], style: Style) -> Task:
+    def _playing(self, node: _Node, moves: Sequence[KeyHold], style: PlayStyle) -> Task:
         node.plays += 1
         self._playing_frames += (frames := sum(move.frames for move in moves))
-        return Task(partial(outings.play, self._setup, node.waypoint, moves), node, frames, style)
+        return Task(partial(tasks.play, self._setup, node.waypoint, moves), node, frames, style)
 
-    def _style_for(self, node: _Node) -> Style:
+    def _style_for(self, node: _Node) -> PlayStyle:
         """Play with the keys that were answered here, or anywhere, or that are read, or none."""
         here, read = node.answered or node.inherited, node.keys_read or list(Key)
         choices = here or read, self.coverage.keys_answered or read, read, ()
@@ -280,7 +303,7 @@ class Search:
         on_keyboard = [key for key in keys if not isinstance(key, Joy)]
         if on_keyboard and self._random.random() < _NO_JOYSTICK_CHANCE:
             keys = on_keyboard
-        return Style.drawn(keys, self._random)
+        return PlayStyle.drawn(keys, self._random)
 
     def _word(self, node: _Node) -> str:
         if not self._words:

@@ -1,11 +1,14 @@
 """Prints an exploration as it goes, and its result."""
 
+from collections.abc import Sequence
+
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
 from rig.evidence.terminal import badge, print_notes, print_report_path, progress_bar
 from rig.exploring.result import ExploreResult, Finding
+from rig.programs.presses_file import WrittenPress
 from rig.wording import first_few
 
 _LINES = 5
@@ -27,10 +30,9 @@ class TerminalWatcher:
             self._console.print(f"{done:4.0%} {doing}", style="dim")
 
     def found(self, finding: Finding) -> None:
-        kind = Text(finding.kind.upper(), badge("fail").spans[0].style)
+        kind = Text(finding.label.upper(), badge("fail").spans[0].style)
         self._console.print(Text.assemble(kind, " ", finding.message))
-        presses = [f"{key} {down}-{up}" for key, down, up in finding.presses]
-        self.said(f"Presses, by frame: {first_few(presses, _MOST_PRESSES) or 'none'}")
+        self.said(_presses_in_words(finding.presses))
         self.said(f"Shows on: {finding.bench_in_words()}")
         if not finding.case_fails:
             self.said(finding.CASE_PASSES)
@@ -39,12 +41,19 @@ class TerminalWatcher:
         self._console.print(f"     {line}")
 
 
+def _presses_in_words(presses: Sequence[WrittenPress]) -> str:
+    each = [f"{key} {down}-{up}" for key, down, up in presses]
+    return f"Presses, by frame: {first_few(each, _MOST_PRESSES) or 'none'}"
+
+
 def print_summary(console: Console, result: ExploreResult) -> None:
     console.print(result.reach.in_words())
     for ending in result.reach.endings:
         console.print(ending)
+    for doubt in result.doubts:
+        console.print(f"Not proved: {doubt.message}\n     {_presses_in_words(doubt.presses)}")
     print_notes(console, result.notes)
-    if result.findings or not result.cause:
+    if result.findings or result.doubts or not result.cause:
         console.print(result.headline(), style="bold")
     console.print(f"Repeat: {result.command}")
     print_report_path(console, result)

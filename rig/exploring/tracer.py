@@ -7,20 +7,18 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from rig.exploring import basic
-from rig.exploring.activity import KEY_SCAN, PAGING_LINES, Activity, PagingWrite, Read
-from rig.exploring.code import NOWHERE, ROM_48, Banks, Instruction, Place, is_own, place_at
+from rig.exploring.activity import A14, KEY_SCAN, PAGING_LINES, Activity, PagingWrite, Read
 from rig.exploring.routes import Setup, Trail
+from rig.programs.code import NOWHERE, ROM_48, Banks, Instruction, Place, is_own, place_at
 from rig.programs.emulating import CpuState, ReadPort
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.hardware import IDLE_BUS
-from rig.spectrum.keys import Joy, Key
 from rig.spectrum.models import KEYS_LEAD_T
 from rig.spectrum.presses import Keys, Presses
-from rig.spectrum.snapshot import is_contended
-from rig.virtual.connectors import Change, Signal
+from rig.spectrum.snapshot import PAGING_LOCK, is_contended, shown_bank
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.machine import Checkpoint, Machine
-from rig.virtual.machine.simulator import IFF, IM, PC, REGISTER_I, REGISTER_R, SP, shown_bank
+from rig.virtual.machine.simulator import IFF, IM, PC, REGISTER_I, REGISTER_R, SP
 from rig.virtual.machine.ula import SPEAKER
 
 _MIC_AND_SPEAKER, _MIC = 0x18, 0x08
@@ -46,7 +44,7 @@ class StopKind(Enum):
 
 
 class Stop(NamedTuple):
-    """The plain end of a run."""
+    """Why a run cannot go on."""
 
     kind: StopKind
     frame: int
@@ -61,25 +59,25 @@ class Stop(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pace:
+class SignsOfLife:
     """How long ago a program last showed signs of life."""
 
     still_frames: int = 0
     """Since the picture changed."""
     deaf_frames: int = 0
-    """Since the program read the keys by its own wish."""
+    """Since the program itself read the keys. The ROM's interrupt does not count."""
     poll_frames: int = 0
     """Between such reads, lately. It is 0 if there has been none."""
     tape_frames: int = 0
     """For how long it has been in the ROM's tape loader."""
 
-    def after_frame(self, has_drawn: bool, has_listened: bool, is_loading: bool) -> "Pace":
+    def after_frame(self, has_drawn: bool, has_listened: bool, is_loading: bool) -> "SignsOfLife":
         poll_frames = self.poll_frames
         if has_listened:
             # A long silence was a piece of work, and says nothing of how often it polls.
             is_usual = poll_frames and self.deaf_frames < _SLOWEST_POLL_FRAMES
             poll_frames = self.deaf_frames + 1 if is_usual else max(poll_frames, 1)
-        return Pace(
+        return SignsOfLife(
             0 if has_drawn else self.still_frames + 1,
             0 if has_listened else self.deaf_frames + 1,
             poll_frames,
@@ -89,12 +87,12 @@ class Pace:
 
 @dataclass(frozen=True)
 class Waypoint:
-    """A moment of a run at the edge of a frame, and the way to it."""
+    """A saved machine between two frames, and the keys that led to it."""
 
     checkpoint: Checkpoint
     trail: Trail
     picture: bytes
-    pace: Pace
+    pace: SignsOfLife
     stop: Stop | None
 
     @property
@@ -114,6 +112,11 @@ class Waypoint:
     def sp(self) -> int:
         return self.checkpoint.present.start.registers[SP]
 
+    @property
+    def has_own_handler(self) -> bool:
+        """Whether interrupts run the program's own code, which may draw while the rest is stuck."""
+        return self.checkpoint.present.start.registers[IM] == 2
+
 
 class Tracer:
     """A machine with a program just loaded. It keeps time as the emulator bench does.
@@ -129,17 +132,19 @@ class Tracer:
         self._core = self.machine.core
         self._executed: set[Any] = set()
         self._core.executed = self._executed if notes_code else None
-        self._core.on_write = self._note_write
+        self._core.watch_writes(self._note_write)
         self._reads: list[int] = []
         self._has_listened, self._rows_scanned = False, 0
         self._notes_reads = False
         if notes_reads:
             self._note_reads()
         self.machine.start(setup.snapshot)
-        self.frame, self.pace, self.picture = 0, Pace(), self.picture_now()
+        self.frame, self.pace, self.picture = 0, SignsOfLife(), self.picture_now()
         self.stop: Stop | None = None
         self._trail = Trail()
         self._activity, self._code_paging = Activity(), self.paging
+        self._taken_paging = self.paging
+        """What port 7FFD held before the write that is being noted."""
         self.machine.watch(basic.report_address(self.machine.peek), self._note_report)
         if basic.is_in_editor(self.machine.peek):
             self.stop = Stop(StopKind.END, 0, said="is in BASIC's editor from the start")
@@ -167,7 +172,7 @@ class Tracer:
 
     @property
     def has_snow(self) -> bool:
-        """Whether I points into contended memory, on a machine that minds."""
+        """Whether I points into contended memory, on a machine where that causes snow."""
         page = self._core.z80.registers[REGISTER_I] << 8
         return self.setup.hardware.snow and is_contended(page, self.paging)
 
@@ -217,7 +222,9 @@ class Tracer:
             for _ in range(frames):
                 if not self.stop:
                     self._pass_over_interrupt()
+                    picture = self.picture_now()
                     self._finish_frame()
+                    self._activity.has_drawn |= self.picture != picture
         return self.take_activity()
 
     @contextmanager
@@ -236,8 +243,7 @@ class Tracer:
             end_t, handler = self._edge_t(self.frame + 1), basic.report_address(self.machine.peek)
             while self._core.now_t < end_t:
                 yield self.pc
-                if self._core.run(self._step_end_t(end_t), handler):
-                    self._note_report()
+                self._advance(self._step_end_t(end_t), handler)
             self._finish_frame()
 
     def take_activity(self) -> Activity:
@@ -265,10 +271,11 @@ class Tracer:
         return Waypoint(self.machine.checkpoint(), trail, self.picture, self.pace, self.stop)
 
     def go_to(self, waypoint: Waypoint) -> None:
-        """Take up a waypoint, which may be from other hardware of the same model."""
+        """Go on from a waypoint, which may be from other hardware of the same model."""
         self.machine.go_back(waypoint.checkpoint)
         self._trail, self.frame = waypoint.trail, waypoint.frame
         self.picture, self.pace, self.stop = waypoint.picture, waypoint.pace, waypoint.stop
+        self._taken_paging = self.paging
         self.take_activity()
 
     def _edge_t(self, frame: int) -> int:
@@ -285,13 +292,19 @@ class Tracer:
         if keys == self._trail.keys:
             return
         self._trail = self._trail.then(self.frame, keys)
-        matrix = sum(1 << key.value for key in keys if isinstance(key, Key))
-        switches = sum(1 << key.bit for key in keys if isinstance(key, Joy))
-        now_s = self.machine.now_s
-        changes = Change(now_s, Signal.MATRIX, matrix), Change(now_s, Signal.JOYSTICK, switches)
-        self.machine.run_until(now_s, changes)
+        self.machine.set_keys(keys)
+
+    def _advance(self, end_t: int, report_address: int) -> None:
+        """Run towards a time. It ends early at a write that a +2A would miss, and undoes that."""
+        if self._core.advance(end_t, report_address):
+            self._note_report()
+        z80 = self._core.z80
+        if self.setup.has_plus2a_ports and z80.map(self._taken_paging, z80.roms):
+            self._core.cut()
 
     def _finish_frame(self) -> None:
+        while self.setup.has_plus2a_ports and self._core.now_t < self._edge_t(self.frame + 1):
+            self._advance(self._edge_t(self.frame + 1), basic.report_address(self.machine.peek))
         self.machine.run_until(self._edge_t(self.frame + 1) / self.setup.model.clock_hz)
         pace, pc = self.pace, self.pc
         self._file_reads()
@@ -330,12 +343,12 @@ class Tracer:
                 return
 
     def _note_reads(self) -> None:
-        note, written = self._reads.append, self.machine.ula.written
+        note, ula = self._reads.append, self.machine.ula
 
         def noting(answer: ReadPort) -> ReadPort:
             def read_port(state: CpuState, port: int) -> int:
                 # One number for each, since a program may read the keys 100,000 times a second.
-                note(state[PC] << 17 | port << 1 | (written[0] & _MIC_AND_SPEAKER == _MIC))
+                note(state[PC] << 17 | port << 1 | (ula.written & _MIC_AND_SPEAKER == _MIC))
                 return answer(state, port)
 
             return read_port
@@ -356,7 +369,7 @@ class Tracer:
         self._reads.clear()
 
     def _file_notes(self) -> None:
-        """File the addresses that were noted, under the pages that they were in."""
+        """Add the addresses that ran to the activity, each with the page that it was in."""
         self._file_reads()
         paging, code = self._code_paging, self._activity.code
         if paging & (ROM_48 | 7) == ROM_48:
@@ -374,9 +387,13 @@ class Tracer:
         place = place_at(self._core.z80.registers[PC], self._code_paging)
         changed = bool((self.paging ^ self._code_paging) & _MAPPING)
         if is_own(place):
-            write = PagingWrite(place, port, value, changed)
+            write = PagingWrite(place, port, value, changed, bool(self._taken_paging & PAGING_LOCK))
             self._activity.paging.pop(write, None)
             self._activity.paging[write] = None
+        if self.setup.has_plus2a_ports and not port & A14:
+            self._core.pause()
+            return
+        self._taken_paging = self.paging
         if changed:
             self._file_notes()
 

@@ -1,5 +1,6 @@
 """Runs pure functions on every core."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -30,8 +31,12 @@ def workers(count: int) -> Iterator[Submit]:
     context.set_forkserver_preload(["rig.exploring.exploration"])
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(count, context, _begin_worker)
+
+    def submit(work: Callable[[], _T], /) -> Future[_T]:
+        return pool.submit(_do, work)
+
     try:
-        yield pool.submit
+        yield submit
     except BaseException:
         for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()
@@ -40,9 +45,16 @@ def workers(count: int) -> Iterator[Submit]:
         pool.shutdown(cancel_futures=True)
 
 
+def _do(work: Callable[[], _T]) -> _T:
+    result = work()
+    # A machine's parts refer to each other, so dead ones would pile up between collections.
+    gc.collect(generation=1)
+    return result
+
+
 def _do_now(work: Callable[[], _T], /) -> Future[_T]:
     future: Future[_T] = Future()
-    future.set_result(work())
+    future.set_result(_do(work))
     return future
 
 

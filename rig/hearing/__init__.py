@@ -1,1 +1,1 @@
-"""Samples to `Sound`: silence, notes and a spectrogram. No devices."""
+"""Finds the notes in samples, and compares a sound with a recording. No devices."""

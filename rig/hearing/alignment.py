@@ -29,7 +29,7 @@ _WAVER_ROWS = 8
 _WAVER_COST = 0.15
 
 
-class Placement(NamedTuple):
+class Alignment(NamedTuple):
     likeness: float
     """Up to 1."""
     first_row: int
@@ -58,7 +58,7 @@ class _Scores(NamedTuple):
     """How many of the sound's rows would lie beyond the recording's ends."""
 
 
-class Search:
+class SoundSearch:
     """Correlates the outlines of a sound and a recording, at every time and shift at once."""
 
     def __init__(self, heard: Bands, recording: Bands) -> None:
@@ -68,11 +68,11 @@ class Search:
         step = min(_DRIFT_ROWS / len(heard), _COARSEST_STEP)
         self._in_tempo = list(self._scores(_tempos(_SAME_TEMPO, step)))
 
-    def in_tune(self) -> Placement:
+    def in_tune(self) -> Alignment:
         """The best place for it within the recording, at that one's own tempo and pitch."""
         return self._best(self._in_tempo, self._is_inside, _SAME_SHIFT)
 
-    def over_the_ends(self) -> tuple[Placement, Placement]:
+    def over_the_ends(self) -> tuple[Alignment, Alignment]:
         """The same, if it goes on past the recording's end, and if it begins before its start."""
 
         def overhangs(each: _Scores) -> NDArray[np.bool_]:
@@ -84,13 +84,13 @@ class Search:
             self._best(self._in_tempo, lambda s: overhangs(s) & (s.first_rows < 0), _SAME_SHIFT),
         )
 
-    def nearly_in_tune(self) -> Placement:
+    def nearly_in_tune(self) -> Alignment:
         """The best place for it, at any tempo so close that it might pass for the right one."""
         return self._best(
             self._scores(_tempos(_NEARLY_SAME_TEMPO, _COARSEST_STEP)), self._is_inside
         )
 
-    def anyhow(self) -> Placement:
+    def anyhow(self) -> Alignment:
         """The best place for most of it, from half to twice the tempo and the pitch."""
         scores = self._scores(_tempos(_FARTHEST_TEMPO, _COARSEST_STEP))
         return self._best(scores, lambda each: each.rows_outside <= len(self._heard) / 3)
@@ -100,27 +100,27 @@ class Search:
         scores: Iterable[_Scores],
         is_allowed: Callable[[_Scores], NDArray[np.bool_]],
         most_shift: float = math.inf,
-    ) -> Placement:
-        columns, placements = np.abs(_SHIFTS) <= most_shift, []
+    ) -> Alignment:
+        columns, alignments = np.abs(_SHIFTS) <= most_shift, []
         for each in scores:
             likeness = np.where(is_allowed(each)[:, None], each.likeness[:, columns], -1)
             row, column = np.unravel_index(likeness.argmax(), likeness.shape)
             first_row, shift = int(each.first_rows[row]), int(_SHIFTS[columns][column])
-            placements.append(Placement(float(likeness[row, column]), first_row, each.tempo, shift))
-        likeliest = sorted(placements, key=_merit)[-_REFINED:]
+            alignments.append(Alignment(float(likeness[row, column]), first_row, each.tempo, shift))
+        likeliest = sorted(alignments, key=_merit)[-_REFINED:]
         return max(map(self._refined, likeliest), key=_merit)
 
-    def _refined(self, rough: Placement) -> Placement:
-        """A placement to the nearest row, with its likeness by every row."""
-        heard, placements = shifted(self._heard, -rough.shift), []
+    def _refined(self, rough: Alignment) -> Alignment:
+        """An alignment to the nearest row, with its likeness by every row."""
+        heard, alignments = shifted(self._heard, -rough.shift), []
         for first_row in range(rough.first_row - _STRIDE, rough.first_row + _STRIDE + 1):
             rows = _line(rough._replace(first_row=first_row), len(heard))
             is_inside = (rows >= 0) & (rows < len(self._recording))
             ours, theirs = heard[is_inside], self._recording[rows[is_inside]]
             energies = (np.vdot(ours, ours) + 1) * (np.vdot(theirs, theirs) + 1)
             likeness = float(np.vdot(ours, theirs) / np.sqrt(energies))
-            placements.append(rough._replace(likeness=likeness, first_row=first_row))
-        return max(placements)
+            alignments.append(rough._replace(likeness=likeness, first_row=first_row))
+        return max(alignments)
 
     def _is_inside(self, scores: _Scores) -> NDArray[np.bool_]:
         return scores.rows_outside <= self._overhang
@@ -146,14 +146,14 @@ def _tempos(farthest: float, step: float) -> list[float]:
     return [math.exp(step * each) for each in range(-most, most + 1)]
 
 
-def _merit(placement: Placement) -> float:
+def _merit(alignment: Alignment) -> float:
     """A held note fits as well at any tempo, and the recording's own is then the likeliest."""
-    return placement.likeness - abs(math.log(placement.tempo)) / 20
+    return alignment.likeness - abs(math.log(alignment.tempo)) / 20
 
 
-def _line(placement: Placement, rows: int) -> NDArray[np.intp]:
+def _line(alignment: Alignment, rows: int) -> NDArray[np.intp]:
     """For each row of a sound that keeps strict time, the recording's row."""
-    return placement.first_row + np.round(np.arange(rows) * placement.tempo).astype(np.intp)
+    return alignment.first_row + np.round(np.arange(rows) * alignment.tempo).astype(np.intp)
 
 
 def _energy(rows: Bands, firsts: NDArray[np.intp], length: int) -> NDArray[np.float64]:
@@ -169,14 +169,14 @@ def shifted(bands: Bands, shift: int) -> Bands:
     return np.asarray(ndimage.shift(bands, (0, shift), order=0, mode="nearest"))
 
 
-def follow(heard: Bands, recording: Bands, placement: Placement) -> NDArray[np.intp]:
+def follow(heard: Bands, recording: Bands, alignment: Alignment) -> NDArray[np.intp]:
     """For each row of one outline, the other's row. It may be outside the recording.
 
-    This is dynamic time warping, within a narrow lane around the placement.
+    This is dynamic time warping, within a narrow lane around the alignment.
     """
-    line = _line(placement, len(heard))
+    line = _line(alignment, len(heard))
     lane = np.arange(-_WAVER_ROWS, _WAVER_ROWS + 1)
-    heard = shifted(heard, -placement.shift)
+    heard = shifted(heard, -alignment.shift)
     costs = np.array(
         [
             np.square(heard - recording.take(line + each, axis=0, mode="clip")).sum(axis=1)

@@ -27,8 +27,8 @@ _WINDOW, _FFT = 3072, 4096
 _AT_ONCE = 500
 
 
-class Spectrum:
-    """A sound, with its bands."""
+class Analysis:
+    """A sound, with the bands of pitch by which it is compared."""
 
     def __init__(self, sound: Sound) -> None:
         self.sound = sound

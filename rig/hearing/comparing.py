@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rig.hearing.alignment import Placement, Search, follow, shifted
-from rig.hearing.bands import BANDS_PER_SEMITONE, ROWS_PER_S, Spectrum
+from rig.hearing.alignment import Alignment, SoundSearch, follow, shifted
+from rig.hearing.bands import BANDS_PER_SEMITONE, ROWS_PER_S, Analysis
 from rig.hearing.differences import Differences, differences
 from rig.hearing.sound import Sound
 from rig.wires.boundary import SAMPLE_HZ
@@ -51,9 +51,15 @@ class Resemblance(Enum):
     def is_unsure(self) -> bool:
         return self in (Resemblance.FAINT, Resemblance.BEYOND_AN_END, Resemblance.NEARLY)
 
+    @property
+    def is_same_tune(self) -> bool:
+        """Whether it is the tune at its own tempo and pitch, with notes clearly lost or added."""
+        voices = Resemblance.LOST_VOICE, Resemblance.ADDED_VOICE
+        return self in (*voices, Resemblance.PASSAGE, Resemblance.OTHER_NOTES)
+
 
 @dataclass(frozen=True)
-class Comparison:
+class SoundComparison:
     resemblance: Resemblance
     words: str = ""
     """How the sound differs, as a clause."""
@@ -61,11 +67,11 @@ class Comparison:
     """Where in the recording it seems to begin."""
 
 
-def compare(sound: Sound, recording: Sound) -> Comparison:
+def compare(sound: Sound, recording: Sound) -> SoundComparison:
     """The recording must not be silent, nor shorter than the sound."""
     if sound.silent:
-        return Comparison(Resemblance.SILENCE, "it is silence")
-    pair = _Pair(Spectrum(sound), Spectrum(recording))
+        return SoundComparison(Resemblance.SILENCE, "it is silence")
+    pair = _Pair(Analysis(sound), Analysis(recording))
     if found := pair.as_a_stretch() or pair.as_a_loop():
         return found
     return pair.as_stuck() or pair.as_moved() or pair.as_changed()
@@ -73,9 +79,9 @@ def compare(sound: Sound, recording: Sound) -> Comparison:
 
 @dataclass(frozen=True)
 class _Fit:
-    """How a sound differs from a recording, at one placement."""
+    """How a sound differs from a recording, at one alignment."""
 
-    placement: Placement
+    alignment: Alignment
     found: Differences | None
     rows: NDArray[np.intp]
     """The sound's rows that were compared."""
@@ -91,66 +97,71 @@ class _Fit:
         if self.found is None:
             return np.ones(len(self.rows), np.bool_)
         both = np.array([self.found.lost.share_by_row, self.found.added.share_by_row])
-        return np.asarray((both.min(axis=0) > _CHANGED_NOTE) | (both.max(axis=0) > _LOST_MOMENT))
+        is_wrong = (both.min(axis=0) > _CHANGED_NOTE) | (both.max(axis=0) > _LOST_MOMENT)
+        return np.asarray(is_wrong | self.found.has_another_note)
 
     @property
     def matches(self) -> bool:
-        is_close = self.placement.likeness >= _RELATED and max(self.shares) <= _SLIGHT
+        is_close = self.alignment.likeness >= _RELATED and max(self.shares) <= _SLIGHT
         return is_close and not self.is_wrong.any()
 
-    def said(self, resemblance: Resemblance, words: str = "") -> Comparison:
-        return Comparison(resemblance, words, max(self.placement.first_row, 0) / ROWS_PER_S)
+    def said(self, resemblance: Resemblance, words: str = "") -> SoundComparison:
+        return SoundComparison(resemblance, words, max(self.alignment.first_row, 0) / ROWS_PER_S)
 
 
 class _Pair:
     """A sound and a recording, and the ways in which the one might be the other."""
 
-    def __init__(self, heard: Spectrum, recording: Spectrum) -> None:
+    def __init__(self, heard: Analysis, recording: Analysis) -> None:
         self._heard, self._recording = heard, recording
-        self._search = Search(heard.outline, recording.outline)
+        self._search = SoundSearch(heard.outline, recording.outline)
         self._in_tune = self._fit(self._search.in_tune())
 
-    def as_a_stretch(self) -> Comparison | None:
+    def as_a_stretch(self) -> SoundComparison | None:
         fit = self._in_tune
         if not fit.matches or self._is_moved(self._search.nearly_in_tune()):
             return None
         if fit.found and fit.found.drowned > _MOST_DROWNED:
             words = "it is too faint for its softer voices to be heard. Turn the input's gain up"
             return fit.said(Resemblance.FAINT, words)
+        if fit.found and (doubtful := fit.found.may_have_another_note).any():
+            at_s = fit.rows[doubtful.argmax()] / ROWS_PER_S
+            words = f"it is that tune, but one short or soft note may differ, at {at_s:.1f} s"
+            return fit.said(Resemblance.NEARLY, words)
         return fit.said(Resemblance.SAME)
 
-    def as_a_loop(self) -> Comparison | None:
-        """A tune that loops goes on from the recording's end with an earlier part of it."""
+    def as_a_loop(self) -> SoundComparison | None:
+        """A match for a tune that goes on from the recording's end with an earlier part of it."""
         fit, sound = self._over_the_ends[0], self._heard.sound
         if not fit.matches:
             return None
         turn_s, found = fit.rows[-1] / ROWS_PER_S, None
         for part in (sound.between(turn_s, sound.seconds), sound.between(0, turn_s)):
-            if part.silent or not (found := _Pair(Spectrum(part), self._recording).as_a_stretch()):
+            if part.silent or not (found := _Pair(Analysis(part), self._recording).as_a_stretch()):
                 return None
             if found.resemblance is not Resemblance.SAME:
                 break
         return found
 
-    def as_stuck(self) -> Comparison | None:
+    def as_stuck(self) -> SoundComparison | None:
         if not _is_steady(self._heard.outline) or _is_steady(self._recording.outline):
             return None
         return self._in_tune.said(Resemblance.STUCK, "it seems to be stuck on one note or chord")
 
-    def as_moved(self) -> Comparison | None:
+    def as_moved(self) -> SoundComparison | None:
         """The same tune, at another tempo or in another key."""
-        if not self._is_moved(placement := self._search.anyhow()):
+        if not self._is_moved(alignment := self._search.anyhow()):
             return None
         # A slower tempo would squeeze in a sound that only goes a little past an end.
         mostly_inside = (f for f in self._over_the_ends if len(f.rows) > len(self._heard.bands) / 2)
-        if any(fit.placement.likeness >= placement.likeness for fit in mostly_inside):
+        if any(fit.alignment.likeness >= alignment.likeness for fit in mostly_inside):
             return None
-        moved = self._fit(placement)
+        moved = self._fit(alignment)
         if sum(moved.shares) > min(_MUCH, sum(self._in_tune.shares) + _SLIGHT):
             return None
-        return moved.said(*_how_moved(placement))
+        return moved.said(*_how_moved(alignment))
 
-    def as_changed(self) -> Comparison:
+    def as_changed(self) -> SoundComparison:
         """Other music, unless it may only be a part of the tune that the recording lacks."""
         changed = self._in_tune.said(*self._how_changed(self._in_tune))
         if changed.resemblance in (Resemblance.SILENCE, Resemblance.STUCK):
@@ -167,18 +178,18 @@ class _Pair:
     def _over_the_ends(self) -> list[_Fit]:
         return [self._fit(each) for each in self._search.over_the_ends()]
 
-    def _is_moved(self, placement: Placement) -> bool:
-        """Whether a placement is at another tempo or key, and clearly the better for it."""
-        drift_s = abs(placement.tempo - 1) * self._heard.sound.seconds
-        if placement.keeps_key and (placement.keeps_tempo or drift_s < _LEAST_DRIFT_S):
+    def _is_moved(self, alignment: Alignment) -> bool:
+        """Whether an alignment is at another tempo or key, and clearly the better for it."""
+        drift_s = abs(alignment.tempo - 1) * self._heard.sound.seconds
+        if alignment.keeps_key and (alignment.keeps_tempo or drift_s < _LEAST_DRIFT_S):
             return False
-        in_tune = self._in_tune.placement.likeness
+        in_tune = self._in_tune.alignment.likeness
         least = np.clip((1 - in_tune) / 4, *_CLEARLY_LIKER)
-        return bool(placement.likeness > in_tune + least)
+        return bool(alignment.likeness > in_tune + least)
 
     def _how_changed(self, fit: _Fit) -> tuple[Resemblance, str]:
         lost, added = fit.shares
-        if fit.found is None or (fit.placement.likeness < _RELATED and added > _CLEAR):
+        if fit.found is None or (fit.alignment.likeness < _RELATED and added > _CLEAR):
             return Resemblance.OTHER_TUNE, "it seems to be another tune"
         if passage := self._wrong_passage(fit, fit.found):
             return passage
@@ -214,43 +225,43 @@ class _Pair:
             return Resemblance.STUCK, f"it is that tune, but stuck on one note or chord {when}"
         return Resemblance.PASSAGE, f"it is that tune, but differs {when}"
 
-    def _fit(self, placement: Placement) -> _Fit:
+    def _fit(self, alignment: Alignment) -> _Fit:
         heard, recording = self._heard, self._recording
-        theirs = follow(heard.outline, recording.outline, placement)
+        theirs = follow(heard.outline, recording.outline, alignment)
         rows = np.flatnonzero((theirs >= _EDGE_ROWS) & (theirs < len(recording.bands) - _EDGE_ROWS))
         rows = rows[(rows >= _EDGE_ROWS) & (rows < len(theirs) - _EDGE_ROWS)]
 
-        def fit_of(one: Spectrum, other: Spectrum) -> _Fit:
-            expected = shifted(other.bands[theirs[rows]], placement.shift)
+        def fit_of(one: Analysis, other: Analysis) -> _Fit:
+            expected = shifted(other.bands[theirs[rows]], alignment.shift)
             return _Fit(
-                placement, differences(one.bands[rows], expected, one.noise, other.noise), rows
+                alignment, differences(one.bands[rows], expected, one.noise, other.noise), rows
             )
 
         plain = fit_of(heard, recording)
-        if plain.matches or plain.found is None or placement.likeness < _RELATED:
+        if plain.matches or plain.found is None or alignment.likeness < _RELATED:
             return plain
         # Clipping makes new pitches out of a chord's, so the other sound is clipped as much.
         ours = heard.sound.between(*rows[[0, -1]] / ROWS_PER_S)
         stretch = recording.sound.between(*theirs[rows[[0, -1]]] / ROWS_PER_S)
         fits = [plain]
         if (share := _clipped_share(ours)) > _LEAST_CLIPPED:
-            fits.append(fit_of(heard, Spectrum(_clipped(recording.sound, stretch, share))))
+            fits.append(fit_of(heard, Analysis(_clipped(recording.sound, stretch, share))))
         if (share := _clipped_share(stretch)) > _LEAST_CLIPPED:
-            fits.append(fit_of(Spectrum(_clipped(heard.sound, ours, share)), recording))
+            fits.append(fit_of(Analysis(_clipped(heard.sound, ours, share)), recording))
         return min(fits, key=lambda fit: (not fit.matches, sum(fit.shares)))
 
 
-def _how_moved(placement: Placement) -> tuple[Resemblance, str]:
+def _how_moved(alignment: Alignment) -> tuple[Resemblance, str]:
     ways = []
-    if not placement.keeps_key:
-        semitones = count(round(abs(placement.shift) / BANDS_PER_SEMITONE), "semitone")
-        ways.append(f"{semitones} too {'high' if placement.shift > 0 else 'low'}")
-    if not placement.keeps_tempo:
-        speed = "fast" if placement.tempo > 1 else "slow"
-        ways.append(f"about {abs(placement.tempo - 1):.0%} too {speed}")
+    if not alignment.keeps_key:
+        semitones = count(round(abs(alignment.shift) / BANDS_PER_SEMITONE), "semitone")
+        ways.append(f"{semitones} too {'high' if alignment.shift > 0 else 'low'}")
+    if not alignment.keeps_tempo:
+        speed = "fast" if alignment.tempo > 1 else "slow"
+        ways.append(f"about {abs(alignment.tempo - 1):.0%} too {speed}")
     resemblance, what = (
         (Resemblance.TEMPO, "at a wrong tempo")
-        if placement.keeps_key
+        if alignment.keeps_key
         else (Resemblance.KEY, "in a wrong key")
     )
     return resemblance, f"it seems to be that tune {what}, {' and '.join(ways)}"
@@ -263,7 +274,8 @@ def _is_steady(outline: NDArray[np.float32]) -> bool:
 
 
 def _clipped_share(sound: Sound) -> float:
-    sizes = np.abs(sound.samples)
+    if not len(sizes := np.abs(sound.samples)):
+        return 0.0
     return float((sizes > 0.97 * np.quantile(sizes, 0.998)).mean())
 
 

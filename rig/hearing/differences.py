@@ -1,5 +1,6 @@
 """Weighs what a sound lacks of another and what it adds, once the two are in step."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,9 +22,15 @@ _CLEAR_PEAK = 2
 """Times the mean of the half octave around it."""
 _OVERTONES = range(3, 17, 2)
 """Those of a square wave. Two voices in unison may cancel any of them wholly."""
-_MOMENT_ROWS = 15
+_MOMENT_ROWS, _NOTE_ROWS = 15, 5
+_SOFT_NOTE = 0.1
+"""Of the loudest. A softer pitch that comes or goes may be only an input's distortion."""
+_SOFT_HIDDEN_NOTE, _HIDDEN_NOTE_ROWS = 0.15, 7
+_CANCELLED_OVERTONES = 3.6
+"""Two voices in unison seldom cancel more of a note's overtones than this, on average."""
 
 _Rows = NDArray[np.float64]
+_Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,16 @@ class Lack:
     lacking: _Rows
     """The weight of those peaks in each row."""
     total: _Rows
+    weakened: Bands
+    """For each row and band, the size of a clear pitch that is much softer, or else 0.
+
+    It is a share of the loudest. Another voice in unison can do that, by its phase."""
+    gone: Bands
+    """The same, where nothing is left of the pitch or of its first overtone."""
+    overtones_gone: Bands
+    """For each row, the most overtones of any one note that are gone for as long as it lasts.
+
+    They stand apart from a louder voice's even where the note itself does not."""
 
     @property
     def share(self) -> float:
@@ -53,6 +70,26 @@ class Differences:
     added: Lack
     drowned: float
     """The share of the expected peaks that are under an input's noise, and so were not compared."""
+
+    @property
+    def has_another_note(self) -> _Flags:
+        """For each row, whether a note is gone while a new one sounds."""
+        return _is_held(self.lost.gone) & _is_held(self.added.gone)
+
+    @property
+    def may_have_another_note(self) -> _Flags:
+        """For each row, whether a note is gone or new, or one gives way to another."""
+        lost, added = self.lost, self.added
+        gives_way = _is_held(lost.weakened, _SOFT_NOTE) & _is_held(added.weakened, _SOFT_NOTE)
+        is_hidden = np.maximum(lost.overtones_gone, added.overtones_gone) > _CANCELLED_OVERTONES
+        is_gone = _is_held(lost.gone, _SOFT_NOTE) | _is_held(added.gone, _SOFT_NOTE)
+        return np.asarray(gives_way | is_gone | is_hidden)
+
+
+def _is_held(sizes: Bands, softest: float = 0) -> _Flags:
+    """For each row, whether one band is over a size for as long as a short note lasts."""
+    held = ndimage.minimum_filter1d(sizes, _NOTE_ROWS, axis=0, mode="constant")
+    return np.asarray(held.max(axis=1) > softest)
 
 
 def differences(
@@ -88,12 +125,51 @@ def _peaks(bands: Bands, floor: Bands) -> Bands:
 
 
 def _lack(one: Bands, other: Bands, floor: Bands) -> Lack:
-    around = ndimage.uniform_filter1d(other, BANDS_PER_OCTAVE // 2, axis=1)
-    is_clear = (_peaks(other, floor / np.float32(4)) > 0) & (other > _CLEAR_PEAK * around)
-    most, clear = other * np.where(is_clear, _CANCELLED, _GONE), other * is_clear
+    clear = other * ((_peaks(other, floor / np.float32(4)) > 0) & _stands_clear(other))
+    # Phases that weaken a note in one sound need not weaken its overtones in the other.
+    most, notes = other * _GONE, np.maximum(clear, one * (clear > 0))
     for multiple in _OVERTONES:
-        up = round(BANDS_PER_OCTAVE * np.log2(multiple))
-        most[:, up:] = np.maximum(most[:, up:], clear[:, :-up] * 2 / multiple)
-    most = ndimage.maximum_filter(most, _NEARBY)
+        up = _bands_up_to(multiple)
+        most[:, up:] = np.maximum(most[:, up:], notes[:, :-up] * 2 / multiple)
+    most, clear = (ndimage.maximum_filter(each, _NEARBY) for each in (most, clear))
     weights = _peaks(one, floor).astype(np.float64)
-    return Lack((weights * (one > most)).sum(axis=1), weights.sum(axis=1))
+    is_weakened = (weights > 0) & (one > most)
+    is_lacking = is_weakened & (one > _CANCELLED * clear)
+    # An overtone of another voice may cancel a note's own pitch, but leaves the note's overtones.
+    first = _OVERTONES[0]
+    overtone = np.pad(clear[:, _bands_up_to(first) :], ((0, 0), (0, _bands_up_to(first))))
+    sizes = one / max(loud_size(one), 1e-9)
+    weakened, gone = (
+        ndimage.maximum_filter1d(sizes * which, _NEARBY[1], axis=1)
+        for which in (is_weakened, is_lacking & _stands_clear(one) & (overtone < one / (2 * first)))
+    )
+    return Lack(
+        (weights * is_lacking).sum(axis=1),
+        weights.sum(axis=1),
+        weakened,
+        gone,
+        _overtones_gone(one, other, floor),
+    )
+
+
+def _overtones_gone(one: Bands, other: Bands, floor: Bands) -> Bands:
+    is_gone = (_peaks(one, floor / np.float32(2)) > 0) & (
+        one > _GONE * ndimage.maximum_filter(other, 3)
+    )
+    sizes = ndimage.maximum_filter1d(one * is_gone, _NEARBY[1], axis=1) / max(loud_size(one), 1e-9)
+    counts = np.zeros_like(one)
+    for multiple in (1, *_OVERTONES):
+        up = _bands_up_to(multiple)
+        counts[:, : one.shape[1] - up] += sizes[:, up:] * multiple > _SOFT_HIDDEN_NOTE
+    held = ndimage.uniform_filter1d(counts, _HIDDEN_NOTE_ROWS, axis=0, mode="constant")
+    return np.asarray(held.max(axis=1))
+
+
+def _stands_clear(bands: Bands) -> _Flags:
+    around = ndimage.uniform_filter1d(bands, BANDS_PER_OCTAVE // 2, axis=1)
+    return np.asarray(bands > _CLEAR_PEAK * around)
+
+
+def _bands_up_to(multiple: int) -> int:
+    """How many bands an overtone is above its note."""
+    return round(BANDS_PER_OCTAVE * math.log2(multiple))

@@ -1,5 +1,6 @@
 """Takes an input's hum out of its samples, and says where what is left is loud."""
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -21,9 +22,9 @@ def without_hum(samples: Samples) -> Samples:
     That leaves a tenth of 50 Hz, and little of the thump with which AC coupling follows a note.
     Unlike a steep filter, it does not ring, so the ends of notes stay where they are.
     """
-    padded = np.pad(samples, (BLOCK // 2 + 1, BLOCK // 2), "reflect", reflect_type="odd")
-    sums = np.cumsum(padded, dtype=np.float64)
-    return (samples - (sums[BLOCK + 1 :] - sums[: -BLOCK - 1]) / (BLOCK + 1)).astype(np.float32)
+    padded = np.pad(samples, BLOCK // 2, "reflect", reflect_type="odd")
+    means = cv2.blur(padded[None], (BLOCK + 1, 1))[0, BLOCK // 2 : -(BLOCK // 2)]
+    return np.asarray(samples - means, np.float32)
 
 
 def level(samples: Samples) -> float:

@@ -1,6 +1,7 @@
 """Finds the melody of a sound: the stretches in which one steady pitch stands out.
 
-The period is measured every 5 ms, by McLeod and Wyvill's normalised autocorrelation.
+The period is measured every 5 ms, by McLeod and Wyvill's normalised autocorrelation. That needs
+about 25 ms of an unbroken tone, so shorter notes and stalled ones are taken from their edges.
 """
 
 import math
@@ -9,10 +10,12 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from rig.hearing.edges import SHORTEST_REST, SquareTone, square_tones
 from rig.hearing.loudness import BLOCK, SILENCE, loud_places, without_hum
 from rig.wires.boundary import SAMPLE_HZ, Samples
 
@@ -55,6 +58,22 @@ class _Span(NamedTuple):
     end: int
     period: float
 
+    def overlap(self, other: "_Span") -> float:
+        """The share of it that lies within another."""
+        shared = min(self.end, other.end) - max(self.start, other.start)
+        return max(shared, 0) / (self.end - self.start)
+
+    def note(self) -> Note:
+        start_s, seconds = self.start / SAMPLE_HZ, (self.end - self.start) / SAMPLE_HZ
+        return Note(round(start_s, 4), round(seconds, 4), round(SAMPLE_HZ / self.period, 2))
+
+
+class Melody(NamedTuple):
+    notes: tuple[Note, ...]
+    """No two overlap."""
+    solos: tuple[slice, ...]
+    """The samples in which one voice is known to be alone, whatever their spectrum suggests."""
+
 
 @dataclass
 class _SteadyPitch:
@@ -74,20 +93,34 @@ class _SteadyPitch:
         return _Span(self.first * BLOCK, self.last * BLOCK + _WINDOW + round(period), period)
 
 
-def find_melody(samples: Samples) -> tuple[Note, ...]:
+def find_melody(samples: Samples) -> Melody:
     clean = without_hum(samples)
     loud = loud_places(clean)
     runs = (run for run in _runs(_periods(clean)) if len(run.periods) >= _FEWEST_WINDOWS)
     spans = [part for run in runs for part in _sounding_parts(run.span(), loud)]
     spans = [span for span in spans if _is_long_enough(span) and _has_fundamental(span, samples)]
-    return tuple(
-        Note(
-            round(start / SAMPLE_HZ, 4),
-            round((end - start) / SAMPLE_HZ, 4),
-            round(SAMPLE_HZ / period, 2),
-        )
-        for start, end, period in filter(_is_long_enough, _without_overlaps(spans))
-    )
+    tones = [tone for tone in square_tones(samples) if _stands_for_a_note(tone)]
+    timed = [_span_of(tone) for tone in tones if _needs_its_edges(tone, spans)]
+    spans = [span for span in spans if sum(map(span.overlap, timed)) < 1 / 2]
+    spans += [span for span in timed if _is_long_enough(span) and span.period <= _WINDOW]
+    notes = [span.note() for span in _without_overlaps(sorted(spans)) if _is_long_enough(span)]
+    # The cycle in which the pitch changes belongs to neither tone.
+    reaches = ((tone.start - round(tone.period), tone.end + round(tone.period)) for tone in tones)
+    return Melody(tuple(notes), tuple(slice(max(start, 0), end) for start, end in reaches))
+
+
+def _span_of(tone: SquareTone) -> _Span:
+    return _Span(tone.start, tone.end, tone.period)
+
+
+def _stands_for_a_note(tone: SquareTone) -> bool:
+    return tone.is_in_a_trill or _is_long_enough(_span_of(tone))
+
+
+def _needs_its_edges(tone: SquareTone, found: list[_Span]) -> bool:
+    """Whether a square wave is stalled, or is missing from the notes `found`."""
+    same_pitch = (each for each in found if abs(each.period / tone.period - 1) < SAME_PITCH)
+    return tone.is_stalled or not any(_span_of(tone).overlap(each) > 1 / 2 for each in same_pitch)
 
 
 def _runs(each_period: _Floats) -> list[_SteadyPitch]:
@@ -105,7 +138,7 @@ def _runs(each_period: _Floats) -> list[_SteadyPitch]:
 def _sounding_parts(span: _Span, loud: NDArray[np.intp]) -> Iterator[_Span]:
     """Trim a span to its first and last edges, and cut it at any rest. Windows are too coarse."""
     places = loud[slice(*np.searchsorted(loud, (span.start, span.end)))]
-    rests = np.flatnonzero(np.diff(places) > span.period + BLOCK / 2)
+    rests = np.flatnonzero(np.diff(places) > span.period + SHORTEST_REST)
     for part in np.split(places, rests + 1):
         if len(part):
             yield _Span(int(part[0]), int(part[-1]), span.period)
@@ -139,23 +172,31 @@ def _without_overlaps(spans: list[_Span]) -> list[_Span]:
 
 def _periods(samples: Samples) -> _Floats:
     """The period, in samples, of the window at each BLOCK. NaN where there is no clear one."""
-    smooth = np.convolve(np.pad(samples, (0, _WINDOW + _LAGS)), _SMOOTHING, "same")
-    frames = sliding_window_view(smooth, _WINDOW + _LAGS)[: len(samples) : BLOCK]
+    smooth = np.convolve(np.pad(samples, (0, _FFT)), _SMOOTHING, "same")
     sums = np.cumsum(np.square(np.pad(smooth, (1, 0))))
-    energies = (sums[_WINDOW:] - sums[:-_WINDOW])[: len(samples) : BLOCK]
-    periods, sounding = np.full(len(frames), np.nan), np.flatnonzero(energies > _LEAST_ENERGY)
+    of_each_window = (sums[_WINDOW:] - sums[:-_WINDOW]).astype(np.float32)
+    frames, energies = (
+        sliding_window_view(values, size)[: len(samples) : BLOCK]
+        for values, size in ((smooth.astype(np.float32), _FFT), (of_each_window, _LAGS))
+    )
+    periods, sounding = np.full(len(frames), np.nan), np.flatnonzero(energies[:, 0] > _LEAST_ENERGY)
     for first in range(0, len(sounding), _AT_ONCE):
         batch = sounding[first : first + _AT_ONCE]
-        periods[batch] = _first_peaks(_likeness(frames[batch].astype(np.float32)))
+        periods[batch] = _first_peaks(_likeness(frames[batch], energies[batch]))
     return periods
 
 
-def _likeness(frames: _Floats) -> _Floats:
-    """How like each window is to itself at each lag, from -1 to 1."""
-    spectra = np.fft.rfft(frames, _FFT) * np.fft.rfft(frames[:, :_WINDOW], _FFT).conj()
-    products = np.fft.irfft(spectra, _FFT)[:, :_LAGS]
-    sums = np.cumsum(np.square(np.pad(frames, ((0, 0), (1, 0)))), axis=1)
-    energies = sums[:, _WINDOW : _WINDOW + _LAGS] - sums[:, :_LAGS]
+def _likeness(frames: _Floats, energies: _Floats) -> _Floats:
+    """How like the window that begins each frame is to itself at each lag, from -1 to 1.
+
+    `energies` has that of the window at each lag.
+    """
+    windows = np.zeros_like(frames)
+    windows[:, :_WINDOW] = frames[:, :_WINDOW]
+    # OpenCV's transform is five times as quick as numpy's.
+    of_frames, of_windows = (cv2.dft(each, flags=cv2.DFT_ROWS) for each in (frames, windows))
+    spectra = cv2.mulSpectrums(of_frames, of_windows, cv2.DFT_ROWS, conjB=True)
+    products = cv2.idft(spectra, flags=cv2.DFT_ROWS | cv2.DFT_SCALE)[:, :_LAGS]
     return np.asarray(2 * products / (energies[:, :1] + energies))
 
 
@@ -163,9 +204,13 @@ def _first_peaks(likeness: _Floats) -> _Floats:
     before, at, after = likeness[:, :-2], likeness[:, 1:-1], likeness[:, 2:]
     # Any sound is like itself at the smallest lags, so peaks count only after the first trough.
     is_peak = (at > before) & (at >= after) & np.logical_or.accumulate(at < 0, axis=1)
+    peaks = windows, lags = np.divmod(np.flatnonzero(is_peak), is_peak.shape[1])
+    before, at, after = before[peaks], at[peaks], after[peaks]
     # A parabola through each peak places it between samples.
-    shifts = (before - after) / np.where(is_peak, 2 * (before - 2 * at + after), np.inf)
-    heights = np.where(is_peak, at - (before - after) * shifts / 4, 0.0)
-    best = heights.max(axis=1)
-    first = np.argmax(heights >= _NEARLY_BEST * best[:, None], axis=1)
-    return np.where(best >= _CLEAR, first + 1 + shifts[np.arange(len(first)), first], np.nan)
+    shifts = (before - after) / (2 * (before - 2 * at + after))
+    heights = at - (before - after) * shifts / 4
+    best, periods = np.zeros(len(likeness), heights.dtype), np.full(len(likeness), np.nan)
+    np.maximum.at(best, windows, heights)
+    is_good = (heights >= _NEARLY_BEST * best[windows]) & (best[windows] >= _CLEAR)
+    np.fmin.at(periods, windows[is_good], (lags + 1 + shifts)[is_good])
+    return periods

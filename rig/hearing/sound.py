@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from rig.hearing.loudness import SILENCE, level, without_hum
-from rig.hearing.notes import Note, find_melody
+from rig.hearing.notes import Note
 from rig.hearing.voices import find_notes
 from rig.wires.boundary import SAMPLE_HZ, Samples
 
@@ -13,7 +13,7 @@ _OVERLAP_S = 0.01
 
 
 class Sound:
-    """Silence, notes, or neither: noise and clicks are not silent, and are no notes."""
+    """Some samples, and the notes in them. Noise and clicks are not silent, but have no notes."""
 
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
@@ -38,14 +38,9 @@ class Sound:
         return self.level < SILENCE
 
     @cached_property
-    def melody(self) -> tuple[Note, ...]:
-        """Its notes when it is heard as one voice, so that no two overlap."""
-        return () if self.silent else find_melody(self.samples)
-
-    @cached_property
     def notes(self) -> tuple[Note, ...]:
         """In the order in which they begin. Those of a chord overlap."""
-        return () if self.silent else find_notes(self.samples, self.melody)
+        return () if self.silent else find_notes(self.samples)
 
     @property
     def has_chords(self) -> bool:

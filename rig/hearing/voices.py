@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.hearing.loudness import SILENCE
-from rig.hearing.notes import LOWEST_HZ, SAME_PITCH, Note
+from rig.hearing.notes import LOWEST_HZ, SAME_PITCH, Note, find_melody
 from rig.wires.boundary import SAMPLE_HZ, Samples
 
 _WINDOW, _SHORTEST_WINDOW = 4096, 1536
@@ -66,10 +66,14 @@ class _Voice:
         )
 
 
-def find_notes(samples: Samples, melody: Sequence[Note]) -> tuple[Note, ...]:
-    """All the notes of a sound that has this melody, in the order in which they begin."""
-    others = _other_voices(samples, melody)
-    notes = [*(note for note in melody if not _is_a_blend(note, others)), *others]
+def find_notes(samples: Samples) -> tuple[Note, ...]:
+    """All the notes of a sound, in the order in which they begin."""
+    melody = find_melody(samples)
+    unexplained = samples.copy()
+    for solo in melody.solos:
+        unexplained[solo] = 0
+    others = _other_voices(unexplained, melody.notes)
+    notes = [*(note for note in melody.notes if not _is_a_blend(note, others)), *others]
     return tuple(sorted(notes, key=lambda note: (note.start_s, note.hz)))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from rig.errors import UsageError
 from rig.loading.in_step import InStep, delay, survey_packet
-from rig.loading.memory import Memory
+from rig.loading.memory import MemoryImage
 from rig.loading.placement import places_to_lose
 from rig.loading.plan import (
     Plan,
@@ -67,7 +67,7 @@ def _plan(
 ) -> Plan:
     """Plan a load that ends with a RET to the address with which `left` begins."""
     receiver, registers = Receiver.for_bench(settings, model, in_step=in_step), snapshot.registers
-    memory = Memory(snapshot)
+    memory = MemoryImage(snapshot)
     memory.write(left.address, left.data)
     operands = finish_operands(registers, receiver["fetches"])
     first = [worker_packet(receiver, registers)]
@@ -82,10 +82,10 @@ def _plan(
         *(registers.bc2, registers.de2, registers.hl2),
         *(registers.bc, registers.de, registers.hl, registers.af),
     )
-    checks = [stretch.check() for stretch in memory.stretches()]
+    checks = [span.check() for span in memory.spans()]
     parcels = (
         *first,
-        *filling(receiver, memory.stretches()),
+        *filling(receiver, memory.spans()),
         job_list(receiver, checks + early_ay_jobs(snapshot, model, settings.link_kind)),
         packet(receiver, receiver["finish"], finish + table, run=receiver["finish"]),
     )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rig.loading.placement import is_on_basics_stack
 from rig.loading.plan import Plan
-from rig.programs.emulating import NO_KEY, CpuState, Emulator
+from rig.programs.emulating import CpuState, HostEmulator
 from rig.spectrum.display import PIXEL_BYTES
 from rig.spectrum.keys import Key
 from rig.spectrum.models import Model
@@ -83,11 +83,11 @@ def risk_of(left: Segment, snapshot: Snapshot, model: Model) -> Risk:
     is_interrupts_own = left.addresses == range(registers.sp - _PUSHED_BYTES, registers.sp)
     if is_unchanged or (is_interrupts_own and registers.interrupts_on):
         return Risk.NONE
-    return _rehearsed_risk(left, _Subject(snapshot, model))
+    return _rehearsed_risk(left, _Program(snapshot, model))
 
 
-class _Subject(NamedTuple):
-    """What is rehearsed. It can be a cache's key, though a Snapshot cannot."""
+class _Program(NamedTuple):
+    """A snapshot on a model, as a cache's key. A Snapshot alone cannot be hashed."""
 
     snapshot: Snapshot
     model: Model
@@ -102,8 +102,8 @@ class _Moment(NamedTuple):
 
 
 @lru_cache(maxsize=64)  # A suite loads the same few programs again and again.
-def _rehearsed_risk(left: Segment, subject: _Subject) -> Risk:
-    exact, changed = (Emulator(subject.model, subject.snapshot) for _ in range(2))
+def _rehearsed_risk(left: Segment, program: _Program) -> Risk:
+    exact, changed = (HostEmulator(program.model, program.snapshot) for _ in range(2))
     changed.write(left.address, left.data)
     at_first = _moment(exact).ram ^ _moment(changed).ram
     for number, (one, other) in enumerate(zip(_rehearse(exact), _rehearse(changed), strict=False)):
@@ -115,42 +115,32 @@ def _rehearsed_risk(left: Segment, subject: _Subject) -> Risk:
             if number == 0:
                 return Risk.NONE
             break
-    return Risk.NONE if is_on_basics_stack(left.addresses, subject.snapshot) else Risk.POSSIBLE
+    return Risk.NONE if is_on_basics_stack(left.addresses, program.snapshot) else Risk.POSSIBLE
 
 
-def _rehearse(emulator: Emulator) -> Iterator[_Moment]:
+def _rehearse(emulator: HostEmulator) -> Iterator[_Moment]:
     """Run a program, and give its state when it first reads a port, and after each stage."""
     at_first_input: list[_Moment] = []
-    readings = _readings(())
 
-    def read_port(_state: CpuState, port: int) -> int:
+    def read_port(state: CpuState, port: int) -> int:
         if not at_first_input:
             at_first_input.append(_moment(emulator))
-        return emulator.read_odd_port(port) if port & 1 else readings[port >> 8]
+        return emulator.read_port(state, port)
 
     emulator.connect(read_port)
     frame_t = emulator.model.frame_t
     for stage, keys in enumerate(_STAGES):
         for down, frames in ((keys, _HELD_FRAMES), ((), _STAGE_FRAMES)):
-            readings = _readings(down)
+            emulator.hold(down)
             emulator.run((stage * _STAGE_FRAMES + frames) * frame_t)
         if stage == 0:
             yield from at_first_input
         yield _moment(emulator)
 
 
-def _moment(emulator: Emulator) -> _Moment:
+def _moment(emulator: HostEmulator) -> _Moment:
     ram = np.frombuffer(b"".join(emulator.banks.values()), np.uint8)
     return _Moment(tuple(emulator.state), ram)
-
-
-@lru_cache
-def _readings(down: tuple[Key, ...]) -> bytes:
-    """What port FE gives for each high byte of its address."""
-    return bytes(
-        NO_KEY & ~sum({1 << key.bit for key in down if not lines >> key.half_row & 1})
-        for lines in range(256)
-    )
 
 
 def _is_in_pixels(left: Segment) -> bool:

@@ -13,7 +13,7 @@ _HEAD = struct.Struct("<BBHH")
 _SLOWEST_CLOCK_HZ = 3_500_000
 _JOB_T = 400
 _LDIR_T, _SUM_T = 23, 15
-"""A byte's worth of each, in uncontended memory, with a tenth to spare."""
+"""The time to copy a byte and to sum one, in uncontended memory, with a tenth to spare."""
 _CONTENTION = 1.8
 """The most that the ULA slows either loop, even for one that runs only while the paper is drawn."""
 
@@ -27,7 +27,7 @@ class JobKind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkerJob:
     """One thing for the worker to do: copy, fill or check some memory, or set the AY."""
 
     kind: JobKind
@@ -37,11 +37,11 @@ class Job:
     data: bytes = b""
 
     @classmethod
-    def ay(cls, register: int, value: int, then_select: int) -> "Job":
+    def ay(cls, register: int, value: int, then_select: int) -> "WorkerJob":
         return cls(JobKind.AY, AT_REST, value << 8 | register, then_select)
 
     @classmethod
-    def check(cls, paging: int, address: int, pages: bytes) -> "Job":
+    def check(cls, paging: int, address: int, pages: bytes) -> "WorkerJob":
         total = sum(struct.unpack(f"<{len(pages) // 2}H", pages))
         # The Z80 adds each carry back in, which never leaves 0 unless every word is 0.
         folded = total and (total - 1) % 0xFFFF + 1
@@ -65,7 +65,7 @@ class Job:
     def encoded(self) -> bytes:
         return _HEAD.pack(self.kind, self.paging, self.address, self.count) + self.data
 
-    def split(self, count: int) -> "tuple[Job, Job]":
+    def split(self, count: int) -> "tuple[WorkerJob, WorkerJob]":
         """Cut a COPY in two after `count` bytes."""
         first, rest = self.data[:count], self.data[count:]
         return (
@@ -78,7 +78,7 @@ class Job:
 class JobList:
     """A Parcel of jobs for the worker."""
 
-    jobs: tuple[Job, ...]
+    jobs: tuple[WorkerJob, ...]
     empty: Packet
     """The packet that carries a list, but for its payload."""
     room_bytes: int

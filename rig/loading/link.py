@@ -14,8 +14,6 @@ STAGE = "Sending the snapshot"
 
 BorderAfter: TypeAlias = Callable[[float], Colour | None]
 """The border's colour in a frame that was drawn after a time, or None if it is not plain."""
-
-
 SetBorder: TypeAlias = Callable[[Colour], float]
 """Has the receiver colour the border, and returns the time by which it has."""
 

@@ -16,12 +16,13 @@ from rig.loading.in_step import InStep
 from rig.loading.keys_link import KeysLink
 from rig.loading.link import Link, LoadFault, Refused, SetBorder
 from rig.loading.machine_kinds import MachineKind
-from rig.loading.next_roms import refuse_firmware_calls, with_sinclair_roms
+from rig.loading.next_roms import refuse_firmware_calls, refuse_possible_calls, with_sinclair_roms
 from rig.loading.picture import UncalibratedVideo
 from rig.loading.plan import Plan
 from rig.loading.serial_link import SerialLink
 from rig.loading.settings import LoaderSettings
 from rig.loading.tape_plan import plans_for_tape
+from rig.programs.basic_roms import refuse_foreign_basic
 from rig.screen.screen import Colour
 from rig.spectrum.models import Model
 from rig.spectrum.presses import NO_PRESSES, Presses
@@ -70,6 +71,10 @@ class Loader(Protocol):
         """
         ...
 
+    def check_run(self, presses: Presses, frames: int) -> None:
+        """Raise BenchFault if the last program, run so far, needed what its load had turned off."""
+        ...
+
     def check_tape(self, blocks: Sequence[Block]) -> None:
         """Raise UsageError if they cannot be played. Touches no device."""
         ...
@@ -102,6 +107,8 @@ def check_machine(snapshot: Snapshot, model: Model) -> None:
 def check_snapshot(snapshot: Snapshot, settings: LoaderSettings, model: Model) -> None:
     """Raise UsageError if such a loader and machine cannot run the snapshot."""
     check_machine(snapshot, model)
+    if settings.roms == "sinclair":
+        refuse_foreign_basic(snapshot)
     if settings.boot_kind.from_card:
         check_stack(snapshot)
 
@@ -132,6 +139,8 @@ class SnapshotLoader:
         self._tries = {stage: min(tries, most_tries) for stage, tries in _TRIES.items()}
         picture = UncalibratedVideo(camera, clock)
         self._booter = Booter(settings, machine.startups[settings.boot], adapter, clock, picture)
+        self._without_firmware: Snapshot | None = None
+        """The user's program that is running, if its load turned the machine's firmware off."""
         self._link: Link
         if port is None:
             self._link = KeysLink(settings, adapter, clock, picture.border_after)
@@ -172,6 +181,7 @@ class SnapshotLoader:
     ) -> LoadReport:
         """Load, trying again if need be. The report's seconds and bytes include every try."""
         self.check(snapshot)
+        self._without_firmware = None
         step = InStep.NO if presses is None else InStep.YES if presses else InStep.IF_FREE
         plan, risk = self._plan(snapshot, self._settings, placing, step)
         sent_before = self._link.bytes_sent
@@ -204,6 +214,10 @@ class SnapshotLoader:
         bytes_sent = self._link.bytes_sent - sent_before
         return LoadReport(seconds, bytes_sent, sent.lost, 1 + failures.total(), risk)
 
+    def check_run(self, presses: Presses, frames: int) -> None:
+        if self._without_firmware is not None:
+            refuse_possible_calls(self._without_firmware, presses, frames)
+
     def check_tape(self, blocks: Sequence[Block]) -> None:
         self._adapter.check_can_play(blocks)
 
@@ -221,6 +235,7 @@ class SnapshotLoader:
         if has_own_roms and settings.roms == "sinclair":
             if placing is not Placing.FIRST:
                 refuse_firmware_calls(snapshot)
+                self._without_firmware = snapshot
             return with_sinclair_roms(plan, snapshot), risk
         return plan, risk
 

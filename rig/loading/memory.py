@@ -4,38 +4,40 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rig.loading.jobs import AT_REST, Job, JobKind
+from rig.loading.jobs import AT_REST, JobKind, WorkerJob
 from rig.spectrum.snapshot import FIXED_BANKS, PAGED_START, RAM_START, Segment, Snapshot, place_of
 
 _WORTH_FILLING = re.compile(rb"(.)\1{15,}", re.DOTALL)
 """A shorter run costs more in the heads of jobs than it saves."""
 
 
-class Stretch(NamedTuple):
+class Span(NamedTuple):
     """Bytes within one bank, and where the Z80 sees them with `paging` in port 7FFD."""
 
     paging: int
     address: int
     data: bytes
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self) -> Iterator[WorkerJob]:
         done = 0
         for run in _WORTH_FILLING.finditer(self.data):
             yield from self._copy(done, run.start())
-            yield Job(JobKind.FILL, self.paging, self.address + run.start(), len(run[0]), run[1])
+            yield WorkerJob(
+                JobKind.FILL, self.paging, self.address + run.start(), len(run[0]), run[1]
+            )
             done = run.end()
         yield from self._copy(done, len(self.data))
 
-    def check(self) -> Job:
-        return Job.check(self.paging, self.address, self.data)
+    def check(self) -> WorkerJob:
+        return WorkerJob.check(self.paging, self.address, self.data)
 
-    def _copy(self, start: int, end: int) -> Iterator[Job]:
+    def _copy(self, start: int, end: int) -> Iterator[WorkerJob]:
         if end > start:
             data = self.data[start:end]
-            yield Job(JobKind.COPY, self.paging, self.address + start, len(data), data)
+            yield WorkerJob(JobKind.COPY, self.paging, self.address + start, len(data), data)
 
 
-class Memory:
+class MemoryImage:
     """A snapshot's banks, to be written over. Addresses are as the program will see them."""
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -64,12 +66,12 @@ class Memory:
         runs = re.finditer(rb"(.)\1{%d,}" % (count - 1), ram, re.DOTALL)
         free = [range(RAM_START + run.start(), RAM_START + run.end()) for run in runs]
         for hole in taken:
-            free = [part for run in free for part in without(run, hole) if len(part) >= count]
+            free = [part for run in free for part in parts_around(run, hole) if len(part) >= count]
         if not free:
             return None
         return Segment(free[-1].stop - count, ram[: free[-1].stop - RAM_START][-count:])
 
-    def stretches(self, leaving_out: Sequence[range] = ()) -> Iterator[Stretch]:
+    def spans(self, leaving_out: Sequence[range] = ()) -> Iterator[Span]:
         """All of it, the screen first, but for these addresses in bank 2, given in order."""
         for bank in sorted(self.banks, key=lambda bank: bank != 5):
             data, base = self.banks[bank], FIXED_BANKS.get(bank, PAGED_START)
@@ -78,14 +80,14 @@ class Memory:
             end = range(base + len(data), base + len(data))
             for hole in (*leaving_out, end) if bank == 2 else (end,):
                 if hole.start > start:
-                    yield Stretch(paging, start, bytes(data[start - base : hole.start - base]))
+                    yield Span(paging, start, bytes(data[start - base : hole.start - base]))
                 start = hole.stop
 
     def _place(self, address: int, top_bank: int | None = None) -> tuple[int, int]:
         return place_of(address, self.top_bank if top_bank is None else top_bank)
 
 
-def without(whole: range, hole: range) -> tuple[range, range]:
+def parts_around(whole: range, hole: range) -> tuple[range, range]:
     """The parts before a hole and after it. Either may be empty."""
     return (
         range(whole.start, min(whole.stop, hole.start)),

@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rig.loading.jobs import PAGE_BYTES
-from rig.loading.memory import without
+from rig.loading.memory import parts_around
 from rig.loading.receiver import HOMES
 from rig.screen.font import glyphs
 from rig.spectrum.cells import CELL, CELLS
@@ -70,7 +70,7 @@ def in_a_run(
     visible = [
         run._replace(addresses=part)
         for run in _visible_runs(snapshot)
-        for part in without(run.addresses, range(home, home + PAGE_BYTES))
+        for part in parts_around(run.addresses, range(home, home + PAGE_BYTES))
         if len(part) >= finish_bytes + last_bytes
     ]
     hidden = [
@@ -103,22 +103,18 @@ def places_to_lose(snapshot: Snapshot, count: int, taken: range = range(0)) -> I
         yield stack.start
     runs = [run.addresses for run in _unused(_visible_runs(snapshot), snapshot)]
     for run in sorted(runs, key=len, reverse=True)[:_RUNS_TRIED]:
-        part = max(without(run, taken), key=len) if _overlap(run, taken) else run
+        part = max(parts_around(run, taken), key=len) if _overlap(run, taken) else run
         yield part[(len(part) - count) // 2]
     yield from _least_seen_pixels(snapshot, count, taken)
 
 
 def is_on_basics_stack(addresses: range, snapshot: Snapshot) -> bool:
     """Whether bytes are just under BASIC's SP, where the ROM's own calls leave litter anyway."""
-
-    def variable(address: int) -> int:
-        return int.from_bytes(snapshot.ram[address - RAM_START :][:2], "little")
-
-    sp, ramtop = snapshot.registers.sp, variable(RAMTOP)
+    sp, ramtop = snapshot.registers.sp, snapshot.word_at(RAMTOP)
     return (
         addresses.stop == sp
-        and all(0 <= ramtop - each < _BASICS_STACK_BYTES for each in (sp, variable(ERR_SP)))
-        and RAMTOP < variable(STKEND) <= addresses.start
+        and all(0 <= ramtop - each < _BASICS_STACK_BYTES for each in (sp, snapshot.word_at(ERR_SP)))
+        and RAMTOP < snapshot.word_at(STKEND) <= addresses.start
     )
 
 
@@ -172,7 +168,7 @@ def _off_screen(addresses: range, snapshot: Snapshot) -> list[range]:
     above = range(max(addresses.start, RAM_START + DISPLAY_BYTES), addresses.stop)
     if snapshot.top_bank != _SHADOW_BANK:
         return [above]
-    return list(without(above, range(PAGED_START, PAGED_START + DISPLAY_BYTES)))
+    return list(parts_around(above, range(PAGED_START, PAGED_START + DISPLAY_BYTES)))
 
 
 def _visible_runs(snapshot: Snapshot) -> Iterator[_EqualBytes]:

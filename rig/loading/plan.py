@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from rig.loading.jobs import AT_REST, Job, JobKind, JobList
-from rig.loading.memory import Stretch
+from rig.loading.jobs import AT_REST, JobKind, JobList, WorkerJob
+from rig.loading.memory import Span
 from rig.loading.packets import Packet, Parcel
 from rig.loading.receiver import Receiver, byte, words
 from rig.loading.settings import LinkKind
@@ -57,16 +57,18 @@ def worker_packet(receiver: Receiver, registers: Registers) -> Packet:
     return packet(receiver, receiver["worker"], code, run=receiver["preset"])
 
 
-def job_list(receiver: Receiver, jobs: Iterable[Job], work_bytes: int | None = None) -> JobList:
+def job_list(
+    receiver: Receiver, jobs: Iterable[WorkerJob], work_bytes: int | None = None
+) -> JobList:
     """Make a parcel of jobs. With the worker, each packet keeps within `work_bytes`, if given."""
     start = receiver["worker_end"]
     end = receiver["worker"] + (work_bytes or receiver["work_bytes"])
     return JobList(tuple(jobs), packet(receiver, start, b"", run=receiver["work"]), end - start)
 
 
-def filling(receiver: Receiver, stretches: Iterable[Stretch]) -> Iterator[Parcel]:
+def filling(receiver: Receiver, spans: Iterable[Span]) -> Iterator[Parcel]:
     listed = []
-    for job in (job for stretch in stretches for job in stretch.jobs()):
+    for job in (job for span in spans for job in span.jobs()):
         if (
             job.kind is JobKind.COPY
             and job.paging == AT_REST
@@ -84,13 +86,13 @@ _INTERRUPT_MODES = (0x46, 0x56, 0x5E)
 _DI, _EI = 0xF3, 0xFB
 
 
-def early_ay_jobs(snapshot: Snapshot, model: Model, link: LinkKind) -> list[Job]:
+def early_ay_jobs(snapshot: Snapshot, model: Model, link: LinkKind) -> list[WorkerJob]:
     """Set every register of the AY that the link can spare."""
     if not model.has_paging and snapshot.ay_registers is None:
         return []
     selected = AY_IO_PORT if link.uses_ay else snapshot.ay_selected
     return [
-        Job.ay(register, value, selected)
+        WorkerJob.ay(register, value, selected)
         for register, value in enumerate(snapshot.ay_at_start)
         if not link.uses_ay or register not in (AY_MIXER, AY_IO_PORT)
     ]

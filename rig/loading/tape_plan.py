@@ -9,8 +9,8 @@ there is another run of equal bytes for it to wait in.
 from collections.abc import Iterator
 
 from rig.loading.in_step import InStep, delay, survey_packet
-from rig.loading.jobs import AT_REST, PAGE_BYTES, Job
-from rig.loading.memory import Memory, Stretch
+from rig.loading.jobs import AT_REST, PAGE_BYTES, WorkerJob
+from rig.loading.memory import MemoryImage, Span
 from rig.loading.packets import Packet, Parcel
 from rig.loading.placement import Placement, choose_home, in_a_run, in_the_screen
 from rig.loading.plan import (
@@ -30,7 +30,7 @@ from rig.spectrum.models import Model
 from rig.spectrum.snapshot import Segment, Snapshot
 
 _POPPED_WORDS = 9
-"""In the finish's table, besides those for ports."""
+"""The words in the finish's table, besides those for ports."""
 _PAGING_PORT_LOW = 0xFD
 _CALL_BYTES = 3
 """The finish and the mover each begin by calling the link's farewell, unless that is done."""
@@ -92,7 +92,7 @@ class _Planner:
         return iter(without_spare)
 
     def _plan(self, placement: Placement, displaced: range, left: Segment, has_gate: bool) -> Plan:
-        snapshot, receiver, memory = self._snapshot, self._receiver, Memory(self._snapshot)
+        snapshot, receiver, memory = self._snapshot, self._receiver, MemoryImage(self._snapshot)
         memory.banks.setdefault(placement.bank, bytearray(2 * PAGE_BYTES))
         memory.write(left.address, left.data)
         finish = _finish(
@@ -112,7 +112,9 @@ class _Planner:
         parcels = (*first, *_memory(receiver, memory, displaced, self._ay_jobs), go)
         return Plan(receiver, parcels, left, memory.with_mirrors(left.addresses), mover is not None)
 
-    def _hide_mover(self, memory: Memory, placement: Placement, displaced: range) -> int | None:
+    def _hide_mover(
+        self, memory: MemoryImage, placement: Placement, displaced: range
+    ) -> int | None:
         """Put the mover into a run of equal bytes and return its address, if one is free."""
         if self._step is InStep.NO:
             return None
@@ -143,22 +145,22 @@ def _displaced(home: int, end: int, code_bytes: int) -> range:
 
 
 def _memory(
-    receiver: Receiver, memory: Memory, displaced: range, ay_jobs: list[Job]
+    receiver: Receiver, memory: MemoryImage, displaced: range, ay_jobs: list[WorkerJob]
 ) -> Iterator[Parcel]:
     worker, home = receiver["worker"], displaced.start
     worker_page, buffer = range(worker, worker + PAGE_BYTES), range(worker + PAGE_BYTES, home)
-    yield from filling(receiver, memory.stretches(leaving_out=[range(worker, displaced.stop)]))
+    yield from filling(receiver, memory.spans(leaving_out=[range(worker, displaced.stop)]))
     if ay_jobs:
         yield job_list(receiver, ay_jobs)
 
     # From here on, the lists keep within the worker's own page.
-    contents = Stretch(AT_REST, buffer.start, memory.read(buffer))
+    contents = Span(AT_REST, buffer.start, memory.read(buffer))
     jobs = list(contents.jobs())
     if sum(job.size for job in jobs) > PAGE_BYTES:
         yield packet(receiver, buffer.start, contents.data)
         jobs = []
-    checked = memory.stretches(leaving_out=[worker_page, range(home, home + PAGE_BYTES)])
-    yield job_list(receiver, jobs + [stretch.check() for stretch in checked], PAGE_BYTES)
+    checked = memory.spans(leaving_out=[worker_page, range(home, home + PAGE_BYTES)])
+    yield job_list(receiver, jobs + [span.check() for span in checked], PAGE_BYTES)
     yield packet(receiver, worker, memory.read(worker_page))
 
 

@@ -8,15 +8,16 @@ from itertools import pairwise
 from pathlib import Path
 
 from rig.errors import UsageError
-from rig.programs.assembler.dialects import Mistake
+from rig.programs.assembler.dialects import BadStatement
 from rig.programs.assembler.passes import Pass
 from rig.programs.assembler.statements import SourceFiles
 from rig.programs.assembler.tokens import number_in
+from rig.programs.paging import names_the_paging_port
 from rig.programs.symbols import Symbols, bank_and_address, symbols_of, value_of
 from rig.programs.unset_memory import without
 from rig.sources import ASM
 from rig.spectrum import system_variables
-from rig.spectrum.snapshot import RAM_END, RAM_START, Registers, Segment, Snapshot
+from rig.spectrum.snapshot import PAGED_START, RAM_END, RAM_START, Registers, Segment, Snapshot
 
 _ATTRIBUTES = Segment(0x5800, b"\x38" * 768)
 _USUAL_STACK_TOP = 0xFF58
@@ -53,7 +54,7 @@ def assemble(source: Path, defines: Mapping[str, int] | None = None) -> Assembly
     files = SourceFiles(source)
     try:
         first = Pass(files, defines or {})
-    except Mistake as mistake:
+    except BadStatement as mistake:
         raise UsageError(f"Cannot use that build option (-D): {mistake}.") from None
     first.run()
     second = Pass(files, defines or {}, first)
@@ -98,7 +99,7 @@ def snapshot_of(assembly: Assembly) -> Snapshot:
     """Put code into a 48K, set up as for RANDOMIZE USR, so that it may call the ROM."""
     segments = sorted(assembly.segments, key=lambda segment: segment.address)
     _check_places(segments)
-    basic, sp = system_variables.after_start_up(_stack_top(segments))
+    basic, sp = system_variables.after_start_up(_stack_top(assembly, segments))
     memory = bytearray(RAM_END)
     for segment in (_ATTRIBUTES, *basic, *segments):
         memory[segment.address : _end(segment)] = segment.data
@@ -129,9 +130,16 @@ def _check_places(segments: Sequence[Segment]) -> None:
         raise UsageError(f"The code runs {excess} bytes past the end of memory. Lower its ORG.")
 
 
-def _stack_top(segments: Sequence[Segment]) -> int:
+def _stack_top(assembly: Assembly, segments: Sequence[Segment]) -> int:
     """Choose where the stack goes. Just below code is safest, as variables often follow code."""
-    for top in (_USUAL_STACK_TOP, *(segment.address for segment in segments), RAM_END):
+    below_code = [segment.address for segment in segments]
+    tops = [_USUAL_STACK_TOP, *below_code, RAM_END]
+    if assembly.end is not None:
+        # END is for pasmo's tape, whose loader does CLEAR. The top of memory is then the program's.
+        tops = [*below_code, *tops]
+    if names_the_paging_port(assembly.code):
+        tops = [*(top for top in (*below_code, PAGED_START) if top <= PAGED_START), *tops]
+    for top in tops:
         bottom = top - _STACK_BYTES
         clear = all(_end(segment) <= bottom or segment.address >= top for segment in segments)
         if clear and bottom >= system_variables.END:

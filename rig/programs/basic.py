@@ -45,6 +45,8 @@ _LABELLED = re.compile(r" *@([^ :]+):(.*)")
 _REFERENCE = re.compile(r"\\.|@([^ :]+)")
 _CONTINUED = re.compile(r"((?:[^\\]|\\[ '.:]{2}|\\[^ ])*+)\\ *")
 _TYPOGRAPHY = str.maketrans("\xa0\u2018\u2019\u2013\u2212", " ''--", "\t\f\ufeff\u200b")
+_TABS_BETWEEN_WORDS = re.compile(r'"[^"\n]*+"|(?<=\w)(\t++)(?=\w)')
+"""A tab keeps two words apart. Any other, even in a string, is dropped, as zmakebas does."""
 _CURLY_QUOTES = str.maketrans("\u201c\u201d", '""')
 _SHOWN = 60
 
@@ -70,7 +72,9 @@ class _BadListing(Exception):
 
 def read_listing(path: Path) -> Listing:
     """Tokenise a listing, and check its syntax. Raises UsageError, which names the line."""
-    whole = read_text(path, LIMIT_BYTES).translate(_TYPOGRAPHY)
+    whole = _TABS_BETWEEN_WORDS.sub(
+        lambda found: " " if found[1] else found[0], read_text(path, LIMIT_BYTES)
+    ).translate(_TYPOGRAPHY)
     written = list(_written_lines(whole))
     try:
         _refuse_other_dialects(whole, written)

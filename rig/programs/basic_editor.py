@@ -3,13 +3,13 @@
 import struct
 from dataclasses import replace
 
-from rig.programs.emulating import Emulator, set_registers
+from rig.programs.emulating import HostEmulator, set_registers
 from rig.programs.tape_loading import after_typing
 from rig.spectrum.models import ZX48
-from rig.spectrum.system_variables import ERR_NR
+from rig.spectrum.system_variables import ERR_NR, ERR_SP
 
 _CALL_LINE_SCAN, _AFTER_LINE_SCAN = 0x12B4, 0x12B7
-_ERR_SP, _E_LINE, _WORKSP = 0x5C3D, 0x5C59, 0x5C61
+_E_LINE, _WORKSP = 0x5C59, 0x5C61
 _NO_ERROR = 0xFF
 _PATIENCE_T = 30 * ZX48.clock_hz
 _PRINT = b"\xf5"
@@ -17,11 +17,12 @@ _WORD = struct.Struct("<H")
 
 
 class Editor:
+    """A 48K that is given one line after another, as if each had been typed."""
+
     def __init__(self) -> None:
         self._basic = after_typing('LOAD ""\n', ZX48)
-        self._emulator = Emulator(ZX48, self._basic)
-        memory = self._emulator.memory()
-        self._line_at, self._stack = (_WORD.unpack_from(memory, at)[0] for at in (_E_LINE, _ERR_SP))
+        self._emulator = HostEmulator(ZX48, self._basic)
+        self._line_at, self._stack = self._basic.word_at(_E_LINE), self._basic.word_at(ERR_SP)
 
     def takes(self, typed: bytes) -> bool:
         """Whether the ROM accepts a line's syntax."""

@@ -206,7 +206,7 @@ def _keywords() -> dict[str, int]:
 @cache
 def _keyword_pattern() -> re.Pattern[str]:
     patterns = (
-        " *".join(map(re.escape, word.split())) + "(?![A-Z])" * word[-1].isalpha()
+        " *".join(map(re.escape, word.split())) + ("(?![A-Z])" if word[-1].isalpha() else "")
         for word in sorted(_spellings(), key=len, reverse=True)
     )
     return re.compile("|".join(patterns), re.IGNORECASE | re.ASCII)

@@ -82,7 +82,7 @@ def assemble_source(
     source: Path, defines: Mapping[str, int] | None, assembler: Sequence[str] | None
 ) -> Assembled:
     """Assemble a source. `assembler` is the config's, for users' sources only."""
-    # Check the path first, or the assembler would report it as a mistake in the source.
+    # An unusable path must raise here, or the assembler would report it as a mistake in the source.
     with suppress(FileNotFoundError):
         source.stat()
     if assembler and not is_own(source):

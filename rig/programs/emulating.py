@@ -1,8 +1,9 @@
 """An emulator that the host uses to prepare programs. It plays no part in a test's verdict."""
 
 from array import array
-from collections.abc import Callable, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,7 +16,17 @@ from rig.errors import UsageError
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.keys import Chord, Control, Joy, keys_among
 from rig.spectrum.models import ZX48, ZX128, Model, roms_of
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, Registers, Snapshot, place_of
+from rig.spectrum.snapshot import (
+    BANK_BYTES,
+    BANKS_48K,
+    PAGING_LOCK,
+    RAM_START,
+    ROM_48,
+    Registers,
+    Snapshot,
+    place_of,
+    shown_bank,
+)
 
 CpuState: TypeAlias = MutableSequence[int]
 """The Z80's registers and its clock, at the places that `skoolkit.simutils` names."""
@@ -37,14 +48,13 @@ _PAIRS = {
 }
 """Where each pair's high byte is. The low byte follows it."""
 _WHOLE = {"pc": index.PC, "sp": index.SP, "i": index.I, "r": index.R, "interrupt_mode": index.IM}
-_NO_JOYSTICK, _NO_DEVICE = 0x00, 0xFF
+_NO_DEVICE = 0xFF
 _AY_REGISTERS = 16
 _START_S, _AFTER_KEY_S, _HOLD_S = 5, 3, 0.1
 _FAR_OFF_T = 1 << 62
 _LOADERS_LOOPS = {Accelerator(*loop) for loop in ACCELERATORS.values()}
 """The loops in which known loaders wait for an edge. SkoolKit can skip their iterations."""
 _BOTH_DELAY_LOOPS = 3
-_ROM_48, _LOCKED, _SHADOW_SCREEN = 0x10, 0x20, 0x08
 
 
 def registers_of(state: CpuState) -> Registers:
@@ -65,7 +75,7 @@ def set_registers(state: CpuState, registers: Registers) -> None:
 def new_simulator(memory: object, for_recording: bool = False) -> Any:
     """SkoolKit's Z80, on 64K of bytes or on a 128K's Memory.
 
-    That for a recording has contention, and no interrupts of its own.
+    The one for a recording has contention, and no interrupts of its own.
     """
     if CSimulator is None:
         raise UsageError(
@@ -77,8 +87,8 @@ def new_simulator(memory: object, for_recording: bool = False) -> Any:
     return index.from_memory(CSimulator, memory)
 
 
-class Emulator:
-    """A Spectrum with no contention, on which no key is pressed until `connect` says otherwise.
+class HostEmulator:
+    """A Spectrum with no contention, and with a Kempston interface.
 
     One that is `for_recording` has contention, and is run by `run_fetches` and `interrupt`.
     """
@@ -89,6 +99,8 @@ class Emulator:
         self.model = model
         self.on_paging: Callable[[int], None] = lambda _: None
         """Called for each write to port 7FFD, even on a 48K, which has no such port."""
+        self.executed: set[int] | None = None
+        """If it is a set, `run` adds the address of each instruction."""
         self._paging, self._border = snapshot.port_7ffd, snapshot.border
         self._ay = bytearray(snapshot.ay_registers or _AY_REGISTERS)
         self._ay_selected = snapshot.ay_selected
@@ -112,11 +124,20 @@ class Emulator:
         self.state: CpuState = self._simulator.registers
         set_registers(self.state, snapshot.registers)
         self.state[index.T] = now_t
-        self.connect(lambda _, port: self.read_odd_port(port) if port & 1 else NO_KEY)
+        self.hold(())
+        self.connect(self.read_port)
 
     @property
     def now_t(self) -> int:
         return int(self.state[index.T])
+
+    @property
+    def pc(self) -> int:
+        return int(self.state[index.PC])
+
+    @property
+    def sp(self) -> int:
+        return int(self.state[index.SP])
 
     @property
     def paging(self) -> int:
@@ -125,11 +146,17 @@ class Emulator:
 
     @property
     def has_48_rom_in(self) -> bool:
-        return bool(self._paging & _ROM_48)
+        return bool(self._paging & ROM_48)
 
     @property
     def display(self) -> bytes:
-        return bytes(self.banks[7 if self._paging & _SHADOW_SCREEN else 5][:DISPLAY_BYTES])
+        return bytes(self.banks[shown_bank(self._paging)][:DISPLAY_BYTES])
+
+    def hold(self, controls: Iterable[Control]) -> None:
+        """Have just these keys and joystick switches down from now on."""
+        down = frozenset(controls)
+        self._key_readings = _key_readings(down)
+        self._joystick = sum(1 << each.bit for each in down if isinstance(each, Joy))
 
     def connect(self, read_port: ReadPort) -> None:
         """Have `read_port` answer every IN. It is called with PC still at the instruction."""
@@ -141,7 +168,9 @@ class Emulator:
 
         Without `interrupts` none is taken, though a HALT still ends when one is due.
         """
-        self._simulator.trace(None, stop_at, 0, until_t, interrupts, None, None, None, None, None)
+        self._simulator.trace(
+            None, stop_at, 0, until_t, interrupts, None, self.executed, None, None, None
+        )
         return bool(self.state[index.PC] == stop_at)
 
     def run_fetches(self, count: int) -> int:
@@ -210,12 +239,16 @@ class Emulator:
             plain, paging=self._paging, ay_registers=bytes(self._ay), ay_selected=self._ay_selected
         )
 
+    def read_port(self, _state: CpuState, port: int) -> int:
+        """What a port gives, unless something else has been connected."""
+        return self.read_odd_port(port) if port & 1 else self._key_readings[port >> 8]
+
     def read_odd_port(self, port: int) -> int:
         """What a port other than the ULA's gives."""
         is_ay = self.model.has_paging and port & 0xC002 == 0xC000
         if is_ay and self._ay_selected < _AY_REGISTERS:
             return self._ay[self._ay_selected]
-        return _NO_DEVICE if port & 0x20 else _NO_JOYSTICK
+        return _NO_DEVICE if port & 0x20 else self._joystick
 
     def _write_port(self, _state: CpuState, port: int, value: int, _offset: int) -> None:
         if not port & 1:
@@ -224,7 +257,7 @@ class Emulator:
             return
         if not port & 0x8000:
             self.on_paging(value)
-            if not self._paging & _LOCKED:
+            if not self._paging & PAGING_LOCK:
                 self._paging = value
         elif port & 0x4000:
             self._ay_selected = value
@@ -232,31 +265,35 @@ class Emulator:
             self._ay[self._ay_selected] = value
 
 
-class Moment(NamedTuple):
+@lru_cache
+def _key_readings(down: frozenset[Control]) -> bytes:
+    """What port FE gives for each high byte of its address."""
+    keys = keys_among(down)
+    return bytes(
+        NO_KEY & ~sum({1 << key.bit for key in keys if not lines >> key.half_row & 1})
+        for lines in range(256)
+    )
+
+
+class RunState(NamedTuple):
+    """A program's state, some time into a run."""
+
     state: Snapshot
     display: bytes
     is_last: bool
     """Whether it is the last before a key, or of the whole run; or the program as it was loaded."""
 
 
-def each_second(snapshot: Snapshot, keys: Sequence[Chord] = ()) -> list[Moment]:
+def each_second(snapshot: Snapshot, keys: Sequence[Chord] = ()) -> list[RunState]:
     """Run it on a 128K for some seconds, and for a few more after each of the keys."""
-    emulator, down = Emulator(ZX128, snapshot), list[Control]()
-
-    def read_port(_: CpuState, port: int) -> int:
-        if not port & 1:
-            rows = (key for key in keys_among(down) if not port >> 8 + key.half_row & 1)
-            return NO_KEY & ~sum({1 << key.bit for key in rows})
-        joystick = sum(1 << each.bit for each in down if isinstance(each, Joy))
-        return emulator.read_odd_port(port) | (0 if port & 0x20 else joystick)
-
-    emulator.connect(read_port)
-    moments = [Moment(snapshot, emulator.display, is_last=True)]
+    emulator = HostEmulator(ZX128, snapshot)
+    moments = [RunState(snapshot, emulator.display, is_last=True)]
     for chord, seconds in (((), _START_S), *((chord, _AFTER_KEY_S) for chord in keys)):
-        began_t, down[:] = emulator.now_t, chord
+        began_t = emulator.now_t
+        emulator.hold(chord)
         emulator.run(began_t + int(_HOLD_S * ZX128.clock_hz))
-        down.clear()
+        emulator.hold(())
         for second in range(1, seconds + 1):
             emulator.run(began_t + second * ZX128.clock_hz)
-            moments.append(Moment(emulator.snapshot(), emulator.display, second == seconds))
+            moments.append(RunState(emulator.snapshot(), emulator.display, second == seconds))
     return moments

@@ -17,7 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rig.errors import UsageError
-from rig.programs.emulating import Moment, each_second
+from rig.programs.emulating import RunState, each_second
 from rig.programs.font_likeness import (
     CAPITALS,
     DIGITS,
@@ -154,7 +154,7 @@ _Place = tuple[_Area, int, str]
 class _Screens:
     """What a program showed as it ran."""
 
-    def __init__(self, moments: Sequence[Moment]) -> None:
+    def __init__(self, moments: Sequence[RunState]) -> None:
         ordered = sorted(moments, key=lambda moment: moment.is_last)[::-1]
         shown = list(dict.fromkeys(moment.display for moment in ordered))[:_MOST_SCREENS]
         self._inks = [Ink(Bitmap.of_shades(shades_of(display))) for display in shown]
@@ -175,7 +175,7 @@ class _Screens:
         return self.sampled(FoundFont(_whole_set(area, offset), place.format(area.place(offset))))
 
     def sampled(self, found: FoundFont) -> FoundFont:
-        """With a sample, and the width at which it is printed."""
+        """Give a font its sample, and the width at which it is printed."""
         font, lines = found.font, self._lines(found.font)
         if font.width != PROPORTIONAL:
             steps = Counter(step for line in lines for step in _steps(line, font))
@@ -219,25 +219,21 @@ def _is_part_of(font: Font, other: Font) -> bool:
     return _trimmed(font).items() <= _trimmed(other).items()
 
 
-def _word(state: Snapshot, address: int) -> int:
-    return int.from_bytes(state.ram[address - RAM_START :][:2], "little")
-
-
 def _given_to_the_rom(state: Snapshot) -> _Place | None:
-    area, offset = _Area(state.ram), _word(state, _CHARS) + _CONTROL_BYTES - RAM_START
+    area, offset = _Area(state.ram), state.word_at(_CHARS) + _CONTROL_BYTES - RAM_START
     data = area.take(offset, FONT_BYTES) if offset >= 0 else b""
     # A program that does without the ROM may keep anything in the system variables.
-    trusted = _word(state, _CHANS) in _USUAL_CHANS and data != rom_font().data
+    trusted = state.word_at(_CHANS) in _USUAL_CHANS and data != rom_font().data
     if any(data) and (trusted or _is_font(data)):
         return area, offset, "The program gives the ROM a font at {}"
     return None
 
 
-def _graphics(moment: Moment) -> FoundFont | None:
+def _graphics(moment: RunState) -> FoundFont | None:
     """The user-defined graphics, without those that are still the ROM's capitals."""
     state = moment.state
-    address = _word(state, _UDG)
-    if _word(state, _CHANS) not in _USUAL_CHANS or address < RAM_START:
+    address = state.word_at(_UDG)
+    if state.word_at(_CHANS) not in _USUAL_CHANS or address < RAM_START:
         return None
     shapes = lines_of(_Area(state.ram).take(address - RAM_START, UDG_BYTES))
     is_capital = (shapes == lines_of(rom_font().data)[CAPITALS[: len(shapes)]]).all(axis=1)
@@ -254,8 +250,8 @@ def _cells_in(display: bytes) -> set[bytes]:
     return {cell.tobytes() for cell in np.packbits(by_cell(ink), axis=0).T}
 
 
-def _areas(moment: Moment) -> Iterator[_Area]:
-    """After the start, memory is searched only before each key and at the end, for speed."""
+def _areas(moment: RunState) -> Iterator[_Area]:
+    """The memory to search. For speed, that is only at the start, each key and the end."""
     if moment.is_last:
         state = moment.state
         yield _Area(state.ram[DISPLAY_BYTES:], RAM_START + DISPLAY_BYTES)
@@ -350,7 +346,7 @@ def _fzx_at(area: _Area, offset: int) -> Font | None:
     return None
 
 
-def _runs_of_letters(moments: Sequence[Moment], known: Sequence[Font]) -> Iterator[FoundFont]:
+def _runs_of_letters(moments: Sequence[RunState], known: Sequence[Font]) -> Iterator[FoundFont]:
     """Fonts of only A to Z or 0 to 9. With no space to mark them, their cells on a screen do."""
     seen = {
         shape.tobytes()

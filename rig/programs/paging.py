@@ -7,25 +7,26 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.programs.emulating import Emulator
+from rig.programs.emulating import HostEmulator
 from rig.programs.formats.decoding import Unusable
 from rig.programs.unset_memory import whole_bank
 from rig.spectrum.models import ZX48, Model
-from rig.spectrum.snapshot import BANK_BYTES, Snapshot
+from rig.spectrum.snapshot import BANK_BYTES, PAGING_LOCK, ROM_48, Snapshot, shown_bank
 
 NEEDS_A_128 = "needs a 128K, and the bench's machine is a 48K: {}. Choose a 128K bench."
 FILLS_BANKS = "it fills banks of memory that a 48K lacks"
-_ROM_48 = 0x10
 _BANK_M = 0x1B5C
 """Where in bank 5 programs keep a copy of the last value written to port 7FFD."""
 _WATCHED_S = 2
 _OUT_TO_C = re.compile(rb"\xed[\x41\x49\x51\x59\x61\x69\x79\xa3\xab]")
 _NAMES_THE_PORT = re.compile(
-    rb"(?s)\xfd\x7f|\x06\x7f.{0,32}[\x01\x0e]\xfd|[\x01\x0e]\xfd.{0,32}\x06\x7f"
+    rb"(?s)\xfd\x7f|\x0e\xfd|\x01\xfd[\0-\x7f]|\x06\x7f.{0,32}\x01\xfd|\x01\xfd.{0,32}\x06\x7f"
 )
-"""7FFD as a word, or its halves loaded into B and C."""
-_SHORT_OUT = re.compile(rb"(?s)(?:\x3e|\xf6).\xd3\xfd")
-"""A is loaded, and then OUT (0xFD),A."""
+"""7FFD as a word; FD loaded into C; or BC loaded with a port that a 128 takes for 7FFD."""
+_SHORT_OUT = re.compile(
+    rb"(?s)(?:\x3a..|[\x3e\xc6\xe6\xee\xf6].|[\x0a\x1a\x3c\x3d\x78-\x7e\xa0-\xb6\xf1])\xd3\xfd"
+)
+"""An instruction that sets A, and then OUT (0xFD),A."""
 
 
 def in_usr0_mode(snapshot: Snapshot) -> Snapshot:
@@ -33,7 +34,7 @@ def in_usr0_mode(snapshot: Snapshot) -> Snapshot:
     banks = dict.fromkeys(range(8), bytes(BANK_BYTES)) | dict(snapshot.banks)
     added = [whole_bank(number) for number in banks if number not in snapshot.banks]
     unset = (*snapshot.unset, *added) if snapshot.unset else ()
-    return replace(snapshot, banks=banks, paging=_ROM_48, unset=unset)
+    return replace(snapshot, banks=banks, paging=ROM_48, unset=unset)
 
 
 def free_to_page(snapshot: Snapshot) -> Snapshot:
@@ -42,8 +43,15 @@ def free_to_page(snapshot: Snapshot) -> Snapshot:
         return snapshot
     low = bytearray(snapshot.banks[5])
     if not any(low[_BANK_M - 8 : _BANK_M + 8]):
-        low[_BANK_M] = _ROM_48
+        low[_BANK_M] = ROM_48
     return in_usr0_mode(replace(snapshot, banks={**snapshot.banks, 5: bytes(low)}))
+
+
+def names_the_paging_port(code: bytes) -> bool:
+    """Whether some code has instructions that could write to port 7FFD."""
+    return bool(
+        _SHORT_OUT.search(code) or (_OUT_TO_C.search(code) and _NAMES_THE_PORT.search(code))
+    )
 
 
 def for_model(snapshot: Snapshot, model: Model | None) -> Snapshot:
@@ -54,13 +62,10 @@ def for_model(snapshot: Snapshot, model: Model | None) -> Snapshot:
     """
     if snapshot.paging is not None:
         return snapshot
-    ram, can_page = snapshot.ram, model is None or model.has_paging
-    names_the_port = _SHORT_OUT.search(ram) or (
-        _OUT_TO_C.search(ram) and _NAMES_THE_PORT.search(ram)
-    )
-    if names_the_port and can_page:
+    can_page = model is None or model.has_paging
+    if can_page and names_the_paging_port(snapshot.ram):
         return free_to_page(snapshot)
-    emulator = Emulator(ZX48, snapshot)
+    emulator = HostEmulator(ZX48, snapshot)
     watch = PagingWatch(emulator)
     emulator.run_by_ear((), 0, _WATCHED_S * ZX48.clock_hz, None)
     if can_page:
@@ -72,7 +77,7 @@ def for_model(snapshot: Snapshot, model: Model | None) -> Snapshot:
 
 _A_TEST_BYTES = 32
 """The most bytes that a program changes if it is only testing whether it is on a 128K."""
-_SHADOW_BANK, _SHADOW_SCREEN, _LOCK = 7, 0x08, 0x20
+_SHADOW_BANK = 7
 
 
 class PagingWatch:
@@ -82,7 +87,7 @@ class PagingWatch:
     fills one bank with music that it never plays on a 48K.
     """
 
-    def __init__(self, emulator: Emulator) -> None:
+    def __init__(self, emulator: HostEmulator) -> None:
         self._top = np.frombuffer(emulator.banks[0], np.uint8)
         self._before = self._top.copy()
         self._paging = 0
@@ -101,14 +106,14 @@ class PagingWatch:
     def needs_a_128(self) -> bool:
         self._page(self._paging)
         filled = [bank for bank, meant in self._meant.items() if bank and _many(meant >= 0)]
-        shows_its_own = bool(self._paging & _SHADOW_SCREEN) and _SHADOW_BANK in filled
+        shows_its_own = shown_bank(self._paging) == _SHADOW_BANK and _SHADOW_BANK in filled
         return self._missed or shows_its_own or (len(filled) > 1 and any(map(self._spoilt, filled)))
 
     def _page(self, paging: int) -> None:
         changed = self._top != self._before
         self._meant[self._paging & 7][changed] = self._top[changed]
         self._before = self._top.copy()
-        if not self._paging & _LOCK:
+        if not self._paging & PAGING_LOCK:
             self._paging = paging
         self._missed |= self._spoilt(self._paging & 7)
 

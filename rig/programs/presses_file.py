@@ -44,7 +44,7 @@ def presses_text(presses: Presses) -> str:
 
 
 def presses_sha256(presses: Presses) -> str:
-    """That of their file, or nothing if there are none."""
+    """The hash of their file, or an empty string if there are no presses."""
     return hashlib.sha256(presses_text(presses).encode()).hexdigest() if presses else ""
 
 

@@ -45,7 +45,7 @@ class Program:
     """What is left on the tape once the program has started."""
     notes: tuple[str, ...] = ()
     symbols: Symbols = field(default_factory=dict, compare=False)
-    """Those of its source, and of any label file."""
+    """The symbols of its source, and of any label file."""
     commit: str | None = field(default=None, compare=False)
     """The commit of the git work tree that it came from."""
     presses: Presses = NO_PRESSES

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from skoolkit import simutils as index
 
-from rig.programs.emulating import CpuState, Emulator
+from rig.programs.emulating import CpuState, HostEmulator
 from rig.programs.formats.decoding import Unusable
 from rig.programs.formats.reading import snapshot_in
 from rig.programs.formats.rzx import Rzx, RzxFrame, RzxSnapshot, over_long
@@ -54,7 +54,7 @@ class PlayedFrame(NamedTuple):
         return len(readings) >= _TAPE_READINGS and edges >= _TAPE_EDGES
 
 
-class Player(Iterator[PlayedFrame]):
+class RzxPlayer(Iterator[PlayedFrame]):
     """Plays a recording once, in the time of `model`. It raises Unusable if that goes wrong.
 
     The recording begins at `start_t`, which is negative if that is before frame 0. Each
@@ -166,7 +166,10 @@ class Player(Iterator[PlayedFrame]):
             return nearest_t
         # It has drifted, so it takes the first that it is ready for.
         if passed_t > before[1]:
-            again, values = Emulator(self._model, *before, for_recording=True), iter(frame.readings)
+            again, values = (
+                HostEmulator(self._model, *before, for_recording=True),
+                iter(frame.readings),
+            )
             again.connect(lambda *_: next(values, 0xFF))
             again.run(passed_t)
             if again.state[index.HALT if is_halted else _IFF]:
@@ -188,10 +191,10 @@ class Player(Iterator[PlayedFrame]):
         readings[port] = value
         return value
 
-    def _emulator_of(self, snapshot: Snapshot, now_t: int) -> Emulator:
+    def _emulator_of(self, snapshot: Snapshot, now_t: int) -> HostEmulator:
         if snapshot.paging is not None and not self._model.has_paging:
             raise Unusable("was recorded on a 128, and this bench is a 48K. Use a 128's bench.")
-        emulator = Emulator(self._model, snapshot, now_t, for_recording=True)
+        emulator = HostEmulator(self._model, snapshot, now_t, for_recording=True)
         emulator.connect(self._read_port)
         return emulator
 
@@ -202,7 +205,7 @@ def recorded_start_t(rzx: Rzx, model: Model) -> int:
     That is before frame 0, if it began later in a frame than a program is started.
     """
     start_t = rzx.parts[0].start_t % model.frame_t
-    end_t = Player(rzx, model, start_t).end_of_first_frame_t()
+    end_t = RzxPlayer(rzx, model, start_t).end_of_first_frame_t()
     # Some emulators say 0 wherever they began, and only the first frame's length tells.
     if (short_t := model.frame_t - end_t) > _SLIGHT_DRIFT_T:
         start_t += short_t

@@ -2,7 +2,7 @@
 
 from skoolkit import simutils as index
 
-from rig.programs.emulating import Emulator
+from rig.programs.emulating import HostEmulator
 from rig.spectrum.mishaps import Snow
 from rig.spectrum.models import Model
 from rig.spectrum.snapshot import Snapshot, is_contended
@@ -12,7 +12,7 @@ _REHEARSED_FRAMES = 150
 
 def rehearsed_snow(snapshot: Snapshot, model: Model) -> Snow | None:
     """The snow that a program makes in its first seconds, with no key pressed."""
-    emulator = Emulator(model, snapshot)
+    emulator = HostEmulator(model, snapshot)
     for frame in range(_REHEARSED_FRAMES):
         emulator.run_by_ear((), 0, frame * model.frame_t + model.frame_t // 2, None)
         if is_contended((i := emulator.state[index.I]) << 8, emulator.paging):

@@ -21,7 +21,7 @@ from skoolkit.simutils import IFF, PC, R, T
 from rig.programs.emulating import (
     NO_KEY,
     CpuState,
-    Emulator,
+    HostEmulator,
     new_simulator,
     registers_of,
     set_registers,
@@ -64,7 +64,7 @@ class Prober:
         self._spare = new_simulator(bytearray(0x10000))
         self._spare.set_tracer(SimpleNamespace(read_port=lambda *_: self._answer, border=0))
 
-    def reader_at(self, emulator: Emulator) -> EarRead:
+    def reader_at(self, emulator: HostEmulator) -> EarRead:
         """Describe the IN that the emulator is about to carry out."""
         memory, before = emulator.memory(), list(emulator.state)
         low, high, keys = (
@@ -112,9 +112,9 @@ _ULA_PORT = 0xFE
 
 
 class Deck:
-    """A tape recorder on an Emulator's EAR socket, which notes when a loader listens to it."""
+    """A tape recorder on a HostEmulator's EAR socket, which notes when a loader listens to it."""
 
-    def __init__(self, blocks: Sequence[Block], emulator: Emulator) -> None:
+    def __init__(self, blocks: Sequence[Block], emulator: HostEmulator) -> None:
         self.gaps_t: tuple[int, ...] = ()
         """For each block that has begun, the time since the end of the one before."""
         self.heard_t = self.asked_t = self._ended_t = emulator.now_t
@@ -135,7 +135,7 @@ class Deck:
         """The deck as it is now, to go on from later with `resume`."""
         return copy.copy(self)
 
-    def resume(self, emulator: Emulator) -> None:
+    def resume(self, emulator: HostEmulator) -> None:
         """Go on playing to an emulator that is in the state in which the deck left one."""
         self._plug_into(emulator)
 
@@ -196,7 +196,7 @@ class Deck:
         self._next_t, self._first_reading, self._reading = self._edges_t[0], NO_KEY, NO_KEY
         return True
 
-    def _plug_into(self, emulator: Emulator) -> None:
+    def _plug_into(self, emulator: HostEmulator) -> None:
         self._emulator = emulator
         self._forget_code()
         emulator.connect(self._read_port)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from skoolkit.simutils import PC
 
-from rig.programs.emulating import NO_KEY, CpuState, Emulator
+from rig.programs.basic_roms import PAGING_ROUTINES
+from rig.programs.emulating import NO_KEY, CpuState, HostEmulator
 from rig.programs.formats.decoding import Unusable
 from rig.programs.paging import FILLS_BANKS, NEEDS_A_128, PagingWatch, in_usr0_mode
 from rig.programs.tape_deck import LD_START, SLICE_T, Deck
@@ -20,9 +21,8 @@ from rig.programs.unset_memory import GapsLeft, with_free_ram_unset
 from rig.screen.layers import screen_of
 from rig.screen.rom_screens import basic_message
 from rig.spectrum.basic_keys import basic_chords
-from rig.spectrum.keys import Chord, keys_among
-from rig.spectrum.models import PLUS3, ZX48, ZX128, Model, roms_of
-from rig.spectrum.snapshot import BANK_BYTES, RAM_START, Registers, Snapshot
+from rig.spectrum.models import PLUS3, ZX48, ZX128, Model
+from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
 from rig.spectrum.tape import T_STATES_PER_S, Block, FileKind, Tape, files_on, up_to_a_stop
 
 _START_UP_FRAMES = 100
@@ -47,14 +47,9 @@ def waiting_for(tape: Tape, model: Model, usr0: bool = False) -> Snapshot:
 def after_typing(command: str, model: Model) -> Snapshot:
     """The machine at the point where that command first listens to the tape."""
     banks = dict.fromkeys(range(8), bytes(BANK_BYTES))
-    emulator = Emulator(model, Snapshot(Registers(), banks, paging=0 if model.has_paging else None))
-    down: Chord = ()
-
-    def read_port(_state: CpuState, port: int) -> int:
-        if port & 1:
-            return emulator.read_odd_port(port)
-        keys = keys_among(down)
-        return NO_KEY & ~sum({1 << key.bit for key in keys if not port >> 8 + key.half_row & 1})
+    emulator = HostEmulator(
+        model, Snapshot(Registers(), banks, paging=0 if model.has_paging else None)
+    )
 
     def run(frames: int) -> bool:
         end_t = emulator.now_t + frames * model.frame_t
@@ -63,16 +58,15 @@ def after_typing(command: str, model: Model) -> Snapshot:
                 return True
         return False
 
-    emulator.connect(read_port)
     run(_START_UP_FRAMES)
     for chord in basic_chords(command):
-        down = ()
+        emulator.hold(())
         run(_GAP_FRAMES)
-        down = chord
+        emulator.hold(chord)
         if run(_HOLD_FRAMES):
             break
     else:
-        down = ()
+        emulator.hold(())
         run(_START_UP_FRAMES)
     return with_free_ram_unset(emulator.snapshot())
 
@@ -89,11 +83,9 @@ _NO_ERROR = ("0 ", "9 ", "K")
 """How BASIC's messages begin after the end of a program, after STOP, and in the editor."""
 _CLEAR_SCREEN = {0x4000: bytes(6144) + b"\x38" * 768, 0x5C84: b"\0\x40", 0x5C88: b"\x21\x18"}
 """The display, and the print position as DF_CC and S_POSN hold it."""
-_PAGING_ROUTINES = slice(0x1B00, 0x1B1D)
-"""Where in bank 5 128 BASIC keeps the code that swaps its ROMs. A 48K has its printer buffer."""
 _RETURN_FROM_48_ROM = 0x5B14
 _BANKS_OF_PROGRAMS = (1, 3, 4, 6)
-"""Those in which neither BASIC keeps anything."""
+"""The banks in which neither BASIC keeps anything."""
 
 
 @dataclass(frozen=True)
@@ -174,18 +166,6 @@ def _without_128_basic(tape: Tape, usr0: bool) -> TapeLoad:
     return replace(loading, note="It was loaded in USR 0 mode, as the rig has no +3 BASIC.")
 
 
-def runs_in_128_basic(snapshot: Snapshot) -> bool:
-    """Whether a snapshot is in the midst of a 128's own BASIC, which needs that machine's ROMs."""
-    pc, routines = snapshot.registers.pc, snapshot.banks[5][_PAGING_ROUTINES]
-    is_in_basic = pc < RAM_START or pc & 0xFF00 == _RETURN_FROM_48_ROM & 0xFF00
-    return snapshot.paging is not None and is_in_basic and _is_of_a_128(routines)
-
-
-def _is_of_a_128(paging_routines: bytes) -> bool:
-    """The editor's ROM copies them from itself as it starts."""
-    return len(set(paging_routines)) > 1 and paging_routines in roms_of(ZX128)[0]
-
-
 def load_by_ear(tape: Tape, model: Model, usr0: bool = False) -> TapeLoad:
     """Plan to play a tape to the bench, as far as its loader reads. Raises Unusable."""
     trial, note = _try(tape, model, usr0), None
@@ -214,7 +194,7 @@ def load_whole(tape: Tape, model: Model) -> Snapshot:
 
 
 def _load_whole(tape: Tape, model: Model, start: Snapshot) -> Snapshot:
-    emulator = Emulator(model, start)
+    emulator = HostEmulator(model, start)
     deck = Deck(tape.blocks, emulator)
     while deck.load_at_once() and len(deck.gaps_t) < len(tape.blocks):
         emulator.run(emulator.now_t + LOOK_AHEAD_S * T_STATES_PER_S, LD_START)
@@ -272,7 +252,7 @@ def _try(tape: Tape, model: Model, usr0: bool = False) -> _Trial:
 
 def _try_from(start_t: int, tape: Tape, model: Model, usr0: bool) -> _Trial:
     blocks, start = up_to_a_stop(tape.blocks, model), waiting_for(tape, model, usr0)
-    emulator = Emulator(ZX48 if start.paging is None else model, start, start_t)
+    emulator = HostEmulator(ZX48 if start.paging is None else model, start, start_t)
     watch = None if emulator.model.has_paging else PagingWatch(emulator)
     deck = Deck(blocks, emulator)
     handover = _play(emulator, deck, len(blocks))
@@ -297,27 +277,27 @@ def _try_from(start_t: int, tape: Tape, model: Model, usr0: bool) -> _Trial:
 
 
 def _load_again(model: Model, blocks: Sequence[Block], start_t: int, start: Snapshot) -> Snapshot:
-    emulator = Emulator(model, start, start_t)
+    emulator = HostEmulator(model, start, start_t)
     handover = _play(emulator, Deck(blocks, emulator), len(blocks))
     return handover.snapshot if handover else start
 
 
-def _runs_spoilt_routines(start: Snapshot, handover: _Moment, at_the_end: Emulator) -> bool:
+def _runs_spoilt_routines(start: Snapshot, handover: _Moment, at_the_end: HostEmulator) -> bool:
     """Whether the program overwrites 128 BASIC's paging routines, and then returns through them."""
 
-    def are_spoilt(emulator: Emulator) -> bool:
-        return bytes(emulator.banks[5][_PAGING_ROUTINES]) != start.banks[5][_PAGING_ROUTINES]
+    def are_spoilt(emulator: HostEmulator) -> bool:
+        return bytes(emulator.banks[5][PAGING_ROUTINES]) != start.banks[5][PAGING_ROUTINES]
 
     if not are_spoilt(at_the_end):
         return False
-    emulator = Emulator(ZX128, handover.snapshot, handover.now_t)
+    emulator = HostEmulator(ZX128, handover.snapshot, handover.now_t)
     while emulator.run(at_the_end.now_t, _RETURN_FROM_48_ROM):
         if are_spoilt(emulator):
             return True
     return False
 
 
-def _is_stuck(emulator: Emulator) -> bool:
+def _is_stuck(emulator: HostEmulator) -> bool:
     """Whether it runs on without reading a port or changing its memory."""
     banks, ports = emulator.snapshot().banks, set[int]()
 
@@ -330,7 +310,7 @@ def _is_stuck(emulator: Emulator) -> bool:
     return not ports and emulator.snapshot().banks == banks
 
 
-def _play(emulator: Emulator, deck: Deck, blocks: int) -> _Moment | None:
+def _play(emulator: HostEmulator, deck: Deck, blocks: int) -> _Moment | None:
     """Run until the program stops reading the tape. Return the moment of the last edge read."""
 
     def now() -> _Moment:
@@ -360,7 +340,7 @@ def _play(emulator: Emulator, deck: Deck, blocks: int) -> _Moment | None:
 
 
 def _run_on(model: Model, moment: _Moment, until_t: int) -> _Moment:
-    emulator, deck = Emulator(model, moment.snapshot, moment.now_t), moment.deck.copy()
+    emulator, deck = HostEmulator(model, moment.snapshot, moment.now_t), moment.deck.copy()
     deck.resume(emulator)
     emulator.run(until_t + 1)
     return _Moment(emulator.snapshot(), emulator.now_t, deck)

@@ -59,7 +59,7 @@ def without(gaps: Iterable[range], taken: Iterable[range]) -> tuple[range, ...]:
 
 def with_free_ram_unset(in_basic: Snapshot) -> Snapshot:
     """A machine that is in BASIC, with a gap wherever BASIC keeps nothing."""
-    stack_end = int.from_bytes(in_basic.ram[STKEND - RAM_START :][:2], "little")
+    stack_end = in_basic.word_at(STKEND)
     others = (whole_bank(number) for number in _BANKS_FREE_OF_BASIC if number in in_basic.banks)
     return replace(in_basic, unset=(range(stack_end, in_basic.registers.sp), *others))
 

@@ -9,9 +9,10 @@ Lengths of time are in frames, of which there are 50 to a second.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,40 +30,49 @@ from rig.spectrum.cells import CELL, COLUMNS, ROWS, WIDTH, Flags, Region, by_cel
 from rig.testing.step import Step
 from rig.testing.steps.goldens import ExpectScreen
 from rig.testing.steps.listening import ExpectSound
+from rig.testing.steps.motion import ExpectMotion
 from rig.testing.steps.watching import WaitFor
 from rig.userfiles import write_file
 from rig.vision.golden.comparing import cells_outside
+from rig.vision.golden.discrepancies import Detail
 from rig.vision.golden.files import Golden, write_golden
-from rig.vision.golden.findings import Detail
+from rig.vision.golden.motion import Motion, shades_read, write_motion
 from rig.wording import count
 
-_TEXT_DWELL, _TEXT_BUSY = 12, 30
-_SCREEN_DWELL, _SCREEN_BUSY = 30, 80
-"""Composite video may need 12 of its frames to match. The step then watches on, for FLASH."""
+_TEXT_STAY, _TEXT_STEP = 12, 30
+_SCREEN_STAY, _SCREEN_STEP = 30, 80
+"""How long a text or a screen must stay, and the longest that its step takes.
+
+Composite video may need 12 of its frames to match a screen. The step then watches on, for FLASH.
+"""
 _FLASH_CYCLE = 35
-_SOUND_LEAD, _LEAST_SOUND, _SOUND_BUSY = 10, 26, 100
+_MOTION_BEFORE = 40
+"""A motion's frames come from so long before the paused one."""
+_MOTION_LEAD, _MOTION_STEP = 5, 70
+_SOUND_LEAD, _LEAST_SOUND, _SOUND_STEP = 10, 26, 100
 """A bench may miss the first of a sound, so a check begins a little before the player's stretch."""
 _DRAWN_WEIGHT = 10
-"""To leave out a cell that has something in it is so many times worse than to leave out a blank."""
+"""Leaving out a cell with something drawn in it costs as much as this many blank cells."""
 _PHRASE = re.compile(f"[^ {UNKNOWN_SHAPE}]+(?: [^ {UNKNOWN_SHAPE}]+)*")
+_WORD_OR_NUMBER = re.compile(r"\w{3}|\d")
 _GONE = "It is not on the screen at this moment."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Check:
+class RecordedCheck:
     kind: ClassVar[str]
     suffix: ClassVar[str] = ""
-    """Of the file that its step needs, if it needs one."""
+    """The suffix of the file that its step needs, if it needs one."""
 
     frame: int
-    """The one that the player chose."""
+    """The frame at which the player paused to add it."""
     starts: range = range(0)
     """The frames in which a replay may begin its step."""
     problem: str | None = None
-    """Why it could not be replayed, now that the keys round it have changed."""
+    """Why it could not be replayed, now that the keys near it have changed."""
 
     @property
-    def busy(self) -> int:
+    def step_frames(self) -> int:
         """The most frames that its step takes to pass."""
         raise NotImplementedError
 
@@ -82,22 +92,29 @@ class Check:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class TextCheck(Check):
+class TextCheck(RecordedCheck):
     kind = "text"
 
     text: str
 
     @classmethod
     def of(cls, moment: Moment, text: str) -> Self:
+        """A number at either end is given the blank beside it, or `4.5` would fit 4.52 too."""
         require_legible(text, moment.fonts)
+        befores = (" ", "") if text[:1].isdigit() else ("",)
+        afters = (" ", "") if text[-1:].isdigit() else ("",)
+        *padded, _ = (f"{before}{text}{after}" for after in afters for before in befores)
+        for each in padded:
+            with suppress(UsageError):
+                return cls(frame=moment.frame, text=each).fitted_to(moment)
         return cls(frame=moment.frame, text=text).fitted_to(moment)
 
     @property
-    def busy(self) -> int:
-        return _TEXT_BUSY
+    def step_frames(self) -> int:
+        return _TEXT_STEP
 
     def words(self) -> tuple[str, str]:
-        return self.text, ""
+        return self.text.strip(), ""
 
     def step(self, file: str, timeout_s: float) -> Step[Any]:
         return WaitFor(text=self.text, timeout_s=timeout_s)
@@ -105,25 +122,40 @@ class TextCheck(Check):
     def fitted_to(self, moment: Moment) -> Self:
         def shows(screen: Screen) -> bool:
             try:
-                return self.text in StrictScreen.of(in_fonts(screen, moment.fonts), moment.fonts)
+                read = in_fonts(screen, moment.fonts)
+                # A replay waits for the text in these fonts, so no others need be ruled out.
+                return self.text in StrictScreen.of(read, moment.fonts, absences=[])
             except Unreadable:
-                return moment.is_noisy  # Noise spoils the odd frame, and a replay waits that out.
+                return moment.video.noisy  # Noise spoils the odd frame, which a replay waits out.
 
         if not shows(moment.screen):
             raise UsageError(_GONE)
-        if not (starts := moment.starts(shows, _TEXT_DWELL, self.busy)):
+        if not (starts := moment.starts(shows, _TEXT_STAY, self.step_frames)):
             raise UsageError("It goes so soon that video could miss it. Pick some text that stays.")
         return replace(self, starts=starts)
 
 
-def phrases_in(screen: Screen) -> Iterator[dict[str, object]]:
-    """Each run of words that was read, with its box in pixels."""
+class Phrase(NamedTuple):
+    text: str
+    box: dict[str, float]
+    """Its left, top, width and height, in pixels."""
+
+
+def phrases_in(screen: Screen) -> list[Phrase]:
+    """Each different run of words that was read. Scraps, which may be only artwork, come last."""
+    phrases: dict[str, Phrase] = {}
+    for phrase in _all_phrases(screen):
+        phrases.setdefault(phrase.text, phrase)
+    return sorted(phrases.values(), key=lambda phrase: not _WORD_OR_NUMBER.search(phrase.text))
+
+
+def _all_phrases(screen: Screen) -> Iterator[Phrase]:
     for row, line in enumerate(screen.text):
         pitch = WIDTH / len(line)
         for phrase in _PHRASE.finditer(line):
             left, width = phrase.start() * pitch, len(phrase[0]) * pitch
             box = {"left": left, "top": row * CELL, "width": width, "height": CELL}
-            yield {"text": phrase[0], "box": box}
+            yield Phrase(phrase[0], box)
     for other in lines_off_the_grid(screen):
         for phrase in _PHRASE.finditer(other.text):
             left, right = (
@@ -132,11 +164,11 @@ def phrases_in(screen: Screen) -> Iterator[dict[str, object]]:
             )
             top, height = other.body.start - 1, len(other.body) + 2
             box = {"left": left, "top": top, "width": right - left, "height": height}
-            yield {"text": phrase[0], "box": box}
+            yield Phrase(phrase[0], box)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ScreenCheck(Check):
+class ScreenCheck(RecordedCheck):
     kind = "screen"
     suffix = ".png"
 
@@ -158,8 +190,8 @@ class ScreenCheck(Check):
         return replace(check, least_drawn=check._drawn_and_compared // 2)
 
     @property
-    def busy(self) -> int:
-        return _SCREEN_BUSY + _flash_time(self.golden)
+    def step_frames(self) -> int:
+        return _SCREEN_STEP + _flash_time(self.golden)
 
     def words(self) -> tuple[str, str]:
         left_out = [count(len(self.ignore), "region")] if self.ignore else []
@@ -182,8 +214,8 @@ class ScreenCheck(Check):
         compared = wanted & ~moving
         starts = moment.starts(
             lambda screen: not (changes.in_screen(screen) & compared).any(),
-            changes.dwell,
-            self.busy,
+            changes.stay_frames,
+            self.step_frames,
         )
         fitted = replace(self, moving=moving, starts=starts)
         least_drawn = max(self.least_drawn, int((drawn_cells(self.golden) & wanted).any()))
@@ -200,7 +232,58 @@ class ScreenCheck(Check):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SoundCheck(Check):
+class MotionCheck(RecordedCheck):
+    """Checks what a screen check leaves out as moving, by the frames that led up to its own."""
+
+    kind = "motion"
+    suffix = ".png"
+
+    motion: Motion
+    ignore: tuple[Region, ...]
+    detail: Detail
+
+    @classmethod
+    def beside(cls, check: ScreenCheck, moment: Moment) -> Self | None:
+        """None if nothing was left out, or the bench does not show each frame exactly."""
+        if not moment.has_every_frame:
+            return None
+        made = cls._of(moment, check.ignore, check.detail)
+        return made if made and (made.motion.moving & check.moving).any() else None
+
+    @classmethod
+    def _of(cls, moment: Moment, ignore: tuple[Region, ...], detail: Detail) -> Self | None:
+        first = max(moment.frame - _MOTION_BEFORE, moment.first_start + _MOTION_LEAD)
+        latest_first = [each for each in moment.seen if first <= each.frame <= moment.frame][::-1]
+        cells = cells_outside(ignore) & ~moment.golden.flashing
+        pictures = [shades_read(each.screen.bitmap) for each in latest_first]
+        if not pictures or (backwards := Motion.of(pictures, cells)) is None:
+            return None
+        starts = range(first - _MOTION_LEAD, first - _MOTION_LEAD + 1)
+        motion = Motion(backwards.frames[::-1])
+        return cls(frame=moment.frame, starts=starts, motion=motion, ignore=ignore, detail=detail)
+
+    @property
+    def step_frames(self) -> int:
+        return _MOTION_STEP
+
+    def words(self) -> tuple[str, str]:
+        return count(len(self.motion.frames), "frame"), "of what moves, up to here"
+
+    def step(self, file: str, timeout_s: float) -> Step[Any]:
+        return ExpectMotion(file=file, ignore=self.ignore, timeout_s=timeout_s, detail=self.detail)
+
+    def write(self, path: Path) -> None:
+        write_motion(path, self.motion)
+
+    def fitted_to(self, moment: Moment) -> Self:
+        again = self._of(moment, self.ignore, self.detail)
+        if again is None or not np.array_equal(again.motion.frames[-1], self.motion.frames[-1]):
+            raise UsageError(_GONE)
+        return again
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SoundCheck(RecordedCheck):
     """Its frame is the one by which the player had heard it all."""
 
     kind = "sound"
@@ -228,8 +311,8 @@ class SoundCheck(Check):
         ).fitted_to(moment)
 
     @property
-    def busy(self) -> int:
-        return self.length + _SOUND_BUSY
+    def step_frames(self) -> int:
+        return self.length + _SOUND_STEP
 
     def words(self) -> tuple[str, str]:
         return f"{self.seconds:g} s", "up to here"
@@ -253,7 +336,7 @@ class _Changes:
     """Finds the cells in which the frames of a moment differ from a golden screen."""
 
     def __init__(self, golden: Golden, moment: Moment) -> None:
-        self.dwell = _SCREEN_DWELL + _flash_time(golden)
+        self.stay_frames = _SCREEN_STAY + _flash_time(golden)
         self._golden = golden
         self._moment = moment
         self._found: dict[int, Flags] = {}
@@ -272,15 +355,15 @@ class _Changes:
         def moving_from(start: int) -> Flags:
             # Video has gaps, so the stretch is widened to frames that were seen.
             first = np.searchsorted(frames, min(start, moment.frame), "right") - 1
-            last = np.searchsorted(frames, start + self.dwell + moment.drift)
+            last = np.searchsorted(frames, start + self.stay_frames + moment.drift)
             return np.asarray(changed[max(first, 0) : last + 1].any(axis=0))
 
-        starts = range(moment.frame, moment.frame - self.dwell - 1, -1)
+        starts = range(moment.frame, moment.frame - self.stay_frames - 1, -1)
         choices = (moving_from(max(start, moment.first_start)) for start in starts)
         return min(choices, key=lambda moving: int(weights @ moving))
 
     def _compare(self, screen: Screen) -> Flags:
-        pixels, specks = by_cell(screen.pixels), SPECKS if self._moment.is_noisy else 0
+        pixels, specks = by_cell(screen.pixels), SPECKS if self._moment.video.noisy else 0
         unlike = cells_unlike(self._golden, pixels, pixels != UNREAD, specks)
         bright, as_paused = screen.bitmap.bright, self._moment.screen.bitmap.bright
         misbright = (bright != as_paused) & (bright != UNREAD) & (as_paused != UNREAD)

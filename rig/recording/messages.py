@@ -16,7 +16,7 @@ from rig.hearing.sound import Sound
 from rig.spectrum.cells import HEIGHT, WIDTH, Region
 from rig.testing.step import LONGEST_WAIT_S
 from rig.vision.geometry import Floats
-from rig.vision.golden.findings import Detail
+from rig.vision.golden.discrepancies import Detail
 from rig.wires.boundary import Image
 
 _BORDER_PX = 48
@@ -32,9 +32,7 @@ class _Command(BaseModel):
 class Plain(_Command):
     """A command with no values. The server adds `opened` and `closed`, as a page comes and goes."""
 
-    command: Literal[
-        "opened", "closed", "drawn", "pause", "resume", "look_round", "restart", "finish"
-    ]
+    command: Literal["opened", "closed", "drawn", "pause", "resume", "examine", "restart", "finish"]
 
 
 class KeysDown(_Command):
@@ -52,8 +50,8 @@ class Seek(_Command):
     frame: int
 
 
-class Move(_Command):
-    """Go so many frames on or back. Past the end of the recording, one more is played."""
+class MoveByFrames(_Command):
+    """Go some frames on or back. With keys down, or past the end, one new frame is played."""
 
     command: Literal["move"]
     frames: int
@@ -90,14 +88,14 @@ class Delete(_Command):
     key: str
 
 
-class Save(_Command):
+class SaveCase(_Command):
     command: Literal["save"]
     name: str = Field(max_length=190)
 
 
 AtMoment: TypeAlias = CheckText | CheckScreen | CheckSound | SaveSprite
 """A command about the paused frame."""
-Command: TypeAlias = Plain | KeysDown | Speed | Seek | Move | AtMoment | Delete | Save
+Command: TypeAlias = Plain | KeysDown | Speed | Seek | MoveByFrames | AtMoment | Delete | SaveCase
 _READER: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="command")])
 
 

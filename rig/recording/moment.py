@@ -16,6 +16,7 @@ from rig.screen.font import Font
 from rig.screen.layers import in_fonts
 from rig.screen.screen import Screen
 from rig.spectrum.presses import Presses
+from rig.testing.matching import VideoTraits
 from rig.vision.golden.files import Golden
 
 FRAMES_BEFORE, FRAMES_AFTER = 60, 130
@@ -23,13 +24,13 @@ FRAMES_BEFORE, FRAMES_AFTER = 60, 130
 CLIP_FRAMES = 500
 """How far back a sound can be checked."""
 CLIP_MARGIN = 40
-"""So much more is kept on either side of that, since sound is late by no fixed amount."""
+"""Extra frames of sound to keep at each end of a clip, since a bench's delay varies."""
 DRIFT_FRAMES = 20
-"""By so much a replay that keeps time by the clock may be ahead of the recording, or behind."""
+"""How far a replay that keeps time by the clock may be ahead of the recording, or behind it."""
 _FIRST_FRAME = 10
 """A load through wires has returned by then."""
 _AFTER_KEYS = 12
-"""So long after the last of its keys is up, `press_timed` has returned."""
+"""`press_timed` returns within this many frames of its last key coming up."""
 
 
 class Seen(NamedTuple):
@@ -64,7 +65,7 @@ class Moment:
     """Of the paused frame."""
     clip: Clip
     fonts: tuple[Font, ...]
-    is_noisy: bool
+    video: VideoTraits
     timed_presses: Presses | None
     """The keys so far, if they are kept by time. A replay cannot watch while it presses those."""
 
@@ -82,6 +83,11 @@ class Moment:
         return _FIRST_FRAME
 
     @property
+    def has_every_frame(self) -> bool:
+        """Whether each frame was seen exactly, and will be the same in a replay."""
+        return self.video.exact and self.timed_presses is None
+
+    @property
     def drift(self) -> int:
         return 0 if self.timed_presses is None else DRIFT_FRAMES
 
@@ -89,10 +95,10 @@ class Moment:
         """The sound up to the paused frame, from as early as a replay could listen."""
         return self.clip.between(max(self.frame - CLIP_FRAMES, self.first_start), self.frame)
 
-    def starts(self, holds: Callable[[Screen], bool], dwell: int, busy: int) -> range:
+    def starts(self, holds: Callable[[Screen], bool], stay_frames: int, step_frames: int) -> range:
         """The frames in which a replay could begin a check of something in the paused frame.
 
-        The thing must hold for `dwell` frames from then, and the check may take `busy`.
+        The thing must hold for `stay_frames` from then, and its step may take `step_frames`.
         """
         earlier = (each for each in reversed(self.seen) if each.frame <= self.frame)
         later = (each for each in self.seen if each.frame >= self.frame)
@@ -101,8 +107,8 @@ class Moment:
         )
         if not (before and after):
             return range(0)
-        last = after[-1].frame - dwell - self.drift
+        last = after[-1].frame - stay_frames - self.drift
         if self.timed_presses is not None:
             # The next key may come as soon as this moment has ended.
-            last = min(last, self.seen[-1].frame - busy)
+            last = min(last, self.seen[-1].frame - step_frames)
         return range(max(before[-1].frame, self.first_start), last + 1)

@@ -23,6 +23,7 @@ from rig.spectrum.cells import by_cell
 from rig.spectrum.display import pixels_at
 from rig.spectrum.keys import chord_of
 from rig.spectrum.presses import NO_KEYS, Keys, Presses
+from rig.testing.matching import VideoTraits
 from rig.testing.outcome import State
 
 _GOLDEN_FRAMES = 36
@@ -137,7 +138,7 @@ class Player:
             self._clip = self._clip_until(self.frame)
 
     def moment(self, presses: Presses) -> Moment:
-        """The paused frame and those round it. `presses` are the keys that have been recorded."""
+        """The paused frame and those near it. `presses` are the keys that have been recorded."""
         while self._watched < self.frame + FRAMES_AFTER:
             self.run_on()
         self._frames.check()
@@ -173,10 +174,8 @@ class Player:
         golden = video.golden_of(self._stills)
         golden = replace(golden, given=golden.given & ~by_cell(pixels_at(self._state.lost)))
         timed_presses = presses if self.is_timed else None
-        fonts = self._state.fonts
-        return Moment(
-            frame, tuple(self._seen), golden, self._clip, fonts, video.noisy, timed_presses
-        )
+        fonts, traits = self._state.fonts, VideoTraits.of(video)
+        return Moment(frame, tuple(self._seen), golden, self._clip, fonts, traits, timed_presses)
 
 
 class RewindingPlayer(Player):
@@ -186,7 +185,7 @@ class RewindingPlayer(Player):
 
     def __init__(self, bench: Bench, state: State) -> None:
         self._checkpoints: list[_Checkpoint] = []
-        """Some from the starts of frames, in order. The last is of the one that is being shown."""
+        """The machine at the starts of some frames, in order. The last is the frame on show."""
         super().__init__(bench, state, is_timed=False)
 
     def hold(self, keys: Keys) -> int:
@@ -213,7 +212,7 @@ class RewindingPlayer(Player):
         self._heard_s = self.played_s
 
     def moment(self, presses: Presses) -> Moment:
-        """The paused frame and those round it, found by playing through it again."""
+        """The paused frame and those near it, found by playing through it again."""
         frame = self.frame
         # Going back forgets the sound, so that comes first, and no pictures are made for it.
         self.seek(max(frame - CLIP_FRAMES - CLIP_MARGIN, 0), presses)
@@ -249,7 +248,7 @@ class RewindingPlayer(Player):
         self.advance()
 
     def _keep_checkpoint(self) -> None:
-        """Keep this frame's, in place of the last unless that is needed to keep the gaps short."""
+        """Save this frame's checkpoint. It replaces the last, unless that leaves a long gap."""
         kept, current = self._checkpoints, self._frames.current
         if kept and kept[-1].frame == current:
             return

@@ -8,20 +8,20 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from rig.bench.bench import Ability, Bench
-from rig.bench.opening import BenchChoice
+from rig.bench.choice import BenchChoice
 from rig.errors import BenchFault, RigError, UsageError
 from rig.evidence.result import RunResult
 from rig.programs.presses_file import MOST_FRAMES
 from rig.recording import messages
-from rig.recording.checks import ScreenCheck, SoundCheck, TextCheck
+from rig.recording.checks import MotionCheck, ScreenCheck, SoundCheck, TextCheck
 from rig.recording.messages import AtMoment, Command
 from rig.recording.moment import FRAMES_AFTER, Moment
 from rig.recording.player import Player, RewindingPlayer, player_for
-from rig.recording.recording import Recording
+from rig.recording.recording import RecordedPlay
 from rig.recording.replaying import Replayed, Replayer
-from rig.recording.saving import Keeper, Subject, write_sprite
-from rig.recording.server import Server
-from rig.recording.view import View
+from rig.recording.saving import RecordedProgram, Saver, write_sprite
+from rig.recording.server import PageServer
+from rig.recording.view import PageView
 from rig.spectrum.keys import parse_chord
 from rig.spectrum.presses import NO_KEYS, Keys
 from rig.suites.scripts import ScriptEntry
@@ -43,21 +43,21 @@ class Recorder:
         self,
         bench: Bench,
         choice: BenchChoice,
-        subject: Subject,
-        keeper: Keeper,
-        server: Server,
+        program: RecordedProgram,
+        saver: Saver,
+        server: PageServer,
         on_replayed: Callable[[Replayed], None],
     ) -> None:
         self._bench = bench
         self._choice = choice
-        self._subject = subject
-        self._keeper = keeper
+        self._program = program
+        self._saver = saver
         self._commands = server.commands
         self._on_replayed = on_replayed
-        self._view = View(server, bench, subject.path.name, keeper.output.path)
+        self._view = PageView(server, bench, program.path.name, saver.output.path)
         self._loaded = ExitStack()
         self._player: Player | None = None
-        self._recording = Recording(bench.model.frame_s, is_timed=False)
+        self._recording = RecordedPlay(bench.model, is_timed=False)
         self._moment: Moment | None = None
         self._mode: Mode = "ended"
         self._why_ended = ""
@@ -80,7 +80,7 @@ class Recorder:
                     with self._reporting():
                         self._take_turn()
             finally:
-                self._put_away()
+                self._close_recording()
 
     def _take_turn(self) -> None:
         """Obey a command if one comes before the next picture is due, and otherwise make that."""
@@ -118,11 +118,11 @@ class Recorder:
                 self._speed = command.speed if self._rewinder else 1.0
             case messages.Seek():
                 self._seek(command.frame)
-            case messages.Move():
+            case messages.MoveByFrames():
                 self._move(command.frames)
             case messages.Delete():
                 self._delete(command.key)
-            case messages.Save():
+            case messages.SaveCase():
                 self._save(" ".join(command.name.split()))
             case _:
                 self._view.say_done(self._use_moment(command))
@@ -135,13 +135,13 @@ class Recorder:
             case "closed":
                 self._down = NO_KEYS
                 self._pause()
-                self._keeper.keep(self._recording)
+                self._saver.keep(self._recording)
             case "pause":
                 self._pause()
             case "resume":
                 self._resume()
-            case "look_round":
-                self._view.show_moment(self._look_round())
+            case "examine":
+                self._view.show_moment(self._examine())
             case "restart":
                 self._restart()
             case "finish":
@@ -157,11 +157,11 @@ class Recorder:
         self._view.greet(self._rewinder is not None)
         if self._player is None and self._recording.is_empty:
             self._restart()
-        self._view.offer_name(self._keeper.name_to_offer())
+        self._view.offer_name(self._saver.name_to_offer())
 
     def _restart(self) -> None:
-        self._put_away()
-        self._recording = Recording(self._bench.model.frame_s, self._load().is_timed)
+        self._close_recording()
+        self._recording = RecordedPlay(self._bench.model, self._load().is_timed)
         self._resume()
         self._greet()
 
@@ -171,11 +171,11 @@ class Recorder:
         options = RunOptions(self._choice, keep_folder=False)
         run = Run("record", {}, RunResult(bench=self._bench.name, command=""), None, options)
         self._loaded.callback(run.finish)
-        session = run.start(self._bench, self._subject.files, self._view.show_work)
-        for step in self._subject.case.calls():
+        session = run.start(self._bench, self._program.files, self._view.show_work)
+        for step in self._program.case.calls():
             session.do(step)
         state = session.state
-        if fonts := self._subject.found_fonts:
+        if fonts := self._program.found_fonts:
             state = replace(state, fonts=fonts)
         self._player, self._mode = player_for(self._bench, state), "paused"
         return self._player
@@ -253,7 +253,8 @@ class Recorder:
 
     def _move(self, frames: int) -> None:
         player = self._require_rewinder()
-        if frames > 0 and player.frame == self._recording.end:
+        if frames > 0 and (self._down or player.frame == self._recording.end):
+            self._recording.cut(player.frame)
             self._asked = None
             self._play_frame(player)
         else:
@@ -261,7 +262,7 @@ class Recorder:
 
     # Checks
 
-    def _look_round(self) -> Moment:
+    def _examine(self) -> Moment:
         player = self._require_player()
         self._pause()
         if self._moment is None:
@@ -271,20 +272,21 @@ class Recorder:
         return self._moment
 
     def _use_moment(self, command: AtMoment) -> str:
-        moment = self._look_round()
+        moment = self._examine()
         match command:
             case messages.SaveSprite(name=name, left=left, top=top):
                 box = slice(top, top + command.height), slice(left, left + command.width)
-                folder = self._keeper.output.path.parent
+                folder = self._saver.output.path.parent
                 return f"Saved {write_sprite(folder, name, moment.screen, box)}."
             case messages.CheckText():
                 self._recording.add(TextCheck.of(moment, command.text))
             case messages.CheckScreen():
-                self._recording.add(ScreenCheck.of(moment, command.ignore, command.detail))
+                check = ScreenCheck.of(moment, command.ignore, command.detail)
+                self._recording.add(*filter(None, [check, MotionCheck.beside(check, moment)]))
             case messages.CheckSound(start_s=start_s, end_s=end_s):
-                frames = (round(each / self._recording.frame_s) for each in (start_s, end_s))
+                frames = (round(each / self._recording.model.frame_s) for each in (start_s, end_s))
                 self._recording.add(SoundCheck.of(moment, *frames))
-        self._keeper.keep(self._recording)
+        self._saver.keep(self._recording)
         return "Added the check."
 
     def _delete(self, key: str) -> None:
@@ -296,10 +298,10 @@ class Recorder:
             self._moment = None
             player.seek(player.frame, after, changed_from=deleted.pop().down_frame)
             self._refit_checks(player)
-        self._keeper.keep(self._recording)
+        self._saver.keep(self._recording)
 
     def _refit_checks(self, player: RewindingPlayer) -> None:
-        """Go over the checks again, as keys that were pressed or deleted may have changed them."""
+        """Fit the checks again, since new or deleted keys may have changed their frames."""
         shown, presses = player.frame, self._recording.presses()
         for frame in self._recording.stale_frames():
             self._view.show_work("Going over the checks")
@@ -319,7 +321,7 @@ class Recorder:
             self._refit_checks(rewinder)
         if any(check.problem for check in self._recording.checks.values()):
             raise UsageError("A check would not hold, as the list of steps says. Delete it first.")
-        replayer = Replayer(self._keeper.output, self._bench, self._choice)
+        replayer = Replayer(self._saver.output, self._bench, self._choice)
 
         def rehearsed(case: ScriptEntry) -> ScriptEntry:
             self._view.say_done("")
@@ -327,18 +329,18 @@ class Recorder:
             self._view.show_work("Replaying")
             return replayer.rehearsed(case)
 
-        replayed = replayer.replay(self._keeper.save(name, self._recording, rehearsed))
+        replayed = replayer.replay(self._saver.save(name, self._recording, rehearsed))
         self._on_replayed(replayed)
         if rewinder:
             self._load()
             self._seek(rewinder.frame)
         self._view.show_verdict(replayed)
 
-    def _put_away(self) -> None:
-        """Have done with the recording, and begin an empty one."""
-        if draft := self._keeper.put_away(self._recording):
+    def _close_recording(self) -> None:
+        """Leave any unsaved recording in a draft, and begin an empty one."""
+        if draft := self._saver.close_recording(self._recording):
             self._view.say_done(f"The recording that was not saved is kept in {draft}.")
-        self._recording = Recording(self._bench.model.frame_s, is_timed=False)
+        self._recording = RecordedPlay(self._bench.model, is_timed=False)
 
     def _show(self) -> None:
         player, recording = self._player, self._recording

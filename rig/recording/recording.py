@@ -4,23 +4,24 @@ from dataclasses import replace
 from itertools import count
 
 from rig.errors import UsageError
-from rig.recording.checks import Check
+from rig.recording.checks import RecordedCheck
 from rig.recording.moment import FRAMES_AFTER, Moment
 from rig.spectrum.keys import Control
+from rig.spectrum.models import Model
 from rig.spectrum.presses import FramePress, Keys, Presses
 
 _MOST_CHECKS = 100
 
 
-class Recording:
+class RecordedPlay:
     """The play of one load. With `is_timed`, its frames are only fiftieths of a second."""
 
-    def __init__(self, frame_s: float, is_timed: bool) -> None:
-        self.frame_s = frame_s
+    def __init__(self, model: Model, is_timed: bool) -> None:
+        self.model = model
         self.is_timed = is_timed
         self.end = 0
         """The last frame that has been played."""
-        self.checks: dict[str, Check] = {}
+        self.checks: dict[str, RecordedCheck] = {}
         """By the keys that delete them, in the order in which they were added."""
         self.edits = 0
         """Rises with every change to its steps."""
@@ -56,15 +57,16 @@ class Recording:
         self._held |= dict.fromkeys(keys - self._held.keys(), frame)
         self.edits += 1
 
-    def add(self, check: Check) -> None:
-        if len(self.checks) >= _MOST_CHECKS:
+    def add(self, *checks: RecordedCheck) -> None:
+        if len(self.checks) + len(checks) > _MOST_CHECKS:
             raise UsageError(f"A recording holds {_MOST_CHECKS} checks. Save it, and start again.")
-        key = f"check {next(self._numbers)}"
-        self.checks[key], self._fitted[key] = check, _keys_of(check, self.presses())
+        for check in checks:
+            key = f"check {next(self._numbers)}"
+            self.checks[key], self._fitted[key] = check, _keys_of(check, self.presses())
         self.edits += 1
 
     def stale_frames(self) -> list[int]:
-        """The frames of the checks whose moments other keys have led to or followed since."""
+        """The frames of the checks whose keys have changed since they were last fitted."""
         presses = self.presses()
         stale = (c for key, c in self.checks.items() if self._fitted[key] != _keys_of(c, presses))
         return sorted({check.frame for check in stale})
@@ -98,8 +100,8 @@ class Recording:
         self.edits += 1
 
 
-def _keys_of(check: Check, presses: Presses) -> object:
-    """All the keys that have a part in a check's moment."""
+def _keys_of(check: RecordedCheck, presses: Presses) -> object:
+    """The changes of keys that could affect a check."""
     return [change for change in presses.changes if change[0] <= check.frame + FRAMES_AFTER]
 
 

@@ -17,9 +17,9 @@ import numpy as np
 from rig.errors import UsageError, write_error
 from rig.evidence.claiming import new_folder, slug
 from rig.programs.presses_file import SUFFIX, presses_text
-from rig.recording.checks import Check, TextCheck
-from rig.recording.recording import Recording
-from rig.recording.script import steps_of
+from rig.recording.checks import RecordedCheck, TextCheck
+from rig.recording.recording import RecordedPlay
+from rig.recording.scheduling import steps_of
 from rig.screen.bitmap import UNREAD
 from rig.screen.font import PROPORTIONAL, Font
 from rig.screen.screen import Screen
@@ -29,6 +29,7 @@ from rig.suites.scripts import ScriptEntry
 from rig.suites.suite import LIMIT_BYTES
 from rig.testing.files import Files
 from rig.testing.step import Step
+from rig.testing.steps.frames import RequireModel
 from rig.testing.steps.watching import UseFont
 from rig.userfiles import from_arguments, read_text, write_file
 from rig.userfiles.files import encode_like
@@ -36,7 +37,7 @@ from rig.userfiles.pictures import OPAQUE, write_png
 from rig.vision.drawing import draw_screen
 
 Revise: TypeAlias = Callable[[ScriptEntry], ScriptEntry]
-"""Has the last word on a case, once its own files are written."""
+"""Returns the case that is to be saved. It is called once the case's files are written."""
 
 _PYTHON, _SUITES = ".py", (".yaml", ".yml")
 _LINE_LENGTH = 88
@@ -45,7 +46,7 @@ _LONGEST_OFFERED = 50
 
 
 @dataclass(frozen=True)
-class Subject:
+class RecordedProgram:
     """The program that is recorded."""
 
     case: ScriptEntry
@@ -62,12 +63,12 @@ class Subject:
 class CaseFile:
     """A suite or a file of pytest tests, to which cases are added. The last can be taken back."""
 
-    def __init__(self, path: Path, subject: Subject) -> None:
+    def __init__(self, path: Path, program: RecordedProgram) -> None:
         """Raises UsageError if cases could not be added to it."""
         if path.suffix.lower() not in (_PYTHON, *_SUITES):
             raise UsageError(f"Cannot tell what {path} is to be. End its name in .yaml or .py.")
         self.path = path
-        self.subject = subject
+        self.program = program
         self._is_python = path.suffix.lower() == _PYTHON
         self._before: bytes | None = None
         self._written: dict[Path, bytes] = {}
@@ -89,7 +90,7 @@ class CaseFile:
             return shlex.join(["pytest", f"{self.path}::{_function_name(name)}"])
         return shlex.join(["rig", "regress", str(self.path), "-k", name])
 
-    def add(self, name: str, recording: Recording, revise: Revise = lambda c: c) -> ScriptEntry:
+    def add(self, name: str, recording: RecordedPlay, revise: Revise = lambda c: c) -> ScriptEntry:
         """Add a recording, with its files in a new folder, and return it as a case."""
         if self._key_of(name) in self._names():
             raise UsageError(f"{self.path} has a case of that name already. Give another.")
@@ -139,22 +140,24 @@ class CaseFile:
     def _key_of(self, name: str) -> str:
         return _function_name(name) if self._is_python else name
 
-    def _write_files(self, name: str, recording: Recording, folder: Path) -> ScriptEntry:
-        case = self.subject.case.with_files(lambda file: named_from(self.path.parent, file))
+    def _write_files(self, name: str, recording: RecordedPlay, folder: Path) -> ScriptEntry:
+        case = self.program.case.with_files(lambda file: named_from(self.path.parent, file))
         fields: dict[str, Any] = {"name": name, "settle_s": 0}
-        presses, files = recording.presses(), dict[Check, str]()
+        presses, files = recording.presses(), dict[RecordedCheck, str]()
         for number, check in enumerate(sorted(recording.checks.values(), key=lambda c: c.frame), 1):
             path = folder / f"{check.kind}-{number}{check.suffix}"
             check.write(path)
             files[check] = f"{folder.name}/{path.name}"
-        if self.subject.found_fonts and any(isinstance(check, TextCheck) for check in files):
-            fonts = enumerate(self.subject.found_fonts, 1)
+        if self.program.found_fonts and any(isinstance(check, TextCheck) for check in files):
+            fonts = enumerate(self.program.found_fonts, 1)
             fields["fonts"] = [_saved_font(font, number, folder) for number, font in fonts]
         if presses and not recording.is_timed:
             write_file(folder / f"keys{SUFFIX}", presses_text(presses).encode())
             fields["presses"] = f"{folder.name}/keys{SUFFIX}"
-        timed_frame_s = recording.frame_s if recording.is_timed else None
-        fields["steps"] = steps_of(presses, files, timed_frame_s)
+        timed_frame_s = recording.model.frame_s if recording.is_timed else None
+        steps = steps_of(presses, files, timed_frame_s)
+        # A rehearsal may show that the checks hold on the other model too.
+        fields["steps"] = [RequireModel.like(recording.model), *steps] if files else steps
         return from_arguments(ScriptEntry, case.written() | fields)
 
     def _add_test(self, case: ScriptEntry, before: bytes | None) -> None:
@@ -167,7 +170,7 @@ class CaseFile:
         write_file(self.path, encode_like(before, text + gap + test))
 
 
-class Keeper:
+class Saver:
     """Keeps a recording safe: in the output once it is saved, and until then in a draft beside it.
 
     `on_kept` is given each draft that is left for good.
@@ -182,10 +185,10 @@ class Keeper:
         """The recording's count of edits, when it was last written to either."""
 
     def name_to_offer(self) -> str:
-        plain = " ".join(f"Plays {self.output.subject.path.stem}"[:_LONGEST_OFFERED].split())
+        plain = " ".join(f"Plays {self.output.program.path.stem}"[:_LONGEST_OFFERED].split())
         return self._saved_as or self.output.free_name(plain)
 
-    def save(self, name: str, recording: Recording, revise: Revise) -> ScriptEntry:
+    def save(self, name: str, recording: RecordedPlay, revise: Revise) -> ScriptEntry:
         """Add it to the output. Under the same name as before, it replaces that case."""
         if name == self._saved_as:
             self._kept_edits = None
@@ -195,7 +198,7 @@ class Keeper:
         self._replace_draft(None, recording)
         return case
 
-    def keep(self, recording: Recording) -> None:
+    def keep(self, recording: RecordedPlay) -> None:
         """Write a draft, unless the recording is in a file as it is."""
         if recording.edits == self._kept_edits:
             return
@@ -203,19 +206,19 @@ class Keeper:
         if not recording.is_empty:
             path = self.output.path
             paths = (path.with_name(f"unsaved-{number}-{path.name}") for number in count(1))
-            draft = CaseFile(next(filterfalse(os.path.lexists, paths)), self.output.subject)
+            draft = CaseFile(next(filterfalse(os.path.lexists, paths)), self.output.program)
             draft.add(draft.path.stem, recording)
         self._replace_draft(draft, recording)
 
-    def put_away(self, recording: Recording) -> Path | None:
-        """Have done with a recording, and return its draft if it has not been saved."""
+    def close_recording(self, recording: RecordedPlay) -> Path | None:
+        """Stop keeping a recording, and return the file of its draft if it has not been saved."""
         self.keep(recording)
         draft, self._draft, self._saved_as, self._kept_edits = self._draft, None, None, None
         if draft:
             self._on_kept(draft.path)
         return draft.path if draft else None
 
-    def _replace_draft(self, draft: CaseFile | None, recording: Recording) -> None:
+    def _replace_draft(self, draft: CaseFile | None, recording: RecordedPlay) -> None:
         earlier, self._draft, self._kept_edits = self._draft, draft, recording.edits
         if earlier:
             earlier.take_back()

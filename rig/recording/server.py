@@ -82,7 +82,7 @@ class _Connection:
             await self._websocket.close(code=message)
 
 
-class Server:
+class PageServer:
     """The recorder's end of the page. It runs in a thread of its own, and never keeps it waiting.
 
     One page is served at a time: the one that was opened last.
@@ -210,7 +210,7 @@ class Server:
 
 
 @contextmanager
-def serving(port: int) -> Iterator[Server]:
+def serving(port: int) -> Iterator[PageServer]:
     """Serve the page until the block ends. With 0, the port is any that is free."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
@@ -218,7 +218,7 @@ def serving(port: int) -> Iterator[Server]:
         reason = os.strerror(error.errno or 0)
         raise UsageError(f"Cannot listen on port {port}: {reason}. Give another --port.") from None
     with listener:
-        server = Server(listener)
+        server = PageServer(listener)
         thread = threading.Thread(target=server.run, daemon=True)
         thread.start()
         try:

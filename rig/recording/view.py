@@ -7,12 +7,12 @@ from typing import NamedTuple
 from rig.bench.bench import Ability, Bench, Sighting
 from rig.evidence.folder import REPORT
 from rig.hearing.sound import Sound
-from rig.recording.checks import Check, moving_regions, phrases_in
+from rig.recording.checks import RecordedCheck, moving_regions, phrases_in
 from rig.recording.messages import Medium, picture_file, sound_samples
 from rig.recording.moment import Moment
-from rig.recording.recording import Recording, key_of
+from rig.recording.recording import RecordedPlay, key_of
 from rig.recording.replaying import Replayed
-from rig.recording.server import Server
+from rig.recording.server import PageServer
 from rig.spectrum.presses import FramePress
 from rig.wires.boundary import Image
 from rig.wording import count
@@ -29,10 +29,10 @@ class _Row(NamedTuple):
     problem: str | None = None
 
 
-class View:
+class PageView:
     """The page, as the recorder sees it. It sends only what the page does not have."""
 
-    def __init__(self, server: Server, bench: Bench, program: str, output: Path) -> None:
+    def __init__(self, server: PageServer, bench: Bench, program: str, output: Path) -> None:
         self._server = server
         self._bench = bench
         self._program = program
@@ -73,7 +73,7 @@ class View:
     def play(self, sound: Sound) -> None:
         self._server.play(Medium.SOUND.message(0, sound_samples(sound)))
 
-    def show_steps(self, recording: Recording) -> None:
+    def show_steps(self, recording: RecordedPlay) -> None:
         listing = recording, recording.edits, list(recording.checks.values())
         if self._listed == listing:
             return
@@ -85,7 +85,7 @@ class View:
         pairs = enumerate(zip(rows, self._rows, strict=False))
         kept = next((n for n, (new, old) in pairs if new != old), min(len(rows), len(self._rows)))
         self._rows, self._listed = rows, listing
-        frame_s = recording.frame_s
+        frame_s = recording.model.frame_s
         steps = [row._asdict() | {"when": f"{row.frame * frame_s:.2f} s"} for row in rows[kept:]]
         self._server.tell("steps", kept=kept, steps=steps)
 
@@ -93,8 +93,12 @@ class View:
         """Give the editors what there is to check."""
         first_frame, _, sound = moment.sound_to_check()
         self._server.send(Medium.CLIP.message(first_frame, sound_samples(sound)))
-        phrases = list(phrases_in(moment.screen))
-        self._server.tell("moment", phrases=phrases, moving=moving_regions(moment))
+        self._server.tell(
+            "moment",
+            phrases=[phrase._asdict() for phrase in phrases_in(moment.screen)],
+            moving=moving_regions(moment),
+            has_every_frame=moment.has_every_frame,
+        )
 
     def show_verdict(self, replayed: Replayed) -> None:
         report = Path(replayed.folder, REPORT)
@@ -117,5 +121,5 @@ def _row_of_press(press: FramePress) -> _Row:
     return _Row(press.down_frame, key_of(press), "press", str(press.key), detail)
 
 
-def _row_of_check(key: str, check: Check) -> _Row:
+def _row_of_check(key: str, check: RecordedCheck) -> _Row:
     return _Row(check.frame, key, check.kind, *check.words(), check.problem)

@@ -24,6 +24,8 @@ UNREAD = -1
 SURE = 10
 """The lead by which a reading counts as known: odds of about 150 to 1."""
 CERTAIN = 127
+EXACT = CERTAIN // 2
+"""A pixel that is so sure was not misread."""
 SPECKS = 2
 """Noisy video may give so many wrong pixels in a cell."""
 DARK, LIGHT = 0, 1
@@ -150,6 +152,21 @@ class Bitmap:
         return np.asarray(self.colour_costs[DARK].any(axis=0) | self.striped)
 
     @cached_property
+    def evidence(self) -> NDArray[np.int8]:
+        """`lightness`, with 0 wherever a cell only looks flat.
+
+        Such a cell may hold faint marks, or fits no colour, as when FLASH blends two frames.
+        """
+        lightness = self.lightness
+        is_void = (lightness.max(axis=0) <= 0) & (~self.has_colours | (lightness > -SURE))
+        return np.asarray(lightness * ~is_void)
+
+    @cached_property
+    def least_sure(self) -> NDArray[np.int8]:
+        """For each cell, the evidence for the pixel that has least."""
+        return np.asarray(np.abs(self.evidence).min(axis=0))
+
+    @cached_property
     def colours(self) -> NDArray[np.int8]:
         """DARK and LIGHT x cells: each colour, or UNREAD, as it is if the lines differ in it."""
         return np.array([_only_choice(costs) for costs in self.colour_costs])
@@ -219,9 +236,10 @@ def as_odds(leads: NDArray[np.floating]) -> NDArray[np.int8]:
 
 def _only_choice(costs: NDArray[np.int8]) -> NDArray[np.int8]:
     """Along the first axis, the one choice that is not ruled out; or else UNREAD."""
-    possible = costs < SURE
-    choice = (possible.T * np.arange(len(costs), dtype=np.int8)).T.max(axis=0)
-    return np.where(possible.sum(axis=0) == 1, choice, np.int8(UNREAD))
+    possible = (costs < SURE).view(np.int8)
+    numbers = np.arange(len(costs), dtype=np.int8).reshape(-1, *(1,) * (costs.ndim - 1))
+    choice = (possible * numbers).max(axis=0)
+    return np.where(possible.sum(axis=0, dtype=np.int8) == 1, choice, np.int8(UNREAD))
 
 
 def _certain(shades: Shades) -> tuple[NDArray[np.int8], NDArray[np.int8], NDArray[np.int8]]:

@@ -7,6 +7,9 @@ what shows of it must be exact, and whatever is wrong must have a cause that can
 - Something reaches in from outside, over all that is wrong.
 - Whole cells of it are blank, or the beam has caught them while it was being moved.
 
+Another frame that scenery touches also looks as if something reached in. So that thing must
+plainly be no part of the sprite, or else the match is ambiguous.
+
 Its edges pick out a few likely places, and each of those is then looked at closely.
 """
 
@@ -44,12 +47,20 @@ _BUSY, _SOLID = 0.04, 0.7
 """Shares of ink: round a sprite that has a background, and in a solid thing that hides it."""
 _MOST_MISSING = 0.6
 """Of its ink."""
-_MOSTLY = 0.8
+_MOSTLY, _NEARLY_ALL, _ALL_BUT_NOISE = 0.8, 0.9, 0.97
+_LEAST_CROSSING, _FEWEST_CROSSING = 0.3, 3
+"""Of the covered edge, what the ink of a sprite that comes in must take: a share, and pixels."""
+_PATTERN_REACH = 24
+"""How far off a pattern is looked for again."""
 _LEAST_TOUCHING = 0.15
 """For each wrong pixel, how many of the thing that hides a sprite must be on or beside them."""
+_LEAST_SPOILT = 0.12
+"""The share of the pixels that it covers which such a thing changes. A few holes are no cover."""
 _FEW_STARS = 3
 _FEWEST_IN_A_PART, _INK_TO_A_FAULT = 6, 16
 """A part that is blank or moved must have too much ink to be so by chance, and be nearly exact."""
+_BETTER_ELSEWHERE = 3
+"""A part that has moved must have so many times fewer faults in its new place."""
 _SIDES = np.s_[:AROUND], np.s_[:-AROUND, :AROUND], np.s_[:-AROUND, -AROUND:]
 """The margins above, to the left and to the right."""
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -57,7 +68,7 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _Area: TypeAlias = tuple[slice, slice]
 
 
-class Match(NamedTuple):
+class SpriteMatch(NamedTuple):
     """A place where a sprite's shape stands, or may."""
 
     x: int
@@ -67,9 +78,13 @@ class Match(NamedTuple):
     is_sure: bool
     is_exact: bool = True
     """Whether nothing on the paper is hidden."""
+    is_ambiguous: bool = False
+    """Whether what seems to hide a part of it could be that part of a similar sprite."""
 
 
-def covered_matches(bitmap: Bitmap, sprite: Sprite, others: Sequence[Sprite]) -> Iterator[Match]:
+def covered_matches(
+    bitmap: Bitmap, sprite: Sprite, others: Sequence[Sprite]
+) -> Iterator[SpriteMatch]:
     """Each place of the shape's top left. The `others` are what the rest of a torn one may be."""
     wanted = _Wanted(sprite)
     if wanted.edges.sum() < _FEWEST_EDGES:
@@ -77,10 +92,9 @@ def covered_matches(bitmap: Bitmap, sprite: Sprite, others: Sequence[Sprite]) ->
     seen = _seen_in(bitmap, max(sprite.shape.shape) + AROUND)
     for x, y in _likely_places(seen, wanted):
         patch = seen.patch(x, y, wanted.ink.shape)
-        looks = [_Look(wanted, patch, _ink_by_shape(wanted, patch))]
-        if wanted.has_colours:
-            looks.append(_Look(wanted, patch, _ink_by_colour(wanted, patch)))
-        if matches := [each for look in looks if (each := look.match(others))]:
+        readings = (_ink_by_shape, _ink_by_colour) if wanted.has_colours else (_ink_by_shape,)
+        candidates = [_Candidate(wanted, patch, ink(wanted, patch), seen) for ink in readings]
+        if matches := [each for one in candidates if (each := one.match(others))]:
             yield max(matches, key=lambda each: (each.is_sure, each.ink.sum()))
 
 
@@ -229,14 +243,14 @@ def _off_the_ground(wanted: _Wanted, patch: _Patch) -> Flags:
     return np.asarray(is_known & (patch.colours != ground))
 
 
-class _Look:
-    """One close look at a place."""
+class _Candidate:
+    """One place where a sprite may be, with one reading of which pixels there are ink."""
 
-    def __init__(self, wanted: _Wanted, patch: _Patch, ink: Flags) -> None:
-        self._wanted, self._patch, self._ink = wanted, patch, ink
+    def __init__(self, wanted: _Wanted, patch: _Patch, ink: Flags, seen: _Seen) -> None:
+        self._wanted, self._patch, self._ink, self._seen = wanted, patch, ink, seen
         self._is_known, self._on_paper = patch.sides != 0, patch.groups > 0
 
-    def match(self, others: Sequence[Sprite]) -> Match | None:
+    def match(self, others: Sequence[Sprite]) -> SpriteMatch | None:
         wanted = self._wanted
         missing = wanted.ink & ~self._ink & self._is_known
         if missing.sum() > _MOST_MISSING * wanted.ink.sum():
@@ -248,7 +262,8 @@ class _Look:
         covered = np.zeros_like(wrong)
         covered[area] = True
         match = self._but_for(covered, _FEWEST_TO_EXCUSE)
-        if match and self._is_behind(wrong, covered):
+        is_behind = match is not None and self._is_behind(wrong, covered)
+        if is_behind and self._is_plainly_covered(wrong, covered):
             return match
         for number, part in enumerate(self._parts_with(wrong)):
             if (rest := self._but_for(part, _FEWEST_TO_EXCUSE)) and (
@@ -256,11 +271,13 @@ class _Look:
                 or self._is_elsewhere(part, missing, others)
             ):
                 return rest
+        if match and is_behind:
+            return match._replace(is_sure=False, is_ambiguous=True)
         near = _grown(wrong, np.ones((2 * AROUND + 1,) * 2)) & self._on_paper
         could_have_a_cause = self._is_known[near].mean() < LEAST_KNOWN
         return match._replace(is_sure=False) if match and could_have_a_cause else None
 
-    def _but_for(self, hidden: Flags, fewest_edges: int) -> Match | None:
+    def _but_for(self, hidden: Flags, fewest_edges: int) -> SpriteMatch | None:
         """The match, if enough of the sprite shows outside some pixels."""
         wanted, visible = self._wanted, self._on_paper & ~hidden
         if self._share_in(visible) < LEAST_VISIBLE:
@@ -273,7 +290,7 @@ class _Look:
         is_sure = shown >= max(fewest_edges, LEAST_OUTLINE * known.sum())
         is_sure &= self._is_known[(wanted.ink | wanted.paper) & visible].mean() >= LEAST_KNOWN
         ink = (wanted.ink & visible)[AROUND:-AROUND, AROUND:-AROUND]
-        return Match(self._patch.x, self._patch.y, ink, bool(is_sure), not hidden.any())
+        return SpriteMatch(self._patch.x, self._patch.y, ink, bool(is_sure), not hidden.any())
 
     @cached_property
     def _foreign(self) -> Flags:
@@ -282,7 +299,7 @@ class _Look:
 
     @cached_property
     def _intruding(self) -> Flags:
-        """That of it which goes on outside the sprite."""
+        """The foreign ink that goes on outside the sprite."""
         wanted = self._wanted
         return _joined(self._foreign & (wanted.box | wanted.outside), wanted.far)
 
@@ -310,6 +327,8 @@ class _Look:
     def _is_behind(self, wrong: Flags, covered: Flags) -> bool:
         """Whether something reaches in from outside, and lies on or beside all that is wrong."""
         wanted = self._wanted
+        if wrong.sum() < _LEAST_SPOILT * covered.sum() or not self._crosses_into(covered):
+            return False
         # Where both have ink, the other thing goes on through the sprite's.
         thing = self._foreign | (covered & self._ink)
         is_solid = thing[covered].mean() >= _SOLID
@@ -332,6 +351,71 @@ class _Look:
             return False
         over = _bounds(_grown(thing & _grown(covered, _MASK_REACH), _MASK_REACH))
         return bool(wrong[over].sum() >= _MOSTLY * wrong.sum())
+
+    def _is_plainly_covered(self, wrong: Flags, covered: Flags) -> bool:
+        """Whether what is wrong is another thing's doing, and cannot be a similar sprite's part."""
+        return (
+            not (wrong & self._wanted.ink).any()
+            or self._is_masked_off(wrong, covered)
+            or self._repeats_nearby(covered)
+            or self._is_crossed_by_a_sprite(wrong, covered)
+        )
+
+    def _is_masked_off(self, wrong: Flags, covered: Flags) -> bool:
+        """Whether a gap parts the thing from the sprite, as only the thing's mask would."""
+        wanted, ink = self._wanted, self._ink & self._is_known
+        own = _joined(ink, wanted.ink & ~_grown(covered, _MASK_REACH))
+        thing = ink & ~own
+        is_explained = np.where(ink, thing, _grown(thing, _MASK_REACH))
+        return bool(is_explained[wrong].mean() >= _NEARLY_ALL)
+
+    def _repeats_nearby(self, covered: Flags) -> bool:
+        """Whether the covered part is a pattern that goes on without the sprite, as a wall does."""
+        seen, patch = self._seen, self._patch
+        corner = np.array([patch.y, patch.x]) + seen.margin - AROUND
+        steps = np.array([step for step in range(-_PATTERN_REACH, _PATTERN_REACH + 1) if step])
+        shifts = np.concatenate([np.outer(steps, axis) for axis in ((0, 1), (1, 0))])
+
+        def likeness(part: Flags) -> NDArray[np.float64]:
+            places = np.argwhere(part & self._is_known) + corner
+            moved = (places + shifts[:, None]).clip(0, np.subtract(seen.sides.shape, 1)).T
+            is_known = seen.sides[*moved] != 0
+            # The sprite may have lent its colours to the part.
+            layers = seen.sides, seen.colours
+            same = [((each[*places.T] == each[*moved].T).T & is_known).sum(0) for each in layers]
+            known = np.maximum(is_known.sum(axis=0), LEAST_KNOWN * max(len(places), 1))
+            return np.asarray(np.max(same, axis=0) / known)
+
+        rest = (self._wanted.ink | self._wanted.halo) & ~covered
+        return bool(((likeness(covered) >= _ALL_BUT_NOISE) & (likeness(rest) < _NEARLY_ALL)).any())
+
+    def _is_crossed_by_a_sprite(self, wrong: Flags, covered: Flags) -> bool:
+        """Whether all that is wrong is one shape with some ink outside, drawn over it by XOR."""
+        wanted = self._wanted
+        thing = (self._ink ^ wanted.ink) & self._is_known
+        crossing = thing & wanted.box & _grown(thing & ~wanted.box, _CROSS)
+        rim = wanted.box & _grown(~wanted.box, _CROSS)
+        least = max(_LEAST_CROSSING * (rim & covered).sum(), _FEWEST_CROSSING)
+        # Scenery would go on along the sprite's side, past the part that is wrong.
+        outside, near = thing & ~wanted.box, _grown(covered, np.ones((2 * AROUND + 1,) * 2))
+        if (crossing & covered).sum() < least or (
+            outside & near
+        ).sum() < _NEARLY_ALL * outside.sum():
+            return False
+        return bool(_joined(thing, wanted.far)[wrong].mean() >= _NEARLY_ALL)
+
+    def _crosses_into(self, covered: Flags) -> bool:
+        """Whether other ink comes into a part with no gap, or its mask alone could reach so far.
+
+        A gap is the sprite's own mask, so that what is inside it is the sprite's own ink.
+        """
+        wanted = self._wanted
+        inside = ~_grown(~wanted.box, _MASK_REACH)
+        # A ladder or a post may have gaps of its own, but it covers the sprite from top to bottom.
+        if not (covered & inside).any() or covered[inside.any(axis=1)].any(axis=1).all():
+            return True
+        coming_in = _joined(self._foreign | (covered & self._ink), self._foreign & wanted.far)
+        return bool((coming_in & _grown(covered, _CROSS) & wanted.box).any())
 
     def _parts_with(self, wrong: Flags) -> tuple[Flags, Flags, Flags]:
         """The cells with something wrong; their lines from that down; and their lines down to it.
@@ -359,9 +443,11 @@ class _Look:
         """Whether a part shows the sprite as it was a moment before, or will be."""
         # What has moved is missing from one place, and is seen at another.
         has_moved = min(missing.sum(), (self._foreign & part).sum()) > SPECKS
-        return has_moved and any(self._shows(other, part) for other in others)
+        # It must fit far better there than here, or a few holes would be excused in place.
+        most_faults = int(missing.sum()) // _BETTER_ELSEWHERE
+        return has_moved and any(self._shows(other, part, most_faults) for other in others)
 
-    def _shows(self, sprite: Sprite, part: Flags) -> bool:
+    def _shows(self, sprite: Sprite, part: Flags, most_faults: int) -> bool:
         """Whether a part of the patch is that of a sprite at some place nearby."""
         part = part & self._is_known
         seen = self._ink & part
@@ -375,9 +461,8 @@ class _Look:
             for image, marks in ((ink, seen), (ink, part), (_grown(ink, _CROSS), seen))
         )
         faults = np.round(inked + beside - 2 * both)
-        return bool(
-            ((np.round(both) >= _FEWEST_IN_A_PART) & (faults <= both // _INK_TO_A_FAULT)).any()
-        )
+        fits = faults <= np.minimum(both // _INK_TO_A_FAULT, most_faults)
+        return bool((fits & (np.round(both) >= _FEWEST_IN_A_PART)).any())
 
     def _share_in(self, pixels: Flags) -> float:
         """Of the sprite's edges."""

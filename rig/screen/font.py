@@ -123,14 +123,6 @@ def glyphs() -> Flags:
     return shapes
 
 
-@cache
-def character_of(meaning: str) -> str:
-    """What to show for a shape that may be any of these. A font of one case has capitals."""
-    if len(meaning) == 1:
-        return meaning
-    return meaning[0].upper() if len(set(meaning.upper())) == 1 else UNKNOWN_SHAPE
-
-
 def composed(text: str) -> str:
     """Join accents to their letters, since some editors keep them apart."""
     return unicodedata.normalize("NFC", text)

@@ -11,7 +11,8 @@ from rig.screen.lettering.reading import read_text
 from rig.screen.lettering.searching import Found
 from rig.screen.printout import PAGE_ROWS, Row, asks_to_scroll
 from rig.screen.screen import Screen
-from rig.screen.unread_text import GRAPHICS, Shape, shapes_of
+from rig.screen.shapes import GRAPHICS, Shape
+from rig.screen.unread_text import shapes_of
 from rig.spectrum.cells import CELL, COLUMNS, HEIGHT, ROWS, WIDTH, Flags
 
 _LONGEST_LINE = WIDTH // 2

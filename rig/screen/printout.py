@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from rig.screen.font import UNKNOWN_SHAPE, character_of
-from rig.screen.unread_text import Shape, starts_of
+from rig.screen.font import UNKNOWN_SHAPE
+from rig.screen.shapes import Shape, character_of, starts_of
 from rig.spectrum.cells import ROWS
 
 Row: TypeAlias = tuple[Shape, ...]
@@ -33,7 +33,7 @@ _OUTRUN = "The program printed faster than the video could follow"
 _UNCOUNTED = "Identical lines filled the screen, with no `scroll?` by which to count them"
 
 
-class Match(NamedTuple):
+class RowSpan(NamedTuple):
     """Where some rows hold a text, or could."""
 
     first: int
@@ -42,11 +42,11 @@ class Match(NamedTuple):
     is_read: bool
 
 
-def matches(text: str, rows: Sequence[Row]) -> Iterator[Match]:
+def matches(text: str, rows: Sequence[Row]) -> Iterator[RowSpan]:
     """Find a text in rows that each run on into the next, as the ROM's do."""
     owners = [number for number, row in enumerate(rows) for _ in row]
     for start, is_read in starts_of(text, [shape for row in rows for shape in row]):
-        yield Match(owners[start], owners[start + len(text) - 1], is_read)
+        yield RowSpan(owners[start], owners[start + len(text) - 1], is_read)
 
 
 def text_of(row: Row) -> str:

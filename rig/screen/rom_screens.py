@@ -56,6 +56,10 @@ class ResetCounter:
             is_start_up_screen(first) or _is_loader(first)
         )
         """Whether the machine has been seen to do something else since it last started up."""
+        self._began_in_loader = first is not None and _is_loader(first)
+        """A program that was loaded from the menu runs behind that screen until it draws."""
+        self._has_stopped = False
+        """Whether BASIC has shown a report. In 128 BASIC, a key then leads to the menu."""
         self._has_used_menu = first is None or _is_menu(first)
         """A user of the menu can go back to it without a reset."""
         self._memory_test_s = float("-inf")
@@ -64,7 +68,8 @@ class ResetCounter:
         follows_memory_test = shown_s - self._memory_test_s < _MEMORY_TEST_S
         self.may_be_resetting = False
         if _is_menu(screen) or _is_loader(screen):
-            self._count(is_reset=not self._has_used_menu)
+            self._is_running |= self._began_in_loader and _is_menu(screen)
+            self._count(is_reset=not (self._has_used_menu or self._has_stopped))
             self._has_used_menu |= _is_menu(screen)
         elif _is_copyright(screen):
             self._count(is_reset=True)
@@ -80,6 +85,7 @@ class ResetCounter:
                 self.may_be_resetting = True
         elif all(_misread(screen.text[-1], line) >= _FEWEST_CHANGED for line in _COPYRIGHTS):
             self._is_running = True
+            self._has_stopped |= basic_report(screen) is not None
             if any(map(str.isalnum, "".join(screen.text[:_UPPER_ROWS]))):
                 self._memory_test_s = float("-inf")
 

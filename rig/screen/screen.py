@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import compress
+from operator import not_
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -13,12 +15,13 @@ from numpy.typing import NDArray
 
 from rig.errors import UsageError
 from rig.screen.bitmap import UNSEEN, Bitmap
-from rig.screen.font import UNKNOWN_SHAPE, Font, character_of
+from rig.screen.font import UNKNOWN_SHAPE, Font
 from rig.screen.lettering.faces import faces_of
 from rig.screen.lettering.ink import ink_of
 from rig.screen.lettering.lines import Line
-from rig.screen.lettering.reading import Reading, read_text
-from rig.spectrum.cells import CELL, COLUMNS, ROWS, WHOLE_SCREEN, Region, is_on_screen
+from rig.screen.lettering.reading import RegionText, read_text
+from rig.screen.shapes import character_of, starts_of
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, WHOLE_SCREEN, WIDTH, Flags, Region, is_on_screen
 from rig.spectrum.display import Colour
 
 __all__ = ["COLUMNS", "ROWS", "UNKNOWN", "UNKNOWN_SHAPE", "Cell", "Colour", "Screen"]
@@ -50,8 +53,8 @@ class Screen:
 
     Two screens are equal if their fields are, and no pixel that is known in both differs.
 
-    The searches of this class see only what was read. A test is given a StrictScreen, whose
-    searches also heed what was not.
+    This class answers from what was read. A test is given a StrictScreen, which also heeds what
+    was not.
     """
 
     border: Colour | None
@@ -84,6 +87,21 @@ class Screen:
     def pixels(self) -> NDArray[np.int8]:
         """A read-only 192 x 256 array of the colours 0-7, with -1 for unknown."""
         return self.bitmap.pixels
+
+    def as_read(self) -> "Screen":
+        """For the rig's own use: this screen, with plain strings and answers that never raise."""
+        return self
+
+    @cached_property
+    def unread_cells(self) -> Flags:
+        """For the rig's own use: the cells that hold a shape that was not read as a character."""
+        unread = np.zeros((ROWS, COLUMNS), np.bool_)
+        for number, row in enumerate(self.meanings):
+            if len(row) == COLUMNS and "" in row:
+                unread[number] = np.frombuffer(bytes(map(not_, row)), np.bool_)
+            elif "" in row:
+                unread[number, list(compress(cells_under(0, len(row)), map(not_, row)))] = True
+        return unread.ravel()
 
     def differences(self, other: "Screen") -> list[tuple[int, int]]:
         """The pixels that are known in both screens and differ, as (x, y), line by line."""
@@ -126,9 +144,8 @@ class Screen:
         # Where a font draws O and 0 alike, the text shows neither, but both are found.
         for row, meanings in enumerate(self.meanings):
             if max(map(len, meanings)) > 1:
-                for column in range(len(meanings) - len(text) + 1):
-                    if all(map(str.__contains__, meanings[column:], text)):
-                        return row, column
+                for column, _ in starts_of(text, meanings):
+                    return row, column
         return None
 
     def read(self, region: Region = WHOLE_SCREEN) -> str:
@@ -138,14 +155,9 @@ class Screen:
         character is U+FFFD.
         """
         __tracebackhide__ = True
-        if not is_on_screen(region):
-            raise UsageError(
-                f"Cannot read {region!r:.60}. Give (row, column, rows, columns), within the "
-                f"{ROWS} rows and {COLUMNS} columns."
-            )
         if self.bitmap is not UNSEEN:
-            return reading_of(self, region).text
-        row, column, rows, columns = region
+            return region_text(self, region).text
+        row, column, rows, columns = _checked(region)
         lines = (
             line[column * len(line) // COLUMNS : (column + columns) * len(line) // COLUMNS].strip()
             for line in self.text[row : row + rows]
@@ -155,7 +167,7 @@ class Screen:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Screen):
             return NotImplemented
-        return self._fields() == other._fields() and (
+        return self._fields() == other.as_read()._fields() and (
             self.bitmap is other.bitmap or not self.bitmap.differs_from(other.bitmap).any()
         )
 
@@ -185,19 +197,39 @@ class Screen:
         }
 
 
-def reading_of(screen: Screen, region: Region = WHOLE_SCREEN) -> Reading:
-    top, left, height, width = (CELL * each for each in region)
+@cache
+def cells_under(row: int, length: int) -> list[int]:
+    """The cell under the middle of each character, in a row of so many."""
+    width = WIDTH // length
+    middles = (column * width + width // 2 for column in range(length))
+    return [row * COLUMNS + min(middle // CELL, COLUMNS - 1) for middle in middles]
+
+
+def region_text(screen: Screen, region: Region = WHOLE_SCREEN) -> RegionText:
+    __tracebackhide__ = True
+    top, left, height, width = (CELL * each for each in _checked(region))
     lines, columns = range(top, top + height), range(left, left + width)
     return read_text(ink_of(screen.bitmap), faces_of(screen.fonts), lines, columns)
 
 
+def _checked(region: Region) -> Region:
+    __tracebackhide__ = True
+    if not is_on_screen(region):
+        raise UsageError(
+            f"Cannot read {region!r:.60}. Give (row, column, rows, columns), within the "
+            f"{ROWS} rows and {COLUMNS} columns."
+        )
+    return region
+
+
 def lines_off_the_grid(screen: Screen) -> list[Line]:
     """Each line of text whose words `text` does not show."""
+    screen = screen.as_read()
     if screen.bitmap is UNSEEN or UNKNOWN_SHAPE not in "".join(screen.text):
         return []
     return [
         line
-        for line in reading_of(screen).lines
+        for line in region_text(screen).lines
         if not all(word in screen.text[line.row] for word in re.findall(r"\w\w+", line.text))
     ]
 
@@ -215,7 +247,8 @@ def described(screen: Screen) -> str:
 
 def numbered_rows(screen: Screen) -> str:
     """The rows that have any text, each after its number, as messages and reports show them."""
-    rows = (f"{row:2} | {line.rstrip()}" for row, line in enumerate(screen.text) if line.strip())
+    text = screen.as_read().text
+    rows = (f"{row:2} | {line.rstrip()}" for row, line in enumerate(text) if line.strip())
     return "\n".join(rows) or "(no text)"
 
 

@@ -90,7 +90,7 @@ def _sprites_in(pixels: bytes, size: tuple[int, ...], path: Path) -> Sequence[Sp
         _is_smoothed(levels[opaque & (colours == colour)]) for colour in Colour
     ):
         raise UsageError(
-            f"{path} has more shades than a Spectrum, as if it had been smoothed or filmed. Cut "
+            f"{path} has more shades than a Spectrum, as if it had been smoothed. Cut "
             "the sprite from `bench.shot`, or from a screenshot with sharp pixels."
         )
     paper = _paper_of(levels, colours, opaque)

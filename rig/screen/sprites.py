@@ -23,12 +23,12 @@ from rig.screen.covered_sprites import (
     LEAST_KNOWN,
     LEAST_OUTLINE,
     LEAST_VISIBLE,
-    Match,
+    SpriteMatch,
     count_at,
     covered_matches,
 )
 from rig.screen.sprite_files import Sprite, read_frames, sprites_in
-from rig.screen.unreadable import Doubt, dissent_from, evidence
+from rig.screen.unreadable import Doubt, Obstacle, dissent_from, evidence
 from rig.spectrum.cells import (
     CELL,
     COLUMNS,
@@ -62,12 +62,17 @@ class _Places(NamedTuple):
 
 class _Find(NamedTuple):
     sprite: Sprite
-    match: Match
+    match: SpriteMatch
     is_whole: bool
 
     def rank(self) -> tuple[bool, bool, int]:
-        """The best is the least."""
+        """A key that sorts the best first."""
         return not self.match.is_sure, not self.is_whole, -int(self.match.ink.sum())
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        """The place of its frame's top left."""
+        return self.match.x - self.sprite.left, self.match.y - self.sprite.top
 
     def is_near(self, other: "_Find") -> bool:
         return max(abs(self.match.x - other.match.x), abs(self.match.y - other.match.y)) <= AROUND
@@ -93,7 +98,7 @@ def find_sprite(
         if may_be_zoomed and (smaller := _smaller_places(bitmap, sprite, path)).any():
             return [], _doubt(bitmap, smaller)
         ink = sprite.shape > 0
-        matches = [Match(x, y, ink, True) for y, x in np.argwhere(places.sure).tolist()]
+        matches = [SpriteMatch(x, y, ink, True) for y, x in np.argwhere(places.sure).tolist()]
         finds += [_Find(sprite, each, True) for each in matches]
         unsure = places.possible & ~places.sure
         if not whole:
@@ -103,13 +108,23 @@ def find_sprite(
             is_whole = match.is_exact and match.ink.sum() == np.count_nonzero(sprite.shape > 0)
             if is_whole or not whole:
                 finds.append(_Find(sprite, match, is_whole))
-    found = set()
-    for sprite, match, _ in _best(finds):
-        if match.is_sure:
-            found.add((match.x - sprite.left, match.y - sprite.top))
+    if frames is not None and any(each.match.is_ambiguous for each in finds):
+        # What may be a similar sprite may be seen to be another frame of the sheet.
+        others, _ = find_sprite(bitmap, path, zoom or 1, size, whole=True)
+        finds = [f for f in finds if not (f.match.is_ambiguous and f.corner in others)]
+    found, ambiguous = set(), np.zeros_like(possible)
+    for find in _best(finds):
+        if (match := find.match).is_sure:
+            found.add(find.corner)
         else:
-            possible |= _on_screen(match._replace(ink=np.ones_like(match.ink)))
-    return sorted(found, key=lambda place: place[::-1]), _doubt(bitmap, possible)
+            box = _on_screen(match._replace(ink=np.ones_like(match.ink)))
+            possible |= box
+            ambiguous |= box & match.is_ambiguous
+    doubt = _doubt(bitmap, possible)
+    if ambiguous.any() and not doubt:
+        cells = cells_with(ambiguous).ravel()
+        doubt = Doubt(cells, cells, Obstacle.SCENERY)
+    return sorted(found, key=lambda place: place[::-1]), doubt
 
 
 def _chosen(
@@ -161,7 +176,7 @@ def _best(finds: Sequence[_Find]) -> list[_Find]:
     return kept
 
 
-def _on_screen(match: Match) -> Flags:
+def _on_screen(match: SpriteMatch) -> Flags:
     lines, columns = np.nonzero(match.ink)
     lines, columns = lines + match.y, columns + match.x
     within = (lines >= 0) & (lines < HEIGHT) & (columns >= 0) & (columns < WIDTH)

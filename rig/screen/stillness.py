@@ -1,8 +1,12 @@
 """Tells whether two readings could be of the same picture, and so whether a picture is still."""
 
+import re
+
+import numpy as np
+
 from rig.screen.bitmap import SPECKS
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Screen
-from rig.spectrum.cells import CELL, COLUMNS, ROWS
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags
 
 SETTLED_S = 0.55
 """Longer than a phase of FLASH, and than the half second for which programs like to blink."""
@@ -10,17 +14,32 @@ SETTLED_S = 0.55
 
 def alike(one: Screen, other: Screen) -> bool:
     """Whether nothing that is known of both screens differs, the specks of noisy video aside."""
+    one, other = one.as_read(), other.as_read()
     if one == other:
         return True
     if None not in (one.border, other.border) and one.border != other.border:
         return False
-    exact = min(one.pixels.min(), other.pixels.min()) >= 0
-    differing = one.bitmap.differs_from(other.bitmap).reshape(ROWS, CELL, COLUMNS, CELL)
     return (
-        differing.sum(axis=(1, 3)).max() <= (0 if exact else SPECKS)
+        not cells_unlike(one, other).any()
         and _agree(one.text, other.text, UNKNOWN_SHAPE)
         and _agree(one.bright, other.bright, UNKNOWN)
     )
+
+
+def cells_unlike(one: Screen, other: Screen) -> Flags:
+    """The cells whose known pixels differ, the specks of noisy video aside."""
+    exact = min(one.pixels.min(), other.pixels.min()) >= 0
+    differing = one.bitmap.differs_from(other.bitmap).reshape(ROWS, CELL, COLUMNS, CELL)
+    return np.asarray(differing.sum(axis=(1, 3)) > (0 if exact else SPECKS))
+
+
+def with_whole_words(cells: Flags, screen: Screen, word: re.Pattern[str]) -> Flags:
+    """Add to some changing cells the whole of each word that has one, as a clock's other digits."""
+    wider = cells.copy()
+    for row, line in enumerate(screen.text):
+        for found in word.finditer(line) if len(line) == COLUMNS else ():
+            wider[row, slice(*found.span())] = cells[row, slice(*found.span())].any()
+    return wider
 
 
 def _agree(rows: tuple[str, ...], others: tuple[str, ...], unknown: str) -> bool:

@@ -4,6 +4,7 @@ A shape that is no character is unknown in a Screen's text, however clear it is.
 only if the video shows it too poorly to rule out what a test is looking for.
 """
 
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from rig.errors import BenchFault
 from rig.screen.bitmap import SPECKS, SURE, Bitmap
+from rig.screen.thresholds import LEAST_AGAINST, MOST_AGAINST, SHARE_AGAINST
 from rig.spectrum.cells import COLUMNS, Flags, by_cell
 from rig.wording import cells_at
 
@@ -21,19 +23,41 @@ BETTER_VIDEO = (
 )
 
 _Floats: TypeAlias = NDArray[np.float32]
-_LEAST_DISSENT, _DISSENTING_SHARE, _MOST_DISSENT = 3 * SURE, 0.25, 10 * SURE
-"""What it takes to rule a shape out of a cell. Blur misleads neighbouring pixels together, so that
-is far more than their odds alone would say, but less than one pixel that is certain."""
+
+
+class Obstacle(Enum):
+    """What keeps some cells from being read."""
+
+    VIDEO = auto()
+    MARKS = auto()
+    """Something is drawn over the letters."""
+    UNNAMED_FONT = auto()
+    SCENERY = auto()
+    """It touches a sprite, and may or may not hide a part of it."""
+
+
+_MESSAGES = {
+    Obstacle.VIDEO: "The video is not clear enough to tell {question}: {part} could not be read. "
+    "{cure}" + BETTER_VIDEO,
+    Obstacle.MARKS: "It cannot be told {question}: something is drawn over the letters in {part}. "
+    "If that is a character, name its shape with `characters`.",
+    Obstacle.UNNAMED_FONT: "It cannot be told {question}: the shapes in {part} could be that text, "
+    "in a font that the test has not named. `rig font` saves a program's fonts, and `use_font` or "
+    "`--font` names one.",
+    Obstacle.SCENERY: "It cannot be told {question}: the shape in {part} may be that sprite, "
+    "partly hidden, or a similar one that something touches. Give a sheet of all its frames, "
+    "or `whole=True`.",
+}
 
 
 class Doubt(NamedTuple):
     """Why one frame cannot answer a question. Each array has a flag for every cell."""
 
     unreadable: Flags
+    """With none set, it is the border that could not be read."""
     about: Flags
     """All the cells that the answer rests on. It includes the unreadable ones."""
-    is_marred: bool = False
-    """Whether the video is clear, and the trouble is that something is drawn over the letters."""
+    obstacle: Obstacle = Obstacle.VIDEO
 
 
 class Unreadable(BenchFault):
@@ -41,28 +65,15 @@ class Unreadable(BenchFault):
 
     def __init__(self, question: str, doubt: Doubt, cure: str = "") -> None:
         places = [divmod(cell, COLUMNS) for cell in np.flatnonzero(doubt.unreadable).tolist()]
-        if doubt.is_marred:
-            super().__init__(
-                f"It cannot be told {question}: something is drawn over the letters in "
-                f"{cells_at(places)}. If that is a character, name its shape with `characters`."
-            )
-        else:
-            super().__init__(
-                f"The video is not clear enough to tell {question}: {cells_at(places)} could not "
-                f"be read. {cure}{BETTER_VIDEO}"
-            )
+        part = cells_at(places) if places else "the border"
+        super().__init__(_MESSAGES[doubt.obstacle].format(question=question, part=part, cure=cure))
         self.doubt = doubt
 
 
 @lru_cache(maxsize=4)
 def evidence(bitmap: Bitmap) -> _Floats:
-    """A bitmap's lightness, with 0 wherever a cell only looks flat.
-
-    Such a cell fits no colour, as when FLASH blends it with its inverse, or may hold faint marks.
-    """
-    lightness = bitmap.lightness
-    is_void = (lightness.max(axis=0) <= 0) & (~bitmap.has_colours | (lightness > -SURE))
-    return np.where(is_void, 0, lightness).astype(np.float32)
+    """A bitmap's evidence as floats, which multiply quickly and do not overflow."""
+    return bitmap.evidence.astype(np.float32)
 
 
 def dissent_from(
@@ -75,7 +86,7 @@ def dissent_from(
     """
     total = np.abs(shapes) @ (np.abs(lightness) if sureness is None else sureness)
     dissent = (total - np.abs(shapes @ lightness)) / 2
-    return dissent, dissent >= np.minimum(_LEAST_DISSENT + _DISSENTING_SHARE * total, _MOST_DISSENT)
+    return dissent, dissent >= np.minimum(LEAST_AGAINST + SHARE_AGAINST * total, MOST_AGAINST)
 
 
 def show_the_same(one: Bitmap, other: Bitmap, cells: Flags) -> bool:

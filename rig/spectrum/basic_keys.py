@@ -58,8 +58,8 @@ _KEYWORDS = {word.replace(" ", ""): word for word in (*_STATEMENTS, *_ANYWHERE) 
 
 def _spelling(keyword: str) -> str:
     """A pattern for a keyword as people write it, in which GOTO is GO TO."""
-    before = r"(?<![A-Za-z])" * keyword[0].isalpha()
-    after = r"(?![A-Za-z])" * keyword[-1].isalpha()
+    before = r"(?<![A-Za-z])" if keyword[0].isalpha() else ""
+    after = r"(?![A-Za-z])" if keyword[-1].isalpha() else ""
     return before + " ?".join(map(re.escape, keyword.split())) + after
 
 

@@ -50,9 +50,15 @@ def cells_with(pixels: Flags) -> Flags:
     return np.asarray(pixels.reshape(ROWS, CELL, COLUMNS, CELL).any(axis=(1, 3)))
 
 
+def count_by_cell(pixels: Flags) -> NDArray[np.uint8]:
+    """How many of these pixels each cell holds. They are lines of 256, in whole rows of cells."""
+    by_row = pixels.view(np.uint8).reshape(-1, CELL, WIDTH).sum(axis=1, dtype=np.uint8)
+    return np.asarray(by_row.reshape(-1, COLUMNS, CELL).sum(axis=2, dtype=np.uint8))
+
+
 def pixels_in(cells: Flags) -> Flags:
-    """The 192 x 256 pixels, flagged where they lie in one of these cells."""
-    return cells.reshape(ROWS, COLUMNS).repeat(CELL, axis=0).repeat(CELL, axis=1)
+    """The lines of 256 pixels, flagged where they lie in one of these cells."""
+    return cells.reshape(-1, COLUMNS).repeat(CELL, axis=0).repeat(CELL, axis=1)
 
 
 def is_on_screen(region: object) -> bool:

@@ -54,10 +54,13 @@ def display_file(ink: Flags, attributes: ArrayLike) -> bytes:
 
 def shades_of(display: bytes, flash_swapped: bool = False, stripes: bytes | None = None) -> Shades:
     """The shade of each of the 192 x 256 pixels. `stripes` gives every line its own attributes."""
-    ink, paper = _cell_shades(stripes or display[PIXEL_BYTES:], flash_swapped)
-    inked = np.unpackbits(_pixel_lines(display), axis=-1)
-    flips = inked * (ink ^ paper).repeat(CELL, axis=-1)
-    shades: Shades = flips ^ paper.repeat(CELL, axis=-1)
+    attributes = np.frombuffer(stripes or display[PIXEL_BYTES:], np.uint8).reshape(
+        ROWS, -1, COLUMNS
+    )
+    # A word holds the shades of one byte's 8 pixels.
+    flips, papers = _WORDS_OF_ATTRIBUTES[flash_swapped].take(attributes, axis=1)
+    words = _WORD_OF_INK.take(_pixel_lines(display)) & flips ^ papers
+    shades: Shades = words.view(np.uint8)
     return shades.reshape(HEIGHT, WIDTH)
 
 
@@ -73,9 +76,13 @@ def _pixel_lines(display: bytes) -> NDArray[np.uint8]:
     return stored.transpose(0, 2, 1, 3).reshape(ROWS, CELL, COLUMNS)
 
 
-def _cell_shades(data: bytes, flash_swapped: bool) -> tuple[Shades, Shades]:
-    attributes = np.frombuffer(data, np.uint8).reshape(ROWS, -1, COLUMNS)
-    ink, paper = attributes & 7 | attributes >> 3 & 8, attributes >> 3 & 15
-    swapped = (attributes >= FLASH) & flash_swapped
-    front, back = np.where(swapped, (paper, ink), (ink, paper)).astype(np.uint8)
-    return front, back
+def _words_of_attributes(flash_swapped: bool) -> NDArray[np.uint64]:
+    """For each attribute, in every byte of a word: how ink differs from paper, and the paper."""
+    ink, paper = _BYTES & 7 | _BYTES >> 3 & 8, _BYTES >> 3 & 15
+    behind = np.where((_BYTES >= FLASH) & flash_swapped, ink, paper)
+    return np.array([ink ^ paper, behind]).repeat(CELL, axis=1).view(np.uint64)
+
+
+_BYTES = np.arange(256, dtype=np.uint8)
+_WORD_OF_INK = (np.unpackbits(_BYTES) * np.uint8(0xFF)).view(np.uint64)
+_WORDS_OF_ATTRIBUTES = {swapped: _words_of_attributes(swapped) for swapped in (False, True)}

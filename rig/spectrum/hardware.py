@@ -39,6 +39,8 @@ class Hardware(StrictModel):
     """What is in the RAM that a tape or a source leaves unset. As a rule, the ROM's zeros."""
     snow: bool = True
     """Whether the picture is disturbed while register I points into contended RAM."""
+    ay_phase: Annotated[int, Field(ge=0)] = 0
+    """A seed for the phases of the AY's tones and noise. With 0, they all start in step."""
 
     def unset_bank(self, number: int) -> bytes:
         """A bank in which no program has stored anything. It is the same every time."""
@@ -57,12 +59,12 @@ _Traits = TypeVar("_Traits", bound=Hardware)
 
 
 @dataclass(frozen=True)
-class Difference:
+class HardwareDifference:
     """One departure from the usual machine."""
 
     name: str
     words: str
-    """They follow "it behaves"."""
+    """What it is, in words that follow "it behaves"."""
     machines: str
     """The real machines that have it."""
     traits: Mapping[str, object] = field(default_factory=dict, hash=False)
@@ -74,32 +76,34 @@ class Difference:
 
 
 DIFFERENCES = (
-    Difference("issue-2", "as an issue 2 board would", "early 48Ks and 16Ks", {"board_issue": 2}),
-    Difference(
+    HardwareDifference(
+        "issue-2", "as an issue 2 board would", "early 48Ks and 16Ks", {"board_issue": 2}
+    ),
+    HardwareDifference(
         "no-floating-bus",
         "as a machine with no floating bus would",
         "the +2A and +3, and many clones",
         {"floating_bus": False},
     ),
-    Difference(
+    HardwareDifference(
         "no-kempston",
         "as a machine with no Kempston interface would",
         "any Spectrum with nothing plugged in",
         removes_kempston=True,
     ),
-    Difference(
+    HardwareDifference(
         "interrupt-byte",
         "as a machine with another byte than FF on the bus at an interrupt would",
         "any Spectrum with an interface that drives the bus then, as some for joysticks do",
         {"interrupt_byte": 0x40},
     ),
-    Difference(
+    HardwareDifference(
         "uncleared-ram",
         "as a machine whose RAM was not cleared would",
         "any Spectrum on which something else has run since its reset, such as a card's menu",
         {"power_on_ram": "random"},
     ),
-    Difference(
+    HardwareDifference(
         "no-snow",
         "as a machine that has no snow would",
         "the +2A and +3, and most clones",

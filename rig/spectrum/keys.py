@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import Enum, StrEnum
 from typing import TypeAlias
 
-from rig.errors import UsageError
+from rig.errors import MissingAbility, UsageError
 
 KEYS_PER_HALF_ROW = 5
 
@@ -117,6 +117,21 @@ _KEYS = {
     Joystick.CURSOR: (Key.N8, Key.N5, Key.N6, Key.N7, Key.N0),
 }
 """Right, left, down, up and fire."""
+
+
+NO_JOYSTICK = (
+    "This bench has no joystick for {}. Set keyboard.joystick in its config to one of "
+    f"{', '.join(Joystick)}."
+)
+
+
+def as_wired(control: Control, joystick: Joystick | None) -> Control:
+    """The key or Kempston switch that the Spectrum sees when this is pressed."""
+    if isinstance(control, Key):
+        return control
+    if joystick is None:
+        raise MissingAbility(NO_JOYSTICK.format(control))
+    return joystick.wired(control)
 
 
 def lacking_joystick(expected: Joystick | None, fitted: Joystick | None) -> str | None:

@@ -14,7 +14,8 @@ BANKS_48K = (5, 2, 0)
 FIXED_BANKS = {5: 0x4000, 2: 0x8000}
 """The banks that are always at one address. Either can be paged in at the top as well."""
 AY_MIXER, AY_IO_PORT = 7, 14
-_LOCKED_AS_48K = 0x30
+SHADOW_SCREEN, ROM_48, PAGING_LOCK = 0x08, 0x10, 0x20
+"""The bits of port 7FFD that show bank 7, page in 48 BASIC, and lock the port until a reset."""
 _SILENT_AY = bytes(0xFF if register in (AY_MIXER, AY_IO_PORT) else 0 for register in range(16))
 """With the RS232 lines at rest, as the 128's ROM leaves them."""
 
@@ -22,6 +23,11 @@ _SILENT_AY = bytes(0xFF if register in (AY_MIXER, AY_IO_PORT) else 0 for registe
 def banks_in_view(paging: int) -> tuple[int, int, int]:
     """The banks that the Z80 sees from 4000 up, with that value in port 7FFD."""
     return 5, 2, paging & 7
+
+
+def shown_bank(paging: int) -> int:
+    """The bank from which the ULA draws the picture."""
+    return 7 if paging & SHADOW_SCREEN else 5
 
 
 def place_of(address: int, paging: int) -> tuple[int, int]:
@@ -99,7 +105,7 @@ class Snapshot:
     @property
     def port_7ffd(self) -> int:
         """The value for port 7FFD on a 128K. Some 48K programs crash unless paging is locked."""
-        return _LOCKED_AS_48K if self.paging is None else self.paging
+        return ROM_48 | PAGING_LOCK if self.paging is None else self.paging
 
     @property
     def ay_at_start(self) -> bytes:
@@ -114,3 +120,7 @@ class Snapshot:
     def ram(self) -> bytes:
         """The 49,152 bytes that the Z80 sees from 4000 up."""
         return b"".join(self.banks[bank] for bank in banks_in_view(self.port_7ffd))
+
+    def word_at(self, address: int) -> int:
+        """The two bytes at an address in RAM, such as a system variable."""
+        return int.from_bytes(self.ram[address - RAM_START :][:2], "little")

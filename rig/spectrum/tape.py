@@ -132,7 +132,7 @@ class Bits:
 PulseRun: TypeAlias = PureTone | Bits
 
 
-class Stop(Enum):
+class TapeStop(Enum):
     """When the tape is to be stopped after a block."""
 
     NEVER = auto()
@@ -148,7 +148,7 @@ class Block:
     pause_t: int = 0
     level: int = 0
     """The level of the first pulse."""
-    stop: Stop = Stop.NEVER
+    stop: TapeStop = TapeStop.NEVER
 
     @classmethod
     def of(cls, plain: PlainBlock) -> Self:
@@ -180,7 +180,9 @@ class Block:
         return np.concatenate(pieces)
 
     def stops(self, model: Model) -> bool:
-        return self.stop is Stop.ALWAYS or (self.stop is Stop.ON_A_48K and not model.has_paging)
+        return self.stop is TapeStop.ALWAYS or (
+            self.stop is TapeStop.ON_A_48K and not model.has_paging
+        )
 
     def plain(self) -> PlainBlock | None:
         """The block as a leader, two sync pulses and whole bytes, if it is no more than that."""

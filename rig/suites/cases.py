@@ -1,4 +1,4 @@
-"""Turns a suite into cases that are ready to run, so that no mistake waits for the small hours."""
+"""Turns a suite into cases that are ready to run, so that every mistake is found first."""
 
 import shlex
 from collections.abc import Sequence

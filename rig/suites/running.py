@@ -6,8 +6,9 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from rig.bench.choice import BenchChoice
 from rig.bench.config import AnyBenchSettings
-from rig.bench.opening import BenchChoice, SharedBench, chosen_settings
+from rig.bench.opening import SharedBench, chosen_settings
 from rig.errors import UsageError
 from rig.evidence.claiming import slug
 from rig.evidence.index import Index

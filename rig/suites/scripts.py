@@ -1,6 +1,5 @@
 """The kind of case that is a script: a program and a list of steps."""
 
-import hashlib
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ from rig.evidence.folder import StepMark
 from rig.evidence.result import RunResult
 from rig.programs.program import Program
 from rig.suites.entry import Entry
-from rig.testing.files import Files
+from rig.testing.files import Files, digests
 from rig.testing.outcome import Answer, State
 from rig.testing.run import Run, RunOptions, bench_options
 from rig.testing.session import Session
@@ -58,7 +57,7 @@ class Script:
     programs: tuple[Program, ...]
     """Each that it loads, in order."""
     files: Mapping[str, Path]
-    """Where each of its fonts, presses and golden screens is on this host, by its name in it."""
+    """Where each of the other files that it reads is on this host, by the name that it uses."""
     opener: Files
     command: str
     """Repeats it, once the bench's options are added."""
@@ -68,12 +67,9 @@ class Script:
         return next(iter(self.programs), None)
 
     def digests(self) -> dict[str, str]:
-        """The SHA-256 of each file but its first program, by which `rig diff` knows a change."""
-        present = {name: path for name, path in self.files.items() if path.is_file()}
+        """The SHA-256 of each file but its first program, which the run's record has already."""
         later = {Path(each.name).name: each.sha256 for each in self.programs[1:]}
-        return later | {
-            name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in present.items()
-        }
+        return later | digests(self.files)
 
 
 class ScriptEntry(Entry):
@@ -158,9 +154,12 @@ class ScriptEntry(Entry):
             if outcome.answer is Answer.CANNOT_TELL:
                 raise BenchFault(heading + outcome.message())
             following = [each for _, each in steps[number:] if not isinstance(each, UseFont)]
-            hands_on = any(each.watches for each in following[:1])
+            passes_frames_on = any(each.watches for each in following[:1])
             settle = Settle(
-                patience_s=self.settle_s, mark=mark, ignore=self.ignore, hands_on=hands_on
+                patience_s=self.settle_s,
+                mark=mark,
+                ignore=self.ignore,
+                passes_frames_on=passes_frames_on,
             )
             if not outcome.met:
                 if mark and (screens := session.log.last_screens(KEPT_S)):

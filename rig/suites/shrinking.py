@@ -9,13 +9,14 @@ from typing import Literal
 from pydantic import field_serializer
 
 from rig.bench.bench import Bench
-from rig.bench.opening import BenchChoice, acquire_bench, chosen_settings
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench, chosen_settings
 from rig.errors import UsageError
 from rig.evidence.folder import RunRecord
 from rig.evidence.result import StoredModel
 from rig.evidence.settled import SettledScreen
 from rig.programs import presses_file
-from rig.suites.diff.runs import CaseRun, RunOrSuite
+from rig.suites.diff.runs import CaseRun, run_in
 from rig.suites.diff.steps import KeptSteps
 from rig.suites.scripts import Script, ScriptEntry
 from rig.testing.files import CachedFiles
@@ -56,7 +57,7 @@ class FailedScript:
 
 def find_failure(path: Path, choice: BenchChoice) -> FailedScript:
     """Read what is to be shrunk from a run. Where `choice` names no bench, the run's is meant."""
-    [ran] = RunOrSuite.open(path).cases.values()
+    ran = run_in(path)
     step = ran.failed_step
     if not (step and ran.record and ran.folder):
         raise UsageError(f"No step failed in {path}, so there is nothing to shrink.")
@@ -144,8 +145,7 @@ def _fails_alike(bench: Bench, failure: FailedScript, numbers: Numbers) -> bool:
         if result.cause in ("bench", "usage") and result.load and len(numbers) < failure.step:
             return False
         result.raise_if_cut_short()
-        [ran] = RunOrSuite.open(Path(scratch)).cases.values()
-        screen = _last_screen(ran)
+        screen = _last_screen(run_in(Path(scratch)))
     same = screen is None or failure.screen is None or not screen.differs_from(failure.screen)
     return result.failed_step == len(numbers) and same
 

@@ -18,6 +18,8 @@ from rig.userfiles.words import folded
 FORMAT = 2
 MOST_CASES = 2000
 LIMIT_BYTES = 2 << 20
+_CHECKED_FOR_CUTS = ("wait_for", "until", "transcript", "type", "equals", "wait_for_frame")
+"""A script's keys whose value would still be valid with a part missing, but would test less."""
 
 
 @cache
@@ -81,7 +83,7 @@ class Suite(VersionedModel):
 
 
 def parse_suite(text: str, path: Path) -> Suite:
-    return parse_yaml(text, Suite, str(path))
+    return parse_yaml(text, Suite, str(path), _CHECKED_FOR_CUTS)
 
 
 def read_suite(path: Path) -> Suite:

@@ -9,7 +9,8 @@ from pathlib import Path
 import execnet
 from pydantic import TypeAdapter
 
-from rig.bench.opening import BenchChoice, SharedBench, chosen_settings
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import SharedBench, chosen_settings
 from rig.errors import UsageError
 from rig.evidence.result import cause_of
 from rig.evidence.suite_result import CaseResult
@@ -66,7 +67,7 @@ def serve(channel: execnet.Channel) -> None:
     """
     shipment, written_choice = channel.receive()
     choice, done = TypeAdapter(BenchChoice).validate_python(written_choice), threading.Event()
-    threading.Thread(target=_beat, args=[channel, done], daemon=True).start()
+    threading.Thread(target=_send_heartbeats, args=[channel, done], daemon=True).start()
     try:
         with closing(SharedBench(choice)) as shared, _scratch() as copies:
             files = ShippedFiles(shipment, Path(copies), chosen_settings(choice)[1].model)
@@ -89,7 +90,7 @@ def _scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="rig-")
 
 
-def _beat(channel: execnet.Channel, done: threading.Event) -> None:
+def _send_heartbeats(channel: execnet.Channel, done: threading.Event) -> None:
     with suppress(OSError):
         while not done.wait(HEARTBEAT_S):
             channel.send(None)

@@ -12,7 +12,7 @@ from typing import Any
 import execnet
 from pydantic_core import to_jsonable_python
 
-from rig.bench.opening import BenchChoice
+from rig.bench.choice import BenchChoice
 from rig.evidence.suite_result import CaseResult
 from rig.suites.cases import Case, Selection
 from rig.suites.shipments import pack_cases, unpack_folder, unpack_result

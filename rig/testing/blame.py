@@ -15,41 +15,50 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rig.bench.bench import Bench
-from rig.bench.health import BenchUse
+from rig.bench.health import BenchUse, Health
 from rig.errors import BenchFault
+from rig.programs.basic_roms import foreign_basic_in, foreign_basic_needed
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
 from rig.spectrum.cells import Flags, cells_with
-from rig.testing.history import History
-from rig.testing.key_timing import FailureWithPresses
+from rig.spectrum.models import PLUS3
+from rig.testing.ay_phases import clear_ay_phases, tunes_nearly_right
+from rig.testing.extra_presses import clear_extra_presses
+from rig.testing.history import StepHistory, same_answers
+from rig.testing.key_timing import ReferenceRepeats
 from rig.testing.liveness import Liveness
-from rig.testing.outcome import Given, Outcome
+from rig.testing.lost_keys import clear_lost_key
+from rig.testing.outcome import Answer, Given, Outcome
+from rig.testing.slow_video import clear_slow_video, rates_from_slow_video
 from rig.wording import count
 
 _DOUBT = 0.001
-"""The most that a lossy bench's chance of causing every repeat may be, if each of its faults had
-the very same effect. Faults seldom do, so the true chance is far smaller."""
+"""A failure is repeated until the chance that a lossy bench caused every repeat is below this.
+That assumes that each of the bench's faults has the same effect, so the true chance is smaller."""
 _MOST_REPEATS = 20
 _CANNOT_REPEAT = "The steps do not begin with a load, or are too many, so they cannot be repeated."
 _TRIES_FOR_A_PICTURE = 3
 _LATER_S = 0.07
+_LONG_STILL_S = 3.0
+"""A load proves the video live. A picture that then stands still for longer must be proved too."""
 _TIMING_S = 0.4
-"""By so much a program's timing may differ from one load to the next."""
+"""How much a program's timing may differ from one load to the next."""
 
 
 class Repeat(Enum):
     """How it went when a failure's steps were done again."""
 
     SAME = auto()
-    OTHERWISE = auto()
+    """The failure came again."""
+    NOT_AGAIN = auto()
     """The failure did not come, so the bench must have caused it."""
-    SPOILT = auto()
+    INCONCLUSIVE = auto()
     """It went wrong in some other way, which says nothing."""
 
 
 TryAgain: TypeAlias = Callable[[], Repeat]
 Check: TypeAlias = Callable[[], str]
-"""Says what it found, if there was anything to check, or raises BenchFault."""
+"""One check of a verdict. It returns what it found in words, or raises BenchFault."""
 
 
 def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
@@ -57,8 +66,11 @@ def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
 
     Raises BenchFault, with what was measured, if the bench may have.
     """
-    if (health := bench.check(use)) is None:
-        return ""
+    health = bench.check(use)
+    return "" if health is None else _clear_measured_faults(health, use, try_again)
+
+
+def _clear_measured_faults(health: Health, use: BenchUse, try_again: TryAgain | None) -> str:
     found = "; ".join([str(health), *health.also_found])
     chance = health.chance_of_trouble(use)
     if chance == 0:
@@ -81,22 +93,13 @@ def clear_bench(bench: Bench, use: BenchUse, try_again: TryAgain | None) -> str:
     )
 
 
-def _clear_bench_and_key_timing(
-    history: History, try_again: TryAgain | None, failure: FailureWithPresses | None
-) -> str:
-    """A bench that has nothing to check has no adapter, so its keys are exact."""
-    if (found := clear_bench(history.bench, history.use, try_again)) and failure:
-        failure.clear_key_timing()
-    return found
-
-
 def recurs(try_again: TryAgain, needed: int) -> bool:
-    """Whether a failure comes again so many times, and never stays away."""
+    """Whether a failure comes again `needed` times, with no repeat in which it does not come."""
     same = 0
     for tries_left in reversed(range(2 * needed + 2)):
         outcome = try_again()
         same += outcome is Repeat.SAME
-        if same == needed or outcome is Repeat.OTHERWISE or same + tries_left < needed:
+        if same == needed or outcome is Repeat.NOT_AGAIN or same + tries_left < needed:
             break
     return same == needed
 
@@ -112,11 +115,14 @@ class TentativeVerdict:
     has_new_goldens: bool
     leaves_running: bool
     """Whether a pass must leave the program running."""
-    with_presses: FailureWithPresses | None
-    """The failure, if its program had presses."""
+
+    @property
+    def rests_on_steps(self) -> bool:
+        """Whether it rests only on the steps that failed, and on no other screen."""
+        return (self.in_a_step or not self.has_failed) and not self.has_new_goldens
 
 
-def checks_for(verdict: TentativeVerdict, history: History, liveness: Liveness) -> list[Check]:
+def checks_for(verdict: TentativeVerdict, history: StepHistory, liveness: Liveness) -> list[Check]:
     """The checks that a verdict needs, in order."""
     # A lost key may also be behind a failure that the test caught, or a new golden screen.
     is_strict = not history.is_empty and (
@@ -124,46 +130,102 @@ def checks_for(verdict: TentativeVerdict, history: History, liveness: Liveness) 
     )
     strict: list[Check] = []
     if is_strict:
-        rests_on_steps = (
-            verdict.in_a_step or not verdict.has_failed
-        ) and not verdict.has_new_goldens
-        try_again = _trying_again(history, rests_on_steps) if history.is_whole else None
-        strict.append(
-            partial(_clear_bench_and_key_timing, history, try_again, verdict.with_presses)
-        )
+        strict.append(partial(_clear_bench_and_keys, verdict, history))
     elif history.may_be_dead_lead:
         strict.append(partial(prove_silence, history.bench))
+    if verdict.has_failed and tunes_nearly_right(history):
+        strict.append(partial(clear_ay_phases, history))
+    if history.has_pressed_again:
+        strict.append(partial(clear_extra_presses, history, verdict.has_failed))
     if verdict.has_reset:  # No grabber makes up a start-up screen.
         return strict
     # The picture that is on the screen must be proved before the test card replaces it.
     may_end_program = is_strict or not verdict.leaves_running
-    return [
+    checks = [
         *_proofs_now(history, liveness, may_end_program),
         *strict,
-        *_proofs_by_repeat(history, liveness, is_strict or verdict.leaves_running),
+        *_proofs_by_repeat(history, liveness, is_strict, verdict.leaves_running),
     ]
+    if rates_from_slow_video(history):
+        checks.append(partial(clear_slow_video, history))
+    if history.met_by_blinking and not verdict.has_failed:
+        checks.append(partial(prove_keys_caused_blinking, history))
+    return checks
 
 
-def _proofs_now(history: History, liveness: Liveness, may_end_program: bool) -> Iterator[Check]:
+def clear_foreign_basic(history: StepHistory) -> None:
+    """Raise BenchFault if the program went back to a BASIC whose ROMs the bench does not have."""
+    bench = history.bench
+    if history.last_load is None or bench.model == PLUS3:
+        return
+    program, began_s = history.last_load
+    if not foreign_basic_in(program.snapshot):
+        return
+    frames = math.ceil((bench.clock.now_s() - began_s) / bench.model.frame_s)
+    if machine := foreign_basic_needed(program.snapshot, bench.presses_so_far(), frames):
+        raise BenchFault(
+            f"The program went back to the BASIC of {machine}, whose ROMs this bench does not "
+            "have, and that may have caused this failure. Save the snapshot from a 128."
+        )
+
+
+def _clear_bench_and_keys(verdict: TentativeVerdict, history: StepHistory) -> str:
+    """Check the bench, and then look for what no later check can: a key that was late or lost."""
+    use, rests_on_steps = history.use, verdict.rests_on_steps
+    if (health := history.bench.check(use)) is None:
+        return ""
+    try_again = _trying_again(history, rests_on_steps) if history.is_whole else None
+    found = _clear_measured_faults(health, use, try_again)
+    if not use.presses:
+        return found
+    reference = ReferenceRepeats(history, rests_on_steps)
+    if verdict.has_failed:
+        reference.clear_key_timing()
+    was_repeated = health.chance_of_trouble(use) > 0
+    if was_repeated or verdict.has_reset or not history.is_whole or reference.shows_the_same:
+        return found
+    return f"{found} {clear_lost_key(history, rests_on_steps)}".strip()
+
+
+def _proofs_now(history: StepHistory, liveness: Liveness, may_end_program: bool) -> Iterator[Check]:
     if not history.is_whole and (liveness.may_have_thawed or history.may_be_no_signal):
         yield partial(_prove_without_repeat, history.bench, liveness)
     elif liveness.is_unproved and may_end_program and not history.may_be_no_signal:
         yield partial(prove_by_reset, history.bench)
 
 
-def _proofs_by_repeat(history: History, liveness: Liveness, of_idle_key: bool) -> Iterator[Check]:
-    """With `of_idle_key`, a last key that changed nothing is repeated too.
-
-    Nothing else can tell it from a key that was lost, or prove it and leave the program running.
-    """
-    key_was_idle = liveness.is_unproved and not liveness.has_changed_since_key
-    if history.is_whole and history.may_be_no_signal:
+def _proofs_by_repeat(
+    history: StepHistory, liveness: Liveness, is_strict: bool, leaves_running: bool
+) -> Iterator[Check]:
+    """The checks that repeat the steps. Unlike a reset, they leave the program running."""
+    if not history.is_whole:
+        return
+    if history.may_be_no_signal:
         yield partial(prove_blank_pictures, history)
-    if history.is_whole and (liveness.may_have_thawed or (key_was_idle and of_idle_key)):
+    key_was_idle = (is_strict or leaves_running) and not liveness.has_changed_since_key
+    is_long_still = leaves_running and not is_strict and liveness.still_s > _LONG_STILL_S
+    if liveness.may_have_thawed or (liveness.is_unproved and (key_was_idle or is_long_still)):
         yield partial(prove_still_pictures, history)
 
 
-def prove_blank_pictures(history: History) -> str:
+def prove_keys_caused_blinking(history: StepHistory) -> str:
+    """Show that what met an `until`, and then blinked, does not come without the keys.
+
+    Raises BenchFault if it does. The program is then left as the test left it.
+    """
+    for step, outcome in history.met_by_blinking:
+        then, now = history.repeat(last=(outcome, step.without_keys()))[-1]
+        if then is not outcome or now.answer is not Answer.NOT_MET:
+            how = "comes without them too" if then is outcome and now.met else "may come by itself"
+            raise BenchFault(
+                f"It cannot be told whether the keys of `{step}` did anything. What met its "
+                f"`until` blinks, and {how}. Give `until` something that only the keys bring about."
+            )
+    history.repeat()
+    return "What met `until` blinks, and from a new load it did not come without the keys."
+
+
+def prove_blank_pictures(history: StepHistory) -> str:
     """Show that the blank pictures in a history were the Spectrum's, or raise BenchFault.
 
     A load proves that the video is live, and a signal does not drop out twice at the same place.
@@ -184,7 +246,7 @@ def prove_by_reset(bench: Bench) -> str:
     return "The picture stood still, and the video was then shown to be live."
 
 
-def prove_still_pictures(history: History) -> str:
+def prove_still_pictures(history: StepHistory) -> str:
     """Show that the screens that may have been frozen were the Spectrum's, or raise BenchFault.
 
     As with a blank picture, the steps are done again from a new load.
@@ -205,7 +267,7 @@ def prove_still_pictures(history: History) -> str:
 
 
 def _prove_without_repeat(bench: Bench, liveness: Liveness) -> str:
-    """A blank picture can still be proved if it is on the screen now, and a reset ends it."""
+    """Prove a blank picture by loading the test card. It must still be on the screen."""
     if liveness.may_have_thawed or not bench.video.look(bench.clock.now_s()).doubtful:
         raise BenchFault(
             "The test saw a blank or still picture, which may have been the grabber's. Only a "
@@ -223,7 +285,7 @@ def prove_silence(bench: Bench) -> str:
     return f"No note was heard, so the test card was loaded: {sound}."
 
 
-def _trying_again(history: History, only_failed_steps: bool) -> TryAgain:
+def _trying_again(history: StepHistory, only_failed_steps: bool) -> TryAgain:
     """Repeat a history, and compare what its steps give with what the test was given.
 
     With `only_failed_steps`, the verdict rests on those that were not met, and on no other screen.
@@ -237,15 +299,15 @@ def _trying_again(history: History, only_failed_steps: bool) -> TryAgain:
     def try_again() -> Repeat:
         first, again = zip(*history.repeat(), strict=True)
         if again[-1].answer is not first[-1].answer:
-            return Repeat.OTHERWISE if again[-1].met else Repeat.SPOILT
+            return Repeat.NOT_AGAIN if again[-1].met else Repeat.INCONCLUSIVE
         if _agree(judged(again), judged(first)):
             return Repeat.SAME
         if any(_agree(judged(again), other) for other in others):
             # This is what the program really shows, and the first run was the spoilt one. A step
             # is known to fail on it too, but not an assertion.
-            return Repeat.SAME if only_failed_steps else Repeat.OTHERWISE
+            return Repeat.SAME if only_failed_steps else Repeat.NOT_AGAIN
         others.append(judged(again))
-        return Repeat.SPOILT
+        return Repeat.INCONCLUSIVE
 
     return try_again
 
@@ -268,10 +330,10 @@ def _is_among(first: Screen, repeats: Sequence[Screen]) -> bool:
     )
 
 
-def _still_pictures(history: History, delay_s: float) -> list[tuple[Given, Given]] | None:
+def _still_pictures(history: StepHistory, delay_s: float) -> list[tuple[Given, Given]] | None:
     """Repeat a history. Returns each screen that may have been frozen, as it was and as it is."""
     outcomes = history.repeat(delay_s=delay_s)
-    if outcomes[-1][0].answer is not outcomes[-1][1].answer:
+    if not same_answers(outcomes):
         return None
     pairs, changed_s, later = [], math.inf, None
     for then, now in reversed(outcomes):
@@ -285,7 +347,7 @@ def _still_pictures(history: History, delay_s: float) -> list[tuple[Given, Given
     return pairs
 
 
-def _blanks_recur(history: History) -> bool:
+def _blanks_recur(history: StepHistory) -> bool:
     was_blank = False
     for then, now in history.repeat():
         if now.answer is not then.answer:

@@ -1,5 +1,6 @@
 """Finds and opens the files that a test names."""
 
+import hashlib
 import os
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -38,6 +39,12 @@ class ProgramRequest:
     def is_listing(self) -> bool:
         """Whether it is BASIC, of which a Program keeps only the snapshot that it became."""
         return Path(self.file).suffix.lower() == ".bas"
+
+
+def digests(paths: Mapping[str, Path]) -> dict[str, str]:
+    """The SHA-256 of each of these files that exists, by which `rig diff` knows of a change."""
+    present = {name: path for name, path in paths.items() if path.is_file()}
+    return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in present.items()}
 
 
 class Files:

@@ -10,8 +10,9 @@ from rig.hearing.sound import Sound
 from rig.hearing.wav import wav_file
 from rig.userfiles import write_file
 from rig.vision.golden.files import Golden, write_golden
+from rig.vision.golden.motion import Motion, write_motion
 
-_G = TypeVar("_G", Golden, Sound)
+_G = TypeVar("_G", Golden, Motion, Sound)
 
 
 class GoldenUpdates:
@@ -22,7 +23,7 @@ class GoldenUpdates:
 
     def __init__(self) -> None:
         self._first_users: dict[Path, str] = {}
-        self._drafts: dict[Path, tuple[str, Golden | Sound]] = {}
+        self._drafts: dict[Path, tuple[str, Golden | Motion | Sound]] = {}
         self._originals: dict[Path, bytes | None] = {}
         self._refusals: dict[Path, str] = {}
         self._delays: list[tuple[float, float]] = []
@@ -48,7 +49,7 @@ class GoldenUpdates:
         """Note that a test relies on a file as it is."""
         self._first_users.setdefault(path.resolve(), test)
 
-    def draft(self, path: Path, name: str, golden: Golden | Sound, test: str) -> None:
+    def draft(self, path: Path, name: str, golden: Golden | Motion | Sound, test: str) -> None:
         """Take new contents for a file. Raises UsageError if this run has seen others for it."""
         path = path.resolve()
         if first := self._first_users.get(path):
@@ -79,6 +80,8 @@ class GoldenUpdates:
             original = path.read_bytes() if path.exists() else None
             if isinstance(golden, Sound):
                 write_file(path, wav_file(golden))
+            elif isinstance(golden, Motion):
+                write_motion(path, golden)
             else:
                 write_golden(path, golden)
             self._originals[path] = original

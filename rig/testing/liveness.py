@@ -57,8 +57,9 @@ class Liveness:
     def note_given(self, as_it_comes: bool) -> bool:
         """Note that the test was given the last screen, and say whether that may be frozen.
 
-        A screen that was waited for came by a change, unless it was there before the last key. One
-        that is taken `as_it_comes` may be old whenever the picture is still.
+        A screen that a step waited for is live if the picture has changed since the last key.
+        `as_it_comes` means that the step took whatever was showing, as `look` does. Such a screen
+        may be frozen whenever the picture is still.
         """
         is_old = self.still_s > _FRESH_S or not self._has_changed_since_load
         if self.has_changed_since_key and not (as_it_comes and is_old):

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import JsonValue
 
 from rig.bench.bench import Sighting
-from rig.bench.opening import BenchChoice, chosen_settings
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import chosen_settings
 from rig.bench.reference.machines import Reference
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import UsageError
@@ -20,7 +21,7 @@ from rig.programs.build import parse_pokes
 from rig.programs.program import Program
 from rig.screen.font import parse_font_option
 from rig.spectrum.keys import chord_name, parse_chords
-from rig.testing.files import CachedFiles
+from rig.testing.files import CachedFiles, digests
 from rig.testing.outcome import Outcome, State
 from rig.testing.run import Run, RunOptions, command_line, option_words
 from rig.testing.session import Session
@@ -200,6 +201,8 @@ class PreparedLoad:
             film_passes=film_passes,
         )
         result = LoadResult(bench=self.bench_name, command=command)
-        run = Run("load", request, result, out, options, folder_name=f"load {request.file.stem}")
+        names = [str(name) for step in request.starting_steps() for name in step.inputs()]
+        asked = {**asdict(request), "files": digests({name: Path(name) for name in names})}
+        run = Run("load", asked, result, out, options, folder_name=f"load {request.file.stem}")
         with self._stand_in.as_bench(self.bench_name) if self._stand_in else nullcontext() as bench:
             return run.perform(load_and_work, bench, self._files, progress)

@@ -1,7 +1,6 @@
-"""Shows that the bytes which a load lost did not cause a failure, by losing others instead."""
+"""Shows that the bytes which a load lost did not decide a verdict, by losing others instead."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from rig.screen.layers import screen_from
 from rig.spectrum.cells import by_cell
 from rig.spectrum.display import pixels_at
 from rig.testing.blame import Repeat, TryAgain, recurs
-from rig.testing.history import History
-from rig.testing.outcome import Given, Outcome
+from rig.testing.history import Repeated, StepHistory
+from rig.testing.outcome import Given
 
 _CURE = "A run of 512 equal bytes that the program never reads would give the loader room."
 
@@ -33,20 +32,36 @@ def clear_loader(risk: Risk, try_elsewhere: TryAgain | None) -> str:
     )
 
 
-def clear_loader_of(history: History, only_failed_steps: bool) -> str:
-    """Clear the loader of a test's failure, as `clear_bench_of` clears the bench."""
+def clear_loader_of(history: StepHistory, only_failed_steps: bool) -> str:
+    """Show that a test fails again from a load that loses other bytes, or raise BenchFault."""
 
     def try_elsewhere() -> Repeat:
         outcomes = history.repeat(history.bench.losing_other_bytes())
         then, now = outcomes[-1]
         if now.answer is not then.answer:
-            return Repeat.OTHERWISE if now.met else Repeat.SPOILT
-        return Repeat.SAME if only_failed_steps or _gave_the_same(outcomes) else Repeat.SPOILT
+            return Repeat.NOT_AGAIN if now.met else Repeat.INCONCLUSIVE
+        return Repeat.SAME if only_failed_steps or _gave_the_same(outcomes) else Repeat.INCONCLUSIVE
 
     return clear_loader(history.risk, try_elsewhere if history.is_whole else None)
 
 
-def _gave_the_same(outcomes: list[tuple[Outcome[Any], Outcome[Any]]]) -> bool:
+def compare_lost_pixels(history: StepHistory) -> str:
+    """Show that goldens match in the pixels that the load lost too, or raise BenchFault."""
+    history.skipped_lost_pixels = False
+    if history.is_whole:
+        then, now = history.repeat(history.bench.losing_other_bytes())[-1]
+        if now.answer is then.answer:
+            return "The pixels that the load lost were right too, after a load that lost others."
+        why = f"With them elsewhere, the test went another way: {now.said}"
+    else:
+        why = "The steps cannot be tried again with them elsewhere."
+    raise BenchFault(
+        "The loader's last bytes lie in the screen, so some pixels could not be compared. "
+        f"{why} {_CURE}"
+    )
+
+
+def _gave_the_same(outcomes: Repeated) -> bool:
     """Whether a repeat gave the test what it first got, but for pixels that the repeat lost."""
     lost: tuple[int, ...] = ()
     for then, now in outcomes:

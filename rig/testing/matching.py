@@ -21,7 +21,7 @@ from rig.bench.bench import Bench, Sighting, Video
 from rig.bench.reference.running import Drawn, ReferenceRun
 from rig.evidence.settled import ANY_SHADE, SettledScreen
 from rig.screen.bitmap import COLOURS, SPECKS
-from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags, pixels_in
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags, count_by_cell, pixels_in
 from rig.spectrum.display import PAPER_AREA
 
 _ShadeSets = NDArray[np.uint16]
@@ -124,7 +124,7 @@ class Matcher:
 
     @property
     def doubt(self) -> str | None:
-        """Why it means too little that no picture was wrong, if it does."""
+        """Why the pictures prove too little even if none was wrong, or None if they are enough."""
         if self._smudged_frame is not None:
             return (
                 f"By frame {self._smudged_frame} it showed something unreadable, where the "
@@ -198,22 +198,22 @@ class Matcher:
         """The cells that fit neither phase of FLASH, and whether the border does not fit."""
         seen, wrong = screen.shades[0, 1:-1, 1:-1], ~self._unreadable(allowed)
         for sets in allowed.phases:
-            counts = _count_by_cell(seen & sets == 0)
+            counts = count_by_cell(seen & sets == 0)
             if self._video.exact or not counts.any():
                 wrong &= counts > 0
                 continue
-            moving = _widened(_count_by_cell(_has_several(sets)) > 0)
+            moving = _widened(count_by_cell(_has_several(sets)) > 0)
             lenient = _with_blends()[sets]
             # One line of a striped cell is too little to be sure of its BRIGHT.
             lenient = np.where(pixels_in(allowed.striped), lenient | lenient.byteswap(), lenient)
-            counts = _count_by_cell(seen & lenient == 0)
+            counts = count_by_cell(seen & lenient == 0)
             specks = SPECKS if self._video.noisy else 0
             wrong &= counts > np.where(moving, _STRAY_PIXELS_IN_MOTION, specks)
         border = allowed.border if self._video.exact else _with_blends()[allowed.border]
         return wrong, not screen.shades[0, 0, 0] & border
 
     def _unreadable(self, allowed: _Allowed) -> Flags:
-        """Noisy video is read as two colours in each cell, so it may be wrong about stripes."""
+        """The cells at and beside stripes, if the video is noisy and so cannot read those."""
         return _widened(allowed.striped) if self._video.noisy else np.zeros((ROWS, COLUMNS), bool)
 
     def _clearness(self, screen: SettledScreen, allowed: _Allowed) -> tuple[Flags, bool]:
@@ -231,7 +231,7 @@ class Matcher:
 
 
 def _sets_of(drawn: Drawn) -> tuple[Drawn, _Allowed]:
-    """A frame's shades as sets. The frame is returned too, to keep its id its own."""
+    """A frame's shades as sets. The frame is kept with them, so that its id is not used again."""
     border = drawn.phases[0].copy()
     border[PAPER_AREA] = border[0, 0]
     colours = np.flatnonzero(cv2.calcHist([border], [0], None, [COLOURS], [0, COLOURS]))
@@ -241,22 +241,15 @@ def _sets_of(drawn: Drawn) -> tuple[Drawn, _Allowed]:
 
 def _has_shapes(sets: _ShadeSets) -> Flags:
     """The cells whose pixels are not all alike."""
-    return (
-        _count_by_cell(sets != sets[::CELL, ::CELL].repeat(CELL, axis=0).repeat(CELL, axis=1)) > 0
-    )
+    return count_by_cell(sets != sets[::CELL, ::CELL].repeat(CELL, axis=0).repeat(CELL, axis=1)) > 0
 
 
 def _has_several(sets: _ShadeSets) -> Flags:
     return np.asarray(sets & (sets - np.uint16(1)) != 0)
 
 
-def _count_by_cell(pixels: Flags) -> NDArray[np.uint8]:
-    by_row = pixels.view(np.uint8).reshape(ROWS, CELL, -1).sum(axis=1, dtype=np.uint8)
-    return np.asarray(by_row.reshape(ROWS, COLUMNS, CELL).sum(axis=2, dtype=np.uint8))
-
-
 def _widened(cells: Flags) -> Flags:
-    """With their neighbours, into which video smears them."""
+    """These cells and their neighbours, into which video smears them."""
     return np.asarray(cv2.dilate(cells.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
 
 

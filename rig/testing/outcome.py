@@ -1,4 +1,4 @@
-"""How a step ended: met, not met or cannot tell, with its evidence. It is put into words here."""
+"""How a step ended: met, not met or cannot tell, with its evidence and its message."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -21,6 +21,7 @@ from rig.spectrum.keys import Chord
 from rig.spectrum.mishaps import Snow
 from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.tape import Block
+from rig.testing.blinking import BlinkWatch
 from rig.vision.read.reader import NOTHING
 from rig.wires.boundary import Image
 
@@ -47,7 +48,7 @@ class State:
     held: Chord = ()
     """The keys that are being held, as the Spectrum sees them."""
     fonts: tuple[Font, ...] = ()
-    """Those in which text is read, besides the ROM's."""
+    """The fonts in which text is read, besides the ROM's."""
     transcribed: tuple[Row, ...] = ()
     """The page on which the last transcript ended."""
     counts_frames: bool = False
@@ -73,9 +74,13 @@ class Given:
     """Whether a grabber with no signal could have caused the outcome."""
     shown_s: float = 0.0
     may_be_frozen: bool = False
-    """Whether a frozen picture could have."""
+    """Whether a frozen picture could have caused it."""
     may_be_dead_lead: bool = False
-    """Whether a sound input that hears nothing could have."""
+    """Whether a sound input that hears nothing could have caused it."""
+    may_be_ay_phase: bool = False
+    """Whether the phases of the AY's tones could have caused it."""
+    skips_lost_pixels: bool = False
+    """Whether it left out pixels that it was asked to compare, since the load had changed them."""
 
     def is_like(self, other: "Given") -> bool:
         pairs = zip(self.measures, other.measures, strict=False)
@@ -86,13 +91,20 @@ class Given:
         )
 
 
+@dataclass
+class RateUse:
+    """Whether a test has used a recording's rate. It may do so long after the step."""
+
+    is_used: bool
+
+
 @dataclass(frozen=True)
 class Outcome(Generic[_R_co]):
     """How one step ended."""
 
     answer: Answer = Answer.MET
     said: str = ""
-    """What happened, for the timeline and for any error. If it is empty, nothing is logged."""
+    """What happened, for the log and for any error. If it is empty, nothing is logged."""
     value: _R_co | None = None
     """What the Python call returns."""
     state: State | None = None
@@ -101,11 +113,12 @@ class Outcome(Generic[_R_co]):
     kind: EventKind = "screen"
     sighting: Sighting | None = None
     pictures: Mapping[str, Image] = field(default_factory=dict)
-    """By their captions."""
+    """Pictures for the report, by their captions."""
     sound: Sound | None = None
     expected_sound: Sound | None = None
     """What `sound` should have been, if it was not."""
     rate: Rate | None = None
+    rate_use: RateUse | None = None
     link: str | None = None
     """The report of a run that the step made."""
     note: str | None = None
@@ -117,6 +130,11 @@ class Outcome(Generic[_R_co]):
     """Why the next step may miss what it watches for, through no fault of the program."""
     remarks: tuple[str, ...] = ()
     """What else the rig noticed that may explain a failure, such as a reset."""
+
+    blink_watch: BlinkWatch | None = None
+    """Follows what met a key's `until`, in case it only blinks."""
+    pressed_again: bool = False
+    """Whether it took its keys to be lost, and so pressed them more than once."""
 
     given: Given | None = None
     use: BenchUse = field(default_factory=BenchUse)

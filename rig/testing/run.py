@@ -10,7 +10,8 @@ from typing import Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from rig.bench.bench import Bench
-from rig.bench.opening import BenchChoice, acquire_bench, chosen_settings
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench, chosen_settings
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import BenchFault, RigError, UsageError
 from rig.evidence.folder import RUN, RunRecord

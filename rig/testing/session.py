@@ -15,23 +15,21 @@ from rig.evidence.result import failure_line
 from rig.loading.footprint import Risk
 from rig.process import one_thread
 from rig.spectrum.mishaps import Snow
-from rig.testing.blame import TentativeVerdict, checks_for
+from rig.testing.blame import TentativeVerdict, checks_for, clear_foreign_basic
 from rig.testing.files import Files
-from rig.testing.history import History
-from rig.testing.key_timing import FailureWithPresses
-from rig.testing.lost_bytes import clear_loader_of
+from rig.testing.history import StepHistory, same_answers
+from rig.testing.lost_bytes import clear_loader_of, compare_lost_pixels
 from rig.testing.machine_state import state_at_failure
 from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import Context, Step, TestOptions
+from rig.testing.step_log import StepLog
 from rig.testing.steps.keys import LetGo
 from rig.testing.steps.resets import ExpectNoReset
 from rig.testing.steps.watching import ConditionRaised
 from rig.testing.strict_screens import LatestScreen
-from rig.testing.timeline import Timeline
 from rig.testing.viewer import Viewer
 
 _R = TypeVar("_R")
-_LONG_STILL_S = 3.0
 
 
 class Session:
@@ -56,8 +54,8 @@ class Session:
         self._options = options
         self._progress = progress
         self._viewer = Viewer(bench, log.sighted)
-        self._history = History(bench)
-        self._timeline = Timeline(log)
+        self._history = StepHistory(bench)
+        self._step_log = StepLog(log)
         self._latest = LatestScreen(bench.clock)
         self._steps_done = 0
         self._raised: tuple[RigError, Outcome[Any]] | None = None
@@ -74,12 +72,12 @@ class Session:
 
     def do(self, step: Step[_R], mark: StepMark | None = None) -> Outcome[_R]:
         """Run a step, and return its outcome. `mark` names a script's step, for its evidence."""
-        self._timeline.mark = mark or self._timeline.mark
+        self._step_log.mark = mark or self._step_log.mark
         self._latest.move_on()
         with rigs_own_work():
             require(step.needs(), self.bench.abilities)
             if step.starts_program:
-                self._see_out_program()
+                self._watch_program_end()
                 self._check_frames()
                 self._was_checked = False
                 self.log.film.cut()
@@ -89,10 +87,10 @@ class Session:
                 self.log.film.roll(self.bench)
             if step.chords():
                 self.bench.require_program()
-            outcome = self._timeline.filming(step, self._run)
+            outcome = self._step_log.filming(step, self._run)
             if step.starts_program:
                 self._may_have_reset = step.can_be_repeated
-            self._timeline.add(outcome)
+            self._step_log.add(outcome)
         return outcome
 
     def call(self, step: Step[_R]) -> _R:
@@ -112,8 +110,8 @@ class Session:
         return cast(_R, outcome.value)
 
     def last_outcome(self) -> Outcome[None]:
-        """Whether a test whose own steps all held has passed, which it has not after a reset."""
-        self._see_out_program()
+        """The outcome of a test whose own steps were all met. It is not met after a reset."""
+        self._watch_program_end()
         if not self._viewer.unexpected_resets:
             return Outcome()
         return self._reset or Outcome(Answer.NOT_MET, self._viewer.reset_in_words)
@@ -139,14 +137,18 @@ class Session:
             self._log_machine(error)
         if error and not failed_step:
             self._log_failure(error)
-        self._timeline.end_take(failure is not None, failed_step)
+        self._step_log.end_take(failure is not None, failed_step)
         updates = self._options.updates
         if updates and self._viewer.unexpected_resets:
             updates.drop_drafts()  # They may be of the start-up screen.
         try:
             self._check_frames()
+            if not failed_step:
+                self._latest.unknowns.require_no_effect(has_passed=failure is None)
             if failure is not None:
                 self._check_recording()
+                with rigs_own_work():
+                    clear_foreign_basic(self._history)
             if self._options.blame and not (failed_step and failed_step.is_blamed):
                 self._note(self._checks(failure is not None, failed_step), error)
         except BenchFault as fault:
@@ -154,6 +156,7 @@ class Session:
             raise fault.with_traceback(None) from error
         finally:
             self._history.note_checked()
+            self._latest.unknowns.clear()
             self._viewer = Viewer(self.bench, self.log.sighted)
             self._may_have_reset, self._was_checked, self._reset = False, True, None
         self.goldens_written += tuple(updates.write_drafts(self.log) if updates else ())
@@ -169,6 +172,8 @@ class Session:
             outcome = self._with_what_was_noticed(step, self._unless_in_doubt(step, outcome))
             outcome = self._warning_of_snow(outcome)
             self._doubt = outcome.leaves_doubt
+            if outcome.blink_watch and self._options.blame:
+                self._viewer.blink_watches.append(outcome.blink_watch)
             self._history.add(step, context, outcome, began_s)
         self._steps_done += 1
         return outcome
@@ -185,11 +190,13 @@ class Session:
             self.do,
         )
 
-    def _see_out_program(self) -> None:
-        """Look for a reset before the program is replaced, or the test ends."""
+    def _watch_program_end(self) -> None:
+        """Look for a reset, and for blinking, before the program is replaced, or the test ends."""
         if self._may_have_reset:
             outcome, self._may_have_reset = self.do(ExpectNoReset()), False
             self._reset = self._reset or (None if outcome.met else outcome)
+            with rigs_own_work():
+                self._viewer.finish_blink_watches()
 
     def _check_frames(self) -> None:
         """Raise BenchFault if the test relied on a count of frames that went wrong."""
@@ -215,13 +222,11 @@ class Session:
         try:
             self.bench.require_program()
         except UsageError:
-            if self._history.is_whole:
-                then, now = self._history.repeat()[-1]
-                if now.answer is not then.answer:
-                    raise BenchFault(
-                        "The check of the bench ended the program, and the same steps did not "
-                        "bring it back."
-                    ) from None
+            if self._history.is_whole and not same_answers(self._history.repeat()):
+                raise BenchFault(
+                    "The check of the bench ended the program, and the same steps did not bring "
+                    "it back."
+                ) from None
 
     def _with_what_was_noticed(self, step: Step[_R], outcome: Outcome[_R]) -> Outcome[_R]:
         if outcome.given and self.state.program and self.bench.video.can_freeze_unseen:
@@ -260,8 +265,8 @@ class Session:
 
     def _log_failure(self, error: BaseException) -> None:
         """Log a failure of the test's own code, such as an assertion."""
-        sighting = self._timeline.shown or self._last_look()
-        self._timeline.add_failure(failure_line(error), sighting)
+        sighting = self._step_log.shown or self._last_look()
+        self._step_log.add_failure(failure_line(error), sighting)
         if self._viewer.counter.may_be_resetting:
             with suppress(RigError):
                 ExpectNoReset().run(self._context())
@@ -278,31 +283,18 @@ class Session:
             has_reset=self._viewer.unexpected_resets > 0,
             has_new_goldens=updates is not None and updates.has_drafts,
             leaves_running=self._options.leave_running,
-            with_presses=self._failure_with_presses(failed_step) if has_failed else None,
         )
         with rigs_own_work():
             if has_failed and liveness.is_unproved:
                 self._viewer.glance()
             if checks := checks_for(verdict, self._history, liveness):
                 self._let_go()
-            elif (
-                liveness.is_unproved and verdict.leaves_running and liveness.still_s > _LONG_STILL_S
-            ):
-                self.log.add_note(
-                    f"The picture stood still for the last {liveness.still_s:.0f} s. That was not "
-                    "told from frozen video, since the check would end the program."
-                )
             yield from filter(None, (check() for check in checks))
             if has_failed and checks and self._history.risk is not Risk.NONE:
                 yield clear_loader_of(self._history, only_failed_steps=in_a_step)
-
-    def _failure_with_presses(self, failed_step: Outcome[Any] | None) -> FailureWithPresses | None:
-        if not self.state.presses or self._was_checked:
-            return None
-        with rigs_own_work():
-            seen = (failed_step and failed_step.sighting) or self._timeline.shown
-            seen = seen or self._last_look()
-            return FailureWithPresses.of(self.bench, self.state, seen) if seen else None
+            if not has_failed and self._history.skipped_lost_pixels:
+                self._let_go()
+                yield compare_lost_pixels(self._history)
 
     def _let_go(self) -> None:
         """Free the keys for a check, and so prove that the adapter had not dropped them."""

@@ -21,7 +21,7 @@ def shorten(
         return None
     tried = {script, best}
     for _ in range(tries - 1):
-        shorter = (*[()] * may_be_empty, *_shorter(best, openings))
+        shorter = [(), *_shorter(best, openings)] if may_be_empty else _shorter(best, openings)
         if (candidate := next((c for c in shorter if c not in tried), None)) is None:
             break
         tried.add(candidate)

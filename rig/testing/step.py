@@ -29,8 +29,8 @@ from pydantic import (
 )
 
 from rig.bench.bench import Ability, Bench, require
+from rig.bench.choice import BenchChoice
 from rig.bench.config import AnyBenchSettings
-from rig.bench.opening import BenchChoice
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.drivers.progress import Progress
 from rig.errors import UsageError, as_rig_error
@@ -96,17 +96,17 @@ class Context:
 
     def press(self, strokes: Sequence[Stroke]) -> float:
         """Start pressing, and return the time by which the last key will be up."""
-        self._make_way_for(key for stroke in strokes for key in stroke.chord)
+        self._wait_until_free(key for stroke in strokes for key in stroke.chord)
         self.viewer.before_keys()
-        self.viewer.last_stirred_s = up_s = self.bench.press(strokes, on_edge=True)
+        self.viewer.last_input_s = up_s = self.bench.press(strokes, on_edge=True)
         return up_s
 
     def change_keys(self, changes: Sequence[KeyChange], gap_ms: int) -> float:
         """Start moving keys, and return the time by which the last will have moved."""
         if going_down := [change.key for change in changes if change.down]:
-            self._make_way_for(going_down)
+            self._wait_until_free(going_down)
             self.viewer.before_keys()
-        self.viewer.last_stirred_s = moved_s = self.bench.change_keys(changes, gap_ms)
+        self.viewer.last_input_s = moved_s = self.bench.change_keys(changes, gap_ms)
         return moved_s
 
     def sleep_until(self, time_s: float) -> None:
@@ -128,7 +128,7 @@ class Context:
                 self.viewer.liveness.note_key(self.bench.clock.now_s())
         frames.wait_for(frame)
 
-    def _make_way_for(self, keys: Iterable[Control]) -> None:
+    def _wait_until_free(self, keys: Iterable[Control]) -> None:
         """Wait until the load's presses are done with these keys, or else raise UsageError.
 
         A press of a key that they hold would never reach the program.
@@ -157,7 +157,7 @@ class Preflight:
 
     files: Files
     benches: Sequence[AnyBenchSettings] = ()
-    """Any that may run the steps, and whose settings are known on this host."""
+    """The benches that may run the steps, but for those on other hosts."""
     updating: bool = False
 
     def check(self, step: "Step[Any]", state: State) -> State:
@@ -212,12 +212,16 @@ class Step(StrictModel, Generic[_R]):
         """Do it again after a new load, to see whether it ends as it did `then`."""
         return self.run(context)
 
+    def without_keys(self) -> "Step[Any]":
+        """A step that waits for the same thing and presses nothing. Only if it has an `until`."""
+        raise NotImplementedError
+
     def prepare(self, preflight: Preflight, state: State) -> State:
         """Open its files, and refuse what makes no sense in a script. Returns the next state."""
         return state
 
     def waits_for(self, screen: Screen) -> bool:
-        """Whether the screen that met it is one that it asked for, and not one that merely fits."""
+        """Whether it asked for this very screen. Only then is a start-up screen an expected one."""
         return False
 
     def chords(self) -> Sequence[Chord]:

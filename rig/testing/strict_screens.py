@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast, overload
 from rig.screen.font import Font
 from rig.screen.questions import StrictScreen
 from rig.screen.screen import Screen
+from rig.screen.unknowns import UnknownsGiven
 from rig.testing.outcome import Outcome
 from rig.testing.viewer import Viewer
 from rig.wires.boundary import Clock
@@ -23,6 +24,7 @@ class LatestScreen:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._outcome: Outcome[Any] | None = None
+        self.unknowns = UnknownsGiven()
 
     def hand_over(
         self, outcome: Outcome[_R], viewer: Viewer, fonts: tuple[Font, ...]
@@ -36,10 +38,12 @@ class LatestScreen:
 
         strict, seen = outcome, outcome.sighting
         if isinstance(outcome.value, Screen):
-            value = StrictScreen.of(outcome.value, fonts, later_frames)
+            value = StrictScreen.of(outcome.value, fonts, later_frames, self.unknowns)
             strict = replace(strict, value=cast(_R, value))
+        if isinstance(recorded := getattr(outcome.value, "screens", None), RecordedScreens):
+            recorded.unknowns = self.unknowns
         if seen and not outcome.met:
-            screen = StrictScreen.of(seen.screen, fonts, later_frames)
+            screen = StrictScreen.of(seen.screen, fonts, later_frames, self.unknowns)
             strict = replace(strict, sighting=replace(seen, screen=screen))
         return strict
 
@@ -52,6 +56,8 @@ class RecordedScreens(Sequence[Screen]):
 
     def __init__(self, screens: Sequence[Screen], fonts: tuple[Font, ...]) -> None:
         self._screens, self._fonts = screens, fonts
+        self.unknowns: UnknownsGiven | None = None
+        """Those of the test that the recording was handed to."""
 
     def __len__(self) -> int:
         return len(self._screens)
@@ -72,4 +78,5 @@ class RecordedScreens(Sequence[Screen]):
             self._screens[index],
             self._fonts,
             lambda: (self._screens[each] for each in (*after, *before)),
+            self.unknowns,
         )

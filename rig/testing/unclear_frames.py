@@ -1,10 +1,37 @@
 """Follows a question from frame to frame, to tell whether its yes could have gone by unread."""
 
+from collections.abc import Sequence
+
 from rig.bench.bench import Sighting
+from rig.screen.unnamed_fonts import Absence
 from rig.screen.unreadable import Unreadable, show_the_same
 
 BRIEF_S = 0.25
 """A picture that looks the same after no longer than this has probably been the same meanwhile."""
+_SAMPLE_S, _MOST_SAMPLES = 0.37, 30
+"""The time is out of step with the usual rates of blinking."""
+
+
+class SampledAbsences:
+    """Keeps what a few of a wait's frames lacked, to look for it in unnamed fonts at the end."""
+
+    def __init__(self) -> None:
+        self._samples: dict[int, Sequence[Absence]] = {}
+
+    def add(self, shown_s: float, absences: Sequence[Absence]) -> None:
+        self._samples[int(shown_s / _SAMPLE_S)] = absences
+        if len(self._samples) > _MOST_SAMPLES:
+            self._samples = dict(list(self._samples.items())[::2])
+
+    @property
+    def doubt(self) -> Unreadable | None:
+        try:
+            for absences in reversed(self._samples.values()):
+                for each in absences:
+                    each.require_in_any_font()
+        except Unreadable as unreadable:
+            return unreadable
+        return None
 
 
 class UnclearFrames:

@@ -13,6 +13,7 @@ from rig.screen.layers import in_fonts
 from rig.screen.rom_screens import ResetCounter, basic_report, is_start_up_screen
 from rig.screen.screen import UNKNOWN_SHAPE, Colour, Screen
 from rig.spectrum.mishaps import Crash
+from rig.testing.blinking import BlinkWatch
 from rig.testing.liveness import Liveness
 from rig.testing.machine_state import crash_in_words
 from rig.testing.outcome import Given
@@ -49,20 +50,22 @@ class Watched:
 class Viewer:
     """The one way in which steps look. `on_sighting` is shown every frame that is read.
 
-    It also keeps an eye on the program between looks, for a reset and for signs of live video.
+    It also glances at the program between looks, for a reset and for signs of live video.
     """
 
     def __init__(self, bench: Bench, on_sighting: Follower) -> None:
         self.counter = ResetCounter()
         self.liveness = Liveness()
         self.unexpected_resets = 0
-        """Those after which the test has not waited for the start-up screen."""
+        """The resets after which the test has not waited for the start-up screen."""
         self.loaded_s = -math.inf
         """When the program was started."""
-        self.last_stirred_s = -math.inf
+        self.last_input_s = -math.inf
         """The time of the last load, the end of the last tape, or the last movement of a key."""
         self.backlog: deque[Sighting] = deque()
         """Frames that went by unjudged, which the next watch is shown first."""
+        self.blink_watches: list[BlinkWatch] = []
+        """The watches that are still open. Each is shown the frames that are read."""
         self._bench = bench
         self._on_sighting = on_sighting
         self._has_program = False
@@ -92,7 +95,7 @@ class Viewer:
         self._note_crash()
         if has_arrived:
             # What the program would go on to do is no part of the test, so no reset is awaited.
-            self._stopped_s, self.last_stirred_s = self._bench.clock.now_s(), -math.inf
+            self._stopped_s, self.last_input_s = self._bench.clock.now_s(), -math.inf
             self._has_looked_at_stop = False
         return has_arrived
 
@@ -147,7 +150,9 @@ class Viewer:
         self.backlog.clear()
         # A machine tells of its first crash by itself.
         must_glance = self._has_program and (self._memory is None or self._crash is not None)
-        while must_glance and (due_s := self._looked_s + _GLANCE_S) < until_s - _READING_S:
+        while (must_glance or self._may_see_blink) and (
+            due_s := self._looked_s + _GLANCE_S
+        ) < until_s - _READING_S:
             clock.sleep(max(due_s - clock.now_s(), 0))
             if clock.now_s() >= until_s - _READING_S:
                 break
@@ -155,17 +160,25 @@ class Viewer:
         clock.sleep(max(until_s - clock.now_s(), 0))
         self._note_crash()
 
+    def finish_blink_watches(self) -> None:
+        """Watch on until no more blinking can be found. Nothing else that shows is noted."""
+        while self._may_see_blink and not self.is_stopped:
+            self._bench.clock.sleep(_GLANCE_S)
+            if (sighting := self._bench.video.look()).fault is None:
+                self._watch_blinks(sighting.screen, sighting.shown_s)
+        self.blink_watches.clear()
+
     def note_load(self, first_screen: Screen | None, symbols: Symbols | None = None) -> None:
         """Begin to follow a program. With no screen, it is one that has been running unwatched."""
         self._symbols, self._crash, self._stopped_s = symbols or {}, None, None
         self.counter, self._has_program = ResetCounter(first_screen), first_screen is not None
         self._earlier_resets = self.unexpected_resets
-        self.loaded_s = self.last_stirred_s = self._looked_s = self._bench.clock.now_s()
-        self.liveness.note_load(self.last_stirred_s)
+        self.loaded_s = self.last_input_s = self._looked_s = self._bench.clock.now_s()
+        self.liveness.note_load(self.last_input_s)
         self.backlog.clear()
 
     def glance(self) -> None:
-        """Read one frame of the program, for no step's sake."""
+        """Read one frame, only to notice a reset or a change."""
         if self.is_stopped:
             self._take_note(self._bench.memory.look())
         elif self._has_program:
@@ -185,6 +198,7 @@ class Viewer:
             self.counter.add(screen, shown_s)
         self.unexpected_resets += self.counter.resets - resets
         self.liveness.add(screen, shown_s)
+        self._watch_blinks(screen, shown_s)
 
     def expect_resets_if_awaited(self, screen: Screen, awaited: Callable[[Screen], bool]) -> None:
         """Expect the resets so far if a step has just waited for the start-up screen.
@@ -214,9 +228,18 @@ class Viewer:
             return (crash_in_words(self._crash, self._symbols),)
         if last and (report := basic_report(last.screen)):
             return (f"BASIC has stopped, with the report {report!r}.",)
-        if last and not self.liveness.has_changed_since_key:
+        if last and self.liveness.before_key and not self.liveness.has_changed_since_key:
             return ("The screen has not changed since the last key.",)
         return ()
+
+    @property
+    def _may_see_blink(self) -> bool:
+        return any(each.is_open(self._bench.clock.now_s()) for each in self.blink_watches)
+
+    def _watch_blinks(self, screen: Screen, shown_s: float) -> None:
+        for each in self.blink_watches:
+            each.add(screen, shown_s, self.last_input_s)
+        self.blink_watches[:] = [each for each in self.blink_watches if each.is_open(shown_s)]
 
     def _read(self, after_s: float | None = None) -> Sighting:
         return self._take_note(self._bench.video.look(after_s))

@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from rig.errors import UsageError, write_error
 
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
+
 PIPE_DEADLINE_S = 3.0
 _KB = 1024
 _MB = 1024 * _KB
 
 # Otherwise a file that holds only a byte order mark would get a warning that it cannot be decoded.
-if TYPE_CHECKING:
-    from bs4 import UnicodeDammit
-
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _DOS_END_OF_FILE = "\x1a"

@@ -75,28 +75,32 @@ class VirtualAudio:
 
     def _convert(self, first: int, end: int) -> Samples:
         gain = _GAIN if self.connected else 0.0
-        wave = self._coupled(gain * _filtered(self._machine, first, end, DELAY_S))
+        wave = gain * _filtered(self._machine, first, end, DELAY_S)
+        wave, self._charge = _coupled(wave, self._charge)
         wave += _HUM_WAVE[first % _HUM_PERIOD :][: len(wave)]
         wave += _NOISE * self._random.standard_normal(len(wave))
         return wave.clip(-1, 1).astype(np.float32)
 
-    def _coupled(self, wave: _Floats) -> _Floats:
-        """What passes a capacitor whose charge follows the wave."""
-        fading = _FADING[: len(wave)]
-        charge = fading * (self._charge + (1 - _FADING[0]) * np.cumsum(wave / fading))
-        self._charge = float(charge[-1])
-        return np.asarray(wave - charge)
-
 
 def exact_samples(machine: MachineDevice, start_s: float, end_s: float) -> Samples:
-    """The machine's own sound between two past times, with none of an input's flaws."""
+    """The machine's own sound between two past times, AC coupled but with none of an input's flaws.
+
+    The capacitor is charged by the sound just before, so stretches that follow on join up.
+    """
     first, end = round(start_s * SAMPLE_HZ), round(end_s * SAMPLE_HZ)
-    pieces = [
-        _filtered(machine, at, min(at + _AT_ONCE, end), _MARGIN / SAMPLE_HZ)
-        for at in range(first, end, _AT_ONCE)
-    ]
-    wave = _EXACT_GAIN * np.concatenate([np.empty(0), *pieces])
-    return (wave - (wave.mean() if pieces else 0)).astype(np.float32)
+    pieces, charge = [], None
+    for at in range(first - _AT_ONCE, end, _AT_ONCE):
+        wave = _filtered(machine, at, min(at + _AT_ONCE, end), _MARGIN / SAMPLE_HZ)
+        wave, charge = _coupled(wave, wave[0] if charge is None else charge)
+        pieces.append(wave)
+    return (_EXACT_GAIN * np.concatenate(pieces)[_AT_ONCE:]).astype(np.float32)
+
+
+def _coupled(wave: _Floats, charge: float) -> tuple[_Floats, float]:
+    """What passes a capacitor whose charge follows the wave, and the charge that it ends with."""
+    fading = _FADING[: len(wave)]
+    charges = fading * (charge + (1 - _FADING[0]) * np.cumsum(wave / fading))
+    return wave - charges, float(charges[-1])
 
 
 def _filtered(machine: MachineDevice, first: int, end: int, delay_s: float) -> _Floats:

@@ -178,8 +178,9 @@ class VirtualCamera:
         return time_s - _FIELD_S if self.chain.woven else time_s, time_s
 
     def _draw(self, slot: int) -> Image:
-        earlier, later = map(self._raster_at, self._fields_s(slot))
-        rasters = earlier, later
+        earlier_s, later_s = self._fields_s(slot)
+        earlier = self._raster_at(earlier_s)
+        rasters = earlier, earlier if later_s == earlier_s else self._raster_at(later_s)
         if rasters != self._rasters:
             self._rasters = rasters
             self._takes.clear()

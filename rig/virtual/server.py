@@ -131,8 +131,8 @@ class Server:
                 self._far.link_port.baudrate = baud
             _carry(self.link_line, self._far.link_port)
         try:
-            self._film()
-            self._play()
+            self._show_frames()
+            self._play_sound()
         except Unmodelled as fault:
             self._fail(fault)
 
@@ -158,7 +158,7 @@ class Server:
         if self._adapter_open and not was_open and isinstance(self._far.adapter, VirtualAdapter):
             self._far.adapter.restart()
 
-    def _film(self) -> None:
+    def _show_frames(self) -> None:
         now_s = self._far.world.now_s()
         if self.video.viewers and self._every_frame:
             for frame in self._far.camera.frames(max(self._shown_s, now_s - _QUEUE_S), now_s):
@@ -170,7 +170,7 @@ class Server:
                 self._shown_s = frame.arrived_s
                 self.video.show(frame.image, self._origin_s + frame.arrived_s)
 
-    def _play(self) -> None:
+    def _play_sound(self) -> None:
         now_s, audio = self._far.world.now_s(), self._far.audio
         if now_s >= self._played_s + _SOUND_S:
             if audio and self.video.sound.listeners:

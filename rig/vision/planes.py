@@ -1,6 +1,6 @@
 """A straightened picture as brightness and colour, and its cells."""
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -62,20 +62,19 @@ def changes_across(plane: Floats, cells: Cells) -> Floats:
 
 def values_beside(plane: Floats, cells: Cells) -> Floats:
     """2 x 8 x cells: the line above each cell, and the line below."""
-    return plane.take(_all_places(1)[:: CELL + 1, 1:-1].take(cells, axis=2), mode="clip")
+    return plane.take(_places(1, cells)[:: CELL + 1, 1:-1], mode="clip")
 
 
 def _places(around: int, cells: Cells) -> NDArray[np.intp]:
-    places = _all_places(around)
-    if len(cells) == len(ALL_CELLS):
-        return places
-    return np.asarray(places[..., :1] + (places[0, 0, cells] - places[0, 0, 0]))
+    """Lines x columns x cells: where each value of some cells is in a flattened plane."""
+    return _places_of(around, cells.astype(np.intp, copy=False).tobytes())
 
 
-@cache
-def _all_places(around: int) -> NDArray[np.intp]:
+@lru_cache(maxsize=8)  # Each stage of reading a frame asks for the same cells.
+def _places_of(around: int, cell_numbers: bytes) -> NDArray[np.intp]:
+    rows, columns = np.divmod(np.frombuffer(cell_numbers, np.intp), COLUMNS)
     stride, steps = WIDTH + 2 * MARGIN, np.arange(-around, CELL + around) + MARGIN
-    corners = (ALL_CELLS // COLUMNS * stride + ALL_CELLS % COLUMNS) * CELL
+    corners = (rows * stride + columns) * CELL
     places: NDArray[np.intp] = (steps[:, None] * stride + steps)[:, :, None] + corners
     return places
 

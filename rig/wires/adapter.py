@@ -2,7 +2,7 @@
 
 Messages travel in frames, each with a CRC-32, between the delimiters of SLIP (RFC 1055). DATA
 messages carry a stream of steps, which the adapter queues and times. firmware/protocol.h holds the
-same numbers, and docs/reference/adapter-protocol.md explains them.
+same numbers, and explains them.
 """
 
 import struct
@@ -14,7 +14,7 @@ BAUD = 500_000
 NAME = "spectrum-rig adapter"
 VERSION = 4
 VERSION_WITHOUT_FRAMES = 3
-"""It is this version but for the frame wire, so it still serves a bench that has none."""
+"""The same protocol without the frame wire. It still serves a bench that has none."""
 
 QUEUE_BYTES = 1024
 """The host may have this many bytes of steps sent but not yet taken from the queue."""
@@ -47,13 +47,13 @@ LARGEST_FIELD = 0xFFFF
 
 SHORTEST_FRAME_TICKS = 39_600
 LONGEST_FRAME_TICKS = 40_300
-"""These take in a 48K's frame and a 128's, timed by a clock that is half a per cent out."""
+"""A 48K's frame and a 128's lie between these, even by a clock that is half a per cent out."""
 STEADY_WITHIN_MS = 100
 """How long a step that needs the Spectrum's interrupts waits for them."""
 PLAN_TICKS = 5000
 """A frame's moves must be in the adapter so long before its interrupt."""
 MOVE_TICKS = 14
-"""The longest that one takes. If a frame has too many for the lead, they start sooner."""
+"""The longest that a move takes. If a frame has too many for the lead, they start sooner."""
 FRAME_QUEUE_MOVES = 128
 REPORT_EVERY_MOVES = 16
 """The adapter sends a Count, unasked, whenever it has made this many."""

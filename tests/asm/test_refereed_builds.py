@@ -1,4 +1,4 @@
-"""Broken builds and variants of Ink War, through `rig play` on the virtual bench."""
+"""Broken builds and variants of Ink War, through `rig play` on the emulator."""
 
 import json
 from itertools import accumulate
@@ -11,11 +11,11 @@ from tests.support.command import rig
 from tests.support.inkwar import MENU_KEYS, RULES, Player
 from tests.support.mutants import ALL, mutant
 
-QUICKLY = ("-D", "FAST", "--video", "clean", "--seed", "1")
+QUICKLY = ("-D", "FAST", "--seed", "1")
 
 
 def play(folder, *options):
-    done = rig("play", *options, "--json", cwd=folder)
+    done = rig("play", *options, "--bench", "emulator", "--json", cwd=folder)
     assert done.returncode in (0, 1), done.stderr
     return done.returncode, json.loads(done.stdout)["games"][0]
 

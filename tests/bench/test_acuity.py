@@ -13,11 +13,10 @@ from rig.screen.font import compose
 from rig.spectrum.display import attribute
 from rig.vision.calibrate.calibration import read_calibration
 from rig.workbench import Workbench
-from tests.support.benches import virtual_bench
+from tests.support.benches import CAPTURES, virtual_bench
 from tests.support.showing import showing
 from tests.support.tampering import tampered_bench
 from tests.testing.conftest import judged, session_on
-from tests.vision.make_captures import CAPTURES
 
 pytestmark = pytest.mark.slow
 

@@ -6,9 +6,10 @@ from typing import get_args
 
 import pytest
 
+from rig.bench.choice import BenchChoice
 from rig.bench.config import load_config
-from rig.bench.opening import BenchChoice, chosen_settings
-from rig.bench.settings import BUILT_IN, BenchSettings, Faults, VideoKind
+from rig.bench.opening import chosen_settings
+from rig.bench.settings import BUILT_IN, Faults, VideoKind, WiredSettings
 from rig.errors import UsageError
 from rig.virtual.video import CHAINS
 
@@ -195,7 +196,7 @@ def test_a_bad_option_is_refused(options, message):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_the_record_of_the_settings_reads_back(name):
     _, settings = chosen_settings(BenchChoice(name))
-    assert BenchSettings.model_validate(json.loads(json.dumps(settings.to_json()))) == settings
+    assert WiredSettings.model_validate(json.loads(json.dumps(settings.to_json()))) == settings
 
 
 @pytest.mark.parametrize("url", ["rtsp://me:secret@host/", "http://host/v?user=me&pwd=secret"])
@@ -208,7 +209,7 @@ def test_the_record_holds_no_password(url):
 @pytest.mark.parametrize(("name", "folder"), [("next", "dot"), ("uno", "BIN")])
 def test_an_fpga_machine_is_the_same_by_its_name_or_as_a_128k_on_its_link(name, folder):
     named, spelt_out = (
-        BenchSettings.model_validate({"virtual": {}, **sections})
+        WiredSettings.model_validate({"virtual": {}, **sections})
         for sections in (
             {"machine": name.upper()},
             {

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rig.bench.motion import Motion
+from rig.bench.motion import UpdateFinder
 from rig.bench.update_rate import UpdateRate
+from rig.errors import MissingAbility
 from rig.screen.bitmap import Bitmap
 from rig.screen.font import compose
 from rig.screen.screen import Colour, Screen
+from rig.spectrum.cells import by_cell
 from rig.spectrum.display import shades_of
 
 SHIP = np.unpackbits(np.uint8([0x10, 0x54, 0x38, 0xFE, 0x38, 0x54, 0x10, 0x28])).reshape(8, 8) > 0
@@ -70,6 +72,21 @@ PROGRAMS = {
     "dots that pile up": (50, lambda f: np.isin(NOISE, NOISE[0, :f])),
     "a hero and a foe": (25, lambda f: at(SHIP, f // 2, 8) | at(SHIP, 99 + (f + 1) // 2, 8)),
     "three in turn": (50 / 3, lambda f: sum(at(SHIP, (f + n) // 3, 9 * n) for n in range(3)) > 0),
+    "a foe that crosses": (25, lambda f: at(SHIP, f // 2, 8) | at(SHIP.T, 60 - (f + 1) // 2, 11)),
+    "a foe that leaves": (25, lambda f: at(SHIP, f // 2, 8) ^ at(SHIP.T, 10, (f + 1) // 2 - 6)),
+    "a rider on a horse": (25, lambda f: at(SHIP, f // 2, 8) | at(SHIP.T, (f + 1) // 2, 12)),
+    "a foe that clings": (25, lambda f: at(SHIP, 9, f // 2) ^ at(SHIP.T, 13, (f + 1) // 2 + 3)),
+    "a shadow": (25, lambda f: at(BLOCK, f // 2, 8) | at(BLOCK, (f + 1) // 2 + 4, 12)),
+    "three that never part": (
+        50 / 3,
+        lambda f: sum(at(SHIP, (f + n) // 3, 4 * n + 8) for n in range(3)) > 0,
+    ),
+    "a rider drawn with the horse": (50, lambda f: at(SHIP, f, 8) | at(SHIP.T, f, 12)),
+    "a hero who bobs": (50, lambda f: at(SHIP if f % 2 else SHIP.T, f, 8 + 3 * (f % 2))),
+    "a fast ball across two slow bats": (
+        50,
+        lambda f: at(SHIP, f, 40) | at(PADDLE, 40, f // 2) | at(PADDLE, 60, 60 - (f + 1) // 2),
+    ),
     "rubbed out": (25, lambda f: at(SHIP & f % 2, f // 2, 9)),
     "a dot, rubbed out": (25, lambda f: at(DOT & f % 2, f // 2, 9)),
     "rubbed out, by cells": (50 / 3, lambda f: at(SHIP & (f % 3 > 0), f // 3 * 8, 8)),
@@ -91,24 +108,30 @@ PROGRAMS = {
 
 
 def rate(draw, video_hz=60, first=20, region=None, border=lambda _: 7):
-    motion, times_s = Motion(False, region), np.arange(round(1.5 * video_hz)) / video_hz
+    finder, times_s = UpdateFinder(False, region), np.arange(round(1.5 * video_hz)) / video_hz
     for time_s in times_s:
         frame = first + int(time_s * 50 + 0.01)
         bitmap = Bitmap.of_shades(np.where(draw(frame), np.uint8(0), np.uint8(7)))
-        motion.add(Screen.of_pixels(bitmap, Colour(border(frame)), (), (), (), ()), time_s)
-    return UpdateRate(times_s, motion.steps()).per_s()
+        finder.add(Screen.of_pixels(bitmap, Colour(border(frame)), (), (), (), ()), time_s)
+    return UpdateRate(times_s, finder.updates(), fewest=finder.fewest_updates()).per_s()
+
+
+def test_a_sprite_that_stays_within_another_gives_no_rate():
+    large = np.kron(SHIP, np.ones((2, 2), bool))
+    with pytest.raises(MissingAbility, match="or two that overlap"):
+        rate(lambda f: at(large, f // 2, 8) ^ at(SHIP.T, (f + 1) // 2 + 4, 12))
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_a_step_counts_once_however_it_is_drawn(name):
+def test_an_update_counts_once_however_it_is_drawn(name):
     right, draw = PROGRAMS[name]
     assert rate(draw) == pytest.approx(right, rel=0.03)
 
 
 @pytest.mark.parametrize("cells_behind", [0, 1])
 @pytest.mark.parametrize("every", [2, 5, 10])
-def test_a_step_counts_though_noise_hides_half_of_it_for_a_frame(every, cells_behind):
-    motion, times_s = Motion(is_noisy=True), np.arange(40) / 25
+def test_an_update_counts_though_noise_hides_half_of_it_for_a_frame(every, cells_behind):
+    finder, times_s = UpdateFinder(is_noisy=True), np.arange(40) / 25
     for frame, time_s in enumerate(times_s):
         column = frame // 2
         bitmap = Bitmap.of_shades(np.where(at(BAR, 8 * column, 0), np.uint8(0), np.uint8(7)))
@@ -116,8 +139,32 @@ def test_a_step_counts_though_noise_hides_half_of_it_for_a_frame(every, cells_be
             lightness = bitmap.lightness.copy()
             lightness[:, column - cells_behind] = 0
             bitmap = replace(bitmap, lightness=lightness)
-        motion.add(Screen.of_pixels(bitmap, Colour.WHITE, (), (), (), ()), time_s)
-    assert UpdateRate(times_s, motion.steps()).per_s() == pytest.approx(12.5)
+        finder.add(Screen.of_pixels(bitmap, Colour.WHITE, (), (), (), ()), time_s)
+    assert UpdateRate(times_s, finder.updates()).per_s() == pytest.approx(12.5)
+
+
+def test_a_white_dot_is_seen_to_move_though_another_part_of_noisy_video_is_unknown():
+    finder, times_s = UpdateFinder(is_noisy=True), np.arange(30) / 25
+    for frame, time_s in enumerate(times_s):
+        bitmap = Bitmap.of_shades(np.where(at(DOT, frame // 2, 99), np.uint8(7), np.uint8(0)))
+        lightness = bitmap.lightness.copy()
+        lightness[:, 0] = 0
+        bitmap = replace(bitmap, lightness=lightness)
+        finder.add(Screen.of_pixels(bitmap, Colour.WHITE, (), (), (), ()), time_s)
+    assert UpdateRate(times_s, finder.updates()).per_s() == pytest.approx(12.5)
+
+
+def test_a_dot_that_noisy_video_shows_only_as_unknown_is_not_said_to_stand_still():
+    finder, times_s = UpdateFinder(is_noisy=True), np.arange(30) / 25
+    blank = Bitmap.of_shades(np.zeros((192, 256), np.uint8))
+    no_ink = np.int8([1, 0])[:, None, None]
+    for frame, time_s in enumerate(times_s):
+        lightness = blank.lightness * ~by_cell(at(DOT, 20 + frame // 3, 99))
+        bitmap = replace(blank, lightness=lightness, colour_costs=blank.colour_costs * no_ink)
+        finder.add(Screen.of_pixels(bitmap, Colour.WHITE, (), (), (), ()), time_s)
+    updates = finder.updates()
+    with pytest.raises(MissingAbility, match="too small to tell"):
+        UpdateRate(times_s, updates, finder.unclear_frames(sum(updates))).per_s()
 
 
 def test_a_region_has_its_own_rate_and_no_border():

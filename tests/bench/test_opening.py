@@ -8,8 +8,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from rig.bench.opening import BenchChoice, acquire_bench
-from rig.bench.settings import BenchSettings
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench
+from rig.bench.settings import WiredSettings
 from rig.bench.video.testcard import card_snapshot
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
@@ -165,6 +166,6 @@ def test_an_adapter_that_restarts_in_mid_game_is_the_bench_s_fault(tmp_path):
 def test_a_bench_behind_urls_is_called_neither_hardware_nor_simulated():
     ports = {"keyboard": {"port": "socket://127.0.0.1:1"}, "loader": {"link": "keys"}}
     video = {"device": "http://127.0.0.1:1/stream"}
-    settings = BenchSettings.model_validate({"machine": "48k", "video": video, **ports})
+    settings = WiredSettings.model_validate({"machine": "48k", "video": video, **ports})
     assert (settings.is_hardware, settings.is_simulated) == (False, False)
     assert RunResult(bench="far", command="").where() == "bench far"

@@ -18,8 +18,7 @@ from tests.support.benches import virtual_bench
 from tests.support.builds import program
 from tests.support.no_signal import NO_SIGNAL, without_colour, words
 from tests.support.tampering import queueing, tampered_bench
-from tests.vision.filming import calibration
-from tests.vision.make_captures import CAPTURES
+from tests.vision.capturing import calibration
 
 
 def watch(bench, seconds):
@@ -37,7 +36,7 @@ def shifted(image):
 @pytest.mark.slow
 @pytest.mark.parametrize("video", CHAINS)
 def test_a_bench_calibrates_itself_on_first_use(video):
-    with virtual_bench(video=video) as rigged:
+    with virtual_bench(video=video, calibrated=False) as rigged:
         bench, camera = rigged.bench, rigged.far.camera
         assert bench.video.calibration is None
         assert card.is_card(bench.video.look().screen)
@@ -120,8 +119,7 @@ def test_a_load_finds_video_that_has_begun_to_queue(name):
 
 
 def test_a_load_finds_video_that_is_four_frames_later():
-    kept = CAPTURES / "hdmi.calibration.json"
-    with virtual_bench("virtual-next", calibration=kept) as rigged:
+    with virtual_bench("virtual-next") as rigged:
         rigged.far.camera.latency_s += 4 / 60
         with pytest.raises(VideoFault, match="later than when the bench was calibrated"):
             rigged.bench.load(card_snapshot())
@@ -131,8 +129,7 @@ def test_a_load_finds_video_that_is_four_frames_later():
 @pytest.mark.parametrize("name", ["virtual-48k", "virtual-uno"])
 def test_the_check_counts_each_lost_and_each_doubled_press(name, monkeypatch):
     """As many are doubled as are lost, which a plain count would miss."""
-    kept = CAPTURES / "hdmi.calibration.json"
-    with virtual_bench(name, calibration=kept) as rigged:
+    with virtual_bench(name) as rigged:
         bench, press = rigged.bench, rigged.bench.keyboard.press
         assert bench.video.check([Key.Q, Key.SYMBOL]).total == (600, 0, 0)
 
@@ -157,7 +154,7 @@ def test_noisy_video_that_stands_still_is_frozen():
 
 @pytest.mark.slow
 def test_the_check_finds_video_that_has_become_later():
-    with virtual_bench(calibration=CAPTURES / "hdmi.calibration.json") as rigged:
+    with virtual_bench() as rigged:
         rigged.far.camera.latency_s += 0.15
         with pytest.raises(VideoFault, match=r"is 2\d\d ms late, and was at most 1\d\d ms"):
             rigged.bench.video.check([Key.Q])
@@ -196,7 +193,8 @@ def test_a_picture_that_cannot_be_calibrated_says_why(change, cause):
 
 @pytest.mark.slow
 def test_calibrating_copes_with_lost_frames_and_keys():
-    with virtual_bench(video="composite", faults="frames=0.2,keys=0.2", seed=3) as rigged:
+    faults = "frames=0.2,keys=0.2"
+    with virtual_bench(video="composite", faults=faults, seed=3, calibrated=False) as rigged:
         rigged.bench.video.prepare()
         assert 0.14 <= rigged.bench.video.calibration.latency_s <= 0.3
         assert rigged.bench.video.calibration.field == 1

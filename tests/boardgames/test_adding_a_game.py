@@ -27,14 +27,15 @@ def run(site, *arguments):
 
 @pytest.mark.slow
 def test_the_example_is_played_and_replayed(site):
-    result = run(site, "play", "--game", "noughts", "--games", 10, "--seed", 1, "--out", "run")
+    options = ("--bench", "emulator", "--games", 10, "--seed", 1)
+    result = run(site, "play", "--game", "noughts", *options, "--out", "run")
     assert result["verdict"] == "pass"
     assert {game["winner"] for game in result["games"]} == {0, 1, None}
     assert run(site, "replay", "run")["games"] == result["games"]
 
 
 @pytest.mark.slow
-def test_a_fault_in_the_example_is_found(site):
+def test_a_fault_in_the_example_is_found(site, calibrated):
     source = site / "rig_noughts" / "noughts.asm"
     source.write_text(source.read_text().replace("ld a,4", "ld a,8"))
     result = run(site, "play", "--game", "noughts", "--moves", "a1", "--player", "stop")

@@ -19,7 +19,7 @@ from tests.boardgames.hexareversi.console import Console
 from tests.support.builds import inkwar
 from tests.support.inkwar import Player
 from tests.support.painted import COURSE, after, painted
-from tests.vision.filming import attributes_of, calibration, film
+from tests.vision.capturing import attributes_of, calibration, capture
 from tests.vision.goldens import ink_of
 
 WHITE, BLACK = Colour.WHITE, Colour.BLACK
@@ -152,7 +152,7 @@ def game(request):
 @pytest.mark.parametrize("video", ["hdmi", "composite", "camera"])
 def test_our_games_look_as_they_are_rendered(game, video):
     view, zx, expected = game
-    screen = calibration(video).reader().read(film(CHAINS[video](1), zx.display, zx.border))
+    screen = calibration(video).reader().read(capture(CHAINS[video](1), zx.display, zx.border))
     assert list(screen_flaws(view.render(screen, expected), screen)) == []
 
 
@@ -168,7 +168,7 @@ def test_kept_pixels_give_the_flaws_that_the_frame_gave(game):
     view, zx, expected = game
     display = changed(zx.display, (0, 0, "BUG"), (2, 30, 0x44), (140, 100))
     screen = (
-        calibration("composite").reader().read(film(CHAINS["composite"](1), display, zx.border))
+        calibration("composite").reader().read(capture(CHAINS["composite"](1), display, zx.border))
     )
     packed = json.loads(json.dumps(pack_pixels(screen)))
     live, kept = (

@@ -9,7 +9,6 @@ from rig.boardgames.sounds import C4, C5, G4, G5, beep
 from rig.hearing.notes import Note
 from rig.sources import ASM
 from tests.support.benches import virtual_bench
-from tests.support.docs import ROOT
 from tests.support.mutants.edits import Edit
 from tests.support.playing import FAST, gist, played
 
@@ -80,10 +79,10 @@ def test_claims_with_each_others_sounds_are_found(tmp_path):
         (Edit("round.asm", '12,"# PASSES"', '12,"# PASSED"'), "should read 'X PASSES'"),
     ],
 )
-def test_a_pass_is_heard_and_its_screen_is_checked(tmp_path, edit, found):
+def test_a_pass_is_heard_and_its_screen_is_checked(tmp_path, emulator, edit, found):
     stuck = "1...2/....../......./......../........./......../......./....../..... 1"
     source = edited(tmp_path, "hexareversi", edit)
-    result = played(tmp_path, game="hexareversi", snapshot=source, position=stuck)
+    result = played(tmp_path, bench=emulator, game="hexareversi", snapshot=source, position=stuck)
     assert result.exit_status == 1
     assert found in result.gist()
 
@@ -91,7 +90,7 @@ def test_a_pass_is_heard_and_its_screen_is_checked(tmp_path, edit, found):
 @pytest.mark.slow
 def test_a_dead_lead_is_no_finding(tmp_path):
     dead = {"like": "virtual-divmmc", "pitfalls": ["dead-audio-lead"]}
-    with virtual_bench(virtual=dead, calibration=ROOT / "captures/hdmi.calibration.json") as rigged:
+    with virtual_bench(virtual=dead) as rigged:
         result = played(tmp_path, bench=rigged.bench, **SHORT)
     assert (result.cause, gist(result)) == ("bench", [])
     assert "Check the audio lead" in result.error

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench
 from rig.boardgames.replay import replay
 from rig.boardgames.tournament import TournamentRequest, tournament
 from rig.errors import UsageError
@@ -12,14 +14,8 @@ from tests.support.command import rig
 from tests.support.mutants import Edit, Mutant
 
 
-@pytest.fixture(scope="module")
-def bench():
-    with virtual_bench() as rigged:
-        yield rigged.bench
-
-
 @pytest.mark.slow
-def test_the_command_referees_each_round_and_prints_the_table(tmp_path):
+def test_the_command_referees_each_round_and_prints_the_table(tmp_path, calibrated):
     options = [
         "--rounds",
         2,
@@ -51,10 +47,10 @@ def test_the_command_referees_each_round_and_prints_the_table(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_seed_picks_the_games(bench, tmp_path):
+def test_the_seed_picks_the_games(emulator, tmp_path):
     def moves(seed, name):
         result = tournament(
-            bench, TournamentRequest(rounds=1, delay_ms=100, seed=seed), tmp_path / name
+            emulator, TournamentRequest(rounds=1, delay_ms=100, seed=seed), tmp_path / name
         )
         assert result.verdict == "pass"
         return result.games[0].moves
@@ -63,13 +59,13 @@ def test_the_seed_picks_the_games(bench, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_wrong_tally_is_found_and_the_other_rounds_are_still_played(bench, tmp_path):
+def test_a_wrong_tally_is_found_and_the_other_rounds_are_still_played(emulator, tmp_path):
     edit = Edit("match.asm", "ld hl,x_wins|cp SIDE_X", "ld hl,draws|cp SIDE_X")
     program = Mutant("wins-as-draws", "rules", "result", edit, "hexareversi").build()
     request = TournamentRequest(
         "t77", "greedy", 2, 100, 0, save(program, tmp_path / "a.sna"), "ring"
     )
-    result = tournament(bench, request, tmp_path / "run")
+    result = tournament(emulator, request, tmp_path / "run")
     for game in result.games:
         assert [(f.kind, f.expected, f.seen) for f in game.findings] == [
             ("result", ("1",), "0"),
@@ -80,11 +76,11 @@ def test_a_wrong_tally_is_found_and_the_other_rounds_are_still_played(bench, tmp
 
 
 @pytest.mark.slow
-def test_a_player_that_does_not_keep_to_its_chances_gets_a_warning(bench, tmp_path):
+def test_a_player_that_does_not_keep_to_its_chances_gets_a_warning(emulator, tmp_path):
     edit = Edit("strategy.asm", "call random_below", "xor a")
     program = Mutant("always-first", "strategy", "chance", edit, "hexareversi").build()
     request = TournamentRequest("greedy", "random", 1, 100, 1, save(program, tmp_path / "a.sna"))
-    result = tournament(bench, request, tmp_path / "run")
+    result = tournament(emulator, request, tmp_path / "run")
     [(_, warning)] = result.findings()
     assert (result.verdict, warning.kind, warning.severity) == ("pass", "chance", "warning")
     assert [test.departs for test in result.chances] == [True, False]
@@ -92,8 +88,15 @@ def test_a_player_that_does_not_keep_to_its_chances_gets_a_warning(bench, tmp_pa
     assert replay(tmp_path / "run") == result
 
 
-def test_a_delay_too_short_is_refused_before_the_game_is_loaded(bench, tmp_path):
-    result = tournament(bench, TournamentRequest(delay_ms=99), tmp_path / "run")
+def test_an_emulator_times_its_video_before_anything_is_loaded(tmp_path):
+    with acquire_bench(BenchChoice("emulator-48k")) as bench:
+        result = tournament(bench, TournamentRequest(delay_ms=1), tmp_path / "run")
+    assert (result.exit_status, "too short" in result.error) == (2, True)
+
+
+def test_a_delay_too_short_is_refused_before_the_game_is_loaded(tmp_path):
+    with virtual_bench() as rigged:
+        result = tournament(rigged.bench, TournamentRequest(delay_ms=99), tmp_path / "run")
     assert (result.exit_status, result.load) == (2, None)
     assert result.error.endswith("The shortest that works is --delay 100.")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("calibrated")
 QUICK = ["--bench", "virtual-next", "--video", "clean"]
 PLAY = ["play", "--player", "stop", "--out", "run", *QUICK]
 SUITE = "cases: [{name: one, player: stop}, {name: two, player: stop, moves: a1}]"

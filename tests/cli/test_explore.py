@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.exploring.programs import source
+from tests.exploring.programs import animated, source
 from tests.support.command import rig
 
 STICK = "more: halt | in a,(31) | {} | and 16 | ld (0x5800),a | jr more"
@@ -17,10 +17,18 @@ STICK = "more: halt | in a,(31) | {} | and 16 | ld (0x5800),a | jr more"
         ("reset", "call await_q | jp 0", "call await_q", ["emulator"]),
         ("reset", "call await_q | rst 8 | defb 10", "call await_q", ["emulator"]),
         ("hang", "call await_q | jr $", "call await_q", ["emulator", "virtual"]),
+        (
+            "hang",
+            f"{animated()} | call await_q | jr $",
+            f"{animated()} | call await_q",
+            ["emulator"],
+        ),
         ("depends-on", STICK.format("nop"), STICK.format("cp 32 | jr c,$+3 | xor a"), ["emulator"]),
     ],
 )
-def test_a_case_fails_until_its_fault_is_mended(tmp_path, kind, faulty, mended, benches):
+def test_a_case_fails_until_its_fault_is_mended(
+    tmp_path, calibrated, kind, faulty, mended, benches
+):
     program = source(tmp_path, faulty)
     options = "--seconds", 12, "--seed", 0, "--add-to", "s.yaml", "--json"
     done = rig("explore", program, *options, cwd=tmp_path)
@@ -44,6 +52,14 @@ def test_no_findings_is_not_called_correct(tmp_path):
     assert "% Playing: 9 instructions, 1 screen" in done.stdout
     assert "No findings. That does not mean that the program is correct." in done.stdout
     assert "--seconds 10 --seed 7" in done.stdout
+
+
+@pytest.mark.slow
+def test_a_doubt_gives_no_verdict(tmp_path):
+    program = source(tmp_path, "call await_q | spin: halt | ld hl,0x4100 | inc (hl) | jr spin")
+    done = rig("explore", program, "--seconds", 20, "--seed", 0, cwd=tmp_path)
+    assert done.returncode == 3
+    assert "No findings, but it may have hung in 1 place." in done.stdout
 
 
 @pytest.mark.parametrize(

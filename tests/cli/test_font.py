@@ -9,8 +9,9 @@ from rig.spectrum.display import shades_of
 from tests.support.command import rig
 from tests.support.showing import narrow_font, showing
 from tests.vision import scenes
-from tests.vision.filming import calibration
+from tests.vision.capturing import calibration
 
+pytestmark = pytest.mark.usefixtures("calibrated")
 FONT = narrow_font(6)
 LINE = "You are in a dark cave. Exits: N, W"
 DISPLAY = scenes.printed([LINE], FONT, 0x47)

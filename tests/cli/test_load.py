@@ -11,6 +11,7 @@ from tests.support.command import rig
 from tests.support.snapshot_files import szx_bytes, z80_bytes
 from tests.support.snapshots import random_snapshot, sparse
 
+pytestmark = pytest.mark.usefixtures("calibrated")
 RED_BORDER = " org 0x8000\n ld a,2\n out (0xFE),a\n jr $\n"
 
 

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from rig.cli.app import app
 from rig.errors import UsageError
+from tests.support.benches import CAPTURES
 from tests.support.command import rig
-from tests.vision.make_captures import CAPTURES
 from tests.vision.real_pictures import EXPECTED, differences
 
 FRAME = CAPTURES / "inkwar-hdmi.png"

@@ -18,6 +18,7 @@ from tests.support.docs import examples
 from tests.support.published import published
 
 SHORT = ("--moves", "a1,d4", "--player", "stop")
+ON_EMULATOR = ("--bench", "emulator")
 
 
 def test_the_main_job(tmp_path):
@@ -39,22 +40,33 @@ def test_the_main_job(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("level", ["easy", "medium", "two-player"])
 def test_each_level_passes_a_whole_game(tmp_path, level):
-    run = rig("play", "--difficulty", level, "-D", "FAST=1", "--seed", 3, "--json", cwd=tmp_path)
+    run = rig(
+        "play",
+        "--difficulty",
+        level,
+        "-D",
+        "FAST=1",
+        "--seed",
+        3,
+        *ON_EMULATOR,
+        "--json",
+        cwd=tmp_path,
+    )
     [game] = json.loads(run.stdout)["games"]
     assert (run.returncode, len(game["moves"]), game["findings"]) == (0, 64, [])
 
 
 @pytest.mark.slow
-def test_a_seed_gives_the_same_moves_on_any_bench_and_another_seed_others(tmp_path):
+def test_a_seed_gives_the_same_moves_on_any_bench_and_another_seed_others(tmp_path, calibrated):
     def moves(seed, *options):
         arguments = ("--difficulty", "easy", "-D", "FAST=1", "--seed", seed, "--json", *options)
         return json.loads(rig("play", *arguments, cwd=tmp_path).stdout)["games"][0]["moves"]
 
-    assert moves(7) == moves(7, "--bench", "virtual-48k", "--video", "clean") != moves(8)
+    assert moves(7) == moves(7, *ON_EMULATOR) != moves(8, *ON_EMULATOR)
 
 
 @pytest.mark.slow
-def test_a_wrong_move_is_shown_with_the_command_that_repeats_it(tmp_path):
+def test_a_wrong_move_is_shown_with_the_command_that_repeats_it(tmp_path, calibrated):
     save(published(13), tmp_path / "my [red]game.sna")
     options = ("--snapshot", "my [red]game.sna", "--moves", "g1", "--player", "stop")
     run = rig("play", *options, cwd=tmp_path)
@@ -116,7 +128,7 @@ def test_a_mistake_in_the_command_line_is_json_too(tmp_path):
 @pytest.mark.slow
 def test_a_terminal_that_lacks_a_character_still_gets_the_verdict(tmp_path):
     save(inkwar(), tmp_path / "\N{SNOWMAN}.sna")
-    options = ("--snapshot", "\N{SNOWMAN}.sna", "--player", "stop")
+    options = ("--snapshot", "\N{SNOWMAN}.sna", "--player", "stop", *ON_EMULATOR)
     run = rig("play", *options, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert (run.returncode, run.stderr) == (0, "")
     assert "Loaded ?.sna" in run.stdout
@@ -124,14 +136,15 @@ def test_a_terminal_that_lacks_a_character_still_gets_the_verdict(tmp_path):
 
 @pytest.mark.slow
 def test_a_move_on_a_cell_that_the_computer_took_is_a_usage_error(tmp_path):
-    run = rig("play", "--moves", "a1,b1", cwd=tmp_path)
+    run = rig("play", "--moves", "a1,b1", *ON_EMULATOR, cwd=tmp_path)
     assert run.returncode == 2
     assert run.stderr == "rig: --moves cannot play b1 at ply 3: it is not legal after a1 b1.\n"
 
 
 @pytest.mark.slow
 def test_a_person_plays_and_is_told_of_slips(tmp_path):
-    run = rig("play", "--player", "human", "--json", input="A1\nb1\nzz\nd4\nq\n", cwd=tmp_path)
+    options = ("--player", "human", *ON_EMULATOR, "--json")
+    run = rig("play", *options, input="A1\nb1\nzz\nd4\nq\n", cwd=tmp_path)
     assert (run.returncode, json.loads(run.stdout)["games"][0]["moves"]) == (
         0,
         ["a1", "b1", "d4", "c1"],
@@ -155,7 +168,9 @@ def on_a_terminal(tmp_path, **environment):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("colour", [True, False])
-def test_a_terminal_gets_a_progress_bar_and_a_board_in_colour_unless_it_says_no(tmp_path, colour):
+def test_a_terminal_gets_a_progress_bar_and_a_board_in_colour_unless_it_says_no(
+    tmp_path, calibrated, colour
+):
     shown = on_a_terminal(tmp_path, **({} if colour else {"NO_COLOR": "1"}))
     assert "%" in shown
     assert " R " in shown
@@ -167,7 +182,7 @@ def test_a_terminal_gets_a_progress_bar_and_a_board_in_colour_unless_it_says_no(
     ("sent", "status", "cause"),
     [(signal.SIGINT, 130, "interrupted"), (signal.SIGKILL, -9, "crash")],
 )
-def test_a_run_that_is_stopped_leaves_a_valid_folder(tmp_path, sent, status, cause):
+def test_a_run_that_is_stopped_leaves_a_valid_folder(tmp_path, calibrated, sent, status, cause):
     command = ["play", "--games", "50", "--out", "run"]
     with running(*command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         deadline = time.monotonic() + 120

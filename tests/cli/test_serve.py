@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 import pytest
 
+from rig.bench.choice import BenchChoice
 from rig.bench.config import load_config
-from rig.bench.opening import BenchChoice, acquire_bench
+from rig.bench.opening import acquire_bench
 from rig.errors import BenchFault
 from tests.support.command import rig, running
 from tests.support.served import serving
@@ -24,7 +25,9 @@ def get(url, path):
 
 
 def test_a_browser_can_watch_on_loopback_and_a_signal_ends_it_quietly(tmp_path):
+    (tmp_path / "config.yaml").write_text("assembler: pasmo\n")
     with serving(tmp_path, "--bench", "virtual-next") as server:
+        assert load_config(server.config).assembler == ("pasmo",)
         assert server.url.startswith("http://127.0.0.1:")
         with get(server.url, "/") as page:
             assert b'<img src="/video.mjpg"' in page.read()

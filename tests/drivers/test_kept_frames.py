@@ -6,7 +6,7 @@ from rig.spectrum.display import PAPER_AREA, shades_of
 from rig.virtual.video import CHAINS
 from rig.vision.drawing import likeliest_shades
 from rig.wires.boundary import Frame
-from tests.vision.filming import calibration, film, random_display
+from tests.vision.capturing import calibration, capture, random_display
 
 NOISE = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
 
@@ -30,7 +30,7 @@ def test_the_oldest_frames_make_room(monkeypatch):
 @pytest.mark.parametrize("video", ["hdmi", "composite"])
 def test_a_kept_frame_can_still_be_read_for_a_film(video):
     display, kept = random_display(np.random.default_rng(0)), kept_frames.KeptFrames(1)
-    kept.add(Frame(film(CHAINS[video](1), display), 0))
+    kept.add(Frame(capture(CHAINS[video](1), display), 0))
     [frame] = kept.since(0)
     shades = likeliest_shades(calibration(video).reader().read(frame.image), None)[PAPER_AREA]
     is_right = (shades < 16) & (shades % 8 == shades_of(display, False) % 8)

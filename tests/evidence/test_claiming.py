@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rig.bench.opening import BenchChoice
+from rig.bench.choice import BenchChoice
 from rig.errors import UsageError
 from rig.evidence.claiming import claim_folder
 from rig.evidence.index import Index

@@ -2,9 +2,9 @@
 
 import pytest
 
-from rig.exploring.faults import CrashCheck, Symptom
+from rig.exploring.faults import CrashDetector, Symptom
 from rig.exploring.stalls import ends_on_purpose
-from tests.exploring.programs import listing, route, source, subject_of
+from tests.exploring.programs import animated, listing, route, source, target_of
 from tests.support.tapes import program, tap
 
 AFTER_Q = route(("Q", 5, 10))
@@ -12,8 +12,8 @@ slow = pytest.mark.slow
 
 
 def fault_in(path, way=AFTER_Q, bench=None):
-    setup = subject_of(path, bench).setup
-    fault = CrashCheck(setup).find(way)
+    setup = target_of(path, bench).setup
+    fault = CrashDetector(setup).find(way)
     if fault and fault.stall:
         is_none = not fault.stall.is_proved or ends_on_purpose(setup, fault.route, fault.stall)
         return None if is_none else fault
@@ -64,6 +64,47 @@ def test_a_fault_names_its_instruction(tmp_path, statements, symptom, culprit):
 )
 def test_waiting_working_and_ending_are_no_faults(tmp_path, statements):
     assert fault_in(source(tmp_path, statements)) is None
+
+
+FLAG = "wait: halt | ld a,(0x9000) | or a | jr z,wait"
+SHOWS_P = "ld a,0xDF | in a,(254) | ld (0x4200),a | ld hl,0x4100 | inc (hl)"
+COUNTS = "ld hl,(0x4100) | inc hl | ld (0x4100),hl"
+
+
+@slow
+@pytest.mark.parametrize(
+    ("handler", "statements", "is_hang"),
+    [
+        (animated(), FLAG, True),
+        (animated(), "jr $", True),
+        (animated(), "ld a,65 | call show | jr $", False),
+        (animated(SHOWS_P), FLAG, False),
+        (animated(COUNTS), FLAG, True),
+        (animated(COUNTS), "jr $", True),
+        (animated(f"{COUNTS} | ld a,h | cp 50 | jr c,$+5 | ld (0x9000),a"), FLAG, False),
+    ],
+)
+def test_a_picture_that_only_an_interrupt_moves_hides_no_hang(
+    tmp_path, handler, statements, is_hang
+):
+    fault = fault_in(source(tmp_path, f"{handler} | call await_q | {statements}"))
+    assert (fault is not None) == is_hang
+
+
+@slow
+@pytest.mark.parametrize(
+    ("statements", "is_in_doubt"),
+    [
+        ("wait: halt | ld a,(23673) | cp 30 | jr c,wait", False),
+        ("ld bc,8000 | more: halt | dec bc | ld a,b | or c | jr nz,more", False),
+        ("wait: halt | ld a,(23674) | cp 2 | jr c,wait", True),
+    ],
+    ids=["by the ROM's clock", "by its own count", "for 44 minutes"],
+)
+def test_a_wait_of_minutes_is_no_hang(tmp_path, statements, is_in_doubt):
+    setup = target_of(source(tmp_path, f"call await_q | {statements}")).setup
+    fault = CrashDetector(setup).find(AFTER_Q)
+    assert not fault.stall.is_proved if is_in_doubt else fault is None
 
 
 @pytest.mark.parametrize("bench", ["emulator", "emulator-48k"])

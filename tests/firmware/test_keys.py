@@ -126,4 +126,4 @@ def test_a_noisy_line_neither_loses_nor_doubles_nor_stretches_a_press(new_board,
     assert bench.analyser.typed() == text
     holds_s = bench.analyser.widths_s(Signal.MATRIX)[::2]
     assert holds_s == pytest.approx([0.003] * len(holds_s), abs=MATRIX_ERROR_S)
-    assert adapter.resent_frames or noise < 0.001
+    assert adapter.resends or noise < 0.001

@@ -82,7 +82,7 @@ def test_nibbles_arrive_whole_and_never_sooner_than_asked(new_board, interface, 
     assert setup_us >= timing.setup_us
     assert hold_us >= timing.hold_us
     assert bench.analyser.matrix == 0
-    assert adapter.resent_frames == 0
+    assert adapter.resends == 0
 
 
 def test_runs_end_with_every_switch_open_for_their_pause(new_board):
@@ -100,7 +100,7 @@ def test_a_noisy_line_only_slows_the_nibbles(new_board, noise, size):
     bench, adapter = connected(new_board, noise=noise, seed=3)
     adapter.send_nibbles([NibbleRun(DATA[:size])])
     assert bench.analyser.nibble_bytes() == DATA[:size]
-    assert adapter.resent_frames > 0
+    assert adapter.resends > 0
 
 
 def bytes_per_s(new_board, timing, data):

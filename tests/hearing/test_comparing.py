@@ -74,15 +74,17 @@ def test_a_recording_as_long_as_the_sound_serves_a_late_bench():
     assert compare(tune(0.2), recording(2)).resemblance is Resemblance.SAME
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_voices_in_unison_match_whatever_their_phases(seed):
+@pytest.mark.parametrize(
+    "phases",
+    [*(np.random.default_rng(seed).uniform(0, 0.42, 2) for seed in range(4)), (0.15, 0.35)],
+)
+def test_voices_in_unison_match_whatever_their_phases(phases):
     def unison(apart):
         cycles = np.repeat([392, 523, 440, 587, 349], SAMPLE_HZ // 4).cumsum() / SAMPLE_HZ
         waves = (np.sign(np.sin(2 * np.pi * (cycles + each))) for each in (0, apart))
         return Sound((0.1 * sum(waves)).astype(np.float32))
 
-    one, other = np.random.default_rng(seed).uniform(0, 0.42, 2)
-    assert compare(unison(one), unison(other)).resemblance is Resemblance.SAME
+    assert compare(*map(unison, phases)).resemblance is Resemblance.SAME
 
 
 FAULTS = {
@@ -112,6 +114,34 @@ def test_a_fault_is_named(words):
     found = compare(play(), recording())
     assert (found.resemblance, found.resemblance.is_unsure) == (resemblance, False)
     assert words in found.words
+
+
+@pytest.mark.parametrize("semitones", [2, None], ids=["wrong", "missing"])
+def test_one_short_note_of_a_soft_voice_does_not_pass(semitones):
+    hz = np.repeat(1000 * 2 ** (np.arange(16) * 5 % 12 / 12), SAMPLE_HZ // 8)
+    changed, note = hz.copy(), np.s_[SAMPLE_HZ : SAMPLE_HZ * 9 // 8]
+    changed[note] *= 2 ** (semitones / 12) if semitones else 0
+    loud = tune(volumes=(0, 1, 0.7)).samples
+    right, wrong = (
+        Sound(np.float32(loud + 0.03 * np.sign(np.sin(2 * np.pi * each.cumsum() / SAMPLE_HZ))))
+        for each in (hz, changed)
+    )
+    found = compare(wrong, right)
+    assert found.resemblance in (Resemblance.PASSAGE, Resemblance.NEARLY)
+    assert " 1.1 s" in found.words
+
+
+@pytest.mark.parametrize(("right_hz", "wrong_hz"), [(196, 185), (220, 196)])
+def test_one_wrong_note_beside_a_louder_voice_does_not_pass(right_hz, wrong_hz):
+    def duet(hz):
+        loud, soft = np.repeat(
+            [[262, 330, 208, 294, 349], [523, 440, hz, 587, 494]], SAMPLE_HZ // 6, axis=1
+        )
+        waves = np.sign(np.sin(2 * np.pi * np.cumsum([loud, soft], axis=1) / SAMPLE_HZ))
+        return Sound(np.float32([0.1, 0.035] @ waves))
+
+    assert compare(duet(right_hz), duet(right_hz)).resemblance is Resemblance.SAME
+    assert compare(duet(wrong_hz), duet(right_hz)).resemblance is not Resemblance.SAME
 
 
 def test_a_voice_too_many_is_named():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import resample_poly
 
 from rig.hearing.sound import Sound
 from rig.wires.boundary import SAMPLE_HZ
@@ -17,6 +18,11 @@ def assert_true_to(sound, played):
 
 def test_beeps_have_the_pitch_and_length_that_the_manual_gives(tmp_path):
     notes = [(-16.6, 0.2), (-5, 0.1), (0, 0.3), (0, 0.1), (1, 0.05), (24, 0.1), (47.2, 0.1)]
+    assert_true_to(*beeped(tmp_path, notes))
+
+
+def test_a_beep_that_the_ula_disturbs_is_no_chord(tmp_path):
+    notes = [(46.69, 0.2), (34.87, 0.05)] * 4
     assert_true_to(*beeped(tmp_path, notes))
 
 
@@ -83,6 +89,38 @@ def test_no_tune_in_one_voice_has_a_chord():
     chance = np.random.default_rng(1)
     pitches, lengths_s = 100 * 2 ** chance.uniform(0, 5, 60), chance.uniform(0.02, 0.2, 60)
     assert not ay_tune(list(zip(pitches, lengths_s, strict=True)), rest_s=0)[0].has_chords
+
+
+def square_wave(hz):
+    """A square wave that has a pitch for each eighth of a sample. At 0 Hz it stands still."""
+    levels = np.where((hz / (8 * SAMPLE_HZ)).cumsum() % 1 < 0.5, 0.4, -0.4)
+    return Sound(np.pad(resample_poly(levels, 1, 8), 2000).astype(np.float32))
+
+
+EIGHTHS_S = np.arange(2 * SAMPLE_HZ) / (8 * SAMPLE_HZ)
+
+
+@pytest.mark.parametrize(("hz", "stall_ms"), [(663, 1.1), (682, 0.7), (1930, 0.8), (455, 9)])
+def test_a_tone_that_stalls_in_every_frame_is_one_note(hz, stall_ms):
+    [note] = square_wave(hz * (stall_ms / 1000 < EIGHTHS_S % 0.02)).notes
+    assert (note.hz, note.seconds) == (pytest.approx(hz, rel=0.01), pytest.approx(0.24, abs=0.02))
+
+
+@pytest.mark.parametrize("hz", [330, 668, 1066])
+def test_so_is_one_that_stalls_out_of_turn_too(hz):
+    is_stalled = (EIGHTHS_S % 0.02 < 0.0004) | (np.abs(EIGHTHS_S - 0.109) < 0.0005)
+    [note] = square_wave(hz * ~is_stalled).notes
+    assert (note.hz, note.seconds) == (pytest.approx(hz, rel=0.01), pytest.approx(0.24, abs=0.02))
+
+
+def test_a_stalled_tone_is_not_cut_in_two_by_one_longer_hitch():
+    running = (EIGHTHS_S % 0.02 > 0.0003) & (np.abs(EIGHTHS_S - 0.13) > 0.0005)
+    assert len(square_wave(1070 * running).notes) == 1
+
+
+def test_a_trill_is_its_notes_in_turn_unless_they_are_too_short_to_be_any():
+    assert_true_to(*ay_tune([(hz, 0.02) for hz in (523, 659, 784) * 4], rest_s=0))
+    assert square_wave(np.where(EIGHTHS_S // 0.005 % 2, 1000, 1260)).notes == ()
 
 
 @pytest.mark.parametrize(("hz", "pause_us"), [(280, 490), (323, 310), (319, 340), (246, 490)])

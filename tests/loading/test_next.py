@@ -1,5 +1,6 @@
 """Programs that need Sinclair's ROMs, on a Next."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 
@@ -8,9 +9,13 @@ import pytest
 from rig.drivers.keyboard import Stroke
 from rig.errors import BenchFault
 from rig.loading.footprint import Placing
+from rig.loading.next_roms import refuse_firmware_calls, refuse_possible_calls
+from rig.programs.presses_file import presses_of
 from rig.spectrum.keys import parse_chords
 from rig.spectrum.models import ZX48, ZX128, roms_of
+from rig.spectrum.presses import NO_PRESSES
 from rig.virtual.machine.machine import Machine
+from tests.support.crowded import assembled
 from tests.support.loading import BENCHES, LoadingBench
 from tests.support.snapshots import random_snapshot, sparse, with_bytes
 
@@ -66,3 +71,23 @@ def test_a_cold_next_is_waited_for():
     bench = LoadingBench(*BENCHES["virtual-next"], relay=True, machine={"bios_s": 3.9})
     bench.load_exactly(random_snapshot(1, sparse))
     assert bench.count("reset") == 1
+
+
+def test_nor_is_it_blamed_if_the_call_comes_later_and_after_a_key():
+    code = assembled("di|ld bc,32766|in a,(c)|rra|jr c,$-3|rst 8|defb 154")
+    bench = LoadingBench(*BENCHES["virtual-next"])
+    bench.load(
+        with_bytes(random_snapshot(1, sparse, pc=0x8000, sp=0xF000), 2, 0, code), Placing.BEST
+    )
+    bench.loader.check_run(presses_of([("Q", 300, 305)]), 400)
+    with pytest.raises(BenchFault, match=r"call 9A.*loader\.roms: nextzxos"):
+        bench.loader.check_run(presses_of([("SPACE", 300, 305)]), 400)
+
+
+@pytest.mark.parametrize(("branch", "may_call"), [("jr nz,$", True), ("jr $", False)])
+def test_nor_if_only_a_next_would_take_the_branch_to_the_call(branch, may_call):
+    code = assembled(f"di|ld bc,9275|xor a|out (c),a|inc b|in a,(c)|cp 10|{branch}|rst 8|defb 154")
+    snapshot = with_bytes(random_snapshot(1, sparse, pc=0x8000, sp=0xF000), 2, 0, code)
+    refuse_firmware_calls(snapshot)
+    with pytest.raises(BenchFault, match=r"may have used.*call 9A") if may_call else nullcontext():
+        refuse_possible_calls(snapshot, NO_PRESSES, 10)

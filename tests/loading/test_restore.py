@@ -21,11 +21,13 @@ STACKS_IN_ROM = [0x0001, 0x0002, 0x2100, 0x4000, 0x4001]
 PIXELS = set(range(0x4000, 0x5800))
 
 
-def check_random_snapshots(name, count):
+@pytest.mark.slow
+@pytest.mark.parametrize("name", BENCHES)
+def test_random_snapshots_are_restored_exactly(name):
     model, boot, _ = BENCHES[name]
     stacks = AWKWARD_STACKS + (STACKS_IN_ROM if boot == "tape" else [])
 
-    @settings(max_examples=count, phases=[Phase.generate])
+    @settings(max_examples=14, phases=[Phase.generate])
     @given(
         seed=st.integers(0, 2**32),
         fill=st.sampled_from([sparse, runless, patchy]),
@@ -46,18 +48,6 @@ def check_random_snapshots(name, count):
             assert set(lost) <= PIXELS
 
     check()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", BENCHES)
-def test_random_snapshots_are_restored_exactly(name):
-    check_random_snapshots(name, 4)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", BENCHES)
-def test_many_more_are_too(name):
-    check_random_snapshots(name, 14)
 
 
 @pytest.mark.parametrize(("name", "sp"), [("virtual-48k", 0xBF60), ("virtual-next", 0xC001)])

@@ -55,6 +55,10 @@ def test_an_included_source_may_be_saved_in_any_usual_way(tmp_path, data):
             "main.asm:2: There is no file gone.asm. Check the path, in",
         ),
         (' include "main.asm"\n', "main.asm:1: A file or a macro includes itself"),
+        (
+            "_x: nop\ny: nop\n_x: nop\n",
+            "main.asm:3: _x is defined twice, as only `[pasmo, --alocal]`",
+        ),
         ("; nothing\n", "main.asm assembles to no bytes."),
         ("\0\0\1", "main.asm is not a text file."),
     ],
@@ -79,6 +83,7 @@ def test_a_mistake_in_an_included_file_is_placed_there(tmp_path):
         (" db 'it''s;', \"a:b,\" ; a comment", "697427733b613a622c"),
         (" ex af,af' ; it's", "08"),
         ("loop djnz loop", "10fe"),
+        ("  wait ld b,2\n  loop djnz loop\n jr wait", "060210fe18fa"),
         ("ld a,1\nret", "3e01c9"),
         ("Up nop\nup nop\n dw Up,up", "000000800180"),
         ("one nop\n.l djnz .l\ntwo jr .l\n.l jr one.l", "0010fe180018fa"),

@@ -6,7 +6,7 @@ import pytest
 
 from rig.errors import UsageError
 from rig.programs.basic import read_listing
-from rig.programs.emulating import Emulator
+from rig.programs.emulating import HostEmulator
 from rig.programs.program import open_program
 from rig.screen.layers import screen_of
 from rig.spectrum.models import ZX48
@@ -19,6 +19,7 @@ NUMBERED = r"""# a comment
 30 rem  hello print 12
 40 print "\a\*\::\ .\'.\{0x41}\\`\@";inkey$;chr$(3);a$(1 to2)
 """
+TABBED = '10\tif a\tthen\tprint a\tand\tb;"x\ty"\n20 rem\ta\n'
 LABELLED = 'goto @end\nprint "no"\n@end: print "yes"\n'
 
 
@@ -28,7 +29,7 @@ def read(tmp_path, text, encoding="utf-8"):
 
 
 @pytest.mark.needs("zmakebas")
-@pytest.mark.parametrize(("text", "options"), [(NUMBERED, []), (LABELLED, ["-l"])])
+@pytest.mark.parametrize(("text", "options"), [(NUMBERED, []), (TABBED, []), (LABELLED, ["-l"])])
 def test_the_bytes_are_those_of_zmakebas(tmp_path, text, options):
     ours = read(tmp_path, text)
     command = ["zmakebas", *options, "-r", "-o", "-", tmp_path / "a.bas"]
@@ -68,7 +69,7 @@ def test_a_mistake_names_its_line(tmp_path, line):
 )
 def test_a_listing_does_what_the_typed_lines_would(tmp_path, text, shown):
     (tmp_path / "a.bas").write_text(text)
-    emulator = Emulator(ZX48, open_program(tmp_path / "a.bas", model=ZX48).snapshot)
+    emulator = HostEmulator(ZX48, open_program(tmp_path / "a.bas", model=ZX48).snapshot)
     emulator.run(ZX48.clock_hz)
     assert screen_of(emulator.display, None).text[0].strip() == shown
 

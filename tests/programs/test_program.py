@@ -56,6 +56,23 @@ def test_the_stack_goes_under_code_that_fills_the_top_of_memory():
     assert (snapshot.registers.sp, snapshot.ram[0x4000:]) == (0x7FFC, code)
 
 
+PAGES = bytes.fromhex("01fd7f ed79 c9")
+
+
+@pytest.mark.parametrize(
+    ("address", "code", "end", "top"),
+    [
+        (0x8000, b"\xc9", None, 0xFF58),
+        (0x8000, b"\xc9", 0x8000, 0x8000),
+        (0x5B00, b"\xc9", 0x5B00, 0xFF58),
+        (0x8000, PAGES, None, 0x8000),
+        (0xE000, PAGES, 0xE000, 0xC000),
+    ],
+)
+def test_the_stack_is_where_a_tape_would_put_it_and_is_never_paged_out(address, code, end, top):
+    assert snapshot_of(Assembly((Segment(address, code),), {}, end=end)).registers.sp == top - 4
+
+
 @pytest.mark.parametrize(
     ("segments", "message"),
     [

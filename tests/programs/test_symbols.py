@@ -4,7 +4,7 @@ import pytest
 
 from rig.errors import UsageError
 from rig.programs.build import Build, poked
-from rig.programs.emulating import Emulator
+from rig.programs.emulating import HostEmulator
 from rig.programs.program import open_program
 from rig.programs.symbols import in_bank, read_symbols
 from rig.spectrum.models import ZX48, ZX128
@@ -93,11 +93,21 @@ PAGES = " ld a,(23388)\n or 3\n out (c),a\n ld a,7\n ld ($c000),a\n jr $\n"
 )
 def test_a_source_that_pages_is_free_to_on_a_128(tmp_path, port):
     (tmp_path / "a.asm").write_text(port + PAGES)
-    zx = Emulator(ZX128, open_program(tmp_path / "a.asm", model=ZX128).snapshot)
+    zx = HostEmulator(ZX128, open_program(tmp_path / "a.asm", model=ZX128).snapshot)
     zx.run(80 * ZX128.frame_t)
     after = zx.snapshot()
     assert (after.paging, after.banks[3][0], after.banks[0][0]) == (0x13, 7, 0)
     assert open_program(tmp_path / "a.asm", model=ZX48).snapshot.paging is None
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["ld a,(23388)|out (253),a", "pop af|out (253),a", "ld bc,253|out (c),a", "ld c,253|outi"],
+)
+def test_so_is_one_that_pages_only_after_a_key(tmp_path, code):
+    lines = ["wait: xor a|in a,(254)|cpl|and 31|jr z,wait", code, "ret\n"]
+    (tmp_path / "a.asm").write_text("|".join(lines).replace("|", "\n "))
+    assert open_program(tmp_path / "a.asm", model=ZX128).snapshot.paging == 0x10
 
 
 def test_a_source_that_does_not_page_stays_a_48k_program(tmp_path):

@@ -5,11 +5,10 @@ from tests.support.starfall import FOLDER
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, calibrated):
     """The current folder, with Starfall's source and some listings in it."""
     for name in ("starfall.asm", "font.asm"):
         (tmp_path / name).write_bytes((FOLDER / name).read_bytes())
     for name, listing in PROGRAMS.items():
         (tmp_path / name).write_text(listing)
-    monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -9,8 +9,8 @@ from unittest import mock
 
 from pydantic_core import to_jsonable_python
 
-from rig.bench.opening import BenchChoice
-from rig.recording import job
+from rig.bench.choice import BenchChoice
+from rig.recording import run as record_run
 from rig.recording.messages import Medium, read_command
 
 PROGRAMS = {
@@ -35,6 +35,17 @@ frame:  ei
         ld (hl),a
         inc hl
         jr frame
+""",
+    "pace.asm": """
+; Counts to the end of a frame, and shows the count, which is not the same on a 48K and a 128.
+        org 32768
+start:  halt
+        ld a,(iy+62)
+count:  inc de
+        cp (iy+62)
+        jr z,count
+        ld (16384),de
+        jr $
 """,
     "menu.bas": """
 10 CLS: PRINT "MENU"
@@ -129,18 +140,20 @@ class FakePage:
 def driving(program, output="suite.yaml", bench=None, config=None, video=None, **options):
     """Yields a page that has been opened. The block's end is a Ctrl-C."""
     page = FakePage()
-    request = job.RecordRequest(Path(program), Path(output), **options)
+    request = record_run.RecordRequest(Path(program), Path(output), **options)
     choice = BenchChoice(bench, config, video)
 
     def record():
         try:
-            job.record(request, choice, lambda *_: None, page.replays.append, page.drafts.append)
+            record_run.record(
+                request, choice, lambda *_: None, page.replays.append, page.drafts.append
+            )
         except KeyboardInterrupt:
             page._asking.put(None)
         except BaseException as error:  # noqa: BLE001 - the test's own thread raises it
             page._asking.put(error)
 
-    with mock.patch.object(job, "serving", return_value=nullcontext(page)):
+    with mock.patch.object(record_run, "serving", return_value=nullcontext(page)):
         threading.Thread(target=record, daemon=True).start()
         page.wait()
     page.do("opened")

@@ -102,11 +102,12 @@ def test_starfall_is_recorded_from_the_keyboard_alone_and_its_case_is_sound(page
         use(page, "Add screen check", then="Spectrum screen")
         use(page, "Save case", then="Case name")
         page.type("Catches two stars", Keys.ENTER)
-        assert page["Verdict"].text.startswith("It holds")
+        assert page["Verdict"].text.startswith("Passed")
         page.until(lambda: page.focus == "Verdict")
         tab_to(page, "Finish")
         page.type(Keys.ENTER)
         page.wait_for_state("Closed")
+        assert page.banner.startswith("The rig has stopped")
         assert process.wait(60) == 0
         assert json.loads(process.stdout.read())["verdict"] == "pass"
 
@@ -209,3 +210,11 @@ def test_page_keys_and_gamepads_press_and_nothing_is_left_down_or_lost(page, fol
         draft = folder / json.loads(process.stdout.read())["unsaved"]
     lines = (folder / draft.stem / "keys.presses").read_text().splitlines()[2:]
     assert [line.split()[0] for line in lines] == ["SYMBOL", "M", "O", "SPACE", "Z", "X"]
+
+
+def test_a_lost_connection_is_not_taken_for_the_end(page, folder):
+    with recording(folder, "menu.bas") as process:
+        page.open(process.url)
+        process.kill()
+        page.wait_for_state("Closed")
+        assert page.banner.startswith("The connection was lost")

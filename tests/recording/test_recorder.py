@@ -102,13 +102,17 @@ def test_a_single_frame_is_played_with_the_keys_that_are_held(folder):
         page.do("keys", down=[])
         page.do("move", frames=1)
         assert (page.frame, page.steps[-1]["detail"]) == (24, "for 3 frames")
+        page.do("seek", frame=10)
+        page.do("keys", down=["B"])
+        page.do("move", frames=1)
+        assert (page.frame, page.listed()) == (11, ["load menu.bas", "press B"])
 
 
 @pytest.mark.slow
-def test_a_moving_game_is_checked_by_what_stays_still(folder):
+def test_a_moving_game_is_checked_by_what_stays_still_and_by_its_motion(folder):
     with driving("starfall.asm") as page:
         catch_a_star(page)
-        page.do("look_round")
+        page.do("examine")
         moment = page.latest["moment"]
         assert [each["text"] for each in moment["phrases"]] == ["SCORE 01", "LIVES 5"]
         [(_, column, _, columns)] = moment["moving"]
@@ -118,14 +122,45 @@ def test_a_moving_game_is_checked_by_what_stays_still(folder):
         assert page.save().verdict == "pass"
         assert page.latest["state"]["mode"] == "paused"
     names = [next(iter(step)) for step in steps_in(folder / "suite.yaml")]
-    assert sorted(names) == ["expect_screen", "wait_for", "wait_for_frame", "wait_for_frame"]
+    assert {"expect_screen", "expect_motion", "wait_for"} <= set(names)
+    source = folder / "starfall.asm"
+    source.write_text(source.read_text().replace("0x38,0xFE,0x38", "0x38,0xEE,0x38"))
+    ran = run_rig("regress", "suite.yaml", "--bench", "emulator", cwd=folder)
+    assert (ran.returncode, "expect_motion" in ran.stdout) == (1, True)
+    # The star has fallen further by the time that the old golden screen is known not to match.
+    source.write_text(source.read_text().replace("0xA5,0xDB", "0xA5,0xFF"))
+    for options in (["--update"], []):
+        ran = run_rig("regress", "suite.yaml", "--bench", "emulator", *options, cwd=folder)
+        assert ran.returncode == 0, ran.stdout
+
+
+def test_a_number_is_checked_whole_and_scraps_are_offered_last(folder):
+    (folder / "score.bas").write_text('10 PRINT "*  *  SCORE 4"\n20 GO TO 20')
+    with driving("score.bas") as page:
+        page.run(30)
+        page.do("examine")
+        assert [each["text"] for each in page.latest["moment"]["phrases"]] == ["SCORE 4", "*"]
+        page.do("check_text", text="SCORE 4")
+    assert steps_in(page.drafts[0])[-1]["wait_for"]["text"] == "SCORE 4 "
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("program", "status"), [("menu.bas", 0), ("pace.asm", 3)])
+def test_a_case_never_fails_on_the_other_model_for_its_speed_alone(folder, program, status):
+    with driving(program) as page:
+        page.run(40)
+        page.do("check_screen")
+        replayed = page.save()
+    assert (replayed.verdict, "--bench emulator-48k" in replayed.said) == ("pass", status == 3)
+    ran = run_rig("regress", "suite.yaml", "--bench", "emulator-48k", cwd=folder)
+    assert ran.returncode == status, ran.stdout
 
 
 @pytest.mark.slow
 def test_what_video_could_miss_is_refused_and_flash_is_not_movement(folder):
     with driving("clock.bas") as page:
         page.run(120)
-        page.do("look_round")
+        page.do("examine")
         moment = page.latest["moment"]
         assert {row for row, *_ in moment["moving"]} == {0}
         assert "could miss" in page.refusal("check_text", text=moment["phrases"][0]["text"])

@@ -87,7 +87,7 @@ def test_a_timed_case_that_needs_its_keys_to_the_frame_gets_no_verdict(folder):
         page.run(20)
         page.run(20, "A")
         page.run(20)
-        page.do("look_round")
+        page.do("examine")
         page.do("check_text", text=page.latest["moment"]["phrases"][0]["text"])
         replayed = page.save()
     assert replayed.verdict != "pass"

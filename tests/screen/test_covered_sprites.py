@@ -10,7 +10,7 @@ from rig.screen.questions import StrictScreen
 from rig.screen.unreadable import Unreadable
 from rig.vision.drawing import draw_shades
 from tests.support.showing import blurred
-from tests.vision.striping import filmed, striped, whole
+from tests.vision.striping import captured, striped, whole
 
 
 def shape(text):
@@ -128,6 +128,32 @@ def test_a_near_miss_is_not_taken_for_a_hidden_sprite(png, kind):
     assert shown(ink).find_sprite(png(STANDING)) == []
 
 
+def test_other_legs_are_not_put_down_to_a_pillar_that_only_stands_beside_them(png):
+    ink = ground("blank")
+    ink[40:100, X - 5 : X - 1] = True
+    assert shown(put(ink, WALKING)).find_sprite(png(STANDING)) == []
+
+
+def test_other_legs_that_scenery_touches_are_not_taken_for_hidden_ones(png):
+    ink = ground("blank")
+    ink[40:100, X - 6 : X + 2] = np.add(*np.ogrid[:60, :8]) % 2 > 0
+    screen = StrictScreen.of(shown(put(ink, WALKING, masked=False)), ())
+    with pytest.raises(Unreadable, match="or a similar one"):
+        screen.find_sprite(png(STANDING))
+    assert screen.find_sprite(png(STANDING), whole=True) == []
+    sheet = png(STANDING, WALKING)
+    assert screen.find_sprite(sheet, size=(16, 16)) == [(X, Y)]
+    assert screen.find_sprite(sheet, size=(16, 16), frames=[0]) == []
+
+
+def test_a_few_holes_are_not_put_down_to_tearing(png):
+    body = np.hypot(*np.ogrid[-7.5:8, -7.5:8]) < 7
+    holed = body.copy()
+    holed[[6, 7, 9, 10], [4, 7, 5, 9]] = False
+    dither = np.add(*np.ogrid[:192, :256]) % 2 > 0
+    assert shown(put(dither, holed)).find_sprite(png(body)) == []
+
+
 def test_any_frame_of_a_sheet_is_found_or_only_those_that_are_named(png):
     sheet = png(STANDING, np.zeros_like(FOE), WALKING, FOE)
     screen = shown(put(put(ground("blank"), WALKING), FOE, 30, 150))
@@ -182,14 +208,14 @@ def hero(tmp_path):
 
 def test_a_multicolour_sprite_is_found_by_its_colours(hero):
     file, picture = hero
-    for screen in (screen_of_picture(picture), filmed("hdmi", picture)[0][1]):
+    for screen in (screen_of_picture(picture), captured("hdmi", picture)[0][1]):
         assert StrictScreen.of(screen, ()).find_sprite(file) == [(96, 66)]
 
 
 def test_a_multicolour_sprite_on_composite_video_is_neither_found_nor_missed(hero):
     file, picture = hero
     with pytest.raises(Unreadable):
-        StrictScreen.of(filmed("composite", picture)[0][1], ()).find_sprite(file)
+        StrictScreen.of(captured("composite", picture)[0][1], ()).find_sprite(file)
 
 
 def test_a_half_hidden_sprite_whose_other_half_is_unreadable_is_not_missed(png):

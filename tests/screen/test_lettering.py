@@ -243,3 +243,33 @@ def test_every_face_is_found_on_video(kind):
     for number in range(len(FACES)):
         assert (f"Wave {number}5" in screen, f"Wave {number}6" in screen) == (True, False)
     assert screen.read().splitlines() == [f"Wave {number}5" for number in range(len(FACES))]
+
+
+@pytest.mark.parametrize(("one", "other"), ["3S", "OG"])
+def test_stars_that_leave_two_letters_possible_give_neither(one, other):
+    ink, rival = (np.pad(lettered(f"WAVE{c}"), ((0, 0), (0, 8)))[:, :40] for c in (one, other))
+    assert (rival & ~ink).sum() == 2
+    screen = strict(drawn((16, 8, ink | rival)))
+    for ask in (lambda: f"WAVE{one}" in screen, lambda: f"WAVE{other}" in screen, screen.read):
+        with pytest.raises(Unreadable, match="drawn over"):
+            ask()
+
+
+def test_a_phrase_may_change_its_face_between_words():
+    label, score = lettered("SCORE:", FZX), lettered("120", down=2)
+    screen = strict(drawn((3, 9, label), (3 + label.shape[1] + 6, 3, score)), FZX)
+    assert screen.find("SCORE: 120") == (1, 0)
+    assert [t for t in ("SCORE: 130", "SCORE 120", "120 SCORE", "SCORE: 20") if t in screen] == []
+
+
+def test_a_cross_that_stands_alone_is_no_shape():
+    cross = [[0, 1, 0], [1, 1, 1], [0, 1, 0]]
+    assert strict(drawn((16, 8, lettered("120")), (43, 10, cross))).read() == "120"
+
+
+def test_tiles_that_repeat_a_letters_shape_are_no_text():
+    tiles, text = lettered("mmmmmm", FZX), lettered("mummy", FZX)
+    top, bottom = np.flatnonzero(tiles.any(axis=1))[[0, -1]]
+    tiles = np.tile(tiles[top : bottom + 1], (6, 1))
+    screen = strict(drawn((3, 3, tiles), (3, 50, text)), FZX)
+    assert screen.read().replace("\ufffd", "").split() == ["mummy"]

@@ -5,7 +5,7 @@ from rig.screen.stillness import alike
 from rig.spectrum.display import attribute
 from rig.virtual.connectors import RASTER_LINES, Raster
 from rig.virtual.video import CHAINS
-from tests.vision.filming import calibration
+from tests.vision.capturing import calibration
 
 MENU = compose(["START", "OPTIONS"], attribute(0, 7))
 

@@ -66,9 +66,9 @@ def test_a_later_frame_of_another_picture_fills_in_nothing():
         assert "10" in strict(blurred(text_screen("19"), (0, 1)), text_screen("20"))
 
 
-def test_clear_graphics_and_unnamed_fonts_are_not_unreadable():
+def test_clear_graphics_and_other_words_in_an_unnamed_font_are_not_unreadable():
     noise = screen_of(scenes.noise(np.random.default_rng(0)), None)
-    for screen in (noise, in_font(narrow_font(6), "GAME OVER")):
+    for screen in (noise, in_font(narrow_font(6), "LEVEL 3")):
         assert "GAME OVER" not in strict(screen)
         assert "A" not in strict(screen)
         assert "GAME OVER" not in strict(screen, fonts=(narrow_font(4),))

@@ -12,7 +12,7 @@ from rig.screen.unreadable import Unreadable
 from rig.spectrum.display import attribute, display_file
 from tests.support.showing import blurred
 from tests.vision import scenes
-from tests.vision.filming import calibration
+from tests.vision.capturing import calibration
 from tests.vision.goldens import frames_of
 
 MAN = np.block([[glyphs()[32], glyphs()[6]], [glyphs()[56], glyphs()[3]]])

@@ -8,7 +8,7 @@ from rig.screen.layers import screen_of, screen_of_picture
 from rig.screen.questions import StrictScreen
 from rig.screen.screen import Cell, Colour
 from rig.screen.stillness import alike
-from tests.vision.filming import random_display
+from tests.vision.capturing import random_display
 from tests.vision.goldens import ink_of
 from tests.vision.striping import bands, striped, whole, with_patch
 

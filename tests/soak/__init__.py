@@ -1,1 +1,1 @@
-"""`make soak`: the long proof that the rig misses nothing and cries no wolf."""
+"""`make soak`: a long test that the rig finds real faults and raises no false alarms."""

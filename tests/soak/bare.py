@@ -15,6 +15,8 @@ from rig.spectrum.models import ZX48, roms_of
 FRAME_T = ZX48.frame_t
 DEADLINE_FRAMES = 250
 """The 5 s that a game has for anything."""
+_LONGEST_PAUSE_FRAMES = 300
+"""A loop on an 8-bit count of 0 waits for 256 frames, and the game then goes on."""
 
 _DISPLAY = slice(0x4000, 0x5B00)
 _PAST_SYSTEM_VARIABLES = 0x5CB6
@@ -99,7 +101,7 @@ class BareSpectrum:
             is_same = answer.frames and frame.silent and frame == answer.frames[-1]
             still = still + 1 if is_same else 0
             answer.frames.append(answer.frames[-1] if is_same else frame)
-            is_idle = (is_same and now == before) or still > DEADLINE_FRAMES
+            is_idle = (is_same and now == before) or still > _LONGEST_PAUSE_FRAMES
             answer.came_to_rest, before = bool(is_idle and not self._keys), now
         return answer
 

@@ -36,7 +36,7 @@ def planted_fault(seed, _out=None):
     """Explore on one core, as the command does by default, until the fault is found."""
     fault, found = planted(seed), None
     began_s = time.process_time()
-    exploration = Exploration(fault.subject, _SECONDS * FRAMES_PER_S, seed)
+    exploration = Exploration(fault.target, _SECONDS * FRAMES_PER_S, seed)
     with workers(1) as submit, closing(exploration.run(submit, lambda _: None)) as faults:
         found = next(filter(fault.is_found_by, faults), None)
     cpu_s = round(time.process_time() - began_s, 1)
@@ -45,5 +45,5 @@ def planted_fault(seed, _out=None):
         "cpu_s": cpu_s,
         "presses": found and len(list(found.route.presses)),
         "others": [each.message({}) for each in exploration.faults if each is not found],
-        "held": found is not None and cpu_s <= MOST_CPU_S,
+        "ok": found is not None and cpu_s <= MOST_CPU_S,
     }

@@ -18,7 +18,7 @@ from rig.programs.build import build_program
 from rig.programs.program import Program
 from rig.testing.files import Files
 from tests.soak.ground_truth import compare
-from tests.support.benches import CALIBRATION, virtual_bench
+from tests.support.benches import virtual_bench
 from tests.support.mutants.generated import draws
 from tests.support.suites import named_requests
 
@@ -83,7 +83,8 @@ class Trials:
         """Run a case on the game as it is, and give the keys that it pressed."""
         case = cases()[name]
         result, loads = self._run(case, find_game(case.game).source, out)
-        return {"status": result.exit_status, "said": result.headline(), "keys": loads[-1]}
+        said = result.error or result.headline()
+        return {"status": result.exit_status, "said": said, "keys": loads[-1]}
 
     def mutant(self, seed, out):
         """Try the first change of a seed that assembles."""
@@ -127,13 +128,16 @@ class Trials:
                 yield case, comparison
             else:
                 (identical if comparison.identical else unlike).append((case, comparison))
-        yield from unlike or identical[: not differs]
+        if unlike:
+            yield from unlike
+        elif not differs:
+            yield identical[0]
 
     def _run(self, case, source, out):
         files = _AlreadyBuilt(case.program(source))
         if self._bench is None:
             self._bench = _KeyLoggingBench(
-                **vars(self._opened.enter_context(virtual_bench(calibration=CALIBRATION)).bench)
+                **vars(self._opened.enter_context(virtual_bench()).bench)
             )
         bench = self._bench
         bench.loads.clear()

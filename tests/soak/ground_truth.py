@@ -17,7 +17,7 @@ from rig.spectrum.display import shades_of
 from tests.soak.bare import DEADLINE_FRAMES, BareSpectrum
 
 SETTLED_FRAMES = 8
-"""A screen has settled when it has stood for so long in silence."""
+"""A screen has settled when it has stood for so long, in silence or during a sound."""
 OFF_PITCH, OFF_LENGTH_S = 0.03, 0.03
 """Half a semitone; and more than a frame, which is only another timing."""
 
@@ -39,7 +39,7 @@ class Comparison(NamedTuple):
 
 
 def compare(game, original, mutant, strokes, plies_a_key=2):
-    """Compare two Subjects. `plies_a_key` is the most that the game makes after one stroke."""
+    """Compare two Programs. `plies_a_key` is the most that the game makes after one stroke."""
     right, mutated = (BareSpectrum(each, _PICKERS[game]) for each in (original, mutant))
     most_frames, identical = DEADLINE_FRAMES * (2 + min(plies_a_key, 40)), True
     presses = [((), 0), *((keys, math.ceil(hold_ms / 20)) for keys, hold_ms in strokes)]
@@ -69,8 +69,8 @@ def _difference(due, seen):
 
 
 def _settled(answer):
-    runs = groupby(answer.frames, lambda frame: frame.silent and _look(*frame[:2]))
-    looks = (look for look, run in runs if look and len(list(run)) >= SETTLED_FRAMES)
+    runs = groupby(_looks_of(answer.frames))
+    looks = (look for look, run in runs if len(list(run)) >= SETTLED_FRAMES)
     return [look for look, _ in groupby(looks)]
 
 

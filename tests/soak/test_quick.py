@@ -6,7 +6,7 @@ import pytest
 
 from rig.boardgames.game import find_game
 from rig.spectrum.keys import Key
-from tests.soak import generated, no_wolf
+from tests.soak import false_alarms, generated
 from tests.support.mutants import Edit, Mutant
 
 CASES = ("Ink War, level not shown", "Ink War, refused claims (hard)", "HexaReversi, a draw")
@@ -20,10 +20,14 @@ ONE_ROUND = [([key.value], 30) for key in (Key.N2, Key.P, Key.SPACE)]
         (Edit("title.asm", '"EASY"', '"EAZY"'), "it rests on another screen, after 1 keys"),
         (Edit("effects.asm", "ld b,12", "ld b,9"), "it plays other notes, after 3 keys"),
         (Edit("play.asm", "call choose_cell", "jr $"), "it rests on another screen, after 3 keys"),
+        (
+            Edit("effects.asm", "call set_border|jp beep", "jp beep"),
+            "it settles on another screen on the way, after 3 keys",
+        ),
         (Edit("effects.asm", "ld b,THINK_FRAMES", "ld b,50"), None),
         (Edit("play.asm", "call stir_random", "nop"), None),
     ],
-    ids=["a letter", "a note", "a hang", "another timing", "another random pick"],
+    ids=["a letter", "a note", "a hang", "a border", "another timing", "another random pick"],
 )
 def test_the_ground_truth_tells_a_difference_from_none(tmp_path, edit, difference):
     source = Mutant("mine", "", "", edit).write_sources(tmp_path)
@@ -45,13 +49,13 @@ def test_the_suite_agrees_with_the_ground_truth_on_generated_mutants(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 2, 3])
 def test_an_ailing_bench_gets_no_game_blamed(tmp_path, seed):
-    outcomes = no_wolf.games(seed, tmp_path, count=2)
+    outcomes = false_alarms.games(seed, tmp_path, count=2)
     assert "passed" in outcomes
     assert not [said for said in outcomes if said.startswith("failure")]
 
 
 @pytest.mark.slow
 def test_nor_any_of_the_tutorials_tests(tmp_path):
-    outcomes = no_wolf.tutorial(0, tmp_path)
+    outcomes = false_alarms.tutorial(0, tmp_path)
     assert "passed" in outcomes
     assert not [said for said in outcomes if said.startswith("failure")]

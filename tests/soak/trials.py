@@ -10,7 +10,7 @@ from rig.boardgames.game import find_game
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
 from tests.support import starfall
-from tests.support.benches import CALIBRATION, virtual_bench
+from tests.support.benches import virtual_bench
 from tests.support.mutants import mutant
 from tests.support.served import serving
 from tests.support.suites import named_requests
@@ -40,10 +40,10 @@ def catch(bench, mutant, out):
 
 
 def chosen_mutant(name, out):
-    with virtual_bench(calibration=CALIBRATION) as rigged:
+    with virtual_bench() as rigged:
         caught = catch(rigged.bench, mutant(name), out)
     case, kind = (caught[0], caught[1].failures()[0][1].kind) if caught else (None, None)
-    return {"case": case, "kind": kind, "held": kind == mutant(name).kind}
+    return {"case": case, "kind": kind, "ok": kind == mutant(name).kind}
 
 
 def tutorial_mutant(test, out):
@@ -51,13 +51,13 @@ def tutorial_mutant(test, out):
     game = starfall.built(out, starfall.MUTANTS[test])
     [name] = re.findall(rf"def (test_\w*{test}\w*)", (game / "test_starfall.py").read_text())
     [said] = starfall.outcomes(game, f"test_starfall.py::{name}")
-    return {"said": said, "held": said.startswith("failure")}
+    return {"said": said, "ok": said.startswith("failure")}
 
 
 def on_served_bench(_number, out):
     with serving(starfall.built(out), "--every-frame") as served:
         said = starfall.outcomes(out, "--rig-config", served.config)
-    return {"said": said, "held": set(said) == {"passed"}}
+    return {"said": said, "ok": set(said) == {"passed"}}
 
 
 def _unlikeness(request, mutant, game):

@@ -72,8 +72,7 @@ def test_what_cannot_be_typed_is_refused_before_any_key_is_pressed(text, message
 
 
 @pytest.mark.slow
-def test_a_program_with_a_long_line_is_typed_whole_through_the_bench(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_a_program_with_a_long_line_is_typed_whole_through_the_bench(calibrated):
     with rig.open_bench() as bench:
         bench.start_basic()
         bench.type(f'10 LET a$="{"ab11" * 40}"\n20 IF LEN a$>=160 THEN PRINT "All ";LEN a$\nRUN\n')

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from rig import BenchFault, UsageError
-from rig.bench.opening import BenchChoice
+from rig.bench.choice import BenchChoice
 from rig.suites.diff.comparing import compare
 from rig.testing.load import LoadRequest
 from rig.virtual.camera import VirtualCamera
+from tests.support.benches import CAPTURES
 from tests.support.builds import PROGRAMS
 from tests.support.docs import ROOT
-from tests.vision.make_captures import CAPTURES
 
 slow = pytest.mark.slow
 EXAMPLES = ROOT / "docs/examples/differences"

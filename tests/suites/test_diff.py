@@ -9,6 +9,7 @@ from html import escape
 import numpy as np
 import pytest
 
+from rig.bench.choice import BenchChoice
 from rig.evidence.folder import StepMark
 from rig.evidence.settled import SettledScreen
 from rig.screen.font import compose
@@ -20,15 +21,19 @@ from rig.spectrum.display import PIXEL_BYTES
 from rig.suites.diff.diffing import diff_runs
 from rig.suites.diff.screens import ScreenChange, compare_screens, steady_in
 from rig.suites.diff.steps import StepScreen, line_up
+from rig.suites.running import run_suite
+from rig.testing.load import LoadRequest, PreparedLoad
 from rig.testing.steps.settling import settled_from
 from rig.virtual.video import CHAINS
+from tests.exploring.programs import source
 from tests.support.browser import dom_of
 from tests.support.command import rig
 from tests.support.docs import ROOT
 from tests.support.scripted import COUNTER, HOSTILE
 from tests.vision import scenes
-from tests.vision.filming import calibration, film
+from tests.vision.capturing import calibration, capture
 
+pytestmark = pytest.mark.usefixtures("calibrated")
 slow = pytest.mark.slow
 EXAMPLES = ROOT / "docs" / "examples" / "differences"
 
@@ -62,7 +67,7 @@ def test_another_kind_of_video_makes_no_difference_but_a_character_does(video):
     display, border = scenes.panels(np.random.default_rng(3))
     chain, reader = CHAINS[video](1), calibration(video).reader()
     one, two, three = (
-        SettledScreen.of(reader.read(film(chain, display, border))) for _ in range(3)
+        SettledScreen.of(reader.read(capture(chain, display, border))) for _ in range(3)
     )
     assert not (one | two | three).differs_from(SettledScreen.of(screen_of(display, border)))
     other = bytes([display[0] ^ 0x3C]) + display[1:]
@@ -97,7 +102,7 @@ def test_a_screen_that_one_run_of_a_build_saw_in_passing_is_listed_and_is_no_dif
 def watched(draw, first_frame=0):
     """The settled screen of 1.2 s of `draw`, which gives each frame's text and attribute."""
     screen = cache(lambda text, attribute: screen_of(compose([text], attribute), Colour.WHITE))
-    return settled_from([(n / 50, screen(*draw(first_frame + n))) for n in range(0, 60, 2)])
+    return settled_from([(n / 50, screen(*draw(first_frame + n))) for n in range(0, 60, 2)])[0]
 
 
 def flashing(text):
@@ -120,7 +125,7 @@ def test_a_block_that_passes_at_the_pace_of_flash_is_moving_and_is_listed():
         display[PIXEL_BYTES + frame // 16] = 0
         return screen_of(bytes(display), Colour.WHITE)
 
-    passing = settled_from([(frame / 50, screen(frame)) for frame in range(0, 60, 2)])
+    passing, _ = settled_from([(frame / 50, screen(frame)) for frame in range(0, 60, 2)])
     assert not passing.flashing_cells().any()
     [one] = shown("")
     [left_out] = compare_screens("", [(one, replace(one, settled=passing))])
@@ -268,11 +273,40 @@ def test_what_was_left_out_is_said_in_every_form(tmp_path):
     assert all("of a Python test" in text for text in (printed, *written))
 
 
+BLINKER = (
+    "ld a,2 | call 0x1601 | more: ld a,22 | rst 16 | xor a | rst 16 | xor a | rst 16"
+    " | ld a,(23672) | and 8 | ld a,32 | jr z,shown | ld a,'{}' | shown: rst 16 | halt | jr more"
+    " | defb {}"
+)
+
+
+@pytest.mark.parametrize(("letter", "status"), [("A", 0), ("B", 3)])
+def test_two_builds_that_blink_another_letter_are_not_called_alike(tmp_path, letter, status):
+    for name, statements in (("a", BLINKER.format("A", 0)), ("b", BLINKER.format(letter, 1))):
+        request = LoadRequest(source(tmp_path, statements, name), wait_s=0)
+        PreparedLoad(request, BenchChoice("emulator")).run(tmp_path / name, print)
+    result = diff_runs(tmp_path / "a", tmp_path / "b", tmp_path / "out")
+    assert result.exit_status == status
+    doubted = [each.cells for each in result.left_out if each.kind == "movement"]
+    assert doubted == ([((0, 0),)] if status else [])
+
+
+def test_a_verdict_that_changed_with_a_file_of_symbols_is_not_flaky(tmp_path):
+    source(tmp_path, "ld a,3 | ld (0x9000),a")
+    case = "{program: program.asm, symbols: n.sym, steps: [wait: 1, peek: {where: n, equals: 3}]}"
+    (suite := tmp_path / "suite.yaml").write_text(f"format: 2\ncases: [{case}]")
+    for name, address in (("a", "9000H"), ("b", "9001H")):
+        (tmp_path / "n.sym").write_text(f"n EQU 0{address}\n")
+        run_suite(suite, ["emulator"], BenchChoice(), tmp_path / name)
+    found = diff_runs(tmp_path / "a", tmp_path / "b", tmp_path / "out").differences
+    assert [each.kind for each in found] == ["newly-failing"]
+
+
 @slow
 def test_two_programs_that_differ_only_in_what_flashes(tmp_path):
     for name, printed in {"a": 'FLASH 1;"WIN"', "b": 'FLASH 1;"WON"', "c": '"WIN"'}.items():
         (tmp_path / f"{name}.bas").write_text(f"10 PRINT {printed}\n20 GO TO 20")
-        rig("load", f"{name}.bas", "--bench", "virtual-next", "--out", name, cwd=tmp_path)
+        rig("load", f"{name}.bas", "--bench", "virtual", "--out", name, cwd=tmp_path)
     [text], [flash] = (
         diff_runs(tmp_path / "a", tmp_path / n, tmp_path / "out").differences for n in "bc"
     )
@@ -305,7 +339,7 @@ def test_one_changed_character_is_found_and_shown(lab):
     assert "Step 4" in (lab / "out/summary.md").read_text()
     run = rig("diff", "first", "first", "--out", "same", cwd=lab)
     assert (run.returncode, "No difference in 2 cases." in run.stdout) == (0, True)
-    rig("regress", "suite.yaml", "-k", "img", "--out", "third", cwd=lab)
+    rig("regress", "suite.yaml", "-k", "img", "--bench", "emulator", "--out", "third", cwd=lab)
     rig("diff", "first", "third", "--out", "out", cwd=lab)
     dom = dom_of(lab / "out/report.html", lab)
     assert escape(HOSTILE, quote=False) in dom
@@ -351,7 +385,7 @@ def test_a_game_is_compared_by_the_programs_moves_and_pace_and_not_by_the_rigs(t
         return [each.kind for each in found]
 
     assert kinds("first") == kinds("careful", "--careful", "--video", "clean") == []
-    assert kinds("centre", "--profile", "centre") == ["moves"]
+    assert kinds("centre", "--profile", "centre", "--bench", "emulator") == ["moves"]
     shutil.copytree(ASM, tmp_path / "asm")
     effects = tmp_path / "asm/inkwar/effects.asm"
     effects.write_text(effects.read_text().replace("equ 25", "equ 40"))

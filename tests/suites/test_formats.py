@@ -8,6 +8,7 @@ from rig.errors import UsageError
 from rig.spectrum.models import ZX48, ZX128
 from rig.suites.cases import read_cases
 from rig.suites.shipments import ShippedFiles, pack_cases
+from rig.suites.suite import parse_suite
 from tests.support.tapes import program, tap
 
 
@@ -69,3 +70,47 @@ def test_a_tape_is_loaded_as_the_benchs_model_here_and_at_a_worker(tmp_path, key
 def test_a_mistake_is_named(tmp_path, text, words):
     with pytest.raises(UsageError, match=words):
         cases_of(tmp_path, text)
+
+
+def only_step(tmp_path, written):
+    text = f"format: 2\ncases:\n- name: Café £1 #12\n  steps:\n  - {written}\n"
+    [step] = parse_suite(text, tmp_path / "suite.yaml").cases[0].steps
+    return step.written()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "wait_for: LEVEL #1",
+        "wait_for: PC #C000",
+        "wait_for: !!! WIN",
+        "wait_for: &LIVES 3",
+        "type: PRINT #0;1",
+        "wait_for_frame: #10",
+        "transcript: {until: END, without: NULL}",
+        "press: {keys: A, until: !GO }",
+        "peek:\n      where: lives\n      equals: #ff",
+    ],
+)
+def test_a_step_that_yaml_would_cut_short_is_refused(tmp_path, step):
+    line = 5 + step.count("\n")
+    with pytest.raises(UsageError, match=f"suite.yaml:{line}: YAML would drop a part of"):
+        only_step(tmp_path, step)
+
+
+@pytest.mark.parametrize(
+    ("step", "value"),
+    [
+        ("wait_for: 'LEVEL #1' #2", "LEVEL #1"),
+        ("wait_for: LEVEL # 1", "LEVEL"),
+        ("wait_for: LEVEL #Any level", "LEVEL"),
+        ("wait_for: GO!", "GO!"),
+        ("wait_for: !!str 100", "100"),
+        ("wait_for: GAME\xa0OVER", "GAME OVER"),
+        ("wait_for_frame: 2 #3", 2),
+        ("press: SPACE #1 player", "SPACE"),
+        ("press: {until: &key A, keys: *key}", {"keys": "A", "until": "A"}),
+    ],
+)
+def test_a_step_may_have_comments_tags_and_anchors(tmp_path, step, value):
+    assert only_step(tmp_path, step) == value

@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from rig.bench.opening import BenchChoice, SharedBench
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import SharedBench
 from rig.boardgames.cases import SHIPPED
 from rig.errors import BenchFault, UsageError
 from rig.suites import worker_pool
@@ -23,6 +24,8 @@ from tests.support.docs import examples
 from tests.support.published import published
 from tests.support.suites import named_requests
 
+pytestmark = pytest.mark.usefixtures("calibrated")
+ON_EMULATOR = ("--bench", "emulator")
 MIXED = """
 cases:
   - {name: "<b>bold</b> & | [x]", snapshot: builds/course.sna, moves: g1, player: stop}
@@ -49,7 +52,8 @@ def test_the_manuals_suite_passes_whatever_pytest_settings_are_about(tmp_path):
     (tmp_path / "nightly.yaml").write_text(examples("check-inkwar.md", "yaml")[0])
     (tmp_path / "conftest.py").write_text("raise SystemExit(9)")
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --nonsense")
-    run = rig("regress", "nightly.yaml", "--out", "reports", "--junit", "j.xml", cwd=tmp_path)
+    options = (*ON_EMULATOR, "--out", "reports", "--junit", "j.xml")
+    run = rig("regress", "nightly.yaml", *options, cwd=tmp_path)
     assert (run.returncode, run.stderr) == (0, "")
     assert "6 passed" in run.stdout
     assert list(outcomes(tmp_path / "j.xml").values()) == [[]] * 6
@@ -76,16 +80,16 @@ def check_mixed(run, out):
 
 @pytest.mark.slow
 def test_cases_are_spread_over_two_benches_into_one_report(tmp_path, suite):
-    benches = ("--bench", "virtual", "--bench", "virtual-48k")
+    benches = ("--bench", "virtual", *ON_EMULATOR)
     run = rig("regress", suite, *benches, "--out", "out", "--json", cwd=tmp_path)
-    assert check_mixed(run, tmp_path / "out") == {"virtual", "virtual-48k"}
+    assert check_mixed(run, tmp_path / "out") == {"virtual", "emulator"}
 
 
 @contextmanager
 def second_host(folder):
     """xdist's own socket server, on loopback, in a folder with nothing but a config."""
     folder.mkdir()
-    (folder / "config.yaml").write_text("benches: {far: {virtual: {like: virtual}}}")
+    (folder / "config.yaml").write_text("benches: {far: {emulator: {like: emulator}}}")
     serve = (
         "import execnet; from execnet.script import socketserver as s\n"
         "s.execmodel = execnet.gateway_base.get_execmodel('thread')\n"
@@ -211,7 +215,7 @@ def test_the_shipped_suites_probes_presets_and_tournament_pass(tmp_path):
     entries = yaml.safe_load(SHIPPED.read_text())["cases"]
     special = [entry for entry in entries if {"probes", "position", "tournament"} & entry.keys()]
     (tmp_path / "part.yaml").write_text(yaml.safe_dump({"format": 2, "cases": special}))
-    run = rig("regress", "part.yaml", "--json", cwd=tmp_path, timeout_s=800)
+    run = rig("regress", "part.yaml", *ON_EMULATOR, "--json", cwd=tmp_path, timeout_s=800)
     cases = json.loads(run.stdout)["cases"]
     assert [case["name"] for case in cases if case["verdict"] != "pass"] == []
     games = [(case["run"]["game"], game) for case in cases for game in case["run"]["games"]]
@@ -233,7 +237,7 @@ def test_shrinking_finds_one_move_and_adds_it_to_a_suite(tmp_path, suite):
     save(published(13), tmp_path / "course.sna")
     # The published Hard happens to answer the first two rightly.
     script = ("--moves", "d4,e5,b8", "--player", "stop")
-    rig("play", "--snapshot", "course.sna", *script, "--out", "run", cwd=tmp_path)
+    rig("play", "--snapshot", "course.sna", *script, *ON_EMULATOR, "--out", "run", cwd=tmp_path)
     (tmp_path / "course.sna").write_bytes(b"rebuilt since")
     run = rig("shrink", "run", "--add-to", suite, "--json", cwd=tmp_path)
     shrunk = json.loads(run.stdout)

@@ -15,7 +15,9 @@ from tests.support.command import rig
 from tests.support.docs import examples
 from tests.support.scripted import COUNTER, SUITE
 
+pytestmark = pytest.mark.usefixtures("calibrated")
 slow = pytest.mark.slow
+ON_EMULATOR = ("--bench", "emulator")
 VIRTUAL = Config().bench("virtual")[1]
 
 
@@ -33,6 +35,7 @@ def suite_of(folder, steps, keys=""):
         ("press: PP", "PP"),
         ("press: JOY_FIRE", "joystick"),
         ("{press: P, wait: 1}", "one call"),
+        ("{wait_for: GO, timeout_s: 1}", "`wait_for: {text: ..., timeout_s: ...}`"),
         ("wait: soon", "a number"),
         ("wait: -1", "0 or more"),
         ("wait_for", "Add the key `text`"),
@@ -120,7 +123,8 @@ def test_a_failure_names_its_step_and_clears_the_bench(lab):
     ],
 )
 def test_sound_and_rate_are_checked(tmp_path, step, says):
-    run = rig("regress", suite_of(tmp_path, ["wait_for: UNTER", step]), cwd=tmp_path)
+    suite = suite_of(tmp_path, ["wait_for: UNTER", step])
+    run = rig("regress", suite, *ON_EMULATOR, cwd=tmp_path)
     assert run.returncode == bool(says), run.stdout + run.stderr
     assert (says or "1 passed") in run.stdout
 
@@ -175,7 +179,7 @@ def test_a_failing_script_is_shortened_to_the_steps_that_matter(tmp_path):
     steps = ["wait_for: UNTER", "press: X", "press: P", "press: Z", "wait: 0.1"]
     steps += ["wait_for: {text: SCORE 9, timeout_s: 0.6}", "press: P"]
     suite = suite_of(tmp_path, steps, "    ignore: [0, 31, 1, 1]\n    settle_s: 0.1\n")
-    assert rig("regress", suite, "--out", "run", cwd=tmp_path).returncode == 1
+    assert rig("regress", suite, *ON_EMULATOR, "--out", "run", cwd=tmp_path).returncode == 1
     run = rig("shrink", "run/001-one", "--add-to", "more/kept.yaml", "--json", cwd=tmp_path)
     assert json.loads(run.stdout)["kept"] == [3, 6]
     [case] = read_cases(tmp_path / "more/kept.yaml")
@@ -190,8 +194,7 @@ def test_shrinking_goes_on_past_steps_that_cannot_tell_alone(tmp_path):
     steps = [{"press": "A"}, {"press": back}, {"wait_for": {"text": "GAME", "timeout_s": 0.1}}]
     suite = {"format": 2, "cases": [{"name": "one", "program": "a.bas", "steps": steps}]}
     (tmp_path / "a.yaml").write_text(yaml.safe_dump(suite))
-    bench = ("--bench", "virtual-next", "--video", "clean")
-    assert rig("regress", "a.yaml", *bench, "--out", "run", cwd=tmp_path).returncode == 1
+    assert rig("regress", "a.yaml", *ON_EMULATOR, "--out", "run", cwd=tmp_path).returncode == 1
     run = rig("shrink", "run/001-one", "--json", cwd=tmp_path)
     assert json.loads(run.stdout)["kept"] == [1, 2, 3]
 
@@ -200,8 +203,7 @@ def test_shrinking_goes_on_past_steps_that_cannot_tell_alone(tmp_path):
 def test_shrinking_keeps_a_program_that_is_not_the_first_to_be_loaded(tmp_path):
     steps = ["start_basic", "load", "wait_for: {text: SCORE 9, timeout_s: 0.1}"]
     suite = suite_of(tmp_path, steps, "    settle_s: 0\n")
-    bench = ("--bench", "virtual-next", "--video", "clean")
-    assert rig("regress", suite, *bench, "--out", "run", cwd=tmp_path).returncode == 1
+    assert rig("regress", suite, *ON_EMULATOR, "--out", "run", cwd=tmp_path).returncode == 1
     run = rig("shrink", "run/001-one", "--tries", "1", "--json", cwd=tmp_path)
     assert json.loads(run.stdout)["case"]["program"] == str(COUNTER)
 
@@ -239,7 +241,7 @@ def test_git_bisect_skips_a_commit_that_does_not_assemble(tmp_path):
     git("bisect", "start", commits[-1], commits[0])
     command = (sys.executable, "-m", "rig", "regress", suite, "--program", "game.asm", "--bisect")
     assert f"{commits[4]} is the first bad commit" in git(
-        "bisect", "run", *command, "--out", tmp_path / "run"
+        "bisect", "run", *command, *ON_EMULATOR, "--out", tmp_path / "run"
     )
     assert "skip" in git("bisect", "log")
     result = json.loads((tmp_path / "run/result.json").read_text())

@@ -11,6 +11,7 @@ import numpy as np
 
 from rig.bench.video.video import WiredVideo
 from rig.bench.wired import WiredBench
+from rig.drivers.camera import DrainedCamera
 from rig.drivers.devices import WallClock
 from rig.drivers.journal import Journal
 from rig.drivers.progress import no_progress
@@ -36,6 +37,9 @@ class FuseLoader:
 
     def check(self, snapshot):
         assert snapshot.paging is None
+
+    def check_run(self, presses, frames):
+        """Its loads turn nothing off."""
 
     def load(self, snapshot, progress=no_progress, time_video=None, placing=None, presses=None):
         started_s = self._clock.now_s()
@@ -103,29 +107,22 @@ class XKeyboard:
             self._x.XTestFakeKeyEvent(self._display, code, down, delay)
 
 
-class FramebufferCamera:
-    """Xvfb keeps its screen in an XWD file: a header, a colour map and the pixels."""
+class Framebuffer:
+    """A video source. Xvfb keeps its screen in an XWD file: a header, a colour map and pixels."""
 
     def __init__(self, path, clock):
         fields = struct.unpack_from(">25I", path.read_bytes())
         offset = fields[0] + 12 * fields[19]
         self._pixels = np.memmap(path, np.uint8, "r", offset, (HEIGHT, WIDTH, 4))
         self._clock = clock
-        self._newest = self._grab()
 
-    def frame(self, after_s):
-        due_s = self._newest.arrived_s + FRAME_S
-        if after_s >= self._newest.arrived_s or self._clock.now_s() > due_s:
-            self._clock.sleep(max(after_s, due_s) - self._clock.now_s())
-            self._newest = self._grab()
-        return self._newest
+    def read(self):
+        self._clock.sleep(FRAME_S - self._clock.now_s() % FRAME_S)
+        now_s = self._clock.now_s()
+        return Frame(np.array(self._pixels[:, :, :3]), now_s)
 
     def close(self):
         """There is nothing to let go of."""
-
-    def _grab(self):
-        now_s = self._clock.now_s()
-        return Frame(np.array(self._pixels[:, :, :3]), now_s)
 
 
 @contextmanager
@@ -142,7 +139,8 @@ def fuse_bench(folder):
         display = f":{int(xvfb.stdout.readline())}"
         loader = opened.enter_context(closing(FuseLoader(display, folder, clock)))
         keyboard = opened.enter_context(closing(XKeyboard(display, clock)))
-        camera = FramebufferCamera(folder / "Xvfb_screen0", clock)
+        camera = DrainedCamera("Xvfb", lambda: Framebuffer(folder / "Xvfb_screen0", clock), clock)
+        opened.callback(camera.close)
         journal = Journal(clock)
         video = WiredVideo(camera, clock, loader, keyboard, journal)
         yield WiredBench("fuse", clock, loader, keyboard, video, journal)

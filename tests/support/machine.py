@@ -7,8 +7,8 @@ import numpy as np
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.keys import Key, parse_key
 from rig.spectrum.models import ZX48, ZX128
+from rig.spectrum.snapshot import shown_bank
 from rig.virtual.machine.machine import Machine
-from rig.virtual.machine.simulator import shown_bank
 from rig.virtual.machine.ula import SPEAKER
 
 _RETURN_ADDRESS = 0x3FFF

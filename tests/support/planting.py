@@ -10,15 +10,15 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rig.bench.opening import BenchChoice
-from rig.exploring.code import Instruction
-from rig.exploring.exploration import Subject
+from rig.bench.choice import BenchChoice
+from rig.exploring.exploration import Target
 from rig.exploring.faults import Symptom
 from rig.exploring.routes import FRAMES_PER_S
-from rig.exploring.run import ExploreRequest, open_subject
+from rig.exploring.run import ExploreRequest, open_target
 from rig.exploring.tracer import Tracer
 from rig.programs.assemble import assemble
 from rig.programs.build import Build
+from rig.programs.code import Instruction
 from rig.spectrum.keys import Key
 from rig.spectrum.models import ZX48
 from rig.spectrum.presses import NO_KEYS
@@ -47,15 +47,15 @@ _POLLED = ("issue 2", "Kempston")
 _NEED_THE_ROM = ("error", "short vector", "snow")
 _SEQUENCE_KEYS = (Key.W, Key.E, Key.D, Key.F, Key.G, Key.H, Key.J, Key.K, Key.U, Key.X, Key.V)
 _ROOM = 0x1C0
-_START_FRAMES, _LEG_FRAMES = 100, 10
+_START_FRAMES, _SEGMENT_FRAMES = 100, 10
 
 
 def random_play(tracer, seconds, seed):
     """Plain random keys, a few frames each, and a new start after a stop. Gives each activity."""
     rng, start = random.Random(seed), tracer.save()
-    for _ in range(round(seconds * FRAMES_PER_S) // _LEG_FRAMES):
-        tracer.play(frozenset({rng.choice(list(Key))}), held := rng.randint(3, _LEG_FRAMES - 2))
-        tracer.play(NO_KEYS, _LEG_FRAMES - held)
+    for _ in range(round(seconds * FRAMES_PER_S) // _SEGMENT_FRAMES):
+        tracer.play(frozenset({rng.choice(list(Key))}), held := rng.randint(3, _SEGMENT_FRAMES - 2))
+        tracer.play(NO_KEYS, _SEGMENT_FRAMES - held)
         yield tracer.take_activity()
         if tracer.stop:
             tracer.go_to(start)
@@ -64,7 +64,7 @@ def random_play(tracer, seconds, seed):
 @dataclass(frozen=True)
 class Planted:
     said: str
-    subject: Subject
+    target: Target
     expected: object
     stub: range
 
@@ -78,18 +78,18 @@ class Ground:
 
     def __init__(self, file, seconds=60):
         self.name = Path(file).parent.name if Path(file).stem == "main" else Path(file).name
-        subject = open_subject(ExploreRequest(Path(file), 1), BenchChoice())[1]
-        tracer = Tracer(subject.on_48k)
+        target = open_target(ExploreRequest(Path(file), 1), BenchChoice())[1]
+        tracer = Tracer(target.on_48k)
         tracer.play(NO_KEYS, _START_FRAMES)  # By now it has unpacked itself.
         snapshot = tracer.machine.snapshot()
-        self._setup = replace(subject.setup, snapshot=snapshot)
+        self._setup = replace(target.setup, snapshot=snapshot)
         tracer = Tracer(replace(self._setup, model=ZX48), notes_code=True)
         tracer.play(NO_KEYS, _START_FRAMES)
         self._at_start = tracer.take_activity().code
-        self._legs, changed = Counter(), set()
+        self._segments, changed = Counter(), set()
         with_rom_interrupt = []
         for number, done in enumerate(random_play(tracer, seconds, 0)):
-            self._legs.update(done.own_code)
+            self._segments.update(done.own_code)
             z80 = tracer.machine.core.registers
             with_rom_interrupt.append(z80.interrupt_mode == 1 and z80.interrupts_on)
             if number % 10 == 0:
@@ -127,9 +127,9 @@ class Ground:
         build = build.written(site.address, b"\xc3" + self._room.to_bytes(2, "little"))
         planted = replace(build.snapshot, unset=(range(page + 0x108, page + 0x120),))
         setup = replace(self._setup, snapshot=planted)
-        subject = Subject(setup, replace(setup, model=ZX48))
+        target = Target(setup, replace(setup, model=ZX48))
         said = f"{self.name}: {harm} at {site.address:04X}{behind}"
-        return Planted(said, subject, expected, range(self._room, self._room + len(stub)))
+        return Planted(said, target, expected, range(self._room, self._room + len(stub)))
 
     def suits(self, harm):
         return self.uses_rom_interrupt or harm not in _NEED_THE_ROM
@@ -137,12 +137,14 @@ class Ground:
     def _is_free(self, start):
         room = range(start, start + _ROOM)
         is_blank = not any(self._setup.snapshot.ram[start - 0x4000 :][:_ROOM])
-        return is_blank and self._changed.isdisjoint(room) and self._legs.keys().isdisjoint(room)
+        return (
+            is_blank and self._changed.isdisjoint(room) and self._segments.keys().isdisjoint(room)
+        )
 
     def _sites(self, is_busy):
         """Instructions of three bytes or more that never change; for `is_busy`, those in a loop."""
-        least = max(self._legs.values()) // 3 if is_busy else 1
-        places = sorted(place for place, legs in self._legs.items() if legs >= least)
+        least = max(self._segments.values()) // 3 if is_busy else 1
+        places = sorted(place for place, segments in self._segments.items() if segments >= least)
         instructions = (Instruction.at(place, self._setup.snapshot.banks) for place in places)
         return [
             each

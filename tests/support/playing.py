@@ -1,10 +1,9 @@
-"""Referees a build on a virtual bench that was calibrated earlier, in this process."""
+"""Referees a build in this process, by default on a virtual bench."""
 
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
 from tests.support.benches import virtual_bench
 from tests.support.builds import save
-from tests.support.docs import ROOT
 
 FAST = {"FAST": 1}
 
@@ -16,8 +15,7 @@ def played(tmp_path, program=None, *, bench=None, video="hdmi", faults="", **req
     request = PlayRequest(**{"player": "nearest", **request})
     if bench is not None:
         return play(bench, request, tmp_path / "run")
-    saved = ROOT / "captures" / f"{video}.calibration.json"
-    with virtual_bench(video=video, faults=faults, seed=request.seed, calibration=saved) as rigged:
+    with virtual_bench(video=video, faults=faults, seed=request.seed) as rigged:
         return play(rigged.bench, request, tmp_path / "run")
 
 

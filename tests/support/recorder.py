@@ -78,6 +78,10 @@ class Page:
         return self.driver.find_element(By.ID, "said").text
 
     @property
+    def banner(self):
+        return self.driver.find_element(By.ID, "banner").text
+
+    @property
     def steps(self):
         """Each step's words, without its time."""
         return self.driver.execute_script(_WORDS_OF_STEPS, self["Steps"])

@@ -25,6 +25,12 @@ def bold_font():
     return Font(np.packbits(glyphs() | np.roll(glyphs(), 1, axis=2)).tobytes())
 
 
+def slanted_font():
+    shapes = glyphs().copy()
+    shapes[:, :4] = np.roll(shapes[:, :4], 1, axis=2)
+    return Font(np.packbits(shapes).tobytes())
+
+
 def narrow_font(width):
     """The ROM's shapes, squeezed by folding columns together. Some come out alike."""
     folds = {

@@ -1,4 +1,4 @@
-"""Writes .z80 and .szx files from the formats' descriptions. The rig itself only reads them."""
+"""Writes .z80 and .szx files from the formats' descriptions, apart from the rig's own code."""
 
 import re
 import struct

@@ -90,7 +90,8 @@ class Stripboard:
             x, y = _at((top, left))
             size = f'width="{6 * _PITCH + 16}" height="{len(SOCKETS[name][0]) * _PITCH}"'
             shapes.append(f'<rect x="{x - 8}" y="{y - 13}" {size} fill="#cde9" stroke="#234"/>')
-            shapes.append(_text(x + 3 * _PITCH, y - 18, name + " (USB end)" * (name == "Nano")))
+            title = "Nano (USB end)" if name == "Nano" else name
+            shapes.append(_text(x + 3 * _PITCH, y - 18, title))
         for number, holes in enumerate(self.wires):
             (x1, y1), (x2, y2) = map(_at, holes)
             bend = f"{(x1 + x2) // 2} {(y1 + y2) // 2 + (y1 == y2) * (26 if x1 > 300 else -14)}"

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from rig.wires.boundary import Frame
 from tests.support.benches import virtual_bench
-from tests.vision.make_captures import CAPTURES
 
 
 class Tampered:
@@ -34,10 +33,9 @@ class Tampered:
 
 
 @contextmanager
-def tampered_bench(video="hdmi", calibrated=True, **options):
+def tampered_bench(video="hdmi", **options):
     tampered = Tampered()
-    kept = {"calibration": CAPTURES / f"{video}.calibration.json"} if calibrated else {}
-    with virtual_bench(video=video, rewire=tampered.rewire, **kept, **options) as rigged:
+    with virtual_bench(video=video, rewire=tampered.rewire, **options) as rigged:
         yield rigged.bench, tampered
 
 

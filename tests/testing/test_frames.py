@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from rig import BenchFault, UsageError, WaitTimeout, open_bench
+from rig.bench.choice import BenchChoice
 from rig.bench.config import Config
 from rig.bench.emulator.timeline import Timeline
-from rig.bench.opening import BenchChoice, acquire_bench
+from rig.bench.opening import acquire_bench
 from rig.errors import MissingAbility
 from rig.spectrum.models import ZX128
 from rig.suites.cases import read_cases
@@ -210,3 +211,19 @@ def test_changed_presses_are_no_flake_and_shrinking_uses_the_runs_own(tmp_path):
     presses_file(tmp_path)
     shrunk = shrink_script(find_failure(tmp_path / "bad", BenchChoice()), 9, lambda *_: None)
     assert (shrunk.verdict, shrunk.kept) == ("fail", (2, 3))
+
+
+def test_nothing_is_said_of_a_key_if_the_screen_before_it_was_not_seen(tmp_path):
+    (listing := tmp_path / "answer.bas").write_text('10 PAUSE 0: PRINT "YES": PAUSE 0')
+    with open_bench("emulator") as bench:
+        bench.load(listing, presses=[("Y", 20, 25)])
+        bench.wait_for_frame(50)
+        with pytest.raises(WaitTimeout, match=r"'NO'\.\n"):
+            bench.wait_for("NO", timeout_s=0.1)
+
+
+def test_a_test_for_the_other_model_has_no_verdict():
+    with open_bench("emulator-48k") as bench:
+        bench.require_model("48k")
+        with pytest.raises(BenchFault, match="timed for a 128K Spectrum"):
+            bench.require_model("128k")

@@ -8,7 +8,8 @@ import pytest
 
 import rig
 from rig import BenchFault, ProgramFault, UsageError
-from rig.bench.opening import BenchChoice, acquire_bench
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench
 from rig.hearing.wav import read_wav, wav_file
 from rig.testing.golden_updates import GoldenUpdates
 from rig.workbench import Workbench
@@ -19,14 +20,17 @@ from tests.testing.conftest import judged, session_on
 CHORDS = '10 PLAY "T120 O5 5cdefgabC","T120 O5 5efgabCDE","T120 O4 5gabCDEFG": GO TO 10'
 DRONE = """10 FOR r=0 TO 10: READ v: OUT 65533,r: OUT 49149,v: NEXT r: PAUSE 0
 20 DATA 212,0,168,0,27,1,0,56,15,15,15"""
+ENVELOPE_BASS = """10 FOR r=0 TO 13: READ v: OUT 65533,r: OUT 49149,v: NEXT r: OUT 65533,2
+20 FOR n=90 TO 160 STEP 10: OUT 49149,n: PAUSE 12: NEXT n: GO TO 20
+30 DATA 0,3,90,0,0,0,0,60,16,13,0,24,0,10"""
+"""Its first tone has the envelope's period, so it lets through either the peaks or the troughs."""
 RISING = (
     '10 FOR n=0 TO 60: BEEP .3,n/2: IF INKEY$="" THEN NEXT n\n20 BEEP .1,40: BEEP .1,35: GO TO 20'
 )
 
 
 @pytest.fixture(autouse=True)
-def _programs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _programs(tmp_path, calibrated):
     for name, listing in {"chords": CHORDS, "drone": DRONE, "rising": RISING}.items():
         (tmp_path / f"{name}.bas").write_text(listing)
 
@@ -88,6 +92,24 @@ def test_a_tune_passes_later_and_a_stuck_chord_is_shown_beside_it(tmp_path):
     for caption, name in failure["sounds"].items():
         assert read_wav(tmp_path / "run" / name).seconds == pytest.approx(2, abs=0.01)
         assert f'{caption}</figcaption><audio controls src="data:audio/wav' in page
+
+
+@pytest.mark.slow
+def test_a_bass_that_the_ays_phase_silences_is_not_the_programs_fault(tmp_path):
+    def play(phase):
+        config = {"benches": {"b": {"emulator": {"ay_phase": phase}}}}
+        (tmp_path / "c.yaml").write_text(json.dumps(config))
+        with rig.open_bench("b", config="c.yaml") as bench:
+            chords(bench)
+
+    (tmp_path / "chords.bas").write_text(ENVELOPE_BASS)
+    update(chords)
+    with pytest.raises(BenchFault, match="depends on the phases"):
+        play(2)
+    without_melody = ENVELOPE_BASS.replace("16,13,0", "16,0,0")
+    (tmp_path / "chords.bas").write_text(without_melody)
+    with pytest.raises(ProgramFault, match="is not chords"):
+        play(0)
 
 
 @pytest.mark.slow

@@ -9,8 +9,10 @@ import pytest
 import rig
 from rig.screen.font import compose
 from rig.screen.layers import screen_of
-from rig.spectrum.display import FLASH, attribute, shades_of
+from rig.spectrum.cells import by_line
+from rig.spectrum.display import FLASH, attribute, display_file, shades_of
 from rig.testing.golden_updates import GoldenUpdates
+from rig.vision.golden.files import read_golden
 from tests.support.scripted import COUNTER
 from tests.support.showing import narrow_font, showing
 from tests.testing.conftest import judged
@@ -49,6 +51,24 @@ def test_a_png_of_one_phase_of_flash_is_waited_for(opened, tmp_path):
     for _ in range(3):
         bench.wait(0.25)
         assert "Press a key" in bench.expect_screen(tmp_path / "a.png", timeout_s=0)
+
+
+@pytest.mark.slow
+def test_a_golden_from_composite_video_states_no_faint_star_wrongly(opened, tmp_path):
+    def sky(seed):
+        random = np.random.default_rng(seed)
+        return display_file(random.random((192, 256)) < 0.002, random.integers(128, size=768))
+
+    updates = GoldenUpdates()
+    bench, _, _ = opened(video="composite", updates=updates, blame=False)
+    bench.load(showing(tmp_path / "sky.sna", sky(0)))
+    bench.expect_screen(tmp_path / "sky.png", timeout_s=0)
+    golden = updates.current(tmp_path / "sky.png", read_golden)
+    assert (by_line(golden.colours) == shades_of(sky(0)) % 8)[by_line(golden.given)].all()
+    # Some stars of this one are read as paper.
+    bench.load(showing(tmp_path / "fainter.sna", sky(1)))
+    with pytest.raises(rig.BenchFault, match="not clear enough to make"):
+        bench.expect_screen(tmp_path / "fainter.png", timeout_s=0)
 
 
 LOOKS = {
@@ -136,7 +156,8 @@ def test_a_font_serves_every_later_look_and_wait(opened, tmp_path):
     bench, _, _ = opened()
     (tmp_path / "six.ch8").write_bytes(narrow_font(6).data)
     bench.load(showing(tmp_path / "a.sna", scenes.printed(["take lamp"], narrow_font(6), 7)))
-    assert "take lamp" not in bench.look()
+    with pytest.raises(rig.BenchFault, match="a font that the test has not named"):
+        bench.look().find("take lamp")
     bench.use_font(tmp_path / "six.ch8", width=6)
     assert "take lamp" in bench.look()
     assert "take lamp" in bench.wait_for("lamp")

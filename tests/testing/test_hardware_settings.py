@@ -6,6 +6,7 @@ import pytest
 
 from rig import UsageError, open_bench
 
+pytestmark = pytest.mark.usefixtures("calibrated")
 SNOW = " org 32768\n ld a,0x41\n ld i,a\n jr $\n"
 SHOWS_UNSET_BYTE = " org 32768\n ld a,(50000)\n out (254),a\n jr $\n"
 

@@ -10,6 +10,7 @@ from rig import BenchFault, ProgramFault, UsageError
 from rig.virtual.machine.ay import Ay
 from tests.testing.test_blame import lose_presses
 
+pytestmark = pytest.mark.usefixtures("calibrated")
 PLAYER = "10 PAUSE 0: BEEP .2,9: BEEP .1,21: GO TO 10"
 DEAD = {"like": "virtual-divmmc", "pitfalls": ["dead-audio-lead"]}
 

@@ -120,9 +120,19 @@ def test_a_program_that_is_to_be_left_running_is_loaded_again_instead(at_title):
 
 
 @pytest.mark.slow
+def test_so_is_one_that_has_stood_still_for_long_with_no_key(at_title):
+    bench, session, camera = at_title(ENDS_BY_ITSELF, leave_running=True)
+    freeze(bench, camera)
+    bench.wait(3.5)
+    assert "GAME OVER" not in bench.look()
+    with pytest.raises(rig.BenchFault):
+        session.assign_blame()
+
+
+@pytest.mark.slow
 def test_nor_does_a_failure_rest_on_one_lost_key_that_the_check_would_not_find(at_title):
     bench, session, _ = at_title()
     lose_presses(session, every=0, and_these=[1])
     bench.press("SPACE")
-    with pytest.raises(rig.BenchFault, match="a key may have been lost"), judged(session):
+    with pytest.raises(rig.BenchFault, match="A key may have been lost"), judged(session):
         bench.wait_for("GAME OVER", 0.6)

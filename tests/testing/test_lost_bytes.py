@@ -1,11 +1,14 @@
 """A failure is not the program's if the bytes that its load lost may have caused it."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from rig.errors import BenchFault
 from rig.screen.screen import Colour
 from rig.testing.outcome import WaitTimeout
 from tests.support.crowded import MAP, crowded, save_z80, sums
+from tests.support.snapshots import random_snapshot, runless, with_bytes
 from tests.testing.conftest import judged
 
 pytestmark = pytest.mark.slow
@@ -56,3 +59,17 @@ def test_a_failure_that_stays_is_the_programs(run, check, error):
 def test_a_program_that_reads_every_place_is_never_blamed(run):
     with pytest.raises(BenchFault, match="reads them, wherever they are put"):
         run(crowded(sums(range(0x4000, 0xFFFF))), "K", waits)
+
+
+@pytest.mark.parametrize("is_right", [True, False])
+def test_a_golden_passes_only_if_the_lost_pixels_are_right_too(opened, tmp_path, is_right):
+    snapshot = with_bytes(random_snapshot(1, runless, pc=0x8000), 2, 0, b"\xf3\x18\xfe")
+    snapshot = with_bytes(snapshot, 5, 6144, b"\x38\x39" * 384)
+    bench, session, _ = opened(name="virtual")
+    verdict = nullcontext() if is_right else pytest.raises(BenchFault, match="differs from it")
+    with verdict, judged(session):
+        lost = bench.load(save_z80(snapshot, tmp_path / "program.z80")).lost
+        golden = bytearray(snapshot.ram[:6912])
+        golden[lost[3] - 0x4000] ^= 0 if is_right else 0x18
+        (tmp_path / "golden.scr").write_bytes(golden)
+        bench.expect_screen(tmp_path / "golden.scr", timeout_s=0.3)

@@ -175,7 +175,7 @@ def test_a_48k_program_saved_on_a_128_goes_on_in_a_48k(counter, tmp_path, suffix
 
 
 @pytest.mark.slow
-def test_a_checkpoint_loads_through_the_wires_which_have_no_memory(tmp_path):
+def test_a_checkpoint_loads_through_the_wires_which_have_no_memory(tmp_path, calibrated):
     (listing := tmp_path / "count.bas").write_text('10 LET n=7: PAUSE 0: PRINT "LEVEL ";n\n')
     with rig.open_bench("emulator-48k") as bench:
         bench.load(listing)

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -10,13 +11,14 @@ from rig import BenchFault, UsageError, open_bench
 from rig.bench.update_rate import UpdateRate
 from rig.errors import MissingAbility
 from rig.screen.font import compose
+from tests.exploring.programs import source
 from tests.support.builds import PROGRAMS
 from tests.support.showing import showing
 
 TICKER = PROGRAMS / "ticker.asm"
 
 
-def filmed(updates_hz, video_hz, seconds=2, phase=0.3, lost=0.0, jitter_s=0.0):
+def sampled(updates_hz, video_hz, seconds=2, phase=0.3, lost=0.0, jitter_s=0.0):
     chance = random.Random(1)
     slots = [slot for slot in range(round(seconds * video_hz)) if chance.random() >= lost]
     updates = [int(slot / video_hz * updates_hz + phase) for slot in slots]
@@ -29,7 +31,7 @@ def filmed(updates_hz, video_hz, seconds=2, phase=0.3, lost=0.0, jitter_s=0.0):
 @pytest.mark.parametrize("trouble", [{"seconds": 1}, {"jitter_s": 0.006}, {"lost": 0.04}], ids=str)
 def test_a_rate_is_right_whatever_the_grabbers(video_hz, frames, trouble):
     for phase in (0.01, 0.4, 0.9):
-        rate = filmed(50.08 / frames, video_hz, phase=phase, **trouble)
+        rate = sampled(50.08 / frames, video_hz, phase=phase, **trouble)
         assert rate.per_s() == pytest.approx(50 / frames, rel=0.03)
 
 
@@ -48,6 +50,15 @@ def test_frames_that_arrive_unevenly_give_the_same_rate(frames):
         assert rate.per_s() == pytest.approx(50 / frames, rel=0.03)
 
 
+@pytest.mark.parametrize("video_hz", [25, 30, 60])
+def test_a_short_recording_never_rules_out_the_true_rate(video_hz):
+    for frames, phase in itertools.product((3, 4, 5, 7), (0, 0.3, 0.6, 0.9)):
+        rate = sampled(right := 50 / frames, video_hz, seconds=0.6, phase=phase)
+        is_near = rate.per_s() == pytest.approx(right, rel=0.03)
+        assert is_near or rate.is_too_short_to_rule_out(right)
+        assert not rate.is_too_short_to_rule_out(1.3 * right)
+
+
 def test_a_hole_among_them_is_a_bench_fault():
     for seed in range(50):
         with pytest.raises(BenchFault, match="frames of a recording"):
@@ -55,11 +66,11 @@ def test_a_hole_among_them_is_a_bench_fault():
 
 
 def test_a_slow_video_measures_low_rates_and_refuses_the_rest():
-    assert filmed(50 / 3, 25).per_s() == pytest.approx(16.7, rel=0.03)
-    assert filmed(25, 30).per_s() == pytest.approx(25, rel=0.03)
+    assert sampled(50 / 3, 25).per_s() == pytest.approx(16.7, rel=0.03)
+    assert sampled(25, 30).per_s() == pytest.approx(25, rel=0.03)
     for updates_hz in (25, 50):
         with pytest.raises(UsageError, match=r"at most 22\.5 updates a second"):
-            filmed(updates_hz, 25).per_s()
+            sampled(updates_hz, 25).per_s()
 
 
 @pytest.mark.parametrize(("pattern", "unclear"), [([1, 1, 1, 0], 0), ([1, 0], 20)])
@@ -69,6 +80,8 @@ def test_slow_video_refuses_a_rate_that_its_noise_may_have_lowered(pattern, uncl
     with pytest.raises(UsageError, match=r"noise, so it can measure at most 15\.0"):
         UpdateRate(times_s, changed, unclear).per_s()
     assert UpdateRate(times_s, [1, 0] * 24, unclear=0).per_s() == pytest.approx(12.5)
+    half_seen = UpdateRate(times_s, [1, 0, 0, 0] * 12, unclear=13)
+    assert [half_seen.may_have_hidden(each) for each in (5, 12.5, 16)] == [False, True, False]
 
 
 def test_a_burst_is_spread_over_the_whole_recording_and_stillness_is_none():
@@ -79,7 +92,7 @@ def test_a_burst_is_spread_over_the_whole_recording_and_stillness_is_none():
 
 def test_too_many_lost_frames_are_a_bench_fault():
     with pytest.raises(BenchFault, match=r"lost \d+ of \d+ frames"):
-        filmed(50, 60, lost=0.25).per_s()
+        sampled(50, 60, lost=0.25).per_s()
 
 
 def test_so_are_old_frames_that_come_in_a_rush():
@@ -152,7 +165,7 @@ def test_no_failure_stands_on_a_recording_that_lost_frames(opened, monkeypatch):
 
 
 @pytest.mark.slow
-def test_small_fast_changes_that_noise_half_hides_are_never_taken_for_a_slow_rate():
+def test_small_fast_changes_that_noise_half_hides_are_never_taken_for_a_slow_rate(calibrated):
     with open_bench("virtual", video="composite", blame=False) as bench:
         bench.load(PROGRAMS / "counter.asm")
         for _ in range(7):
@@ -168,8 +181,38 @@ def test_more_updates_than_a_spectrum_can_draw_are_the_benchs_fault():
 
 
 @pytest.mark.slow
-def test_the_sound_can_be_asked_for_after_the_bench_is_closed(tmp_path):
+def test_the_sound_can_be_asked_for_after_the_bench_is_closed(tmp_path, calibrated):
     with open_bench("virtual-next", video="clean") as bench:
         bench.load(showing(tmp_path / "still.sna", compose(["Still"], 0x38)))
         recording = bench.record(0.2)
     assert recording.sound.silent
+
+
+def assert_quick(bench):
+    assert bench.record(0.6).updates_per_s > 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("frames", "use", "has_verdict"),
+    [
+        (1, lambda bench: bench.record(0.6, updates_per_s=0), False),
+        (1, assert_quick, False),
+        (1, lambda bench: bench.record(0.6).screens, True),
+        (5, lambda bench: bench.record(1.6, updates_per_s=10), True),
+    ],
+    ids=["taken for still", "taken for slow", "its rate unused", "slow enough"],
+)
+def test_no_verdict_rests_on_a_flicker_that_slow_video_missed(
+    calibrated, tmp_path, frames, use, has_verdict
+):
+    blink = f"more: ld b,{frames} | pause: halt | djnz pause | ld a,(0x5884) | xor 0x38"
+    program = source(tmp_path, f"{blink} | ld (0x5884),a | jr more")
+
+    def run_test():
+        with open_bench("virtual-divmmc", video="composite") as bench:
+            bench.load(program)
+            use(bench)
+
+    with nullcontext() if has_verdict else pytest.raises(BenchFault, match=r"machine shows 50"):
+        run_test()

@@ -63,6 +63,8 @@ MENU = shown("Calculator", "Tape Loader 128 BASIC")
         ([GAME, COPYRIGHT, GAME, COPYRIGHT], 2),
         ([COPYRIGHT, BLURRED, COPYRIGHT], 0),
         ([GAME, LOADER], 1),
+        ([LOADER, LOADER, MENU, MENU], 1),
+        ([LOADER, GAME, shown("0 OK, 20:1"), MENU], 0),
         ([LOADER, LOADER, GAME, MENU], 1),
         ([MENU, LOADER, GAME, MENU], 0),
         ([GAME, BLACK, GAME, shown("Name? L")], 0),
@@ -104,7 +106,7 @@ def hold_space(bench, call="wait"):
         hold_space,
         lambda bench: hold_space(bench, "record"),
         lambda bench: bench.press("SPACE", until=lambda screen: "READY" not in str(screen)),
-        lambda bench: (bench.press("SPACE"), bench.wait(3), bench.wait_for("1")),
+        lambda bench: (bench.press("SPACE"), bench.wait(3), bench.wait_for("L")),
         lambda bench: (bench.press("SPACE"), bench.start_basic()),
     ],
     ids=["last", "more keys", "held", "recorded", "gone", "by chance", "another load"],
@@ -145,7 +147,7 @@ def test_a_wait_that_a_reset_spoilt_says_so(crashing):
 @pytest.mark.parametrize(
     ("video", "steps"), [("composite", "press: SPACE, wait: 4"), ("camera", "press: SPACE")]
 )
-def test_a_script_that_resets_fails_on_noisy_video_too(crashes, tmp_path, video, steps):
+def test_a_script_that_resets_fails_on_noisy_video_too(crashes, tmp_path, calibrated, video, steps):
     (tmp_path / "suite.yaml").write_text(
         f"format: 2\ncases: [{{program: crashes.asm, steps: [wait_for: READY, {steps}]}}]"
     )
@@ -155,14 +157,14 @@ def test_a_script_that_resets_fails_on_noisy_video_too(crashes, tmp_path, video,
 
 
 @pytest.mark.slow
-def test_rig_load_says_that_a_program_reset(tmp_path):
+def test_rig_load_says_that_a_program_reset(tmp_path, calibrated):
     (tmp_path / "zero.asm").write_text(" rst 0\n")
     run = command("load", "zero.asm", "--json", cwd=tmp_path)
     assert (run.returncode, json.loads(run.stdout)["failure"][:17]) == (1, "The machine reset")
 
 
 @pytest.mark.slow
-def test_rig_compare_says_that_a_program_reset_on_both_benches(tmp_path):
+def test_rig_compare_says_that_a_program_reset_on_both_benches(tmp_path, calibrated):
     (tmp_path / "zero.asm").write_text(" rst 0\n")
     benches = ("--bench", "virtual-next") * 2
     run = command("compare", "zero.asm", *benches, "--video", "clean", "--json", cwd=tmp_path)

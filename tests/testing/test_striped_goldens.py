@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import rig
-from rig.bench.opening import BenchChoice, acquire_bench
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import acquire_bench
 from rig.testing.golden_updates import GoldenUpdates
 from rig.userfiles.pictures import read_png
 from rig.workbench import Workbench

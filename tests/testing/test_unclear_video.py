@@ -1,13 +1,16 @@
 """Waits, looks and transcripts on frames that cannot all be read, and checks that cannot fail."""
 
+import re
+
 import numpy as np
 import pytest
 
 import rig
 from rig.bench.bench import Sighting
+from rig.screen.layers import screen_of
 from rig.wires.boundary import Frame
 from rig.workbench import Workbench
-from tests.support.showing import blurred, showing, text_screen
+from tests.support.showing import blurred, drawn, lettered, showing, slanted_font, text_screen
 from tests.testing.conftest import session_on
 from tests.testing.test_steps import NoWires
 
@@ -52,6 +55,20 @@ def shown(tmp_path):
 def test_a_wait_on_unreadable_text_gives_no_verdict(shown, wanted):
     with pytest.raises(rig.BenchFault, match=r"Waited 0.2 s.*not clear enough.*\(0, 2\)"):
         shown((UNCLEAR, 0)).wait_for(wanted, 0.2)
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        lambda bench: bench.wait_for("GAME OVER", 1),
+        lambda bench: bench.wait_for(lambda screen: "GAME OVER" not in screen, 0.2),
+        lambda bench: bench.transcript("OTHER", without="GAME OVER"),
+    ],
+)
+def test_a_wait_on_text_in_an_unnamed_font_gives_no_verdict(shown, wait):
+    foreign = screen_of(drawn((0, 0, lettered("GAME OVER", slanted_font()))), None)
+    with pytest.raises(rig.BenchFault, match="not named"):
+        wait(shown((foreign, 0.6), (OTHER, 0)))
 
 
 def test_a_wait_is_met_by_the_first_frame_that_can_tell(shown):
@@ -230,3 +247,20 @@ def test_a_mark_that_one_frame_misread_is_no_line(shown):
     slides = printing([*RESULTS, "DONE"])
     slides.insert(12, (text_screen(*RESULTS[:3], "test 3 ok  ~", *RESULTS[4:12]), 0.02))
     assert shown(*slides).transcript("DONE") == [*RESULTS, "DONE"]
+
+
+@pytest.mark.parametrize("failure", [AssertionError(), None])
+def test_an_assert_on_text_that_was_unreadable_neither_fails_nor_passes(shown, failure):
+    bench = shown((UNCLEAR, 0))
+    assert not re.search("ERROR", str(bench.look()))
+    with pytest.raises(rig.BenchFault, match=r"unknown value.*\(0, 2\)"):
+        bench._session.assign_blame(failure)
+
+
+@pytest.mark.parametrize("is_wanted", [True, False])
+def test_a_condition_that_was_given_unreadable_text_is_neither_met_nor_unmet(shown, is_wanted):
+    def condition(screen):
+        return bool(re.search("ERROR", str(screen))) == is_wanted
+
+    with pytest.raises(rig.BenchFault, match="unknown value"):
+        shown((UNCLEAR, 0)).wait_for(condition, 0.1)

@@ -9,7 +9,7 @@ import pytest
 
 from rig.errors import UsageError
 from rig.userfiles.pictures import read_picture, read_png, write_picture
-from tests.vision.make_captures import CAPTURES
+from tests.support.benches import CAPTURES
 
 IMAGE = cv2.imread(str(CAPTURES / "inkwar-hdmi.png"))
 SAVED = {

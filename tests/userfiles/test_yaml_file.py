@@ -97,6 +97,7 @@ def test_the_field_decides_what_a_word_means():
         ("baud: 9600\n    BAUD: 57600", "4: parts.one.BAUD: 'baud' is given twice."),
         ("baud: 9600\n\tnote: x", "4: This line is indented with a tab."),
         ("note: 'open\n    baud: 9600", "3: This is not YAML"),
+        ("note: x\n```", "4: This line is Markdown"),
         ('note: "C:\\Users"', "3: A backslash is special"),
         ("note: \x07", "3: Remove the control character."),
         ('note: "a\\0b"', "3: Remove the NUL character."),
@@ -109,6 +110,16 @@ def test_a_mistake_is_placed_and_explained(lines, message):
     with pytest.raises(UsageError) as caught:
         part(lines)
     assert str(caught.value).startswith(f"f.yaml:{message}")
+
+
+@pytest.mark.parametrize("value", ["SCORE: 00", "*** GAME OVER ***", "*WIN", "@HOME"])
+def test_a_value_that_needs_quotes_is_told_so(value):
+    with pytest.raises(UsageError, match=r"f\.yaml:3: .* put quotes round a value"):
+        part(f"note: {value}")
+
+
+def test_text_in_quotes_is_kept_as_written():
+    assert part("{note: 'a,b:,{c:}', relay:}").note == "a,b:,{c:}"
 
 
 def test_an_empty_file_names_what_it_lacks():

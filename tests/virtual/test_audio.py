@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rig.virtual.audio import VirtualAudio
+from rig.virtual.audio import VirtualAudio, exact_samples
 from rig.wires.boundary import SAMPLE_HZ
 from tests.hearing.playing import MachineClock
 from tests.support.machine import Spectrum
@@ -22,3 +22,12 @@ def test_a_stretch_sounds_the_same_whatever_was_asked_for_before(start_s, end_s)
     samples = used.samples(start_s, end_s)
     assert len(samples) == round((end_s - start_s) * SAMPLE_HZ)
     assert np.allclose(samples, fresh.samples(start_s, end_s), atol=0.01)
+
+
+def test_exact_stretches_join_up_and_a_click_leaves_no_level_behind():
+    zx = Spectrum(running(f"ld e,200|{RISING_TONE.replace('jr $-8', 'dec e|jr nz,$-9')}|jr $"))
+    zx.machine.run_until(0.5)
+    whole = exact_samples(zx.machine, 0, 0.5)
+    pieces = [exact_samples(zx.machine, *ends) for ends in ((0, 0.05), (0.05, 0.5))]
+    assert np.allclose(np.concatenate(pieces), whole, atol=1e-4)
+    assert abs(whole[-1000:]).max() < 1e-4 < whole.std()

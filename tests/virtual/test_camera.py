@@ -10,7 +10,7 @@ from rig.screen.font import compose
 from rig.spectrum.display import FLASH
 from rig.virtual.camera import VirtualCamera
 from tests.support.benches import virtual_settings
-from tests.vision.filming import raster
+from tests.vision.capturing import raster
 
 
 @dataclass

@@ -8,7 +8,7 @@ from rig.screen.font import compose
 from rig.screen.screen import COLUMNS, Colour
 from rig.spectrum.display import attribute
 from rig.virtual.video import CHAINS, Composite
-from tests.vision.filming import OVEREXPOSED, calibration, film, raster
+from tests.vision.capturing import OVEREXPOSED, calibration, capture, raster
 
 
 def halves(left, right):
@@ -28,7 +28,7 @@ def rise(plane):
 
 
 def test_composite_colour_is_smeared_and_lies_to_the_right_of_brightness():
-    luma, red, _ = planes(film(Composite(0), halves(Colour.RED, Colour.CYAN)))
+    luma, red, _ = planes(capture(Composite(0), halves(Colour.RED, Colour.CYAN)))
     x, share = rise(red)
     start, middle, end = np.interp((0.07, 0.5, 0.93), np.maximum.accumulate(share), x)
     assert 5 <= end - start <= 6.2
@@ -38,20 +38,20 @@ def test_composite_colour_is_smeared_and_lies_to_the_right_of_brightness():
 
 
 def test_composite_white_edges_overshoot_by_about_a_quarter():
-    _, share = rise(planes(film(Composite(0), halves(Colour.BLACK, Colour.WHITE)))[0])
+    _, share = rise(planes(capture(Composite(0), halves(Colour.BLACK, Colour.WHITE)))[0])
     assert 1.18 < share.max() < 1.35
 
 
 def test_composite_dots_crawl_where_colour_changes_and_noise_is_everywhere():
     chain, display = Composite(0), halves(Colour.MAGENTA, Colour.GREEN)
-    unrest = np.std([planes(film(chain, display))[0][200:400] for _ in range(6)], axis=0)
+    unrest = np.std([planes(capture(chain, display))[0][200:400] for _ in range(6)], axis=0)
     edge, flat = unrest[:, 366:373].mean(), unrest[:, 200:300].mean()
     assert edge > 1.5 * flat > 1.5
 
 
 @pytest.mark.parametrize(("gain", "whites"), [(1.0, (141, 180)), (OVEREXPOSED, (254, 254))])
 def test_the_composite_palette_is_dark_or_clipped(gain, whites):
-    luma = planes(film(Composite(0, gain), halves(Colour.WHITE, Colour.WHITE + 8)))[0]
+    luma = planes(capture(Composite(0, gain), halves(Colour.WHITE, Colour.WHITE + 8)))[0]
     assert (luma[200:400, 200:300].mean(), luma[200:400, 450:550].mean()) == pytest.approx(
         whites, abs=2
     )
@@ -66,27 +66,27 @@ def test_composite_weaves_two_frames_25_times_a_second():
 
 @pytest.mark.parametrize("kind", ["composite", "camera"])
 def test_mjpeg_leaves_its_blocks_in_the_picture(kind):
-    luma = planes(film(CHAINS[kind](0), halves(Colour.WHITE, Colour.WHITE)))[0][200:400, 200:496]
+    luma = planes(capture(CHAINS[kind](0), halves(Colour.WHITE, Colour.WHITE)))[0][200:400, 200:496]
     steps = np.abs(np.diff(luma, axis=1))[:, :288].reshape(-1, 8).mean(axis=0)
     assert steps[7] > 1.05 * np.delete(steps, 7).mean()
 
 
 def test_the_camera_adds_keystone_blur_vignetting_and_a_cast():
-    image = film(CHAINS["camera"](0), halves(Colour.WHITE, Colour.WHITE), Colour.WHITE)
+    image = capture(CHAINS["camera"](0), halves(Colour.WHITE, Colour.WHITE), Colour.WHITE)
     middle, corner = image[280:320, 380:420].mean(axis=(0, 1)), image[50:90, 80:120].mean()
     corners = calibration("camera").corners
     assert (corners[2, 0] - corners[3, 0]) - (corners[1, 0] - corners[0, 0]) > 20
     assert corner < 0.85 * middle.mean()
     assert middle[2] > 1.2 * middle[0]
     steepest = {
-        kind: np.diff(planes(film(CHAINS[kind](0), halves(0, 7)))[0][300, 300:500]).max()
+        kind: np.diff(planes(capture(CHAINS[kind](0), halves(0, 7)))[0][300, 300:500]).max()
         for kind in ("composite", "camera")
     }
     assert steepest["camera"] < 0.9 * steepest["composite"]
 
 
 def test_hdmi_is_scaled_by_fractions_off_centre_in_limited_range_and_late():
-    image = film(CHAINS["hdmi"](0), halves(Colour.BLACK, Colour.WHITE + 8))
+    image = capture(CHAINS["hdmi"](0), halves(Colour.BLACK, Colour.WHITE + 8))
     top_left, _, bottom_right, _ = calibration("hdmi").corners
     scales = (bottom_right - top_left) / (256, 192)
     assert (image.shape, image.min(), image.max()) == ((576, 720, 3), 16, 235)
@@ -97,6 +97,6 @@ def test_hdmi_is_scaled_by_fractions_off_centre_in_limited_range_and_late():
 
 @pytest.mark.parametrize("kind", CHAINS)
 def test_the_seed_decides_the_noise(kind):
-    one, same, other = (film(CHAINS[kind](seed), halves(1, 6)) for seed in (1, 1, 2))
+    one, same, other = (capture(CHAINS[kind](seed), halves(1, 6)) for seed in (1, 1, 2))
     assert np.array_equal(one, same)
     assert np.array_equal(one, other) == (kind in ("clean", "hdmi"))

@@ -11,7 +11,7 @@ from rig.screen.layers import screen_of
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Colour
 from rig.spectrum.display import shades_of
 from rig.virtual.video import CHAINS
-from tests.vision.filming import attributes_of, calibration, film, random_display
+from tests.vision.capturing import attributes_of, calibration, capture, random_display
 from tests.vision.scenes import noise
 
 PIXEL_LIMITS = {"hdmi": (0, 0.001), "composite": (0.0003, 0.03), "camera": (0.001, 0.2)}
@@ -65,7 +65,7 @@ def accuracy(chain, read, screens, seed=0):
     random, found = np.random.default_rng(seed), Accuracy()
     for _ in range(screens):
         display, border = random_display(random), Colour(random.integers(8))
-        found.add(read(film(chain, display, border)), display, border)
+        found.add(read(capture(chain, display, border)), display, border)
     return found
 
 
@@ -83,6 +83,6 @@ def screen_sets(count):
 def pixel_accuracy(kind, displays):
     chain, reader, found = CHAINS[kind](1), calibration(kind).reader(), Tally()
     for number, display in enumerate(displays):
-        seen = reader.read(film(chain, display, Colour(number % 8)))
+        seen = reader.read(capture(chain, display, Colour(number % 8)))
         found.add(seen.pixels, shades_of(display) % 8, UNREAD)
     return found

@@ -1,4 +1,4 @@
-"""Golden comparisons on filmed screens, for the tests and the benchmark."""
+"""Golden comparisons on captured screens, for the tests and the benchmark."""
 
 from itertools import count
 
@@ -9,7 +9,7 @@ from rig.spectrum.cells import CELL, CELLS, COLUMNS, HEIGHT, WIDTH
 from rig.spectrum.display import PIXEL_BYTES, display_file, shades_of
 from rig.virtual.video import CHAINS
 from rig.vision.golden.comparing import Comparer
-from tests.vision.filming import attributes_of, calibration, film
+from tests.vision.capturing import attributes_of, calibration, capture
 
 
 def frames_of(kind, display, seed=1, **how):
@@ -18,7 +18,7 @@ def frames_of(kind, display, seed=1, **how):
 
 def frames_by(chain, reader, display, **how):
     """As many different pictures of a display file as a bench gives, each with its Screen."""
-    images = [film(chain, display, **how) for _ in range(chain.takes)]
+    images = [capture(chain, display, **how) for _ in range(chain.takes)]
     return [(image, reader.read(image)) for image in images]
 
 
@@ -34,14 +34,18 @@ def ink_of(display):
     return shades_of(display[:PIXEL_BYTES] + bytes([1]) * CELLS) == 1
 
 
-def _cell_with(display, random, least_apart):
+def cells_with_colours(display, least_apart, most_apart=7):
     attributes = attributes_of(display).astype(int)
     apart = np.abs((attributes & 7) - (attributes >> 3 & 7))
-    return divmod(random.choice(np.flatnonzero(apart >= least_apart)), COLUMNS)
+    return np.flatnonzero((apart >= least_apart) & (apart <= most_apart))
 
 
-def with_a_pixel_changed(display, random, least_apart=2):
-    (row, column), ink = _cell_with(display, random, least_apart), ink_of(display)
+def _cell_with(display, random, *apart):
+    return divmod(random.choice(cells_with_colours(display, *apart)), COLUMNS)
+
+
+def with_a_pixel_changed(display, random, least_apart=2, most_apart=7):
+    (row, column), ink = _cell_with(display, random, least_apart, most_apart), ink_of(display)
     ink[row * CELL + random.integers(CELL), column * CELL + random.integers(CELL)] ^= True
     return display_file(ink, attributes_of(display))
 

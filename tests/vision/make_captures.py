@@ -1,7 +1,6 @@
-"""Makes the reference frames again: `python -m tests.vision.make_captures`."""
+"""Makes the reference frames and calibrations again: `python -m tests.vision.make_captures`."""
 
 import json
-from pathlib import Path
 
 import cv2
 
@@ -10,10 +9,9 @@ from rig.screen.layers import screen_of
 from rig.screen.screen import Colour
 from rig.spectrum.keys import Key
 from rig.vision.calibrate.calibration import write_calibration
-from tests.support.benches import virtual_bench
+from tests.support.benches import CAPTURES, stored_calibration, virtual_bench
 from tests.support.builds import inkwar
 
-CAPTURES = Path(__file__).parents[2] / "captures"
 FRAMES = {
     "hdmi": "inkwar-hdmi.png",
     "composite": "inkwar-composite.jpg",
@@ -25,7 +23,7 @@ _KEYS = (Key.N1, Key.SPACE, Key.P, Key.A, Key.SPACE, Key.P)
 
 def main():
     for kind, name in FRAMES.items():
-        with virtual_bench(video=kind) as rigged:
+        with virtual_bench(video=kind, calibrated=False) as rigged:
             bench = rigged.bench
             bench.load(inkwar().snapshot)
             bench.clock.sleep(1)
@@ -35,7 +33,9 @@ def main():
             truth = screen_of(raster.display, Colour(raster.border[0]), raster.flash_swapped)
             cv2.imwrite(str(CAPTURES / name), frame.image)
             (CAPTURES / "inkwar.json").write_text(json.dumps(truth.to_json(), indent=1) + "\n")
-            write_calibration(CAPTURES / f"{kind}.calibration.json", bench.video.calibration)
+            write_calibration(stored_calibration(kind), bench.video.calibration)
+    with virtual_bench(video="clean", calibrated=False) as rigged:
+        write_calibration(stored_calibration("clean"), rigged.bench.video.prepare())
 
 
 if __name__ == "__main__":

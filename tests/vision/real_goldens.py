@@ -21,7 +21,7 @@ from rig.vision.imitation import learn_imitation
 from rig.vision.planes import Planes, blocks
 from rig.vision.response import IDEAL
 from tests.vision import goldens
-from tests.vision.filming import calibration
+from tests.vision.capturing import calibration
 from tests.vision.judging import verdict
 
 _ROUGHLY = np.float32([[1.074, 0, 66.8], [0, 1.045, 57]])

@@ -1,4 +1,4 @@
-"""A short film of known screens, at 50 frames a second: the test card, and then some scenes.
+"""A short video of known screens, at 50 frames a second: the test card, and then some scenes.
 
 It is drawn without the rig's virtual video, so that other people's chains can be tried on it.
 """

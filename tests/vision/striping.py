@@ -8,7 +8,7 @@ from rig.screen.layers import screen_of_picture
 from rig.spectrum.display import PAPER_AREA, PICTURE_SHAPE, shades_of
 from rig.virtual.video import CHAINS
 from rig.vision.golden.exact import exact_golden
-from tests.vision.filming import calibration
+from tests.vision.capturing import calibration
 from tests.vision.goldens import ink_of
 
 
@@ -46,7 +46,7 @@ class _Drawn:
         self.shades = picture.copy
 
 
-def filmed(kind, picture):
+def captured(kind, picture):
     """Four frames of a whole picture if the video is noisy, or else one, each with its Screen."""
     chain, reader, drawn = CHAINS[kind](1), calibration(kind).reader(), _Drawn(picture)
     images = [chain.picture(drawn, drawn) for _ in range(4 if chain.takes > 1 else 1)]

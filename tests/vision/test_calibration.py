@@ -11,9 +11,9 @@ from rig.vision import card
 from rig.vision.calibrate.calibration import read_calibration, write_calibration
 from rig.vision.calibrate.learning import learn_from_card
 from rig.vision.locate.paper import locate
+from tests.support.benches import CAPTURES
 from tests.support.docs import ROOT
-from tests.vision.filming import calibrate, calibration, film, random_display
-from tests.vision.make_captures import CAPTURES
+from tests.vision.capturing import calibrate, calibration, capture, random_display
 from tests.vision.real_pictures import corners_of
 
 KEPT = (CAPTURES / "unmeasured.calibration.json").read_text()
@@ -26,7 +26,7 @@ def test_the_geometry_is_learnt_to_a_fraction_of_a_pixel_in_perspective(seed):
     corners = paper + np.random.default_rng(seed).uniform(-25, 25, (4, 2))
     # OpenCV counts from a pixel's centre, and the rig from its edge.
     matrix = cv2.getPerspectiveTransform(np.float32(paper - 0.5), np.float32(corners - 0.5))
-    image = cv2.warpPerspective(film(CHAINS["clean"](0), card.display()), matrix, (704, 576))
+    image = cv2.warpPerspective(capture(CHAINS["clean"](0), card.display()), matrix, (704, 576))
     geometry, _ = learn_from_card(image, locate(image), None)
     assert np.abs(geometry.corners - corners).max() < 0.3
 
@@ -40,7 +40,7 @@ def test_woven_lines_are_found_exactly_whatever_the_noise(seed):
 def test_a_saved_calibration_reads_as_the_one_in_memory(tmp_path):
     path = tmp_path / "new folder" / "lab.json"
     write_calibration(path, calibration("camera"))
-    image = film(CHAINS["camera"](1), random_display(np.random.default_rng(0)))
+    image = capture(CHAINS["camera"](1), random_display(np.random.default_rng(0)))
     assert read_calibration(path).reader().read(image) == calibration("camera").reader().read(image)
     assert read_calibration(path).measure().acuity == calibration("camera").measure().acuity
     assert list(path.parent.iterdir()) == [path]
@@ -57,7 +57,8 @@ def test_format_1_is_read_and_saved_again_as_format_2(tmp_path):
 def test_the_manual_lists_every_key_of_the_file(tmp_path):
     write_calibration(tmp_path / "c.json", calibration("hdmi"))
     keys = list(json.loads((tmp_path / "c.json").read_text()))
-    section = (ROOT / "docs/reference/video.md").read_text().split("## The calibration file")[1]
+    page = (ROOT / "docs/reference/file-formats.md").read_text()
+    section = page.split("## The calibration file")[1]
     first_columns = "".join(re.findall(r"(?m)^\|(.*?)\|", section.split("\n## ")[0]))
     assert re.findall(r"`(\w+)`", first_columns) == keys
 

@@ -7,7 +7,8 @@ import pytest
 from rig.userfiles.pictures import read_picture
 from rig.vision.calibrate.calibration import read_calibration
 from rig.vision.uncalibrated.picture import read_any_picture
-from tests.vision.make_captures import CAPTURES, FRAMES
+from tests.support.benches import CAPTURES
+from tests.vision.make_captures import FRAMES
 
 
 @pytest.mark.parametrize("calibrated", [True, False])

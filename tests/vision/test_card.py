@@ -13,7 +13,7 @@ from rig.vision.uncalibrated.hues import surrounding_colour
 from tests.support.machine import Spectrum
 from tests.vision import scenes
 from tests.vision.accuracy import layer
-from tests.vision.filming import film
+from tests.vision.capturing import capture
 
 
 @pytest.fixture
@@ -65,5 +65,5 @@ def test_another_screen_is_not_the_card():
 @pytest.mark.parametrize("kind", CHAINS)
 def test_each_border_colour_is_named_with_no_calibration(kind):
     chain = CHAINS[kind](0)
-    named = [surrounding_colour(film(chain, card.display(), border)) for border in range(8)]
+    named = [surrounding_colour(capture(chain, card.display(), border)) for border in range(8)]
     assert named == list(range(8))

@@ -10,8 +10,8 @@ from rig.spectrum.display import PAPER_AREA
 from rig.vision.golden.comparing import Comparer
 from rig.wires.boundary import Frame
 from tests.vision import reel
+from tests.vision.capturing import random_display
 from tests.vision.chains import capture, recording
-from tests.vision.filming import random_display
 from tests.vision.judging import Replay, judge
 from tests.vision.real_goldens import judge_captures
 from tests.vision.striping import bands, golden_for, whole, with_patch

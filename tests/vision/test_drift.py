@@ -4,14 +4,15 @@ import cv2
 import numpy as np
 import pytest
 
-from rig.screen.font import compose, rom_font
+from rig.screen.font import CHARACTERS, compose, glyphs, rom_font
 from rig.screen.screen import UNKNOWN, Colour
-from rig.spectrum.display import attribute
+from rig.spectrum.display import attribute, display_file
 from rig.virtual.video import CHAINS
 from rig.vision.read.drift import NO_DRIFT
+from rig.vision.read.levels import Levels
 from tests.vision import goldens, scenes
 from tests.vision.accuracy import Accuracy, layer
-from tests.vision.filming import calibration, film
+from tests.vision.capturing import calibration, capture
 from tests.vision.judging import verdict
 
 PANELS, BORDER = scenes.panels(np.random.default_rng(6))
@@ -41,7 +42,7 @@ def rolled(lines, columns=0):
 )
 def test_a_picture_that_has_drifted_is_read_and_compared_as_before(kind, drift):
     chain, known, found = CHAINS[kind](1), calibration(kind), Accuracy()
-    images, reader = [drift(film(chain, PANELS, BORDER)) for _ in range(4)], known.reader()
+    images, reader = [drift(capture(chain, PANELS, BORDER)) for _ in range(4)], known.reader()
     frames = [(image, reader.read(image)) for image in images]
     found.add(frames[0][1], PANELS, BORDER)
     assert found.paper.wrong == found.text.wrong == found.bright.wrong == 0
@@ -56,8 +57,8 @@ def test_a_picture_that_has_drifted_is_read_and_compared_as_before(kind, drift):
 def test_a_steady_picture_is_never_followed(kind):
     random, chain, reader = np.random.default_rng(1), CHAINS[kind](1), calibration(kind).reader()
     for scene in [*scenes.SCENES.values()] * 6:
-        reader.follow(film(chain, *scene(random)))
-        reader.follow(film(chain, scenes.noise(random), random.integers(8)))
+        reader.follow(capture(chain, *scene(random)))
+        reader.follow(capture(chain, scenes.noise(random), random.integers(8)))
     assert reader.drift == NO_DRIFT
 
 
@@ -80,10 +81,42 @@ def test_a_screen_that_turns_bright_is_not_taken_for_more_gain(kind, border):
 def test_bright_is_unknown_once_the_gain_has_varied_as_much_and_nothing_shows_it():
     chain, known, louder = CHAINS["clean"](0), calibration("clean"), with_levels(255 / 205)
     reader, display = known.reader(), compose(LINES, attribute(7, 0))
-    reader.read(louder(film(chain, PANELS, BORDER)))
-    image = louder(film(chain, display, Colour.BLACK))
+    reader.read(louder(capture(chain, PANELS, BORDER)))
+    image = louder(capture(chain, display, Colour.BLACK))
     screen = reader.read(image)
     assert (screen.text[0].rstrip(), set(layer(screen, "bright"))) == (LINES[0], {UNKNOWN})
     assert verdict(display, known, [(image, screen)], drift=reader.drift) == "no verdict"
     less = {"drift": reader.drift, "detail": "characters"}
     assert verdict(display, known, [(image, screen)], **less) == "pass"
+
+
+def test_letters_that_stay_the_same_spare_the_drift_from_being_measured(monkeypatch):
+    chain, reader = CHAINS["hdmi"](0), calibration("hdmi").reader()
+    reader.read(capture(chain, compose(LINES[:1], attribute(0, 7)), Colour.RED))
+    monkeypatch.delattr(Levels, "following")
+    screen = reader.read(
+        capture(chain, compose([LINES[0], "", "Next"], attribute(0, 7)), Colour.RED)
+    )
+    assert screen.text[2].rstrip() == "Next"
+
+
+def test_lines_that_a_shift_leaves_the_same_do_not_hide_it():
+    """Only the two letters change when this picture moves sideways."""
+    ink = np.zeros((192, 256), np.bool_)
+    ink[0:96:2] = True
+    ink[128:136, 8:24] = np.hstack([glyphs()[CHARACTERS.index(each)] for each in "AB"])
+    display = display_file(ink, np.full(768, attribute(0, 7)))
+    image, reader = (
+        capture(CHAINS["clean"](0), display, Colour.WHITE),
+        calibration("clean").reader(),
+    )
+    reader.read(image)
+    assert reader.read(rolled(0, -1)(image)).text[16].strip() == "AB"
+
+
+@pytest.mark.parametrize("seed", [9, 10, 21])
+def test_ringing_between_flat_blocks_is_not_taken_for_a_shift(seed):
+    display, _ = scenes.blocks(np.random.default_rng(seed))
+    reader = calibration("composite").reader()
+    reader.follow(capture(CHAINS["composite"](1), display))
+    assert reader.drift.shifts == NO_DRIFT.shifts

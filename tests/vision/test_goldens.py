@@ -1,4 +1,4 @@
-"""Golden screens: their files, and comparing filmed screens with them. No machine runs."""
+"""Golden screens: their files, and comparing captured screens with them. No machine runs."""
 
 import cv2
 import numpy as np
@@ -13,14 +13,15 @@ from rig.spectrum.cells import by_line
 from rig.spectrum.display import BRIGHT, FLASH, PIXEL_BYTES, attribute, shades_of
 from rig.userfiles.pictures import read_png, read_png_notes, write_png
 from rig.virtual.video import CHAINS
-from rig.vision.golden.comparing import cells_outside
+from rig.vision.golden.comparing import Comparer, cells_outside
 from rig.vision.golden.files import Golden, read_golden, write_golden
 from rig.vision.golden.flashing import FlashCheck
 from rig.vision.golden.pooling import pool
 from rig.vision.planes import LIT
 from tests.vision import goldens, scenes
-from tests.vision.filming import calibration, film, random_display
+from tests.vision.capturing import calibration, capture, random_display
 from tests.vision.goldens import compare, frames_of
+from tests.vision.striping import captured, golden_for, whole
 
 KINDS = ("hdmi", "composite", "camera")
 every_kind = pytest.mark.parametrize("kind", KINDS)
@@ -86,6 +87,28 @@ def test_flash_matches_in_either_phase(kind, swapped):
     assert compare(kind, Golden.of_display(FLASHING), frames).matches
 
 
+def test_a_faint_dot_or_stripe_never_passes_on_composite_video():
+    plain = np.full((192, 256), Colour.YELLOW, np.uint8)
+    changed, places = plain.copy(), [(20 + 33 * n, 21 + 42 * n) for n in range(5)]
+    changed[*np.transpose(places)] = Colour.WHITE
+    changed[100, 8:16] += 8
+    found = compare("composite", golden_for(whole(plain)), captured("composite", whole(changed)))
+    refused = found.differing.any(axis=0) | found.unreadable
+    assert all(refused[y // 8 * 32 + x // 8] for y, x in [*places, (100, 8)])
+
+
+def test_a_faint_stripe_among_dense_detail_never_passes_on_composite_video():
+    plain = shades_of(scenes.noise(np.random.default_rng(5)))
+    changed, places = plain.copy(), [(20 + 26 * n, 21 + 34 * n) for n in range(7)]
+    for y, x in places:
+        line = changed[y, x // 8 * 8 :][:8]
+        line[line == plain[y, x]] ^= 1
+    comparer = Comparer(golden_for(whole(plain)), calibration("composite"))
+    found = comparer.compare(captured("composite", whole(changed)))
+    refused = found.differing.any(axis=0) | found.unreadable
+    assert np.flatnonzero(refused).tolist() == [y // 8 * 32 + x // 8 for y, x in places]
+
+
 @every_kind
 def test_only_the_regions_given_are_ignored(kind):
     colours = np.full((24, 32), attribute(7, 0))
@@ -140,7 +163,7 @@ SAVED = {
     "with alpha": lambda: cv2.cvtColor(painted(PANELS), cv2.COLOR_BGR2BGRA),
     "zoomed": lambda: painted(PANELS).repeat(3, axis=0).repeat(3, axis=1),
     "with a border": lambda: np.pad(painted(PANELS), ((24, 24), (32, 32), (0, 0))),
-    "the clean video": lambda: film(CHAINS["clean"](0), PANELS),
+    "the clean video": lambda: capture(CHAINS["clean"](0), PANELS),
 }
 
 
@@ -304,3 +327,12 @@ def test_a_camera_tells_a_letter_from_the_one_most_like_it():
     for column, text in enumerate(["QEIP", "OFIP", "OETP", "OEIR"]):
         golden = Golden.of_display(compose([text], colours))
         assert np.flatnonzero(compare("camera", golden, frames).differing.any(axis=0)) == [column]
+
+
+def test_noise_on_a_dense_screen_is_not_taken_for_a_faint_dot():
+    chain, reader = CHAINS["composite"](1), calibration("composite").reader()
+    random = np.random.default_rng(4)
+    for _ in range(8):
+        display = scenes.noise(random)
+        frames = goldens.frames_by(chain, reader, display)
+        assert goldens.compare("composite", Golden.of_display(display), frames).matches

@@ -18,7 +18,7 @@ from rig.vision.read.reader import read_bitmap
 from rig.vision.response import IDEAL
 from tests.vision import goldens, scenes
 from tests.vision.accuracy import PIXEL_LIMITS, pixel_accuracy
-from tests.vision.filming import calibration, film, random_display
+from tests.vision.capturing import calibration, capture, random_display
 
 NOISE = scenes.noise(np.random.default_rng(0))
 
@@ -43,7 +43,7 @@ def test_real_artwork(kind, artwork):
 
 
 def test_what_no_spectrum_could_show_is_unknown():
-    image = film(CHAINS["hdmi"](0), bytes(6912), 0)
+    image = capture(CHAINS["hdmi"](0), bytes(6912), 0)
     image[200:300, 200:400] = 110
     cv2.putText(image, "NO SIGNAL", (150, 400), cv2.FONT_HERSHEY_SIMPLEX, 1, (90, 160, 250), 2)
     pixels = calibration("hdmi").reader().read(image).pixels

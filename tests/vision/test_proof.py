@@ -10,7 +10,7 @@ from rig.spectrum.display import attribute
 from rig.virtual.video import CHAINS
 from rig.vision.locate.paper import locate
 from tests.vision import scenes
-from tests.vision.filming import film
+from tests.vision.capturing import capture
 from tests.vision.screenshots import boxed, game, published, screenshot
 
 
@@ -56,7 +56,14 @@ def test_basics_upper_screen_is_not_taken_for_the_paper(kind, row):
     attributes = np.full((24, 32), attribute(0, Colour.WHITE))
     attributes[22:] = attribute(7, Colour.BLUE)
     display = compose([*[""] * row, "Hello there 1982"], attributes)
-    assert locate(film(CHAINS[kind](0), display, Colour.BLUE)) is None
+    assert locate(capture(CHAINS[kind](0), display, Colour.BLUE)) is None
+
+
+def test_a_number_in_the_corner_of_a_box_is_not_taken_for_a_report():
+    attributes = np.full((24, 32), attribute(0, Colour.WHITE))
+    attributes[22:] = attribute(7, Colour.BLUE)
+    display = compose([*[""] * 21, "3 MEN"], attributes)
+    assert locate(capture(CHAINS["composite"](0), display, Colour.BLUE)) is None
 
 
 def test_a_screen_shrunk_to_the_papers_size_is_not_taken_for_the_paper_alone():

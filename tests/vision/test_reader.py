@@ -10,7 +10,14 @@ from rig.spectrum.display import FLASH, PIXEL_BYTES, attribute
 from rig.virtual.connectors import RASTER_LINES
 from rig.virtual.video import CHAINS, Composite
 from tests.vision.accuracy import accuracy, layer
-from tests.vision.filming import OVEREXPOSED, calibrate, calibration, film, random_display, raster
+from tests.vision.capturing import (
+    OVEREXPOSED,
+    calibrate,
+    calibration,
+    capture,
+    random_display,
+    raster,
+)
 
 every_kind = pytest.mark.parametrize("kind", CHAINS)
 PLAIN = attribute(Colour.BLACK, Colour.WHITE)
@@ -18,7 +25,7 @@ TEXT = ["", " The quick brown fox: 0123456789"]
 
 
 def read(kind, display, border=Colour.BLUE, flash_swapped=False):
-    return calibration(kind).reader().read(film(CHAINS[kind](1), display, border, flash_swapped))
+    return calibration(kind).reader().read(capture(CHAINS[kind](1), display, border, flash_swapped))
 
 
 @pytest.mark.slow
@@ -52,7 +59,7 @@ def test_a_camera_leaves_more_unknown_but_hardly_more_wrong():
 def test_bright_is_unknown_where_the_grabber_clips():
     clipped = calibrate(Composite(0, OVEREXPOSED))
     attributes = np.where(np.arange(COLUMNS) % 4 < 2, PLAIN, attribute(0, Colour.WHITE, True))
-    screen = clipped.reader().read(film(Composite(1, OVEREXPOSED), compose([], attributes)))
+    screen = clipped.reader().read(capture(Composite(1, OVEREXPOSED), compose([], attributes)))
     assert not clipped.tells_bright
     assert calibration("composite").tells_bright
     assert (set(layer(screen, "paper")), set(layer(screen, "bright"))) == ({"7"}, {UNKNOWN})
@@ -85,7 +92,7 @@ def test_of_two_woven_fields_the_newer_is_read():
 @every_kind
 def test_an_exposure_that_spans_a_flash_is_unknown(kind):
     flashing, chain = compose(TEXT, PLAIN | FLASH), CHAINS[kind](1)
-    blend = film(chain, flashing) // 2 + film(chain, flashing, flash_swapped=True) // 2
+    blend = capture(chain, flashing) // 2 + capture(chain, flashing, flash_swapped=True) // 2
     screen = calibration(kind).reader().read(blend)
     assert (screen.text[1], screen.paper[1]) == (UNKNOWN_SHAPE * COLUMNS, UNKNOWN * COLUMNS)
 
@@ -126,5 +133,5 @@ def test_reading_only_what_changed_gives_what_reading_it_all_would(kind):
     display = np.frombuffer(random_display(random), np.uint8).copy()
     for _ in range(12):
         display[random.integers(len(display), size=40)] = random.integers(FLASH, size=40)
-        image = film(chain, display.tobytes())
+        image = capture(chain, display.tobytes())
         assert reader.read(image) == calibration(kind).reader().read(image)

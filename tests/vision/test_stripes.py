@@ -13,8 +13,8 @@ from rig.vision.golden.comparing import Comparer
 from rig.vision.golden.files import read_golden, write_golden
 from rig.vision.golden.pooling import pool, pooled_border
 from tests.vision import scenes
-from tests.vision.filming import calibration, random_display
-from tests.vision.striping import bands, filmed, golden_for, whole, with_patch
+from tests.vision.capturing import calibration, random_display
+from tests.vision.striping import bands, captured, golden_for, whole, with_patch
 
 PANELS = scenes.panels(np.random.default_rng(3))[0]
 PICTURES = {
@@ -31,7 +31,7 @@ def slowly(*values):
 
 @cache
 def frames_of(kind, name):
-    return filmed(kind, PICTURES[name])
+    return captured(kind, PICTURES[name])
 
 
 def compare(kind, golden, frames, ignore=()):
@@ -88,7 +88,7 @@ def test_on_digital_video_one_wrong_line_is_proved(name, change):
     assert compare("hdmi", golden_for(right), frames_of("hdmi", name)).matches
     for _ in range(3):
         wrong, cell = with_a_line_changed(right, random, change)
-        found = compare("hdmi", golden_for(right), filmed("hdmi", wrong))
+        found = compare("hdmi", golden_for(right), captured("hdmi", wrong))
         assert np.flatnonzero(found.differing.any(axis=0)).tolist() == [cell]
 
 
@@ -105,7 +105,7 @@ def test_on_analogue_video_stripes_give_no_verdict_unless_they_are_ignored(kind)
 
 def test_a_png_made_on_digital_video_holds_its_stripes_and_bands(tmp_path):
     picture = whole(PICTURES["striped"][PAPER_AREA], bands())
-    ((image, screen),) = filmed("hdmi", picture)
+    ((image, screen),) = captured("hdmi", picture)
     made = pool([(image, screen.bitmap, 0.0)], calibration("hdmi"))
     border = pooled_border([(image, screen.bitmap)], calibration("hdmi"))
     write_golden(tmp_path / "a.png", replace(made, border=border))
@@ -143,6 +143,6 @@ def test_a_calibration_that_does_not_know_its_border_gives_no_verdict_on_one():
 @pytest.mark.parametrize("length", [57, *slowly(7, 288)])
 def test_bands_mislead_neither_the_levels_nor_the_paper_beside_them(length):
     picture = whole(random_display(np.random.default_rng(0)), bands(length=length))
-    frames = filmed("composite", picture)
+    frames = captured("composite", picture)
     assert (frames[0][1].pixels == UNREAD).mean() < 0.1
     assert compare("composite", golden_for(picture), frames).matches

@@ -1,4 +1,4 @@
-"""Single pictures with no calibration, filmed from screens whose contents are known."""
+"""Single pictures with no calibration, captured from screens whose contents are known."""
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from rig.virtual.video import CHAINS, Composite
 from rig.vision.uncalibrated.picture import read_any_picture
 from tests.vision import scenes
 from tests.vision.accuracy import Accuracy, layer
-from tests.vision.filming import OVEREXPOSED, calibration, film, raster
+from tests.vision.capturing import OVEREXPOSED, calibration, capture, raster
 from tests.vision.goldens import ink_of
 from tests.vision.screenshots import screenshot
 from tests.vision.spoiling import SPOILINGS
@@ -31,9 +31,9 @@ def patchwork(random):
 LOCATABLE = (scenes.listing, scenes.message, scenes.panels, patchwork)
 
 
-def filmed(kind, scene, seed=0):
+def captured(kind, scene, seed=0):
     display, border = scene(np.random.default_rng(seed))
-    return film(CHAINS[kind](seed), display, border), display, border
+    return capture(CHAINS[kind](seed), display, border), display, border
 
 
 def check(found):
@@ -49,7 +49,7 @@ def check(found):
 def test_the_paper_and_the_palette_are_found(kind):
     found = Accuracy()
     for seed, scene in enumerate(LOCATABLE):
-        image, display, border = filmed(kind, scene, seed)
+        image, display, border = captured(kind, scene, seed)
         reading = read_any_picture(image)
         assert np.abs(reading.corners - calibration(kind).corners).max() < 2.5
         found.add(reading.screen, display, border)
@@ -61,7 +61,7 @@ def test_the_paper_and_the_palette_are_found(kind):
 def test_spoilt_pictures_are_read_too(kind):
     found = Accuracy()
     for seed, spoiling in enumerate(SPOILINGS.values(), 10):
-        image, display, border = filmed(kind, LOCATABLE[seed % 3], seed)
+        image, display, border = captured(kind, LOCATABLE[seed % 3], seed)
         spoilt, corners = spoiling.apply(image, calibration(kind).corners)
         reading = read_any_picture(spoilt)
         assert np.abs(reading.corners - corners).max() < reading.geometry.scale
@@ -74,13 +74,13 @@ def test_spoilt_pictures_are_read_too(kind):
 )
 def test_a_few_words_do_not_make_the_paper_seem_a_box_of_fewer_cells(lines):
     display = compose([*(lines.get(row, "") for row in range(23)), "0 OK, 10:1"], attribute(3, 0))
-    screen = read_any_picture(film(Composite(0, 1.5), display, Colour.WHITE)).screen
+    screen = read_any_picture(capture(Composite(0, 1.5), display, Colour.WHITE)).screen
     assert screen.text == screen_of(display, None).text
 
 
 def test_dim_graphics_all_over_the_paper_are_not_taken_for_noise():
     dots = scenes.graphics(np.random.default_rng(0))[0][:PIXEL_BYTES]
-    image = film(CHAINS["camera"](0), dots + bytes([attribute(0, 3)]) * 768, Colour.CYAN)
+    image = capture(CHAINS["camera"](0), dots + bytes([attribute(0, 3)]) * 768, Colour.CYAN)
     assert (layer(read_any_picture(image).screen, "text") == UNKNOWN_SHAPE).mean() > 0.95
 
 
@@ -99,7 +99,7 @@ SHAPES = {
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_pictures_of_other_shapes(shape):
-    image, display, border = filmed("clean", scenes.panels, 5)
+    image, display, border = captured("clean", scenes.panels, 5)
     screen, truth = read_any_picture(SHAPES[shape](image)).screen, screen_of(display, border)
     assert (screen.text, screen.paper) == (truth.text, truth.paper)
     assert screen.border == (None if shape == "the paper alone" else border)
@@ -111,12 +111,12 @@ def test_pictures_of_other_shapes(shape):
 def test_where_the_papers_edges_do_not_show_nothing_is_guessed(kind, scene):
     for seed in range(2):
         with pytest.raises(UsageError, match="--corners"):
-            read_any_picture(filmed(kind, scene, seed)[0])
+            read_any_picture(captured(kind, scene, seed)[0])
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_rough_corners_are_made_exact_by_the_text(kind):
-    image, display, border = filmed(kind, scenes.borderless)
+    image, display, border = captured(kind, scenes.borderless)
     exact = calibration(kind).corners
     reading = read_any_picture(
         image, (exact + np.array([(4, -3), (-3, 4), (5, 2), (-2, -4)])).tolist()
@@ -163,7 +163,7 @@ def test_lines_along_the_edges_of_cells_are_no_blanks():
 def test_a_pattern_that_is_like_a_character_does_not_move_exact_corners():
     bars = (b"\x3c" * 2048).ljust(PIXEL_BYTES, b"\0") + b"\7" * 768
     exact = calibration("hdmi").corners
-    reading = read_any_picture(film(CHAINS["hdmi"](0), bars, 0), exact.tolist())
+    reading = read_any_picture(capture(CHAINS["hdmi"](0), bars, 0), exact.tolist())
     assert np.array_equal(reading.corners, exact)
     assert set("".join(reading.screen.text[:8])) == {UNKNOWN_SHAPE}
 
@@ -185,7 +185,7 @@ def test_pictures_of_nothing_are_refused(size):
 @pytest.mark.parametrize("exposure", [1.0, 0.8])
 def test_bright_is_unknown_if_it_was_clipped_even_when_the_picture_is_darkened(exposure):
     attributes = attribute(0, Colour.WHITE) | np.arange(COLUMNS) // 4 % 2 << 6
-    image = film(Composite(0, OVEREXPOSED), compose([], attributes), Colour.WHITE)
+    image = capture(Composite(0, OVEREXPOSED), compose([], attributes), Colour.WHITE)
     corners = calibration("composite").corners.tolist()
     screen = read_any_picture((image * exposure).astype(np.uint8), corners).screen
     assert (set(layer(screen, "paper")), set(layer(screen, "bright"))) == ({"7"}, {UNKNOWN})
@@ -193,7 +193,7 @@ def test_bright_is_unknown_if_it_was_clipped_even_when_the_picture_is_darkened(e
 
 @pytest.mark.parametrize(("ink", "paper"), [(Colour.BLUE, Colour.YELLOW), (0, Colour.WHITE)])
 def test_a_picture_that_has_lost_its_colour_gives_its_text_and_no_colours(ink, paper):
-    image = film(Composite(0), compose(["Press any key to go on"], attribute(ink, paper)), paper)
+    image = capture(Composite(0), compose(["Press any key to go on"], attribute(ink, paper)), paper)
     corners = calibration("composite").corners.tolist()
     assert read_any_picture(image, corners).screen.border == paper
     grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
@@ -221,4 +221,4 @@ def test_a_frame_whose_fields_differ_is_read_from_one_of_them():
 )
 def test_impossible_corners_are_refused(corners, cause):
     with pytest.raises(UsageError, match=cause):
-        read_any_picture(filmed("clean", scenes.message)[0], corners)
+        read_any_picture(captured("clean", scenes.message)[0], corners)

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 import yaml
 
 from rig.bench.config import FORMAT, check_bench_name
-from rig.bench.doctor.probes import KeyProbe, Motion, StartScreen, trial_snapshot
+from rig.bench.doctor.probes import ChangeMeter, KeyProbe, StartScreen, trial_snapshot
 from rig.bench.lock import lock_devices
 from rig.bench.wiring import Devices, real_devices
 from rig.drivers.adapter.driver import Adapter
 from rig.drivers.adapter.line import AdapterLine, WrongFirmware
-from rig.drivers.devices import identity, is_url, public_name
+from rig.drivers.devices import canonical_name, is_url, public_name
 from rig.drivers.journal import Journal
 from rig.drivers.settings import KeyboardSettings, VideoSettings
 from rig.errors import BenchFault, UsageError
@@ -67,7 +67,7 @@ def write_config(
 def _distinct(devices: Sequence[str]) -> list[str]:
     """List each device once, by a name that means the same from any folder."""
     names = (device if is_url(device) else str(Path(device).absolute()) for device in devices)
-    return list({identity(name): name for name in names}.values())
+    return list({canonical_name(name): name for name in names}.values())
 
 
 @dataclass(frozen=True)
@@ -196,6 +196,8 @@ def _guesses(keyboard: _FoundKeyboard, ports: Sequence[str]) -> Iterator[_Guess]
 
 
 class _Detector:
+    """Tries each keyboard interface and each way of loading, through the adapter's port."""
+
     def __init__(self, devices: Devices, port: Port, opened: ExitStack) -> None:
         self._devices = devices
         self._clock = devices.clock
@@ -208,12 +210,12 @@ class _Detector:
         for interface in (Interface.MT8808, *_FPGAS):
             self._use(interface)
             for video, camera in cameras:
-                motion = Motion(camera, self._clock)
+                meter = ChangeMeter(camera, self._clock)
                 # The first may not show, against a picture that was changing by itself.
                 resets = (self._adapter.reset,) * _TRIES
-                if not any(motion.shows_restart(reset, _LONGEST_WARM_S) for reset in resets):
+                if not any(meter.shows_restart(reset, _LONGEST_WARM_S) for reset in resets):
                     continue
-                probe = KeyProbe(self._adapter, motion, self._clock)
+                probe = KeyProbe(self._adapter, meter, self._clock)
                 screen = probe.start_screen(_LONGEST_WARM_S)
                 is_shiftless = interface.is_ps2 and screen is StartScreen.SHIFTLESS_EDITOR
                 if screen in (StartScreen.DEAF, StartScreen.SHIFTLESS_EDITOR):
@@ -250,8 +252,8 @@ class _Detector:
     def has_relay(self, guess: _Guess, keyboard: _FoundKeyboard) -> bool:
         self._use(keyboard.interface, relay=True)
         off_and_cold_s = MACHINES[guess.machine].startups[guess.loader.boot].cold_s + 1
-        motion = Motion(keyboard.camera, self._clock)
-        return motion.shows_restart(self._adapter.power_cycle, off_and_cold_s)
+        meter = ChangeMeter(keyboard.camera, self._clock)
+        return meter.shows_restart(self._adapter.power_cycle, off_and_cold_s)
 
     def has_frame_wire(self, guess: _Guess, keyboard: _FoundKeyboard) -> bool:
         if keyboard.interface.is_ps2:

@@ -8,6 +8,7 @@ from statistics import median
 from typing import Generic, TypeVar
 
 from rig.bench.bench import Sighting
+from rig.bench.choice import BenchChoice
 from rig.bench.doctor.emulators import try_emulator
 from rig.bench.doctor.failed_load import FailedLoad
 from rig.bench.doctor.miswiring import (
@@ -17,10 +18,10 @@ from rig.bench.doctor.miswiring import (
     explain_stuck_keys,
     no_key_works,
 )
-from rig.bench.doctor.probes import KeyProbe, Motion, frames_trial, trial_snapshot
+from rig.bench.doctor.probes import ChangeMeter, KeyProbe, frames_trial, trial_snapshot
 from rig.bench.lock import lock_devices
-from rig.bench.opening import BenchChoice, chosen_settings
-from rig.bench.settings import BenchSettings
+from rig.bench.opening import chosen_settings
+from rig.bench.settings import WiredSettings
 from rig.bench.video.camera import KeysDead
 from rig.bench.video.video import WiredVideo
 from rig.bench.wired import audio_of, connect, loader_and_video
@@ -88,7 +89,7 @@ class DoctorReport:
 
 _PINGS = 50
 _FRAMES_TRIES = 2
-_FILM_S = 1.0
+_COUNTING_S = 1.0
 _POWER_OFF_S = 1.0
 _KEY_TO_ULA_S = 0.06
 """What a key may spend in USB, the adapter and the test card's loop, before any video."""
@@ -97,7 +98,7 @@ _KEY_TO_ULA_S = 0.06
 def examine(choice: BenchChoice, on_check: Callable[[Check], None]) -> DoctorReport:
     """Lock a bench and check it. `on_check` hears of each check as it ends."""
     name, settings = chosen_settings(choice)
-    if not isinstance(settings, BenchSettings):
+    if not isinstance(settings, WiredSettings):
         on_check(check := _tried("machine", lambda: try_emulator(name, settings)))
         return DoctorReport(name, False, (check,))
     with lock_devices(name, settings.devices, choice.wait_s):
@@ -106,7 +107,7 @@ def examine(choice: BenchChoice, on_check: Callable[[Check], None]) -> DoctorRep
 
 
 def examine_wires(
-    wires: Wires, settings: BenchSettings, on_check: Callable[[Check], None]
+    wires: Wires, settings: WiredSettings, on_check: Callable[[Check], None]
 ) -> tuple[Check, ...]:
     checks: dict[str, Check] = {}
     with ExitStack() as opened:
@@ -147,7 +148,7 @@ class _Examination:
     Each says what it found, or raises BenchFault.
     """
 
-    def __init__(self, wires: Wires, settings: BenchSettings, opened: ExitStack) -> None:
+    def __init__(self, wires: Wires, settings: WiredSettings, opened: ExitStack) -> None:
         self._wires = wires
         self._clock = wires.clock
         self._settings = settings
@@ -171,19 +172,19 @@ class _Examination:
         adapter = connect(self._adapter_port, self._wires, self._settings, self._journal)
         self._adapter = self._opened.enter_context(closing(adapter))
         self._can_reset = True
-        resent_before = adapter.resent_frames
+        resent_before = adapter.resends
         round_trip_s = median(adapter.ping() for _ in range(_PINGS))
         found = f"{adapter.identity}. It answers in {_ms(round_trip_s)}."
-        if resent := adapter.resent_frames - resent_before:
+        if resent := adapter.resends - resent_before:
             found += f" {_PINGS} messages took {resent} more tries: try a shorter USB lead."
         return found
 
     def video(self) -> str:
         self._camera = self._opened.enter_context(closing(self._wires.open_camera()))
-        self._motion = Motion(self._camera, self._clock)
+        self._meter = ChangeMeter(self._camera, self._clock)
         first = frame = self._camera.frame(self._clock.now_s())
         frames = 0
-        while frame.arrived_s < first.arrived_s + _FILM_S:
+        while frame.arrived_s < first.arrived_s + _COUNTING_S:
             frame, frames = self._camera.frame(frame.arrived_s), frames + 1
         # A program may have left the screen black or blue, but not through a reset.
         if (blank := no_signal(frame.image)) and self._can_reset and not self._restarts():
@@ -236,7 +237,7 @@ class _Examination:
             acuity = self._video.acuity()
             workarounds += loader.workarounds
         except LoadFault as fault:
-            probe = KeyProbe(self._adapter, self._motion, self._clock)
+            probe = KeyProbe(self._adapter, self._meter, self._clock)
             raise BenchFault(FailedLoad(probe, settings).explain(fault)) from None
         except KeysDead:
             raise BenchFault(no_key_works(self._interface)) from None
@@ -312,9 +313,9 @@ class _Examination:
     def _restarts(self, cold: bool = False) -> bool:
         start_s = usual_start_s(self._settings.loader, self._settings.startup, cold)
         if cold:
-            restarts = self._motion.shows_restart(self._adapter.power_cycle, _POWER_OFF_S + start_s)
+            restarts = self._meter.shows_restart(self._adapter.power_cycle, _POWER_OFF_S + start_s)
         else:
-            restarts = self._motion.shows_restart(self._adapter.reset, start_s)
+            restarts = self._meter.shows_restart(self._adapter.reset, start_s)
         self._adapter.wait_idle()
         return restarts
 

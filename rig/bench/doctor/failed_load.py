@@ -5,7 +5,7 @@ A boot is typed blind, so a wrong key wire and a missing EAR wire look alike to 
 
 from rig.bench.doctor.miswiring import explain_keys, no_key_works, pins_of
 from rig.bench.doctor.probes import KeyProbe, StartScreen
-from rig.bench.settings import BenchSettings
+from rig.bench.settings import WiredSettings
 from rig.loading.boot import boot_steps, usual_start_s
 from rig.loading.link import LoadFault, Refused
 from rig.spectrum.keys import chord_name, keys_among, parse_chords, parse_key
@@ -23,7 +23,7 @@ _WELCOME = (
 class FailedLoad:
     """Finds the cause of a load that has just failed. The machine must be as the load left it."""
 
-    def __init__(self, probe: KeyProbe, settings: BenchSettings) -> None:
+    def __init__(self, probe: KeyProbe, settings: WiredSettings) -> None:
         self._probe = probe
         self._machine = settings.machine_kind
         self._startup = settings.startup

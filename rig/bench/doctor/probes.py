@@ -37,7 +37,7 @@ _REDRAW_S = 0.3
 _LOOP = b"\x18\xfe"
 
 
-class Motion:
+class ChangeMeter:
     """Measures how much of a camera's picture an action changes."""
 
     def __init__(self, camera: Camera, clock: Clock) -> None:
@@ -98,9 +98,9 @@ class StartScreen(Enum):
 class KeyProbe:
     """Presses keys and sees whether anything happens. It needs nothing loaded or calibrated."""
 
-    def __init__(self, adapter: Adapter, motion: Motion, clock: Clock) -> None:
+    def __init__(self, adapter: Adapter, meter: ChangeMeter, clock: Clock) -> None:
         self._adapter = adapter
-        self._motion = motion
+        self._meter = meter
         self._clock = clock
 
     def reset(self, start_s: float) -> None:
@@ -110,7 +110,7 @@ class KeyProbe:
 
     def shows(self, keys: str) -> bool:
         strokes = [Stroke(chord) for chord in parse_chords(keys)]
-        changed = self._motion.left_by(lambda: self._adapter.press(strokes) + _REDRAW_S)
+        changed = self._meter.left_by(lambda: self._adapter.press(strokes) + _REDRAW_S)
         return changed >= _A_CHARACTER
 
     def ever_shows(self, keys: str) -> bool:

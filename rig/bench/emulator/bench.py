@@ -12,14 +12,14 @@ from rig.bench.emulator.settings import DriverSettings, EmulatorSettings
 from rig.bench.emulator.timeline import TapePlayed, Timeline
 from rig.bench.emulator.video import ExactVideo
 from rig.bench.health import BenchUse, Health
-from rig.bench.key_schedule import changes_of
+from rig.bench.key_schedule import KeySkew, changes_of
 from rig.drivers.journal import Journal
 from rig.drivers.keyboard import KeyChange, Stroke, changes_in_words, strokes_in_words
 from rig.drivers.progress import Progress, no_progress
 from rig.errors import BenchFault, UsageError
 from rig.hearing.sound import Sound
 from rig.loading.loader import LoadReport
-from rig.spectrum.keys import Control, Key, chord_name
+from rig.spectrum.keys import Control, as_wired, chord_name
 from rig.spectrum.presses import NO_PRESSES, Presses
 from rig.spectrum.snapshot import Snapshot
 from rig.spectrum.tape import Block
@@ -61,7 +61,10 @@ class EmulatorBench:
         self.model = settings.model
         self.abilities = settings.abilities
         self.description = BenchDescription(
-            simulated=True, joystick=settings.keyboard.joystick, settings=settings.to_json()
+            simulated=True,
+            joystick=settings.keyboard.joystick,
+            can_lose_keys=False,
+            settings=settings.to_json(),
         )
         self.clock = self.frames = self._timeline = timeline
         self.journal = Journal(self.clock)
@@ -123,12 +126,11 @@ class EmulatorBench:
     def release_keys(self) -> None:
         self._timeline.release_keys()
 
+    def presses_so_far(self) -> Presses:
+        return self._timeline.keys.presses_until(self._timeline.now_t)
+
     def wired(self, key: Control) -> Control:
-        if isinstance(key, Key):
-            return key
-        if (joystick := self.description.joystick) is None:
-            raise Ability.JOYSTICK.missing(str(key))
-        return joystick.wired(key)
+        return as_wired(key, self.description.joystick)
 
     def require_program(self, to_look: bool = False) -> None:
         if not self._timeline.has_program:
@@ -138,7 +140,7 @@ class EmulatorBench:
         return ReplayedFootage(self._timeline, partial(_open_machine, self._settings))
 
     def prove_live(self) -> None:
-        """Its picture cannot freeze."""
+        """Do nothing, since an emulator's picture cannot freeze."""
 
     def check(self, use: BenchUse = BenchUse()) -> Health | None:
         return None
@@ -152,10 +154,11 @@ class EmulatorBench:
 
 @contextmanager
 def emulator_bench(
-    name: str, settings: EmulatorSettings | DriverSettings
+    name: str, settings: EmulatorSettings | DriverSettings, key_skew: KeySkew | None = None
 ) -> Iterator[EmulatorBench]:
     """Open a bench with no wires. Leaving closes its emulator."""
     timeline, memory = _open_machine(settings)
+    timeline.key_skew = key_skew
     with closing(timeline.engine):
         yield EmulatorBench(name, settings, timeline, memory)
 

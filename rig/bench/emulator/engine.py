@@ -10,7 +10,7 @@ from rig.spectrum.tape import Block
 from rig.wires.boundary import Samples
 
 
-class Picture(Protocol):
+class ExactFrame(Protocol):
     """One TV frame, exactly. Two that are equal look the same."""
 
     def shades(self) -> Shades:
@@ -48,7 +48,7 @@ class Engine(Protocol):
         """Have these blocks play into EAR from a time on, and return when they will end."""
         ...
 
-    def picture(self) -> Picture:
+    def picture(self) -> ExactFrame:
         """The last frame that has ended."""
         ...
 

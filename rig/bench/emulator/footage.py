@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from rig.bench.bench import Memory
-from rig.bench.emulator.engine import Picture
+from rig.bench.emulator.engine import ExactFrame
 from rig.bench.emulator.timeline import Poked, Timeline
 from rig.errors import BenchFault
 from rig.spectrum.display import Shades
@@ -27,7 +27,7 @@ class ReplayedFootage:
         self._open_machine = open_machine
         self._snapshot, self._keys, self._inputs = timeline.snapshot, timeline.keys, timeline.inputs
         self._end_t: int | None = None
-        self._last: Picture | None = None
+        self._last: ExactFrame | None = None
 
     @property
     def frame(self) -> int:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rig.bench.bench import Sighting
-from rig.bench.emulator.engine import Picture
+from rig.bench.emulator.engine import ExactFrame
 from rig.bench.emulator.settings import MachineSettings
 from rig.bench.emulator.timeline import Poked, Timeline
 from rig.bench.emulator.video import sighting_of
-from rig.spectrum.keys import Joy, Key
 from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import Model
 from rig.spectrum.presses import Keys
@@ -83,21 +82,17 @@ class MachineEngine:
             self.is_stopped = False
 
     def set_keys(self, keys: Keys) -> None:
-        matrix = sum(1 << key.value for key in keys if isinstance(key, Key))
-        switches = sum(1 << key.bit for key in keys if isinstance(key, Joy))
-        now_s = self.machine.now_s
-        changes = Change(now_s, Signal.MATRIX, matrix), Change(now_s, Signal.JOYSTICK, switches)
-        self.machine.run_until(now_s, changes)
+        self.machine.set_keys(keys)
 
     def check_tape(self) -> None:
-        """It can play any."""
+        """Raise nothing, since this machine can play any tape."""
 
     def play_tape(self, blocks: Sequence[Block], start_t: int) -> int:
         times_s, self._ear_levels = levels_of(blocks)
         self._ear_s = times_s + start_t / self._model.clock_hz
         return start_t + round(sum(block.seconds for block in blocks) * self._model.clock_hz)
 
-    def picture(self) -> Picture:
+    def picture(self) -> ExactFrame:
         raster = self.machine.raster_at(self.machine.now_s)
         assert raster is not None
         return raster

@@ -92,7 +92,7 @@ class PluginEngine:
     def _begin(self) -> None:
         self._frames_run = 0
         self._frames_keys: Keys | None = None
-        """Those of the frame that is under way, once time has passed in it."""
+        """The keys of the frame that is under way, once time has passed in it."""
         self._keys = self._touched = NO_KEYS
         self._output: EmulatorOutput | None = None
         self._sounds: deque[tuple[int, Samples]] = deque()

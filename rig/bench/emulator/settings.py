@@ -1,16 +1,17 @@
 """The settings of a bench with no wires, as config.yaml gives them."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from rig.bench.bench import Ability, abilities_of
 from rig.errors import UsageError
 from rig.loading.loader import check_machine
-from rig.programs.tape_loading import runs_in_128_basic
+from rig.programs.basic_roms import refuse_foreign_basic, runs_in_128_basic
 from rig.spectrum.hardware import Hardware
 from rig.spectrum.keys import Joystick
 from rig.spectrum.models import PLUS3, ZX48, ZX128, Model
@@ -41,7 +42,9 @@ class JoystickSettings(StrictModel):
     joystick: Joystick | None = None
 
 
-class _Wireless(StrictModel):
+class _NoWiresSettings(StrictModel):
+    """What the settings of the rig's own machine and of another emulator have in common."""
+
     keyboard: JoystickSettings = JoystickSettings()
 
     @property
@@ -59,6 +62,13 @@ class _Wireless(StrictModel):
     def check_snapshot(self, snapshot: Snapshot) -> None:
         """Raise UsageError if the bench cannot run it."""
         check_machine(snapshot, self.model)
+        if self.model != PLUS3:
+            refuse_foreign_basic(snapshot)
+        elif runs_in_128_basic(snapshot):
+            raise UsageError(
+                "This program runs in a 128's own BASIC, whose ROM a +2A or +3 does not have. "
+                "Load a snapshot that was saved from a +3."
+            )
 
     def to_json(self) -> dict[str, object]:
         return {"machine": self.model.name} | self.model_dump(mode="json", exclude_none=True)
@@ -75,7 +85,7 @@ class _Wireless(StrictModel):
         return data
 
 
-class EmulatorSettings(_Wireless):
+class EmulatorSettings(_NoWiresSettings):
     """A bench that is the rig's own machine."""
 
     emulator: MachineSettings = MachineSettings()
@@ -89,7 +99,12 @@ class EmulatorSettings(_Wireless):
         return abilities_of(hears=True, joystick=self.keyboard.joystick, frames=True, memory=True)
 
 
-class DriverSettings(_Wireless):
+class _Traits(NamedTuple):
+    model: Model
+    has_sound: bool
+
+
+class DriverSettings(_NoWiresSettings):
     """A bench that is another emulator, which an entry point in `rig.benches` drives."""
 
     driver: str
@@ -115,19 +130,17 @@ class DriverSettings(_Wireless):
             raise UsageError(f"The options of the driver {name}: {error}") from None
         return made
 
+    @cached_property
+    def _traits(self) -> _Traits:
+        """Finding the driver means reading every installed package's entry points, so ask once."""
+        emulator = self.emulator()
+        return _Traits(_MODELS[choose("machine", emulator.machine, _MODELS)], emulator.has_sound)
+
     @property
     def model(self) -> Model:
-        return _MODELS[choose("machine", self.emulator().machine, _MODELS)]
-
-    def check_snapshot(self, snapshot: Snapshot) -> None:
-        super().check_snapshot(snapshot)
-        if self.model == PLUS3 and runs_in_128_basic(snapshot):
-            raise UsageError(
-                "This program runs in a 128's own BASIC, whose ROM a +2A or +3 does not have. "
-                "Load a snapshot that was saved from a +3."
-            )
+        return self._traits.model
 
     @property
     def abilities(self) -> frozenset[Ability]:
-        hears = self.emulator().has_sound
+        hears = self._traits.has_sound
         return abilities_of(hears=hears, joystick=self.keyboard.joystick, frames=True)

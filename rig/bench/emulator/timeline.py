@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rig.bench.emulator.engine import Engine
-from rig.bench.key_schedule import KeySchedule
+from rig.bench.key_schedule import KeySchedule, KeySkew
 from rig.spectrum.models import START_T, Model
 from rig.spectrum.presses import NO_PRESSES, Keys, Presses
 from rig.spectrum.snapshot import Snapshot
@@ -38,6 +38,8 @@ class Timeline:
         self.engine = engine
         self.model = model
         self.keys = KeySchedule(model, NO_PRESSES)
+        self.key_skew: KeySkew | None = None
+        """How far off their times the keys of later loads are, to imitate a wired bench."""
         self.snapshot: Snapshot | None = None
         self.inputs: list[Poked | TapePlayed] = []
         """With the snapshot and the keys, all that it takes to run the program again."""
@@ -48,7 +50,7 @@ class Timeline:
     def start(self, snapshot: Snapshot, presses: Presses) -> None:
         self.has_program = False
         self.engine.start(snapshot)
-        self.keys = KeySchedule(self.model, presses)
+        self.keys = KeySchedule(self.model, presses, self.key_skew)
         self.snapshot, self.inputs = snapshot, []
         self.jump_to(START_T)
         self.has_program = True

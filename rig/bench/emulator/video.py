@@ -2,25 +2,36 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rig.bench.bench import Sighting
-from rig.bench.emulator.engine import Picture
+from rig.bench.emulator.engine import ExactFrame
 from rig.bench.emulator.timeline import Timeline
 from rig.drivers.progress import Progress, no_progress
 from rig.screen.layers import screen_of_picture
 from rig.spectrum.cells import HEIGHT, WIDTH, Region
-from rig.spectrum.display import BORDER_PX
+from rig.spectrum.display import BORDER_PX, Shades
 from rig.vision.drawing import draw_shades
 from rig.vision.geometry import Floats
+from rig.vision.golden.discrepancies import Detail
 from rig.vision.golden.exact import ExactComparer, exact_golden
 from rig.vision.golden.files import Golden
-from rig.vision.golden.findings import Detail
 from rig.wires.boundary import Frame
 
 _RECENT_FRAMES = 4
+
+
+@dataclass(frozen=True)
+class _Black:
+    """The ExactFrame until a program is loaded."""
+
+    def shades(self) -> Shades:
+        return np.zeros((HEIGHT + 2 * BORDER_PX, WIDTH + 2 * BORDER_PX), np.uint8)
+
+    def flashed(self) -> None:
+        return None
 
 
 class ExactVideo:
@@ -32,7 +43,7 @@ class ExactVideo:
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self._recent: deque[tuple[Picture, Sighting]] = deque(maxlen=_RECENT_FRAMES)
+        self._recent: deque[tuple[ExactFrame, Sighting]] = deque(maxlen=_RECENT_FRAMES)
         self._seen_s = -1.0
 
     @property
@@ -47,7 +58,8 @@ class ExactVideo:
         timeline = self._timeline
         frame = max(timeline.current - 1, self._first_after(max(after_s or 0, self._seen_s)))
         timeline.wait_for(frame + 1)
-        return self._sight(timeline.engine.picture(), timeline.seconds_at(self._top_t(frame)))
+        picture = timeline.engine.picture() if timeline.has_program else _Black()
+        return self._sight(picture, timeline.seconds_at(self._top_t(frame)))
 
     def every_frame(self, seconds: float) -> Iterator[Sighting]:
         sighting = self.look(began_s := self._timeline.now_s())
@@ -72,7 +84,7 @@ class ExactVideo:
         since_t = self._timeline.t_at(time_s) - self._top_t(0)
         return max(since_t // self._timeline.model.frame_t + 1, 0)
 
-    def _sight(self, picture: Picture, shown_s: float) -> Sighting:
+    def _sight(self, picture: ExactFrame, shown_s: float) -> Sighting:
         self._seen_s, now_s = shown_s, self._timeline.now_s()
         for known, sighting in reversed(self._recent):
             if known == picture:
@@ -81,7 +93,7 @@ class ExactVideo:
         return sighting
 
 
-def sighting_of(picture: Picture, arrived_s: float, shown_s: float) -> Sighting:
+def sighting_of(picture: ExactFrame, arrived_s: float, shown_s: float) -> Sighting:
     shades = picture.shades()
     screen = screen_of_picture(shades, picture.flashed())
     return Sighting(Frame(draw_shades(shades), arrived_s), screen, shown_s)

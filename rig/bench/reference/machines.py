@@ -11,8 +11,10 @@ from rig.bench.emulator.settings import (
     BUILT_IN_EMULATORS,
     EmulatorSettings,
     JoystickSettings,
+    MachineSettings,
 )
-from rig.spectrum.hardware import DIFFERENCES, USUAL_HARDWARE, Difference
+from rig.bench.key_schedule import KeySkew
+from rig.spectrum.hardware import DIFFERENCES, USUAL_HARDWARE, Hardware, HardwareDifference
 from rig.spectrum.keys import Joystick
 from rig.spectrum.models import Model
 
@@ -33,15 +35,18 @@ class Reference:
         return cls.usual(bench.model, bench.keyboard.joystick)
 
     @classmethod
-    def usual(cls, model: Model, joystick: Joystick | None) -> "Reference":
-        return cls(EmulatorSettings())._as(model, joystick)
+    def usual(
+        cls, model: Model, joystick: Joystick | None, hardware: Hardware = USUAL_HARDWARE
+    ) -> "Reference":
+        machine = MachineSettings(**hardware.model_dump())
+        return cls(EmulatorSettings(emulator=machine))._as(model, joystick)
 
     @property
     def model(self) -> Model:
         return self.settings.model
 
-    def as_bench(self, name: str) -> AbstractContextManager[Bench]:
-        return emulator_bench(name, self.settings)
+    def as_bench(self, name: str, key_skew: KeySkew | None = None) -> AbstractContextManager[Bench]:
+        return emulator_bench(name, self.settings, key_skew)
 
     def variants_for(self, bench: AnyBenchSettings) -> Iterator[list["Variant"]]:
         """Machines that may explain why a bench is unlike this one, the simplest first.
@@ -59,7 +64,7 @@ class Reference:
         changed = (alike._toggled(difference) for difference in DIFFERENCES)
         yield [each for each in changed if each.machine not in tried]
 
-    def _toggled(self, difference: Difference) -> "Variant":
+    def _toggled(self, difference: HardwareDifference) -> "Variant":
         """With a difference, or without it if this machine has it already."""
         settings, words = self.settings, f"{difference.words} ({difference.machines})"
         if difference.removes_kempston:
@@ -84,6 +89,6 @@ class Variant:
     machine: Reference
     name: str
     words: str
-    """They follow "it behaves"."""
+    """How it differs, in words that follow "it behaves"."""
     is_undone: bool = False
     """Whether the words are true of the machine that it was changed from, and not of this."""

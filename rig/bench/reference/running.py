@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from rig.bench.emulator.machine import MachineEngine
 from rig.bench.emulator.timeline import Timeline
-from rig.bench.key_schedule import KeySkew
 from rig.bench.reference.machines import Reference
 from rig.programs.program import Program
 from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags
 from rig.spectrum.display import Shades
-from rig.spectrum.keys import Joy, Joystick
+from rig.spectrum.keys import Joystick, as_wired
 from rig.spectrum.presses import Presses
 
 
@@ -24,20 +23,15 @@ class Drawn(NamedTuple):
 
 
 class ReferenceRun:
-    """It runs only as far as it is asked, and draws only the frames that are asked for."""
+    """One run of a program. It goes only as far as it is asked, and draws only what is asked."""
 
-    def __init__(self, machine: Reference, program: Program, skew: KeySkew | None = None) -> None:
+    def __init__(self, machine: Reference, program: Program) -> None:
         settings = machine.settings
         self._engine = MachineEngine(settings.model, settings.emulator, settings.kempston)
         self._timeline = Timeline(self._engine, settings.model)
         wiring = settings.keyboard.joystick or Joystick.KEMPSTON
-        wired = (
-            each._replace(key=wiring.wired(each.key)) if isinstance(each.key, Joy) else each
-            for each in program.presses
-        )
+        wired = (each._replace(key=as_wired(each.key, wiring)) for each in program.presses)
         self._timeline.start(program.snapshot, Presses.of(wired))
-        if skew:
-            self._timeline.keys.skew_presses(skew)
         self._drawn: dict[int, Drawn] = {}
         self._last: tuple[object, Drawn] | None = None
 
@@ -53,7 +47,7 @@ class ReferenceRun:
         return self.reset_frame is not None and self.reset_frame <= frame
 
     def pictures(self, first: int, last: int) -> list[Drawn]:
-        """Those of some frames, which begin no earlier than the last that were asked for."""
+        """The pictures of some frames, which begin no earlier than those last asked for."""
         self._drawn = {
             frame: self._drawn.get(frame) or self._draw(frame)
             for frame in range(first, max([last, *self._drawn]) + 1)

@@ -17,8 +17,8 @@ from rig.programs.program import Parting, Program
 from rig.programs.rzx_keys import keys_by_frame
 from rig.programs.rzx_playing import (
     PlayedFrame,
-    Player,
     Readings,
+    RzxPlayer,
     is_kempston_reading,
     recorded_start_t,
 )
@@ -107,16 +107,16 @@ def _best_trial(rzx: Rzx, model: Model, kempston: bool) -> _Trial:
     return max(parted, key=lambda trial: trial.frames)
 
 
-def _ways_to_play(rzx: Rzx, model: Model) -> Iterator[tuple[Snapshot, Player]]:
+def _ways_to_play(rzx: Rzx, model: Model) -> Iterator[tuple[Snapshot, RzxPlayer]]:
     """Each snapshot to try, with the player that dates its keys. The plainest is first."""
-    yield (as_it_is := snapshot_in(rzx.first_snapshot)), Player(rzx, model)
+    yield (as_it_is := snapshot_in(rzx.first_snapshot)), RzxPlayer(rzx, model)
     start_t = recorded_start_t(rzx, model)
-    if in_step := Player(rzx, model, start_t).snapshot_at_start():
-        yield in_step, Player(rzx, model, start_t)
-    yield as_it_is, Player(rzx, model, only_halts=True)
+    if in_step := RzxPlayer(rzx, model, start_t).snapshot_at_start():
+        yield in_step, RzxPlayer(rzx, model, start_t)
+    yield as_it_is, RzxPlayer(rzx, model, only_halts=True)
 
 
-def _try(snapshot: Snapshot, player: Player, model: Model, kempston: bool) -> _Trial:
+def _try(snapshot: Snapshot, player: RzxPlayer, model: Model, kempston: bool) -> _Trial:
     """Run the reference machine just behind the player, with the keys that it gives away."""
     engine = MachineEngine(model, MachineSettings(), kempston)
     engine.start(snapshot)

@@ -14,8 +14,8 @@ from rig.vision.calibrate.learning import learn_from_card, palette_error
 from rig.vision.geometry import Geometry, Sampler
 from rig.vision.golden.acuity import measured
 from rig.vision.locate.paper import locate
-from rig.vision.read.drift import View
-from rig.vision.read.reader import Reader
+from rig.vision.read.drift import FrameView
+from rig.vision.read.reader import read_sampled
 from rig.vision.uncalibrated.hues import surrounding_colour
 from rig.wires.boundary import Camera, Image
 
@@ -58,7 +58,7 @@ def check_legible(screen: Screen, cure: str) -> None:
         )
 
 
-def check_palette(view: View, cure: str) -> None:
+def check_palette(view: FrameView, cure: str) -> None:
     """Raise VideoFault if the card's colours have changed in a way that cannot be followed."""
     if palette_error(view.planes, view.response) > _MOST_PALETTE_ERROR:
         raise VideoFault(
@@ -119,10 +119,10 @@ def _newer_field(images: list[Image], calibration: Calibration) -> int | None:
     """Which lines of a woven frame are the newer, by the frame counts. None if it is not woven."""
     if not calibration.geometry.has_whole_fields:
         return None
-    even, odd = (Reader(Sampler(calibration.geometry, f), calibration.response) for f in (0, 1))
+    fields = [Sampler(calibration.geometry, field) for field in (0, 1)]
     leads = []
     for image in images:
-        counts = card.counters(even.read(image)), card.counters(odd.read(image))
-        if counts[0] and counts[1]:
-            leads.append((counts[1].frame - counts[0].frame + 1) % card.COUNTER_WRAP - 1)
+        even, odd = (card.counters(read_sampled(image, f, calibration.response)) for f in fields)
+        if even and odd:
+            leads.append((odd.frame - even.frame + 1) % card.COUNTER_WRAP - 1)
     return {-1: 0, 1: 1}.get(round(np.median(leads))) if leads else None

@@ -11,7 +11,7 @@ from rig.bench.bench import Sighting
 from rig.errors import BenchFault
 from rig.screen.screen import UNKNOWN, UNKNOWN_SHAPE, Screen
 from rig.vision.calibrate.calibration import Calibration
-from rig.vision.locate.movement import Placement, placement_of
+from rig.vision.locate.movement import PicturePlace, is_between_pixels, placement_of
 from rig.vision.no_signal import (
     could_be_no_signal,
     has_lost_colour,
@@ -168,16 +168,20 @@ class CalibratedCamera:
         if screen.border is None and could_be_no_signal(screen):
             refuse_no_signal(image)
         if not self.calibration.noisy and shows_grabbers_words(screen):
+            if is_between_pixels(
+                image, self.calibration.geometry, self.calibration.field, response
+            ):
+                raise PictureMoved(f"The picture has moved {_CURE}")
             raise NoSignal("some words of its own")
         if has_lost_colour(planes, response.palette):
             raise NoColour
         placement = placement_of(screen, planes.luma, response.palette)
-        if placement is Placement.MOVED:
+        if placement is PicturePlace.MOVED:
             raise PictureMoved(f"The picture has moved {_CURE}")
         is_blank = could_be_no_signal(screen) and not is_a_spectrums_border(
             planes, self.calibration.response
         )
-        return screen, is_blank or placement is Placement.TEXT_ASTRAY
+        return screen, is_blank or placement is PicturePlace.TEXT_ASTRAY
 
 
 def _identical(image: Image, other: Image) -> bool:

@@ -139,9 +139,10 @@ class RunningCard:
         lit = keys_seen(self._seen[-1].screen) or frozenset()
         if others := lit - (keys_seen(first.screen) or set()) - {key}:
             raise KeysDead(f"Key {key} reaches the Spectrum as {_names(others)}. Run `rig doctor`.")
-        if 2 * lost > presses or key not in lit:
+        reached = presses - lost if key in lit else 0
+        if 2 * reached < presses:
             raise KeysDead(
-                f"Key {key} reached the test card {(presses - lost) * (key in lit)} times in "
+                f"Key {key} reached the test card {reached} times in "
                 f"{presses}. Check the adapter's keyboard leads; `rig doctor` tests each key."
             )
         return KeyCount(presses, lost, doubled)

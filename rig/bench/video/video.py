@@ -44,8 +44,8 @@ from rig.vision.card import is_card
 from rig.vision.drawing import overlay
 from rig.vision.geometry import Floats
 from rig.vision.golden.comparing import Comparer
+from rig.vision.golden.discrepancies import Detail
 from rig.vision.golden.files import Golden
-from rig.vision.golden.findings import Detail
 from rig.vision.golden.pooling import pool, pooled_border
 from rig.vision.locate.paper import locate
 from rig.vision.no_signal import BARS, no_signal

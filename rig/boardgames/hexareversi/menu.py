@@ -105,7 +105,10 @@ class MenuSettings:
         }
 
     def offered(self, seats: Seats) -> Mapping[MenuLine, str]:
-        """What each line should show after a match like this one, whose seed was one less."""
+        """What each line should show on coming back from the previous match.
+
+        That match had these settings but a seed of one less, and the menu adds one to its seed.
+        """
         # The menu's seed stops at its largest, where the rig's goes round to 0.
         return replace(self, seed=LARGEST_NUMBER if self.seed == 0 else self.seed).values(seats)
 
@@ -199,7 +202,7 @@ def _value_after(shown: str, key: Key, line: MenuLine) -> str | None:
 
 def _changing_key(shown: str, wanted: str, words: Sequence[str]) -> Key:
     if not words:
-        # Digits roll in from the right, so those that are shown may be a start on the rest.
+        # Digits roll in from the right, so the last ones shown may already begin the number.
         typed = max(count for count in range(DIGITS) if shown.endswith(wanted[:count]))
         return parse_key(wanted[typed])
     start = words.index(shown) if shown in words else 0
@@ -207,4 +210,5 @@ def _changing_key(shown: str, wanted: str, words: Sequence[str]) -> Key:
 
 
 def _shorter_way(start: int, end: int, ring_size: int, onward: Key, back: Key) -> Key:
+    """The key that leads from `start` to `end` sooner, in a list that wraps round."""
     return onward if 2 * ((end - start) % ring_size) <= ring_size else back

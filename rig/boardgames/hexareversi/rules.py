@@ -25,19 +25,19 @@ _RING = dict.fromkeys(("d4", "f5", "e6"), OWNERS[0]) | dict.fromkeys(("e4", "f6"
 
 
 @dataclass(frozen=True)
-class Weighing(Strategy):
-    """Takes the first of the moves that are worth most, and passes only when it has none."""
+class Scoring(Strategy):
+    """Takes the first of the moves that score most, and passes only when it has none."""
 
-    worth: Callable[[Stones, str], float]
+    score: Callable[[Stones, str], float]
 
     def scores(self, position: Position) -> Mapping[Move, float]:
         stones = Stones.of(position)
-        return {move: self.worth(stones, move) for move in stones.moves()} or {PASS: 0}
+        return {move: self.score(stones, move) for move in stones.moves()} or {PASS: 0}
 
 
 @dataclass(frozen=True)
-class Lottery(Weighing):
-    """Draws one of the moves that are worth most, with a chance in proportion to its tickets."""
+class Lottery(Scoring):
+    """Draws one of the moves that score most, with a chance in proportion to its tickets."""
 
     tickets: Callable[[Stones, str], int]
 
@@ -63,10 +63,10 @@ def _t77(stones: Stones, move: str) -> float:
 
 
 STRATEGIES: Mapping[str, Strategy] = {
-    "t77": Weighing(_t77),
-    "stability": Weighing(lambda _stones, move: VALUES[move]),
-    "mobility": Weighing(_mobility),
-    "greedy": Weighing(Stones.turned_count),
+    "t77": Scoring(_t77),
+    "stability": Scoring(lambda _stones, move: VALUES[move]),
+    "mobility": Scoring(_mobility),
+    "greedy": Scoring(Stones.turned_count),
     "random": Lottery(lambda _stones, _move: 0, lambda _stones, _move: 1),
     "greedy-random": Lottery(lambda _stones, _move: 0, Stones.turned_count),
     "value-random": Lottery(lambda _stones, move: COURSE_VALUES[move], Stones.turned_count),

@@ -1,4 +1,4 @@
-"""The terms of HexaReversi's strategies, for the diagnosis, and the mistakes that each invites."""
+"""The terms of HexaReversi's scores, each with the mistakes that the diagnosis looks for."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -20,16 +20,17 @@ _CORNER_VALUE = 9
 @cache
 def formulas() -> Mapping[str, Formula]:
     counts = (_replies(), _turned())
-    t77 = partial(Formula, (_position(VALUES, "the course's", COURSE_VALUES), *counts))
-    course = partial(Formula, (_position(COURSE_VALUES, "t77's", VALUES), *counts))
+    own_terms = (_position(VALUES, "the course's", COURSE_VALUES), *counts)
+    course_terms = (_position(COURSE_VALUES, "t77's", VALUES), *counts)
+    product = partial(Formula, multiplies=True)
     return {
-        "t77": t77({"position": 1, "replies": -1}, multiplies=True),
-        "stability": t77({"position": 1}, multiplies=True),
-        "mobility": t77({"replies": -1}, multiplies=True),
-        "greedy": t77({"stones-turned": 1}, multiplies=True),
-        "random": t77({}, multiplies=True, any_of_equals=True),
-        "greedy-random": t77({}, multiplies=True, any_of_equals=True),
-        "value-random": course({"position": 1}, multiplies=True, any_of_equals=True),
+        "t77": product(own_terms, {"position": 1, "replies": -1}),
+        "stability": product(own_terms, {"position": 1}),
+        "mobility": product(own_terms, {"replies": -1}),
+        "greedy": product(own_terms, {"stones-turned": 1}),
+        "random": product(own_terms, {}, any_of_equals=True),
+        "greedy-random": product(own_terms, {}, any_of_equals=True),
+        "value-random": product(course_terms, {"position": 1}, any_of_equals=True),
     }
 
 

@@ -47,7 +47,9 @@ class InkWar(Game):
         keeps_layout = changes.model_fields_set <= {"format", "variants"}
         try:
             return [
-                InkWarView(name + label, base.under(changes), is_own=base.exact and keeps_layout)
+                InkWarView(
+                    name + label, base.overridden_by(changes), is_own=base.exact and keeps_layout
+                )
                 for name, base in zip(names, map(_built_in, names), strict=True)
             ]
         except ValidationError as error:
@@ -77,7 +79,7 @@ class InkWar(Game):
 @cache
 def _built_in(name: str) -> Profile:
     own_part, base = read_yaml(_FOLDER / f"{name}.yaml", Profile), _BASES[name]
-    return own_part if base is None else _built_in(base).under(own_part)
+    return own_part if base is None else _built_in(base).overridden_by(own_part)
 
 
 def _resolve(profile: str | None) -> tuple[list[str], Profile]:

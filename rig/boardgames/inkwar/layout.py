@@ -30,7 +30,9 @@ def agrees(screen: Screen, item: Text) -> bool:
 
 def shows(screen: Screen, item: Text) -> bool:
     """Whether the text is there. A poor picture may cost it a third of its characters."""
-    unread = text_at(screen, item, len(item.text)).count(UNKNOWN_SHAPE)
+    shown = text_at(screen, item, len(item.text))
+    if not (unread := shown.count(UNKNOWN_SHAPE)):
+        return shown == item.text
     return agrees(screen, item) and 3 * unread <= len(item.text.replace(" ", ""))
 
 

@@ -146,7 +146,7 @@ class Profile(VersionedModel):
     known_faults: tuple[Literal["stale-cursor"], ...] = ()
     exact: bool = False
 
-    def under(self, changes: "Profile") -> "Profile":
+    def overridden_by(self, changes: "Profile") -> "Profile":
         """This profile, overridden by whatever `changes` sets. Sections are merged key by key."""
         merged = self.model_dump()
         # Whoever changes a paper may well have changed the ink on it too.

@@ -20,13 +20,23 @@ def title(profile: Profile) -> Rendering:
     )
 
 
+def backdrop(profile: Profile) -> tuple[Part, ...]:
+    """Render what is behind and around the board, which never changes."""
+    return (*_background(profile), *_frame(profile))
+
+
 def board(
-    profile: Profile, rules: Rules, expected: Expectation, reading: Reading, results: Results | None
+    profile: Profile,
+    rules: Rules,
+    behind: tuple[Part, ...],
+    expected: Expectation,
+    reading: Reading,
+    results: Results | None,
 ) -> Rendering:
-    """Render the board, with `results` if any show. The cursor is drawn where it is seen."""
+    """Render the board on its backdrop, with any `results`. The cursor is where it is seen."""
     position, colours = expected.position, profile.colours
     sides = (colours.red, colours.blue)
-    parts = [*_background(profile), *_frame(profile), *_cells(profile, rules, position, reading)]
+    parts = [*behind, *_cells(profile, rules, position, reading)]
     parts += _scores(profile, rules, position)
     parts += map(_text, _level(profile, expected.seats[1]))
     if profile.turn:
@@ -75,8 +85,7 @@ def _cells(profile: Profile, rules: Rules, position: Position, reading: Reading)
         rules.cells, position.cells, layout.board_places(profile), strict=True
     ):
         if cell not in reading.cursors:
-            part = Part("board", *place, "", size=(1, 1), cell=cell)
-            yield _painted(part, shades[owner], colours.ink) if profile.exact else part
+            yield _plain_cell(cell, place, shades[owner] if profile.exact else None, colours.ink)
             continue
         part = Part("cursor", *place, marks[owner], cell=cell)
         if profile.exact:
@@ -86,6 +95,12 @@ def _cells(profile: Profile, rules: Rules, position: Position, reading: Reading)
             part = _painted(part, shade, ink if profile.cursor_marks else None)
             part = part._replace(paper=None) if others else part
         yield part
+
+
+@lru_cache(maxsize=256)
+def _plain_cell(cell: str, place: tuple[int, int], paper: Shade | None, ink: Shade | None) -> Part:
+    part = Part("board", *place, "", size=(1, 1), cell=cell)
+    return part if paper is None else _painted(part, paper, ink)
 
 
 def _scores(profile: Profile, rules: Rules, position: Position) -> Iterator[Part]:

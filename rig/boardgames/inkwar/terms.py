@@ -1,4 +1,4 @@
-"""The terms of Ink War's scores, for the diagnosis, and the mistakes that each invites."""
+"""The terms of Ink War's scores, each with the mistakes that the diagnosis looks for."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
@@ -111,6 +111,8 @@ def _position(terrain: Terrain) -> Term:
 
 
 def _other_tables(terrain: Terrain) -> Iterator[tuple[str, float, list[int], str | None]]:
+    """Wrong tables of bonuses, each as the arguments of `other_table`."""
+
     def bonuses(edges: Collection[tuple[int, int]]) -> list[int]:
         return [terrain.bonuses[count] for count in _edges_touched(edges)]
 

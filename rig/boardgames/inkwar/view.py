@@ -54,7 +54,8 @@ class InkWarView(View):
         # Most frames repeat the one before, and most cells each other.
         self._read_cached = lru_cache(maxsize=4)(self._read)
         self._meaning_cached = lru_cache(maxsize=256)(self._meaning)
-        self._render_cached = lru_cache(maxsize=8)(partial(screens.board, profile, self.rules))
+        render = partial(screens.board, profile, self.rules, screens.backdrop(profile))
+        self._render_cached = lru_cache(maxsize=8)(render)
 
     def read(self, screen: Screen) -> Reading:
         return self._read_cached(screen)

@@ -113,11 +113,8 @@ def _run_game(
             if not loop.state.judge.has_errors:
                 raise
             # What was found before stands, and might not come again.
-            finished, seconds, suspects = (
-                False,
-                loop.state.now_s - began_s,
-                usual_suspects(loop.state),
-            )
+            finished, seconds = False, loop.state.now_s - began_s
+            suspects = usual_suspects(loop.state)
         judge = loop.state.judge
         # A wrong move is seen on a picture that is right in every other way. Anything else
         # could be the doing of bad video or a lost key.

@@ -15,9 +15,9 @@ from rig.vision.drawing import draw_screen
 
 _BEFORE = 4
 _AFTER = 3
-"""A clip has this many changes of picture on each side of the frame that was judged."""
+"""How many changes of picture a finding's clip has before and after the frame that was judged."""
 JUDGED_CLIP_FRAME = f"clip-{_BEFORE}.jpg"
-_WITH_LOSSLESS_NEIGHBOURS = 8
+_MOST_LOSSLESS_CLIPS = 8
 """Only this many clips keep lossless frames on each side. A build may be wrong at every ply, and a
 noisy frame takes most of a megabyte."""
 
@@ -78,8 +78,8 @@ class GameEvidence(Listener):
 
     def _begin_clip(self, folder: Path, judged: Sighting) -> None:
         self._clips += 1
-        clip = _Clip(folder, self._clips <= _WITH_LOSSLESS_NEIGHBOURS)
-        # The last change up to the judged frame shows what that frame does.
+        clip = _Clip(folder, self._clips <= _MOST_LOSSLESS_CLIPS)
+        # The last of these changes has the same picture as the judged frame, so leave it out.
         before = [s for s in self._changes if s.shown_s <= judged.shown_s][:-1]
         for number, sighting in enumerate([*before, judged], _BEFORE - len(before)):
             self._pictures.save(folder / f"clip-{number}.jpg", sighting.frame.image)

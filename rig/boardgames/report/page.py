@@ -17,9 +17,9 @@ _GAMES_WITH_PICTURES = 10
 
 
 def write_games_report(
-    kept: RunFolder, result: Result, run: RunRecord, events: Sequence[LogEvent]
+    run_folder: RunFolder, result: Result, run: RunRecord, events: Sequence[LogEvent]
 ) -> None:
-    folder = GamesFolder(kept.path)
+    folder = GamesFolder(run_folder.path)
     rules = rules_of(result)
     games = dict(enumerate(result.games, 1))
     failing = {number for number, _ in result.failures()}
@@ -72,7 +72,7 @@ def game_steps(
             found = {n: f for n, f in enumerate(findings) if f.observation == before.observations}
             ply = len(judge.moves)
             new_ply = (
-                ply > stepped_ply and folder.ply(ply).exists() and _on_board(judge, observation)
+                ply > stepped_ply and folder.ply(ply).exists() and _shows_board(judge, observation)
             )
             if found or new_ply:
                 stepped_ply = ply if new_ply else stepped_ply
@@ -89,7 +89,7 @@ def game_steps(
         before = judge
 
 
-def _on_board(judge: Judge, observation: Observation) -> bool:
+def _shows_board(judge: Judge, observation: Observation) -> bool:
     return bool(judge.moves or (observation.screen and judge.view.read(observation.screen).cells))
 
 
@@ -100,8 +100,8 @@ def _boards(
     move = after.moves[-1] if len(after.moves) > len(before.moves) else None
     expected = after.position
     # Beside an error, a warning's cells would only distract.
-    gravest = [finding for finding in found if finding.severity == "error"] or found
-    marked = {cell for finding in gravest for cell in finding.cells}
+    worst = [finding for finding in found if finding.severity == "error"] or found
+    marked = {cell for finding in worst for cell in finding.cells}
     for finding in found:
         if finding.kind == "wrong-move":
             expected = rules.after(before.position, finding.expected[0])
@@ -135,6 +135,7 @@ def _changed(names: tuple[str, ...], one: Position, other: Position) -> set[str]
 
 
 def _source(picture: Path, folder: GameFolder, embed: bool) -> str:
+    """A picture's URL: the picture itself, or a link to its file. Empty if there is no file."""
     if not picture.exists():
         return ""
     if embed:

@@ -26,7 +26,7 @@ from rig.loading.loader import LoadReport
 from rig.screen.screen import Colour
 
 _PLIES_PER_LINE = 16
-_ROUNDS_SHOWN = 6
+_MOVE_PAIRS_SHOWN = 6
 
 _MOST_BOARDS = 3
 _MOST_FINDINGS = 40
@@ -48,7 +48,7 @@ class Audience:
         """A game has begun. They are counted from 1."""
 
     def game_moved_on(self, judge: Judge) -> None:
-        """There is a new move or a new finding, or a tossed opening has been read."""
+        """There is a new move or a new finding, or a random opening has been read."""
 
     def game_ended(self, number: int, game: GameResult) -> None:
         """A game has ended, or was cut short."""
@@ -120,6 +120,7 @@ class LiveBoard(PlainLines):
 
 @contextmanager
 def following(console: Console) -> Iterator[Audience]:
+    """Show a run's progress: on a live board if this is a terminal, or else line by line."""
     with live_display(console) as live:
         yield LiveBoard(live) if live else PlainLines(console)
 
@@ -131,7 +132,7 @@ def board_and_moves(judge: Judge) -> RenderableType:
         beside.append(f" {side.name} {points:2} ", side_style(side.colour)).append(" ")
     beside.append("\n")
     wrong = {finding.ply for finding in judge.findings if finding.severity == "error"}
-    for first in range(0, len(moves), 2)[-_ROUNDS_SHOWN:]:
+    for first in range(0, len(moves), 2)[-_MOVE_PAIRS_SHOWN:]:
         beside.append(f"\n{first + 1:3}.", "dim")
         for ply, move in enumerate(moves[first : first + 2], first + 1):
             text, style = (f"{move}!", "bold red") if ply in wrong else (move, "")
@@ -176,12 +177,12 @@ def _print_findings(console: Console, result: Result, rules: Rules) -> None:
         console.print(Text.assemble(gap, (f"{label}:", style), " ", message))
         if with_board:
             boards += 1
-            console.print(_explained(finding, rules))
+            console.print(_board_of_finding(finding, rules))
     if (more := len(findings) - _MOST_FINDINGS) > 0:
         console.print(f"The report has {more:,} more.")
 
 
-def _explained(finding: Finding, rules: Rules) -> Text:
+def _board_of_finding(finding: Finding, rules: Rules) -> Text:
     position = rules.from_text(finding.position)
     expected = finding.expected if finding.kind == "wrong-move" else ()
     text = draw_board(rules, position, finding.cells, expected)

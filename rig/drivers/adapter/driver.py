@@ -35,8 +35,9 @@ _DEFAULT_TIMING = NibbleTiming()
 
 
 class Adapter:
-    """A Keyboard, and the rest of the adapter. All work joins one queue and is timed there.
+    """Drives the adapter: its keys, reset line, relay and tape output. It is a Keyboard.
 
+    All work joins one queue, and the adapter times it.
     After a BenchFault nothing is left queued, and the next call connects afresh.
     """
 
@@ -48,7 +49,7 @@ class Adapter:
         journal: Journal | None = None,
     ) -> None:
         self.settings = settings
-        self.resent_frames = 0
+        self.resends = 0
         self._port = port
         self._clock = clock
         self._journal = journal or Journal(clock)
@@ -142,7 +143,7 @@ class Adapter:
         self._finish()
 
     def ping(self) -> float:
-        """Measure the seconds that a frame and its acknowledgement take."""
+        """Measure the seconds that a message and its acknowledgement take."""
         with self._exchange():
             start_s = self._clock.now_s()
             self._write(encoding.wait(0))
@@ -178,6 +179,7 @@ class Adapter:
         """Play any tape, and return when it is over. `progress` is told the time left too."""
         stream = encode_tape(blocks)
         start_s, told_s = max(self._busy_until_s, self._clock.now_s()), -1
+        length_s = max(stream.seconds, 1.0)
 
         def report(_sent: int = 0) -> None:
             nonlocal told_s
@@ -186,7 +188,6 @@ class Adapter:
                 told_s, left = left_s, f"{left_s // 60}:{left_s % 60:02}"
                 progress(f"Playing the tape, {left} left", 1 - left_s / length_s)
 
-        length_s = max(stream.seconds, 1.0)
         with self._exchange():
             # The queue is kept full, since the two clocks drift apart over a long tape.
             self._session.write(stream.data, self._timeout_s() + stream.seconds, report)
@@ -276,7 +277,7 @@ class Adapter:
         self._session_is_usable = True
 
     def _note_resend(self) -> None:
-        self.resent_frames += 1
+        self.resends += 1
         self._journal.note("adapter", "no acknowledgement: sending again")
 
     def _queue(self, steps: TimedSteps) -> None:

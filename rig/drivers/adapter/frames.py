@@ -32,10 +32,10 @@ _GO: Keys = frozenset({Key.ENTER})
 """Down in the frame before frame 0, which tells the receiver to start the program in the next."""
 _LONGEST_GAP_FRAMES = 0xFF
 _MOVES_AT_ONCE = 8
-"""So short a message gets through a noisy line about half of the time."""
+"""The most moves in a message. One so short gets through a noisy line about half of the time."""
 _COPIES_WHEN_NOISY = 3
 _TRUSTED_S = 5.0
-"""For so long the two clocks drift apart by far less than a frame."""
+"""How long a Count is relied on. The two clocks drift apart by far less than a frame in that."""
 _SOONEST_AGAIN_S = 0.005
 
 _FAULTS: dict[int, str] = {
@@ -223,12 +223,12 @@ class FrameCounter:
         self.wait_for(0)
 
     def guess(self, model: Model, why: str) -> None:
-        """Take a program to have just started, out of step. Nothing may rely on its frames."""
+        """Note that a program has started out of step. Any use of its frames then raises `why`."""
         self.stop()
         self._frame_s, self._frame_0_s, self._fault = model.frame_s, self._clock.now_s(), why
 
     def stop(self) -> None:
-        """Take the program to be over."""
+        """Stop following the count, as the program is over."""
         self._end_chore()
         self._is_counting = False
 

@@ -25,7 +25,7 @@ _GREETING_S = 5.0
 _HELLO = bytes([MessageKind.HELLO])
 _OURS = Identity(NAME, VERSION)
 _MOST_KEPT = 64
-"""Of the messages that nobody has asked for yet. A Status tells all that earlier ones did."""
+"""How many unread messages are kept. Older ones can go, as a Status tells all that they did."""
 _STRAY_BYTES = 8
 """A board that is reset may leave this many on the line."""
 

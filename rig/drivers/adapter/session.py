@@ -1,7 +1,7 @@
 """A stream of bytes into the adapter's queue: each arrives once and in order, or the host is told.
 
-Every frame says where in the stream it belongs, and the adapter takes only the one that comes next,
-so sending a frame again is always safe.
+Every message says where in the stream it belongs, and the adapter takes only the one that comes
+next, so sending a message again is always safe.
 """
 
 from collections.abc import Callable
@@ -24,12 +24,13 @@ from rig.wires.adapter import (
 from rig.wires.boundary import Clock
 
 TRIES = 60
-"""Counted rather than timed, so that a host that stalls does not blame the adapter. Together they
-outlast a bootloader, so that a restart is reported as one."""
+"""How often a message is sent before the adapter is taken to have stopped. They are counted rather
+than timed, so that a host that stalls does not blame the adapter. Together they outlast a
+bootloader, so that a restart is reported as one."""
 KEEP_ALIVE_S = 0.25
 
-_MOST_FRAME_BYTES = 96
-_FEWEST_FRAME_BYTES = 4
+_MOST_MESSAGE_BYTES = 96
+_FEWEST_MESSAGE_BYTES = 4
 
 STOPPED = "The adapter has stopped answering. Check its USB cable."
 RESTARTED = (
@@ -64,7 +65,7 @@ class AdapterSession:
         # Positions in the stream, which here never wrap: taken <= accepted <= sent.
         self._taken = self._accepted = self._sent = 0
         self._idle = True
-        self._frame_bytes = _MOST_FRAME_BYTES
+        self._message_bytes = _MOST_MESSAGE_BYTES
 
     @property
     def finished(self) -> bool:
@@ -147,16 +148,16 @@ class AdapterSession:
 
     def _send_what_fits(self) -> None:
         end = self._accepted + len(self._unaccepted)
-        frames = []
-        while size := min(self._frame_bytes, end - self._sent):
+        messages = []
+        while size := min(self._message_bytes, end - self._sent):
             if self._sent + size > self._taken + QUEUE_BYTES:
                 break
-            frames.append(self._frame(size))
+            messages.append(self._message(size))
             self._sent += size
-        if frames:
-            self._line.send(*frames)
+        if messages:
+            self._line.send(*messages)
 
-    def _frame(self, size: int) -> bytes:
+    def _message(self, size: int) -> bytes:
         start = self._sent - self._accepted
         head = DATA_HEAD.pack(MessageKind.DATA, self.number, self._sent % POSITIONS)
         return head + self._unaccepted[start : start + size]
@@ -167,8 +168,8 @@ class AdapterSession:
             return
         self._on_resend()
         self._sent = self._accepted
-        # On a noisy line, short frames get through where long ones never would.
-        self._frame_bytes = max(self._frame_bytes // 2, _FEWEST_FRAME_BYTES)
+        # On a noisy line, short messages get through where long ones never would.
+        self._message_bytes = max(self._message_bytes // 2, _FEWEST_MESSAGE_BYTES)
 
     def _listen(self, within_s: float) -> bool:
         """Take in the adapter's messages, and say whether a status was among them."""
@@ -192,6 +193,6 @@ class AdapterSession:
             del self._unaccepted[:gained]
             self._accepted += gained
             self._sent = max(self._sent, self._accepted)
-            self._frame_bytes = min(self._frame_bytes + 1, _MOST_FRAME_BYTES)
+            self._message_bytes = min(self._message_bytes + 1, _MOST_MESSAGE_BYTES)
         self._taken += (status.taken - self._taken) % POSITIONS
         self._idle = status.state == AdapterState.IDLE

@@ -4,7 +4,7 @@ A video codec needs several times as many bytes for a scrolling game, and blurs 
 is split as the Spectrum splits it, into two shades for each cell and one bit for each pixel. The
 bits are laid out so that Deflate's search for repeats finds whatever has only scrolled.
 
-templates/film.js unpacks them, and docs/reference/films.md gives the bytes.
+templates/film.js unpacks them, and docs/reference/file-formats.md gives the bytes.
 """
 
 import zlib

@@ -73,12 +73,12 @@ class FilmRecorder:
         self._marks: deque[Mark] = deque(maxlen=MOST_STEPS)
         self._frames_per_s = 0.0
         self._is_rolling = False
-        self._trouble: Exception | None = None
+        self._error: Exception | None = None
 
     @property
     def now(self) -> int:
         """The place in the film that the test has reached."""
-        with self.keeping_trouble():
+        with self.deferring_errors():
             return self._takes[-1].end if self._takes else 0
         return 0
 
@@ -91,7 +91,7 @@ class FilmRecorder:
         """Film the program that is running, unless that is being done."""
         if self._is_rolling or not self.is_on:
             return
-        with self.keeping_trouble():
+        with self.deferring_errors():
             start, footage = self.next_take, bench.film(LONGEST_FILM_S)
             self._frames_per_s = bench.model.clock_hz / bench.model.frame_t
             self._takes.append(_Take(footage, start, 0 if from_load else footage.frame))
@@ -103,7 +103,7 @@ class FilmRecorder:
         """Stop filming until the next `roll`, since a load or a check is to replace the program."""
         if self._is_rolling:
             self._is_rolling = False
-            with self.keeping_trouble():
+            with self.deferring_errors():
                 self._takes[-1].footage.stop()
 
     def end(self) -> None:
@@ -127,8 +127,8 @@ class FilmRecorder:
     def make(self) -> Film | None:
         """End the film, and make it. None if no program ran."""
         self.end()
-        if self._trouble:
-            raise self._trouble
+        if self._error:
+            raise self._error
         earliest = max(self.now - self._longest, 0)
         takes = [take for take in self._takes if take.end >= earliest]
         if not (chunks := _last_chunks(_pictures(takes, earliest))):
@@ -152,12 +152,12 @@ class FilmRecorder:
         return round(LONGEST_FILM_S * self._frames_per_s)
 
     @contextmanager
-    def keeping_trouble(self) -> Iterator[None]:
+    def deferring_errors(self) -> Iterator[None]:
         """Do some of the film's work. Any error is kept for `make` to raise."""
         try:
             yield
-        except Exception as trouble:  # noqa: BLE001 - a film must never change a verdict
-            self._trouble = self._trouble or trouble
+        except Exception as error:  # noqa: BLE001 - a film must never change a verdict
+            self._error = self._error or error
 
 
 def _pictures(takes: list[_Take], earliest: int) -> Iterator[tuple[int, Shades]]:

@@ -12,25 +12,25 @@ function element(tag, parent, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
-/** The shades of each picture in a chunk. packing.py packs them. */
+/** Unpack a chunk into pictures, each with a palette index for every pixel. See packing.py. */
 async function unpack({at, layout, data}) {
   const packed = new Blob([Uint8Array.from(atob(data), letter => letter.charCodeAt(0))]);
   const inflated = packed.stream().pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(inflated).arrayBuffer());
   const pictures = [], byColumns = layout === "columns";
-  let pair = at.length * BIT_BYTES, spelt = pair + at.length * CELLS * 2;
+  let pairAt = at.length * BIT_BYTES, rawAt = pairAt + at.length * CELLS * 2;
   for (let number = 0; number < at.length; number++) {
     const bits = number * BIT_BYTES, picture = new Uint8Array(PIXELS), before = pictures.at(-1);
     if (layout === "changes" && number) {
       for (let i = bits; i < bits + BIT_BYTES; i++) bytes[i] ^= bytes[i - BIT_BYTES];
     }
     for (let cell = 0; cell < CELLS; cell++) {
-      const dark = bytes[pair++], light = bytes[pair++];
+      const dark = bytes[pairAt++], light = bytes[pairAt++];
       const corner = Math.floor(cell / COLUMNS) * CELL * WIDTH + cell % COLUMNS * CELL;
       for (let y = 0; y < CELL; y++) {
         for (let x = 0, pixel = corner + y * WIDTH; x < CELL; x++, pixel++) {
           const bit = byColumns ? bytes[bits + cell * CELL + x] << y : bytes[bits + (pixel >> 3)] << x;
-          if (dark === SPELT_OUT) picture[pixel] = bytes[spelt++];
+          if (dark === SPELT_OUT) picture[pixel] = bytes[rawAt++];
           else if (dark === UNCHANGED) picture[pixel] = before[pixel];
           else picture[pixel] = bit & 0x80 ? light : dark;
         }
@@ -52,11 +52,11 @@ function paint(canvas, colourOf) {
     image.data[i++] = 255;
   }
   small.getContext("2d").putImageData(image, 0, 0);
-  place(canvas, small);
+  drawCentred(canvas, small);
 }
 
 /** Draw an image in the middle of a canvas, at the film's own scale if it fits. */
-function place(canvas, image) {
+function drawCentred(canvas, image) {
   const context = canvas.getContext("2d");
   const zoom = Math.min(canvas.width / Math.max(WIDTH, image.width), canvas.height / image.height);
   const width = image.width * zoom, height = image.height * zoom;
@@ -102,7 +102,7 @@ class Side {
     return underWay >= 0 ? underWay : steps.findLastIndex(step => step.start <= at);
   }
 
-  /** The step whose still has this caption: the chosen one if it has, or else the last. */
+  /** The number of a step that has a picture for this view: the chosen one, or else the last. */
   stepWith(view, chosen) {
     const {steps} = this.film;
     return steps[chosen]?.stills[view] ? chosen : steps.findLastIndex(step => step.stills[view]);
@@ -119,7 +119,7 @@ class Side {
     paint(canvas, pixel => this.film.palette[picture[pixel]]);
   }
 
-  /** Show the keys and the step of a moment, and return the words for it. */
+  /** Show the keys and the step of a moment, and return its caption. */
   describe(at, number, view) {
     const {takes, presses, steps} = this.film, step = steps[number];
     const take = takes.findLast(each => each.start <= at) ?? takes[0];
@@ -133,7 +133,7 @@ class Side {
       const words = [this.rows.length ? "" : step?.label, step?.said];
       this.root.querySelector(".film-said").textContent = words.filter(Boolean).join(": ");
     }
-    const frame = `${view ?? "Frame"} ${view ? "at frame " : ""}${at - take.start + take.first_frame}`;
+    const frame = `${view ? `${view} at frame` : "Frame"} ${at - take.start + take.first_frame}`;
     const words = down.length ? `${frame}, ${down.join(" + ")} down` : frame;
     return this.root.querySelector("figcaption").textContent = words;
   }
@@ -188,7 +188,8 @@ class Side {
 }
 
 /**
- * The time line that the films share. It is cut at each anchor, which has a place in each film.
+ * The time line that the films share. An anchor is a moment at which they are lined up: the load,
+ * and perhaps the start of each step. It has a frame on the line (`at`) and in each film (`places`).
  * A film that reaches its next anchor first stands still until the other has too.
  */
 class TimeLine {
@@ -225,6 +226,7 @@ class Player {
   /** The step that was picked, of the leading film. Several may share a frame. */
   chosen = null;
   #playing = null;
+  /** Counts the calls of #show, so that one which a later one has overtaken draws nothing. */
   #turn = 0;
 
   constructor(root) {
@@ -232,7 +234,7 @@ class Player {
     this.root = root;
     this.sides = all("script").map((script, n) =>
       new Side(JSON.parse(script.textContent), all(".film-side")[n], all(".film-lanes")[n]));
-    // The steps that the buttons follow are those of a film that went wrong, or else the last's.
+    // The step buttons follow one film, the leader: one with a failed step, or else the last.
     const wrong = this.sides.findLastIndex(side => side.film.steps.some(step => step.answer !== "met"));
     this.leader = wrong >= 0 ? wrong : this.sides.length - 1;
     this.steps = this.sides[this.leader].film.steps;
@@ -245,7 +247,7 @@ class Player {
     for (const button of all("[data-do]")) button.onclick = () => this[button.dataset.do]();
     for (const button of this.viewButtons) {
       const {view} = button.dataset;
-      button.onclick = () => this.flip(view);
+      button.onclick = () => this.showView(view);
       button.disabled = view !== "Film" && this.sides.every(side => side.stepWith(view) < 0);
     }
     this.sides[0].rows.forEach((row, number) => row.onclick = () => this.choose(number));
@@ -283,7 +285,7 @@ class Player {
     this.go(this.line.at(this.leader, this.steps[number].end), "Film", number);
   }
 
-  flip(view) {
+  showView(view) {
     if (view === "Film") return this.go(this.at, view, this.chosen);
     const leads = this.sides[this.leader].stepWith(view) >= 0;
     const n = leads ? this.leader : this.sides.findIndex(side => side.stepWith(view) >= 0);
@@ -343,7 +345,7 @@ class Player {
       End: isWithin && (() => this.go(this.line.end)),
       n: () => this.nextDifference(),
     };
-    for (const {dataset: {view}} of this.viewButtons) actions[view[0].toLowerCase()] = () => this.flip(view);
+    for (const {dataset: {view}} of this.viewButtons) actions[view[0].toLowerCase()] = () => this.showView(view);
     const action = actions[key.length === 1 ? key.toLowerCase() : key];
     if (action) action();
     return Boolean(action);
@@ -387,7 +389,7 @@ class Player {
         side.draw(pictures[n]);
         return side.describe(places[n], chosen[n] ?? side.stepAt(places[n]));
       }
-      place(side.canvas, stills[n]);
+      drawCentred(side.canvas, stills[n]);
       return side.describe(side.film.steps[withStill[n]].end, withStill[n], view);
     });
     if (this.between) this.#showDifference(...pictures);

@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rig.exploring.activity import Feature, Use
-from rig.exploring.code import Instruction
-from rig.exploring.faults import Cause, CrashCheck, Fault, Symptom
+from rig.exploring.faults import Cause, CrashDetector, Fault, Symptom
 from rig.exploring.routes import Route, Setup
-from rig.exploring.stalls import Stall
+from rig.exploring.stalls import EndlessLoop
 from rig.exploring.tracer import Tracer
 from rig.exploring.traps.trap import (
     SHOWING_FRAMES,
     DifferenceTrap,
     Trap,
-    brought_on,
     first_difference,
     frames_of,
+    instruction_causing,
     picture_at_end,
 )
+from rig.programs.code import Instruction
+from rig.spectrum.snapshot import RAM_START
 
 _FILLS = (0xFF, 0x55, 0xAA, 0x3C, 0x81, 0x07)
 _FEWEST_SHOWN = 8
@@ -36,7 +37,7 @@ class InterruptByte(DifferenceTrap):
         "does not point to a table of 257 equal bytes."
     )
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         if fault := super().find(route, known):
             return fault
         if (frame := first_difference(self.usual, self.differing, route)) is None:
@@ -48,7 +49,7 @@ class InterruptByte(DifferenceTrap):
         return self._setter(fault.route)
 
     def _setter(self, route: Route) -> Instruction | None:
-        return brought_on(self.usual, route, lambda tracer: tracer.has_uneven_vectors)
+        return instruction_causing(self.usual, route, lambda tracer: tracer.has_uneven_vectors)
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,12 @@ class UnclearedRam(DifferenceTrap):
     feature = None
     harm = "If RAM was not cleared it {symptom}: {culprit} reads memory that nothing has set."
 
-    def obstacle(self, uses: Sequence[Use]) -> str | None:
+    def reason_to_skip(self, uses: Sequence[Use]) -> str | None:
         if self.usual.snapshot.unset:
             return None
         return "Not tried: a snapshot does not show which bytes the program leaves unset."
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         if fault := super().find(route, known):
             return fault
         if (frame := first_difference(self.usual, self.differing, route)) is None:
@@ -124,7 +125,7 @@ class UnclearedRam(DifferenceTrap):
         setup = self._unset_only(addresses)
         if fault.symptom is Symptom.PICTURE:
             return picture_at_end(setup, fault.route) != picture_at_end(self.usual, fault.route)
-        found = CrashCheck(setup).find(fault.route, [fault.stall] if fault.stall else [])
+        found = CrashDetector(setup).find(fault.route, [fault.stall] if fault.stall else [])
         return found is not None and found.symptom is fault.symptom
 
     def _unset_only(self, addresses: Sequence[int]) -> Setup:
@@ -137,7 +138,7 @@ class UnclearedRam(DifferenceTrap):
 def _has_spread(one: Tracer, other: Tracer, addresses: Sequence[int]) -> bool:
     """Whether two machines differ in more than these addresses."""
     first, second = (np.frombuffer(each.machine.snapshot().ram, np.uint8) for each in (one, other))
-    differing = np.flatnonzero(first != second) + 0x4000
+    differing = np.flatnonzero(first != second) + RAM_START
     is_within = (differing >= addresses[0]) & (differing <= addresses[-1])
     return one.registers != other.registers or not is_within.all()
 
@@ -148,8 +149,8 @@ class ContendedI(Trap):
     title = "I in contended memory"
     feature = Feature.CONTENDED_I
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
-        """A moment of it, as while a bank is being filled, is let pass."""
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
+        """Find snow that lasts. A moment of it, as while a bank is being filled, is no fault."""
         tracer, clear_frame = Tracer(self.usual, notes_reads=False), -1
         for frame in frames_of(tracer, route):
             if not tracer.has_snow:
@@ -159,7 +160,9 @@ class ContendedI(Trap):
         else:
             return None
         shown = route.until(tracer.frame)
-        culprit = brought_on(self.usual, shown, lambda each: each.has_snow, max(clear_frame, 0))
+        culprit = instruction_causing(
+            self.usual, shown, lambda each: each.has_snow, max(clear_frame, 0)
+        )
         said = (
             f"Register I points into contended memory, at {tracer.machine.core.registers.i:02X}00, "
             "after {culprit}. That puts snow on the picture, and can crash a 128."

@@ -1,13 +1,12 @@
-"""The traps of the later models: what a 128 does to a 48K program, and a +2A's paging ports."""
+"""The trap of a 128: what it does to a 48K program."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from rig.exploring.activity import Feature, PagingWrite, Use
-from rig.exploring.code import Instruction, is_own
-from rig.exploring.faults import Cause, CrashCheck, Fault, Symptom
+from rig.exploring.activity import A14, Feature, Use
+from rig.exploring.faults import Cause, CrashDetector, Fault, Symptom
 from rig.exploring.routes import Route, Setup
-from rig.exploring.stalls import Stall
+from rig.exploring.stalls import EndlessLoop
 from rig.exploring.tracer import Tracer
 from rig.exploring.traps.trap import (
     SHOWING_FRAMES,
@@ -25,13 +24,10 @@ _EXTRA_BANKS = (1, 3, 4, 6)
 _A_TEST_BYTES = 32
 """The most that a program stores there only to find out which model it is on."""
 _DELAYS_FRAMES = (1, 7)
-_A14 = 0x4000
-_PLUS_2A_LINES, _PLUS_2A_PORT = 0xF002, 0x1000
-_ALL_RAM, _HIGH_ROM = 0x01, 0x04
 _LOCK = 0x20
 
 
-def _uses_extra_banks(tracer: Tracer) -> bool:
+def uses_extra_banks(tracer: Tracer) -> bool:
     banks = tracer.machine.snapshot().banks
     used = (BANK_BYTES - banks[number].count(0) for number in _EXTRA_BANKS if number in banks)
     return sum(used) > _A_TEST_BYTES
@@ -54,19 +50,19 @@ class On128(Trap):
         snapshot = free_to_page(self.usual.snapshot)
         return replace(self.usual, snapshot=snapshot, model=ZX128, usr0=True)
 
-    def obstacle(self, uses: Sequence[Use]) -> str | None:
+    def reason_to_skip(self, uses: Sequence[Use]) -> str | None:
         if self.on_48k is None:
             return "It is a 128's program."
         return None if uses or not self.usual.model.has_paging else "It leaves the paging alone."
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         if self.on_48k is None:
             return None
         on_48k = replace(self.on_48k, kempston=self.usual.kempston)
         locked = replace(on_48k, model=ZX128)
         return self._by_paging(route, known, locked) or self._by_model(route, known, on_48k)
 
-    def _by_paging(self, route: Route, known: Sequence[Stall], locked: Setup) -> Fault | None:
+    def _by_paging(self, route: Route, known: Sequence[EndlessLoop], locked: Setup) -> Fault | None:
         """Harm that the program does by paging, and does not do if the paging is locked."""
         tracer, stray = Tracer(self.on_128), None
         home, was_empty = tracer.paging, True
@@ -76,7 +72,7 @@ class On128(Trap):
                     break
                 stray = frame, changes[-1]
             if changes or frame % SHOWING_FRAMES == 0:
-                was_empty = not _uses_extra_banks(tracer)
+                was_empty = not uses_extra_banks(tracer)
         if stray is None:
             return None
         frame, write = stray
@@ -94,60 +90,26 @@ class On128(Trap):
             did, machines = "reads a port that the 128 takes for a write to 7FFD", "the 128 and +2"
         else:
             did = f"writes {write.value:02X} to port {write.port:04X}"
-            machines = "the 128, +2, +2A and +3" if write.port & _A14 else "the 128 and +2"
+            machines = "the 128, +2, +2A and +3" if write.port & A14 else "the 128 and +2"
         said = f"On a 128 it {{symptom}}: {{culprit}} {did}, which pages memory."
         return fault.blamed_on(culprit, Cause(self.name, said, machines, locked))
 
-    def _by_model(self, route: Route, known: Sequence[Stall], on_48k: Setup) -> Fault | None:
+    def _by_model(self, route: Route, known: Sequence[EndlessLoop], on_48k: Setup) -> Fault | None:
         """A crash that comes on a 128 however the keys are timed, and never on a 48K."""
         fault = self._crash_only_on(self.on_128, on_48k, route, known)
         if fault is None:
             return None
         tracer = Tracer(self.on_128)
         tracer.follow(route.presses, fault.route.frames - 2)
-        if _uses_extra_banks(tracer):
+        if uses_extra_banks(tracer):
             return None
         stalls = [fault.stall] if fault.stall else []
         for frames in (0, *_DELAYS_FRAMES):
             later = fault.route.delayed(frames).then_idle(SHOWING_FRAMES)
-            there, here = (CrashCheck(each).find(later, stalls) for each in (self.on_128, on_48k))
+            there, here = (
+                CrashDetector(each).find(later, stalls) for each in (self.on_128, on_48k)
+            )
             if there is None or (here and here.symptom is fault.symptom):
                 return None
         said = "On a 128 it {symptom}, at {culprit}. On a 48K it does not."
         return replace(fault, cause=Cause(self.name, said, "the 128 and later models", on_48k))
-
-
-@dataclass(frozen=True)
-class OnPlus2A(Trap):
-    """The +2A is not simulated, so this goes by how it decodes the ports that are written."""
-
-    name = "+2a"
-    title = "A +2A's paging ports"
-    feature = Feature.PAGING
-
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
-        tracer, pending = Tracer(self.usual, notes_code=True), None
-        for frame in frames_of(tracer, route):
-            done = tracer.take_activity()
-            if pending and not all(map(is_own, done.code)):
-                return self._fault(route, *pending, "changes ROMs, while the program uses one")
-            second = [each for each in done.paging if each.port & _PLUS_2A_LINES == _PLUS_2A_PORT]
-            if second and second[-1].value & _ALL_RAM:
-                return self._fault(route, frame, second[-1], "puts RAM in the place of the ROM")
-            if second:
-                pending = None if second[-1].value & _HIGH_ROM else (frame, second[-1])
-            for write in done.paging:
-                is_missed = write.changed and not write.port & _A14 and write not in second
-                if is_missed and _uses_extra_banks(tracer) and not tracer.stop:
-                    return self._fault(route, frame, write, "does nothing, though it pages a 128")
-        return None
-
-    def _fault(self, route: Route, frame: int, write: PagingWrite, effect: str) -> Fault:
-        culprit: Instruction | None = last_to_run(self.usual, route.until(frame + 1), {write.place})
-        said = (
-            f"{{culprit}} writes {write.value:02X} to port {write.port:04X}. "
-            f"On a +2A that {effect}."
-        )
-        cause = Cause(self.name, said, "the +2A and +3", self.usual)
-        shown = route.until(frame + SHOWING_FRAMES)
-        return Fault(Symptom.UNSEEN, culprit, self.usual, shown, cause=cause)

@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
-from rig.exploring.activity import Activity, Feature, cells_differing
-from rig.exploring.code import Instruction, Place, is_own
+from rig.exploring.activity import Activity, Feature, cells_differing, code_without_joystick
 from rig.exploring.faults import Fault
-from rig.exploring.routes import Route
-from rig.exploring.stalls import Stall
+from rig.exploring.routes import Route, Setup
+from rig.exploring.stalls import EndlessLoop
 from rig.exploring.tracer import Tracer, Waypoint
 from rig.exploring.traps.trap import SHOWING_FRAMES, DifferenceTrap, frames_of
+from rig.programs.code import Instruction, Place, is_own
 from rig.spectrum.cells import Flags
-from rig.spectrum.keys import Joy
+from rig.spectrum.keys import Joy, parse_key
 from rig.spectrum.presses import NO_KEYS, FramePress, Keys, Presses
 
 _SAMPLES, _SAMPLE_FRAMES = 12, 5
@@ -25,6 +25,8 @@ _HOLD_FRAMES = _TRIAL_FRAMES // 2
 _REFRESH_SHIFTS = (0, 37, 90)
 _MOST_EXPERIMENTS = 3
 _STEPS_TO_REJOIN = 3000
+_MENUS = tuple(tuple(map(parse_key, keys)) for keys in ("12345", "KJS"))
+"""Keys among which menus let the player choose keyboard, joystick, Kempston or Sinclair."""
 
 
 class _Trial(NamedTuple):
@@ -103,7 +105,7 @@ def _never_near(one: Sequence[bytes], other: Sequence[bytes]) -> Flags:
 class _InputTrap(DifferenceTrap):
     """A difference that the program may take for the player's doing."""
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         experiments = islice(self._experiments(route), _MOST_EXPERIMENTS)
         return next(filter(None, map(self._judge, experiments)), None) or super().find(route, known)
 
@@ -185,9 +187,18 @@ class NoKempston(_InputTrap):
     played_by_keys: frozenset[Place] = frozenset()
     """Code that has been seen to run on and on without any read of the joystick."""
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         fault = super().find(route, known)
-        return None if fault is None or self._was_chosen(fault) else fault
+        return (
+            None if fault is None or _code_after_chosen_read(fault) & self.played_by_keys else fault
+        )
+
+    def is_meant(self, fault: Fault) -> bool:
+        """Whether a menu chose the joystick: other keys there reach the same code without it."""
+        if not (after_read := _code_after_chosen_read(fault)):
+            return False
+        routes = _with_other_choices(fault.route)
+        return any(after_read & _code_played_by_keys(self.usual, each) for each in routes)
 
     def _judge(self, experiment: _Experiment) -> Fault | None:
         """It is a fault if the program keeps reading the port, and acts as if the stick moved."""
@@ -213,33 +224,56 @@ class NoKempston(_InputTrap):
                 )
         return None
 
-    def _was_chosen(self, fault: Fault) -> bool:
-        """Whether keys led here, and the code that the read goes back to also runs without it.
 
-        That is a menu's choice of the joystick, which nobody makes who has none.
-        """
-        if fault.culprit is None:
-            return False
-        tracer, read = Tracer(fault.setup), fault.culprit.place
-        reading = (
-            frame
-            for frame in frames_of(tracer, fault.route)
-            if read in tracer.take_activity().places_using(Feature.KEMPSTON)
-        )
-        frame = next(reading, 0)
-        if not fault.route.until(frame + 1).presses:
-            return False
-        tracer, depth = Tracer(fault.setup), None
-        tracer.follow(fault.route.presses, frame)
-        steps = tracer.steps(fault.route.presses, frame + 2)
-        next((place for place in steps if place == read), None)
-        depth = tracer.sp
-        for place in islice(steps, _STEPS_TO_REJOIN):
-            if tracer.sp >= depth:
-                depth = tracer.sp
-                if is_own(place) and place in self.played_by_keys:
-                    return True
-        return False
+def _code_after_chosen_read(fault: Fault) -> set[Place]:
+    """The code that a faulty read of the joystick returns to. It is empty if no key led there.
+
+    If that code also runs without the read, then a menu chose the joystick, which is no fault.
+    """
+    if fault.culprit is None:
+        return set()
+    tracer, read = Tracer(fault.setup), fault.culprit.place
+    reading = (
+        frame
+        for frame in frames_of(tracer, fault.route)
+        if read in tracer.take_activity().places_using(Feature.KEMPSTON)
+    )
+    frame = next(reading, 0)
+    if not fault.route.until(frame + 1).presses:
+        return set()
+    tracer = Tracer(fault.setup)
+    tracer.follow(fault.route.presses, frame)
+    steps = tracer.steps(fault.route.presses, frame + 2)
+    next((place for place in steps if place == read), None)
+    depth, code = tracer.sp, set[Place]()
+    for place in islice(steps, _STEPS_TO_REJOIN):
+        if tracer.sp >= depth:
+            depth = tracer.sp
+            code.add(place)
+    return set(filter(is_own, code))
+
+
+def _with_other_choices(route: Route) -> Iterator[Route]:
+    """The route with one key changed for another that a menu may offer, or else left out."""
+    pressed = list(dict.fromkeys(press.key for press in route.presses))
+    for menu in _MENUS:
+        for key, other in product(pressed, menu):
+            if key in menu and other is not key:
+                changed = (p._replace(key=other) if p.key is key else p for p in route.presses)
+                yield Route(Presses.of(changed), route.frames)
+    for key in pressed:
+        yield Route(Presses.of(p for p in route.presses if p.key is not key), route.frames)
+
+
+def _code_played_by_keys(setup: Setup, route: Route) -> set[Place]:
+    """The code that keeps running after a route, unless the joystick is read then."""
+    tracer = Tracer(setup, notes_reads=False)
+    tracer.follow(route.presses, route.frames)
+    with tracer.noting_code():
+        tracer.play(NO_KEYS, SHOWING_FRAMES)
+        first = tracer.take_activity()
+        tracer.play(NO_KEYS, SHOWING_FRAMES)
+        return code_without_joystick(first, tracer.take_activity())
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from enum import IntEnum
 from typing import ClassVar, Self
 
 from rig.exploring.activity import Feature, Use
-from rig.exploring.code import Instruction, Place
-from rig.exploring.faults import Cause, CrashCheck, Fault, Symptom
+from rig.exploring.faults import Cause, CrashDetector, Fault, Symptom
 from rig.exploring.routes import Route, Setup
-from rig.exploring.stalls import Stall
+from rig.exploring.stalls import EndlessLoop
 from rig.exploring.tracer import Tracer
-from rig.spectrum.hardware import DIFFERENCES, Difference
+from rig.programs.code import Instruction, Place
+from rig.spectrum.hardware import DIFFERENCES, HardwareDifference
 
 SHOWING_FRAMES = 25
 """The time that a difference is given to reach the screen."""
@@ -29,23 +29,28 @@ class Effect(IntEnum):
 
 @dataclass(frozen=True)
 class Trap:
-    """A Check for faults that only some hardware brings out."""
+    """A Detector for faults that only some hardware brings out."""
 
     name: ClassVar[str]
     title: ClassVar[str]
     feature: ClassVar[Feature | None]
-    """What a program must use in order to fall into it."""
+    """The feature that a program must use for this hardware to matter."""
+    all_clear: ClassVar[str] = "No harm was seen."
 
     usual: Setup
     excused: frozenset[object] = frozenset()
-    """The identities of the faults and endings that the usual machine has too."""
+    """The identities of the faults and endings that show on the usual machine too."""
 
-    def obstacle(self, uses: Sequence[Use]) -> str | None:
-        """Why a program with these uses of the feature cannot fall into it."""
+    def reason_to_skip(self, uses: Sequence[Use]) -> str | None:
+        """Why this hardware cannot matter to a program with these uses of the feature."""
         return None if uses else "It was not seen to use this."
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         raise NotImplementedError
+
+    def is_meant(self, fault: Fault) -> bool:
+        """Whether a fault that was found is excused after all. It may be slow, so it comes last."""
+        return False
 
     def unplugged(self) -> Self:
         return replace(self, usual=replace(self.usual, kempston=False))
@@ -55,15 +60,15 @@ class Trap:
         return Effect.INSIDE
 
     def _crash_only_on(
-        self, setup: Setup, sound_on: Setup, route: Route, known: Sequence[Stall]
+        self, setup: Setup, works_on: Setup, route: Route, known: Sequence[EndlessLoop]
     ) -> Fault | None:
-        fault = CrashCheck(setup).find(route, known)
+        fault = CrashDetector(setup).find(route, known)
         if fault is None or fault.identity in self.excused:
             return None
         if fault.stall and not fault.stall.is_proved:
             return None
         stalls = [*known, fault.stall] if fault.stall else known
-        there = CrashCheck(sound_on).find(fault.route, stalls)
+        there = CrashDetector(works_on).find(fault.route, stalls)
         return None if there and there.identity == fault.identity else fault
 
 
@@ -75,14 +80,14 @@ class DifferenceTrap(Trap):
     """The sentence for a crash, with {culprit} and {symptom}."""
 
     @property
-    def difference(self) -> Difference:
+    def difference(self) -> HardwareDifference:
         return next(each for each in DIFFERENCES if each.name == self.name)
 
     @property
     def differing(self) -> Setup:
         return self.usual.differing(self.difference)
 
-    def find(self, route: Route, known: Sequence[Stall] = ()) -> Fault | None:
+    def find(self, route: Route, known: Sequence[EndlessLoop] = ()) -> Fault | None:
         if fault := self._crash_only_on(self.differing, self.usual, route, known):
             return fault.blamed_on(self._culprit(fault), self._cause(self.harm))
         return None
@@ -154,7 +159,7 @@ def last_to_run(setup: Setup, route: Route, places: set[Place]) -> Instruction |
     return last or next(map(tracer.instruction, sorted(places)), None)
 
 
-def brought_on(
+def instruction_causing(
     setup: Setup, route: Route, holds: Callable[[Tracer], bool], since_frame: int = 0
 ) -> Instruction | None:
     """The instruction after which something came to hold. None if it did from the start."""

@@ -18,11 +18,11 @@ class Dialect(Enum):
     SJASMPLUS = "sjasmplus"
 
 
-class Mistake(Exception):
+class BadStatement(Exception):
     """The message says what is wrong with a statement."""
 
 
-class Unsupported(Mistake):
+class Unsupported(BadStatement):
     """A statement that may be right for another assembler."""
 
 
@@ -34,7 +34,7 @@ class Place:
     line: int
     text: str
 
-    def error(self, mistake: Mistake) -> UsageError:
+    def error(self, mistake: BadStatement) -> UsageError:
         statement = " ".join(self.text.split())[:_SHOWN]
         said = printable(f"{self.file}:{self.line}: {mistake!s:.300}, in `{statement}`")
         return UsageError(f"{said}. {_ADVICE}" if isinstance(mistake, Unsupported) else said)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from rig.programs.assembler.dialects import Dialect, Dialects, Mistake, Unsupported
+from rig.programs.assembler.dialects import BadStatement, Dialect, Dialects, Unsupported
 from rig.programs.assembler.tokens import Tokens, bytes_in, is_name, is_string, number_in
 
 DEEPEST_BRACKETS = 50
@@ -34,7 +34,7 @@ class Names(Protocol):
     def is_defined(self, name: str) -> bool: ...
 
 
-class _PastALimit(Mistake):
+class _PastALimit(BadStatement):
     """An expression is refused even if only one grammar meets this."""
 
 
@@ -120,7 +120,7 @@ class _NotPasmos(Exception):
 
 
 def evaluate(tokens: Tokens, names: Names, dialects: Dialects) -> Value:
-    """Raises Mistake, and whatever `names` raises."""
+    """Raises BadStatement, and whatever `names` raises."""
     number = _Reader(_SJASMPLUS, tokens, names, dialects).read()
     if not _NOT_IN_PASMO.isdisjoint(tokens):
         dialects.rule_out(Dialect.PASMO)
@@ -129,7 +129,7 @@ def evaluate(tokens: Tokens, names: Names, dialects: Dialects) -> Value:
         return Value(number, _Reader(_PASMO, tokens, names, dialects).read())
     except _PastALimit:
         raise
-    except (Mistake, _NotPasmos):
+    except (BadStatement, _NotPasmos):
         return Value(number, None)
 
 
@@ -163,7 +163,7 @@ class _Reader:
             try:
                 number = self._grammar.wrapped(_BINARY[word](number, right))
             except ZeroDivisionError:
-                raise Mistake("This divides by zero") from None
+                raise BadStatement("This divides by zero") from None
         return number
 
     def _check_operator(self, word: str, seen: set[str]) -> None:
@@ -189,7 +189,7 @@ class _Reader:
 
     def _operand(self, depth: int) -> int:
         if not (token := self._left.pop()):
-            raise Mistake("A value is missing")
+            raise BadStatement("A value is missing")
         if token == "(":
             number = self._expression(0, depth + 1)
             if self._left.pop() != ")":
@@ -224,5 +224,5 @@ class _Reader:
         if (number := number_in(token)) is None:
             raise Unsupported(f"Cannot make sense of `{token}` here")
         if number >= 2**32:
-            raise Mistake(f"{token} does not fit in 32 bits")
+            raise BadStatement(f"{token} does not fit in 32 bits")
         return number

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from skoolkit.traceutils import disassemble
 
-from rig.programs.assembler.dialects import Mistake, Unsupported
+from rig.programs.assembler.dialects import BadStatement, Unsupported
 from rig.programs.assembler.tokens import Tokens
 
 REGISTERS = frozenset("a b c d e h l i r af af' bc de hl sp ix iy ixh ixl iyh iyl".split())  # noqa: SIM905
@@ -57,7 +57,7 @@ def is_mnemonic(word: str) -> bool:
 
 
 def encode(mnemonic: str, operands: Sequence[Tokens], values: Operands) -> bytes:
-    """The bytes of an instruction. Raises Mistake."""
+    """The bytes of an instruction. Raises BadStatement."""
     readings = [list(_readings(operand)) for operand in operands[:4]]
     if mnemonic in _TAKE_A_CONSTANT and operands:
         readings[0] = [_Reading(str(values.number(operands[0], Field.CONSTANT)))]
@@ -79,7 +79,7 @@ def encode(mnemonic: str, operands: Sequence[Tokens], values: Operands) -> bytes
 def _readings(tokens: Tokens) -> Iterator[_Reading]:
     """The ways to take an operand, best first: `(5)` is an address only where one may stand."""
     if not tokens:
-        raise Mistake("An operand is missing")
+        raise BadStatement("An operand is missing")
     word = tokens[0].lower()
     if len(tokens) == 1 and word in REGISTERS:
         yield _Reading(word)

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rig.programs.assembler.dialects import Mistake, Unsupported
+from rig.programs.assembler.dialects import BadStatement, Unsupported
 from rig.programs.assembler.expressions import Value
 from rig.programs.assembler.instructions import REGISTERS
 
@@ -45,14 +45,16 @@ class Labels:
         """The full names for each name as it was written, in lower case."""
 
     def define(self, name: str, symbol: Symbol) -> str:
-        """Add a symbol, and give its full name. Raises Mistake."""
+        """Add a symbol, and give its full name. Raises BadStatement."""
         if name.lower() in REGISTERS or name.startswith(("@+", "@-")):
             raise Unsupported(f"{name} cannot be a label")
         full_name = next(_full_names(name, symbol.scope))
         if (earlier := self.symbols.get(full_name)) is None:
             self._alike[name.lower()].append(full_name)
         elif not (earlier.is_variable and symbol.is_variable):
-            raise Mistake(f"{name} is defined twice")
+            if name.startswith("_"):
+                raise Unsupported(f"{name} is defined twice, as only `[pasmo, --alocal]` allows")
+            raise BadStatement(f"{name} is defined twice")
         self.symbols[full_name] = symbol
         return full_name
 

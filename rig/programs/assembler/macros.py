@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from rig.programs.assembler.dialects import Mistake, Unsupported
-from rig.programs.assembler.statements import Line, Statement
+from rig.programs.assembler.dialects import BadStatement, Unsupported
+from rig.programs.assembler.statements import SourceLine, Statement
 from rig.programs.assembler.tokens import LONGEST_LINE, Tokens, is_name, split
 
 
@@ -12,10 +12,10 @@ from rig.programs.assembler.tokens import LONGEST_LINE, Tokens, is_name, split
 class Macro:
     name: str
     parameters: tuple[str, ...]
-    body: Sequence[Line]
+    body: Sequence[SourceLine]
 
     @classmethod
-    def of(cls, head: Statement, body: Sequence[Line]) -> "Macro":
+    def of(cls, head: Statement, body: Sequence[SourceLine]) -> "Macro":
         """Read `name MACRO a,b`, `MACRO name a,b` or `MACRO name,a,b`."""
         names = [token for token in (head.label, *head.rest) if token and token != ","]
         if not names or not all(map(is_name, names)):
@@ -28,7 +28,7 @@ class Macro:
     def is_numbered(self) -> bool:
         return "\\0" in self.parameters
 
-    def expanded(self, rest: Tokens, outer_parameters: Collection[str]) -> list[Line]:
+    def expanded(self, rest: Tokens, outer_parameters: Collection[str]) -> list[SourceLine]:
         """The body, with arguments in place of the parameters."""
         arguments = split(rest, ",")
         if len(arguments) != len(self.parameters) or not all(arguments):
@@ -38,8 +38,10 @@ class Macro:
         lines = []
         for place, tokens in self.body:
             if sum(len(given.get(token, "")) for token in tokens) > LONGEST_LINE:
-                raise Mistake(f"A line of {self.name} grows to over {LONGEST_LINE:,} tokens")
-            lines.append(Line(place, [new for old in tokens for new in given.get(old, [old])]))
+                raise BadStatement(f"A line of {self.name} grows to over {LONGEST_LINE:,} tokens")
+            lines.append(
+                SourceLine(place, [new for old in tokens for new in given.get(old, [old])])
+            )
         return lines
 
     def _check_names(self, given: dict[str, Tokens], outer_parameters: Collection[str]) -> None:

@@ -6,14 +6,14 @@ from itertools import count
 from typing import NamedTuple
 
 from rig.errors import UsageError
-from rig.programs.assembler.dialects import Dialect, Dialects, Mistake, Place, Unsupported
+from rig.programs.assembler.dialects import BadStatement, Dialect, Dialects, Place, Unsupported
 from rig.programs.assembler.expressions import Value
 from rig.programs.assembler.instructions import Field, encode, is_mnemonic
 from rig.programs.assembler.macros import Macro
 from rig.programs.assembler.statements import (
     MOST_STATEMENTS,
-    Line,
     SourceFiles,
+    SourceLine,
     Statement,
     statements_of,
 )
@@ -50,7 +50,7 @@ class _If:
 class _Block(NamedTuple):
     """A file, a use of a macro or a turn of a repeat, which is being assembled."""
 
-    lines: Iterator[Line]
+    lines: Iterator[SourceLine]
     number: int
     macro: int | None
     parameters: tuple[str, ...]
@@ -78,7 +78,7 @@ class Pass:
         self._blocks: list[_Block] = []
         self._block_numbers = count(1)
         self._macros: dict[str, Macro] = {}
-        self._directives: dict[str, Callable[[Line, Tokens], None]] = {
+        self._directives: dict[str, Callable[[SourceLine, Tokens], None]] = {
             **dict.fromkeys(("db", "defb", "dm", "defm", "byte"), self._bytes),
             **dict.fromkeys(("dw", "defw", "word"), self._words),
             **dict.fromkeys(("ds", "defs", "block"), self._space),
@@ -102,14 +102,16 @@ class Pass:
             self._assemble(self._files.lines(self._files.main))
         except _End:
             return
-        except Mistake as mistake:
+        except BadStatement as mistake:
             raise self._dialects.place.error(mistake) from None
         if self._ifs:
-            raise self._ifs[0].place.error(Mistake("This IF has no ENDIF"))
+            raise self._ifs[0].place.error(BadStatement("This IF has no ENDIF"))
 
-    def _assemble(self, lines: Sequence[Line], macro: Macro | None = None) -> None:
+    def _assemble(self, lines: Sequence[SourceLine], macro: Macro | None = None) -> None:
         if len(self._blocks) > DEEPEST:
-            raise Mistake(f"A file or a macro includes itself, or they nest over {DEEPEST} deep")
+            raise BadStatement(
+                f"A file or a macro includes itself, or they nest over {DEEPEST} deep"
+            )
         number, place = next(self._block_numbers), self._dialects.place
         outer = self._blocks[-1] if self._blocks else _Block(iter(()), 0, None, (), None)
         block = outer._replace(lines=iter(lines), number=number)
@@ -140,16 +142,16 @@ class Pass:
     def _is_skipping(self) -> bool:
         return bool(self._ifs) and not self._ifs[-1].is_taken
 
-    def _split(self, line: Line) -> list[Statement]:
+    def _split(self, line: SourceLine) -> list[Statement]:
         if self._is_skipping and all(each.word != "else" for each in self._skimmed(line)):
             return self._skimmed(line)
         return statements_of(line, self._is_word, self._dialects)
 
-    def _skimmed(self, line: Line) -> list[Statement]:
+    def _skimmed(self, line: SourceLine) -> list[Statement]:
         """Split a line that is not being assembled, and so says nothing of the dialect."""
         try:
             return statements_of(line, self._is_word, Dialects())
-        except Mistake:
+        except BadStatement:
             return []
 
     def _count_statement(self, tokens: Tokens = ()) -> None:
@@ -157,11 +159,11 @@ class Pass:
         self._statements += 1
         self._tokens += len(tokens)
         if self._tokens > MOST_TOKENS:
-            raise Mistake(f"The source's operands come to over {MOST_TOKENS:,} tokens")
+            raise BadStatement(f"The source's operands come to over {MOST_TOKENS:,} tokens")
         if self._statements > MOST_STATEMENTS:
-            raise Mistake(f"The source comes to over {MOST_STATEMENTS:,} statements")
+            raise BadStatement(f"The source comes to over {MOST_STATEMENTS:,} statements")
 
-    def _statement(self, line: Line, statement: Statement) -> None:
+    def _statement(self, line: SourceLine, statement: Statement) -> None:
         label, word, rest = statement
         self._count_statement(rest)
         values, (origin, code) = self.values, self._segments[-1]
@@ -183,7 +185,7 @@ class Pass:
             if word:
                 self._obey(line, word, rest)
 
-    def _obey(self, line: Line, word: str, rest: Tokens) -> None:
+    def _obey(self, line: SourceLine, word: str, rest: Tokens) -> None:
         if is_mnemonic(word):
             self._emit(encode(word, split(rest, ","), self.values))
         elif macro := self._macros.get(word):
@@ -195,14 +197,14 @@ class Pass:
         elif word in _CONDITIONALS:
             self._conditional(word, rest)
         elif word in _CLOSES_A_BODY:
-            raise Mistake(f"This {word.upper()} has nothing to close")
+            raise BadStatement(f"This {word.upper()} has nothing to close")
         else:
             raise Unsupported(f"There is no instruction {word.upper()}")
 
     def _emit(self, code: bytes) -> None:
         self._code_bytes += len(code)
         if self._code_bytes > MOST_CODE_BYTES:
-            raise Mistake(f"The source comes to over {MOST_CODE_BYTES // 1024} KB of code")
+            raise BadStatement(f"The source comes to over {MOST_CODE_BYTES // 1024} KB of code")
         self._segments[-1][1].extend(code)
 
     def _conditional(self, word: str, rest: Tokens) -> None:
@@ -235,9 +237,9 @@ class Pass:
             raise Unsupported(f"{word.upper()} sees a label in pasmo, but not in sjasmplus")
         return is_defined == (word == "ifdef")
 
-    def _body(self) -> list[Line]:
+    def _body(self) -> list[SourceLine]:
         """Take the lines up to the end of the macro or repeat that has just been opened."""
-        body, depth = list[Line](), 1
+        body, depth = list[SourceLine](), 1
         for line in self._blocks[-1].lines:
             statements = self._skimmed(line)
             depth += sum((s.word in _OPENS_A_BODY) - (s.word in _CLOSES_A_BODY) for s in statements)
@@ -255,69 +257,69 @@ class Pass:
             raise Unsupported(f"The name {macro.name} is taken")
         self._macros[name] = macro
 
-    def _repeat(self, _line: Line, rest: Tokens) -> None:
+    def _repeat(self, _line: SourceLine, rest: Tokens) -> None:
         turns, body = self.values.count(only(split(rest, ","), "rept")), self._body()
         for _ in range(turns):
             self._assemble(body)
 
-    def _for(self, line: Line, rest: Tokens) -> None:
+    def _for(self, line: SourceLine, rest: Tokens) -> None:
         """`FOR 3, rrca` repeats one statement, in which the symbol FOR counts from 0."""
         self._dialects.rule_out(*Dialect)
         if "," not in rest[:-1]:
-            raise Mistake("FOR takes a count, a comma and a statement")
+            raise BadStatement("FOR takes a count, a comma and a statement")
         comma = rest.index(",")
         if (word := rest[comma + 1].lower()) in ("for", *_STRUCTURE):
-            raise Mistake(f"FOR cannot repeat {word.upper()}")
+            raise BadStatement(f"FOR cannot repeat {word.upper()}")
         for turn in range(self.values.count(rest[:comma])):
             tokens = [str(turn) if token.lower() == "for" else token for token in rest[comma + 2 :]]
             self._statement(line, Statement(None, word, tokens))
 
-    def _bytes(self, _line: Line, rest: Tokens) -> None:
+    def _bytes(self, _line: SourceLine, rest: Tokens) -> None:
         for item in split(rest, ",") or [()]:
             if len(item) == 1 and is_string(item[0]):
                 self._emit(bytes_in(item[0]))
             else:
                 self._emit(bytes([self.values.number(item, Field.BYTE) & 0xFF]))
 
-    def _words(self, _line: Line, rest: Tokens) -> None:
+    def _words(self, _line: SourceLine, rest: Tokens) -> None:
         for item in split(rest, ",") or [()]:
             self._emit((self.values.number(item, Field.WORD) & 0xFFFF).to_bytes(2, "little"))
 
-    def _space(self, _line: Line, rest: Tokens) -> None:
+    def _space(self, _line: SourceLine, rest: Tokens) -> None:
         size, *fill = split(rest, ",") or [()]
         if len(fill) > 1:
             raise Unsupported("DEFS takes a size, and perhaps one byte to fill it with")
         byte = self.values.number(fill[0], Field.BYTE) & 0xFF if fill else 0
         self._emit(bytes([byte]) * self.values.count(size))
 
-    def _align(self, _line: Line, rest: Tokens) -> None:
+    def _align(self, _line: SourceLine, rest: Tokens) -> None:
         self._dialects.rule_out(Dialect.PASMO)
         boundary = self.values.count(only(split(rest, ","), "align"))
         if boundary.bit_count() != 1:
-            raise Mistake("ALIGN takes a power of two")
+            raise BadStatement("ALIGN takes a power of two")
         self._emit(bytes(-self.values.address.number % boundary))
 
-    def _origin(self, _line: Line, rest: Tokens) -> None:
+    def _origin(self, _line: SourceLine, rest: Tokens) -> None:
         self._segments.append((self.values.count(only(split(rest, ","), "org")), bytearray()))
 
-    def _assert(self, _line: Line, rest: Tokens) -> None:
+    def _assert(self, _line: SourceLine, rest: Tokens) -> None:
         if (value := self.values.value(rest)) is not None and not value.number:
-            raise Mistake("The assertion does not hold")
+            raise BadStatement("The assertion does not hold")
 
-    def _end(self, _line: Line, rest: Tokens) -> None:
+    def _end(self, _line: SourceLine, rest: Tokens) -> None:
         if rest:
             self.entry = self.values.number(rest, Field.WORD) & 0xFFFF
         raise _End
 
-    def _include(self, line: Line, rest: Tokens) -> None:
+    def _include(self, line: SourceLine, rest: Tokens) -> None:
         try:
             lines = self._files.lines(self._files.named_in(line, rest, self._dialects))
         except UsageError as error:
-            raise Mistake(str(error).rstrip(".")) from None
+            raise BadStatement(str(error).rstrip(".")) from None
         self._assemble(lines)
 
-    def _binary(self, line: Line, rest: Tokens) -> None:
+    def _binary(self, line: SourceLine, rest: Tokens) -> None:
         try:
             self._emit(self._files.data(self._files.named_in(line, rest, self._dialects)))
         except UsageError as error:
-            raise Mistake(str(error).rstrip(".")) from None
+            raise BadStatement(str(error).rstrip(".")) from None

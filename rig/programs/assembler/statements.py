@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rig.errors import UsageError
-from rig.programs.assembler.dialects import Dialect, Dialects, Mistake, Place, Unsupported
+from rig.programs.assembler.dialects import BadStatement, Dialect, Dialects, Place, Unsupported
 from rig.programs.assembler.tokens import LONGEST_LINE, Tokens, is_name, split, tokens_of
 from rig.userfiles import portable_path, read_bytes, read_text
 
@@ -20,7 +20,7 @@ _FREE_IN_PASMO = ("align", "assert", "block", "byte", "dm", "dup", "for", "mdat"
 """The directives that both pasmo and sjasmplus would take for labels, if they are not indented."""
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     place: Place
     tokens: Tokens
 
@@ -43,7 +43,7 @@ class SourceFiles:
         self.main = main
         self.words: set[str] = set()
         """Every token that has been read, in lower case."""
-        self._lines: dict[Path, list[Line]] = {}
+        self._lines: dict[Path, list[SourceLine]] = {}
         self._data: dict[Path, bytes] = {}
         self._bytes_left = LIMIT_BYTES
         self._deadline_s = time.thread_time() + DEADLINE_S
@@ -52,7 +52,7 @@ class SourceFiles:
         if time.thread_time() > self._deadline_s:
             raise UsageError(f"Assembling {self.main} took over {DEADLINE_S:g} s.")
 
-    def lines(self, path: Path) -> list[Line]:
+    def lines(self, path: Path) -> list[SourceLine]:
         """The lines that are not blank. Raises UsageError."""
         if path not in self._lines:
             text = read_text(path, LIMIT_BYTES)
@@ -68,7 +68,7 @@ class SourceFiles:
             self._spend(len(self._data[path]))
         return self._data[path]
 
-    def named_in(self, line: Line, rest: Tokens, dialects: Dialects) -> Path:
+    def named_in(self, line: SourceLine, rest: Tokens, dialects: Dialects) -> Path:
         """The file that an INCLUDE or an INCBIN names."""
         written = "".join(rest)
         if not (name := re.fullmatch(r"\"([^\"]+)\"|'([^']+)'|([^\"',<]+)", written)):
@@ -85,18 +85,18 @@ class SourceFiles:
                     Dialect.PASMO, f"sjasmplus reads {beside}, and pasmo {beside_main}"
                 )
         except OSError as error:
-            raise Mistake(f"Cannot read that file: {error.strerror}") from None
+            raise BadStatement(f"Cannot read that file: {error.strerror}") from None
         return beside
 
-    def _read(self, path: Path, text: str) -> Iterator[Line]:
+    def _read(self, path: Path, text: str) -> Iterator[SourceLine]:
         for number, written in enumerate(text.split("\n"), 1):
             if len(written) > LONGEST_LINE:
-                too_long = Mistake(f"The line is over {LONGEST_LINE:,} characters")
+                too_long = BadStatement(f"The line is over {LONGEST_LINE:,} characters")
                 raise Place(path, number, written).error(too_long)
             if written and (tokens := tokens_of(written)):
                 self.check_time()
                 self.words.update(map(str.lower, tokens))
-                yield Line(Place(path, number, written), tokens)
+                yield SourceLine(Place(path, number, written), tokens)
 
     def _spend(self, size: int) -> None:
         self._bytes_left -= size
@@ -105,7 +105,7 @@ class SourceFiles:
 
 
 def statements_of(
-    line: Line, is_word: Callable[[str], bool], dialects: Dialects
+    line: SourceLine, is_word: Callable[[str], bool], dialects: Dialects
 ) -> list[Statement]:
     """Split a line. `is_word` knows the mnemonics, directives and macros, in lower case."""
     tokens, label = line.tokens, None
@@ -125,7 +125,7 @@ def _word(token: str, is_word: Callable[[str], bool]) -> str:
     return word[1:] if word[0] == "." and is_word(word[1:]) else word
 
 
-def _has_label(line: Line, is_word: Callable[[str], bool], dialects: Dialects) -> bool:
+def _has_label(line: SourceLine, is_word: Callable[[str], bool], dialects: Dialects) -> bool:
     """To sjasmplus a label is whatever is not indented, and to pasmo any word that is not taken."""
     first, second = line.tokens[0], "".join(line.tokens[1:2]).lower()
     if not is_name(first):
@@ -133,6 +133,9 @@ def _has_label(line: Line, is_word: Callable[[str], bool], dialects: Dialects) -
     if second in _NEED_A_LABEL:
         return True
     if line.is_indented:
+        if is_word(second) and not is_word(_word(first, is_word)):
+            dialects.rule_out(Dialect.SJASMPLUS)
+            return True
         return second == ":" and not is_word(first.lower())
     if second == ":" or not is_word(_word(first, is_word)):
         return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rig.programs.assembler.dialects import Dialect, Dialects, Mistake, Unsupported
+from rig.programs.assembler.dialects import BadStatement, Dialect, Dialects, Unsupported
 from rig.programs.assembler.expressions import Value, evaluate
 from rig.programs.assembler.instructions import REGISTERS, Field
 from rig.programs.assembler.labels import Labels, Scope, Symbol
@@ -48,7 +48,7 @@ class Values:
 
     def _check_against_define(self, name: str, value: Value | None) -> None:
         if value is not None and value.number != self.value_of(name).number:
-            raise Mistake(f"The source sets {name} itself. Put this line inside IFNDEF {name}")
+            raise BadStatement(f"The source sets {name} itself. Put this line inside IFNDEF {name}")
 
     def is_defined(self, name: str) -> bool:
         return self.labels.find(name, self.scope) is not None
@@ -96,7 +96,7 @@ class Values:
         """An address, or a number of bytes or repeats."""
         value = self.known(tokens)
         if not 0 <= value.number <= 0x10000:
-            raise Mistake(f"{value.number} is not from 0 to 65536")
+            raise BadStatement(f"{value.number} is not from 0 to 65536")
         return self._agreed(value, 0x1FFFF)
 
     def is_true(self, tokens: Tokens) -> bool:
@@ -118,17 +118,17 @@ class Values:
         number = self._agreed(value, 0xFF if field in (Field.BYTE, Field.INDEX) else 0xFFFF)
         if field is Field.JUMP:
             if not -128 <= (distance := number - self.address.number - 2) < 128:
-                raise Mistake(f"A relative jump cannot go {distance} bytes")
+                raise BadStatement(f"A relative jump cannot go {distance} bytes")
             return distance
         if field in _RANGES and number not in _RANGES[field][0]:
-            raise Mistake(f"{number} does not fit in {_RANGES[field][1]}")
+            raise BadStatement(f"{number} does not fit in {_RANGES[field][1]}")
         return number
 
     def _index_in_pasmo(self, tokens: Tokens) -> int | None:
         """pasmo takes the sign off first, so that `(ix-1+2)` is `(ix-3)`."""
         try:
             size = self.known(tokens[1:]).in_pasmo
-        except Mistake:
+        except BadStatement:
             return None
         return -size if size and tokens[0] == "-" else size
 

@@ -2,11 +2,16 @@
 
 from dataclasses import replace
 
+from rig.spectrum.models import ZX128
 from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
 
 LIMIT_BYTES = 4 * 1024 * 1024
 """The largest size of a file, and of what its compressed parts unpack to."""
 _PLUS3_ALL_RAM = 0x01
+_DI_AND_EI, _EXTENDED = (0xF3, 0xFB), 0xED
+_READ_IFF2 = frozenset({*range(0x45, 0x80, 8), 0x57, 0x5F})
+"""After that prefix: every form of RETN and RETI; LD A,I; and LD A,R."""
+_STEPS_FOLLOWED = 100_000
 
 
 class Unusable(Exception):
@@ -40,9 +45,29 @@ def decode(data: bytes, kind: str, *, paged: bool, has_ay: bool) -> Snapshot:
         snapshot = Snapshot(registers, banks, state.border, state.out7ffd)
     else:
         snapshot = Snapshot.of_48k(registers, bytes(state.ram()), state.border)
+    if state.iff2 and not state.iff1 and not _sets_interrupts_first(snapshot):
+        raise Unusable(
+            "was saved in the routine of a non-maskable interrupt, such as a Multiface's. No load "
+            "can restore the interrupt flag that is kept for its RETN. Save it after that."
+        )
     if has_ay:
         return replace(snapshot, ay_registers=bytes(state.ay), ay_selected=state.outfffd)
     return snapshot
+
+
+def _sets_interrupts_first(snapshot: Snapshot) -> bool:
+    """Whether a program soon runs DI or EI, before any instruction that reads the flag IFF2."""
+    from rig.programs.emulating import HostEmulator
+
+    emulator = HostEmulator(ZX128, snapshot)
+    for _ in range(_STEPS_FOLLOWED):
+        opcode, second = (emulator.peek(emulator.pc + offset & 0xFFFF) for offset in (0, 1))
+        if opcode in _DI_AND_EI:
+            return True
+        if opcode == _EXTENDED and second in _READ_IFF2:
+            break
+        emulator.run(emulator.now_t + 1)
+    return False
 
 
 def damaged(kind: str, how: str) -> Unusable:

@@ -24,15 +24,15 @@ class Start(IntEnum):
     HIGH = 3
 
 
-class Symbol(NamedTuple):
+class TapeSymbol(NamedTuple):
     start: Start
     widths_t: tuple[int, ...]
 
 
 class Generalised(NamedTuple):
-    leader: tuple[tuple[Symbol, int], ...]
+    leader: tuple[tuple[TapeSymbol, int], ...]
     """Each symbol, and how often it is repeated."""
-    alphabet: tuple[Symbol, ...]
+    alphabet: tuple[TapeSymbol, ...]
     data: bytes
     length: int
     """How many symbols are packed into the data."""
@@ -43,7 +43,7 @@ class Generalised(NamedTuple):
         """Whether the data is plain 0s and 1s, each of which begins with an edge."""
         return [symbol.start for symbol in self.alphabet] == [Start.WITH_AN_EDGE] * 2
 
-    def symbols(self) -> list[Symbol]:
+    def symbols(self) -> list[TapeSymbol]:
         """Unpack the data. Raises IndexError if it has a symbol that the alphabet lacks."""
         width = _bits_for(len(self.alphabet))
         bits = np.unpackbits(np.frombuffer(self.data, np.uint8), count=self.length * width)
@@ -63,12 +63,12 @@ def read_generalised(block: bytes) -> Generalised:
     return Generalised(leader, alphabet, data, count, pause_ms)
 
 
-def _alphabet(data: bytes, size: int, most_pulses: int) -> tuple[tuple[Symbol, ...], bytes]:
+def _alphabet(data: bytes, size: int, most_pulses: int) -> tuple[tuple[TapeSymbol, ...], bytes]:
     """Read an alphabet, in which a size of 0 means 256. Also give the bytes that follow it."""
     layout = struct.Struct(f"<B{most_pulses}H")
     table, rest = _taken(data, (size or 256) * layout.size)
     symbols = (
-        Symbol(Start(flags & 3), tuple(takewhile(bool, widths_t)))
+        TapeSymbol(Start(flags & 3), tuple(takewhile(bool, widths_t)))
         for flags, *widths_t in layout.iter_unpack(table)
     )
     return tuple(symbols), rest

@@ -3,6 +3,7 @@
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b\x08"
 _SUFFIXES = (".tzx", ".pzx", ".tap", ".szx", ".z80", ".sna", ".rzx")
 """If an archive holds one program in several formats, the earliest in this list is taken."""
 _NAMES_SHOWN = 6
+_ORG_LINE = re.compile(rb"(?i)\borg\s")
 
 
 class Member(NamedTuple):
@@ -176,6 +178,8 @@ def _unrecognised(data: bytes, suffix: str) -> Unusable:
             f"is {_misfit(data)}: it has {len(data):,} bytes, and a .sna has {sizes}. "
             "Save or copy it again."
         )
+    if suffix == ".z80" and _ORG_LINE.search(data) and 0 not in data:
+        return Unusable("is a source, and a .z80 must be a snapshot. Rename it to end in .asm.")
     if suffix == ".z80":
         return damaged("z80", "it is truncated, or not a snapshot at all")
     if suffix == ".rzx":

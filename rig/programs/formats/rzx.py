@@ -31,7 +31,7 @@ class RzxFrame(NamedTuple):
     """All that the Z80 did from one interrupt to the next."""
 
     fetches: int
-    """Of opcodes and prefixes: the increments of R, but for the interrupt's own."""
+    """How many opcodes and prefixes: the increments of R, but for the interrupt's own."""
     readings: bytes
     """What each IN returned."""
 
@@ -130,7 +130,7 @@ def _fields(layout: struct.Struct, body: bytes) -> tuple[int, ...]:
 
 
 def _snapshot(body: bytes, room: int) -> RzxSnapshot | None:
-    """None if the block only names a file."""
+    """Read a snapshot's block. None if it only names a file."""
     flags, _, length = _fields(_SNAPSHOT, body)
     if flags & _EXTERNAL:
         return None

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rig.programs.formats.decoding import Unusable
-from rig.programs.formats.generalised import Generalised, Start, Symbol, read_generalised
+from rig.programs.formats.generalised import Generalised, Start, TapeSymbol, read_generalised
 from rig.spectrum.tape import (
     LEAST_LEADER_PULSES,
     T_STATES_PER_MS,
@@ -17,8 +17,8 @@ from rig.spectrum.tape import (
     Block,
     PulseRun,
     PureTone,
-    Stop,
     Tape,
+    TapeStop,
     rom_leader_pulses,
 )
 
@@ -151,11 +151,11 @@ def _add(signal: "_BlockBuilder", part: Any) -> None:
             f"{part.name.lower()}. Load it in an emulator, and save a snapshot."
         )
     if part.block_id == "STOP":
-        signal.stop(Stop.ON_A_48K if part.block_data[0] & 1 else Stop.ALWAYS)
+        signal.stop(TapeStop.ON_A_48K if part.block_data[0] & 1 else TapeStop.ALWAYS)
     elif part.block_id == _STOP_48K:
-        signal.stop(Stop.ON_A_48K)
+        signal.stop(TapeStop.ON_A_48K)
     elif part.block_id == _PAUSE and not timings.pause:
-        signal.stop(Stop.ALWAYS)
+        signal.stop(TapeStop.ALWAYS)
     elif part.block_id == _LEVEL:
         signal.set_level(int("high" in part.info[0]))
     elif timings:
@@ -219,7 +219,7 @@ class _BlockBuilder:
             for width_t in one_t if bit else zero_t:
                 self.tone(1, width_t)
 
-    def symbol(self, symbol: Symbol, repeats: int) -> None:
+    def symbol(self, symbol: TapeSymbol, repeats: int) -> None:
         start, widths_t = symbol
         if not (widths_t and repeats):
             self._count += 1
@@ -257,9 +257,9 @@ class _BlockBuilder:
                 last = self._blocks[-1]
                 self._blocks[-1] = replace(last, pause_t=last.pause_t + length_t)
 
-    def stop(self, when: Stop) -> None:
+    def stop(self, when: TapeStop) -> None:
         self._end_block()
-        if self._blocks and self._blocks[-1].stop is not Stop.ALWAYS:
+        if self._blocks and self._blocks[-1].stop is not TapeStop.ALWAYS:
             self._blocks[-1] = replace(self._blocks[-1], stop=when)
 
     def finish(self) -> tuple[Block, ...]:

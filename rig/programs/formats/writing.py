@@ -26,7 +26,7 @@ def snapshot_file(snapshot: Snapshot, suffix: str) -> bytes:
 
 
 def _registers(snapshot: Snapshot) -> list[str]:
-    """As SkoolKit names them: `^` marks an alternate, and A and F stand apart."""
+    """The registers as SkoolKit names them: `^` marks an alternate, and A and F stand apart."""
     values = asdict(snapshot.registers)
     del values["interrupt_mode"], values["interrupts_on"]
     for two in ("", "2"):

@@ -15,7 +15,7 @@ let openId = null;
 /** The numbers in some of a form's fields, by name. */
 const numbersIn = (fields, ...names) => Object.fromEntries(names.map((name) => [name, fields[name].valueAsNumber]));
 
-// Each editor has `begin(moment)`, for when the rig has looked round the paused frame, and `submit()`.
+// Each editor has `begin(moment)`, for when the rig has examined the paused frame, and `submit()`.
 
 function textEditor(fields) {
   return {
@@ -63,8 +63,9 @@ function screenEditor(fields) {
   return {
     begin(moment) {
       moving = moment.moving;
+      const fate = moment.has_every_frame ? "get a motion check of their own" : "are left out, since video could miss them";
       byId("moving").textContent = moving.length
-        ? "The hatched cells are moving. Video could not catch them, so they are left out."
+        ? `The hatched cells are moving, and ${fate}.`
         : "Nothing is moving, so every cell is compared.";
       ignore([]);
       dragBoxes({ grid: CELL, onBox: (box, hasEnded) => (hasEnded ? ignore([...ignored, regionOfBox(box)]) : markAll(box)) });
@@ -167,7 +168,7 @@ for (const opener of openers) {
     closeEditor();
     releaseKeys();
     openId = id;
-    send(editors[id].begin ? "look_round" : "pause");
+    send(editors[id].begin ? "examine" : "pause");
     if (!editors[id].begin) reveal();
   };
 }

@@ -2,7 +2,7 @@
 
 const MEDIA = ["picture", "sound", "clip"];
 const HEADER_BYTES = 4;
-const TAKEN_OVER = 4000;
+const CLOSE_CODES = { 1000: "stopped", 4000: "takenOver" };
 
 const listeners = new Map();
 const address = new URL("socket", location.href);
@@ -32,4 +32,4 @@ socket.onmessage = ({ data }) => {
     tell(MEDIA[header >>> 24], { frame: header & 0xffffff, data: data.slice(HEADER_BYTES) });
   }
 };
-socket.onclose = ({ code }) => tell("closed", { wasTakenOver: code === TAKEN_OVER });
+socket.onclose = ({ code }) => tell("closed", { why: CLOSE_CODES[code] ?? "lost" });

@@ -7,7 +7,12 @@ import { on, send } from "./link.js";
 import { dimAfter } from "./steps.js";
 
 const MODES = { playing: "Recording", paused: "Paused", busy: "Working", ended: "Ended", closed: "Closed" };
-const VERDICTS = { pass: "It holds", fail: "It does not hold", error: "No verdict" };
+const VERDICTS = { pass: "Passed", fail: "Failed", error: "No verdict" };
+const WHY_CLOSED = {
+  stopped: "The rig has stopped. You can close this tab.",
+  takenOver: "Another tab has taken over. Reload to take it back.",
+  lost: "The connection was lost. If the rig is still running, reload to go on.",
+};
 const NEEDS_PROGRAM = "#player button, #position, [data-opens]:not(#save)";
 
 const position = byId("position");
@@ -78,10 +83,9 @@ on("verdict", ({ verdict, said, report }) => {
   byId("verdict-said").textContent = said;
   byId("verdict").focus();
 });
-on("closed", ({ wasTakenOver }) => {
-  const doing = wasTakenOver ? "Another tab has taken over. Reload to take it back." : "The rig has stopped. You can close this tab.";
+on("closed", ({ why }) => {
   closeEditor();
-  showState({ ...state, mode: "closed", doing });
+  showState({ ...state, mode: "closed", doing: WHY_CLOSED[why] });
   for (const control of document.querySelectorAll("button, input, select")) control.disabled = true;
 });
 

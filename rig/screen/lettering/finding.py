@@ -9,19 +9,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import SURE
+from rig.screen.bitmap import EXACT, SURE
 from rig.screen.lettering.faces import Face, Letter
-from rig.screen.lettering.ink import EXACT, MARGIN, PLANE_SIZE, STRIDE, Ink, Places
-from rig.screen.lettering.judging import (
-    INK_AGREEING,
-    LEAST_INK_WITH_HOLE,
-    MOST_AGAINST,
-    MOST_DISSENT,
-    MOST_STARS,
-    MOST_STRAY,
-    SHARE_AGAINST,
-    VETO,
-)
+from rig.screen.lettering.ink import MARGIN, PLANE_SIZE, STRIDE, Ink, Places
+from rig.screen.lettering.judging import LEAST_INK_WITH_HOLE, MOST_STARS, MOST_STRAY
+from rig.screen.thresholds import INK_AGREEING, MOST_AGAINST, MOST_DISSENT, SHARE_AGAINST, VETO
 from rig.spectrum.cells import WIDTH, Flags
 
 _Costs: TypeAlias = NDArray[np.uint8]
@@ -42,7 +34,7 @@ class Weighed(NamedTuple):
     """Whether its ink is seen there, and not just left possible."""
 
 
-class _Probes(NamedTuple):
+class Probes(NamedTuple):
     """Offsets from a letter's place to its pixels."""
 
     ink: Places
@@ -70,7 +62,7 @@ class Finder:
         # An enlarged letter is made of blocks, so one pixel of each will do for a first look.
         across, down, _ = face.style
         not_ink, not_paper = self._thinned(across, down)
-        stride, probes = STRIDE // across, _probes(face, letter)
+        stride, probes = STRIDE // across, probes_of(face, letter)
         start, stop = (stride * -(-(MARGIN + line) // down) for line in (top, bottom + down - 1))
         costs = np.zeros((len(not_ink), stop - start), np.uint8)
         for offset in probes.first_ink:
@@ -95,7 +87,7 @@ class Finder:
         return self._costs[across, down]
 
     def weigh(self, face: Face, letter: Letter, places: Places) -> Weighed:
-        probes, planes = _probes(face, letter), self.ink.planes
+        probes, planes = probes_of(face, letter), self.ink.planes
         ink = planes.take(probes.ink[:, None] + places, mode="clip")
         paper = np.maximum(planes.take(probes.paper[:, None] + places, mode="clip"), 0)
         missing = -np.maximum(np.minimum(ink, 0), -MOST_DISSENT).sum(axis=0, dtype=np.intp)
@@ -111,22 +103,33 @@ class Finder:
         is_shown &= dissent <= np.minimum(MOST_DISSENT, SHARE_AGAINST * total)
         return Weighed((missing + specks >> _COST_BITS) + _SPECK * stars, is_possible, is_shown)
 
+    def is_at_any(self, face: Face, letter: Letter, places: Places) -> bool:
+        """Whether any of these places could hold the letter."""
+        places = self._without_much_stray_ink(face, letter, places)
+        return bool(len(places) and self.weigh(face, letter, places).is_possible.any())
+
+    def _without_much_stray_ink(self, face: Face, letter: Letter, places: Places) -> Places:
+        paper = self.ink.planes.take(probes_of(face, letter).paper[:, None] + places, mode="clip")
+        return np.asarray(places[(paper >= EXACT).sum(axis=0) <= MOST_STRAY])
+
     def may_hold(self, face: Face, letter: Letter, places: Places) -> Flags:
         """A first look, which rules out the places that lack much of the letter's ink."""
         not_ink, _ = self._thinned(1, 1)
-        costs = not_ink.take(_probes(face, letter).ink[:, None] + places, mode="clip")
+        costs = not_ink.take(probes_of(face, letter).ink[:, None] + places, mode="clip")
         return np.asarray(costs.sum(axis=0) <= MOST_AGAINST >> _COST_BITS)
 
     def has_some_ink(self, face: Face, letter: Letter, places: Places) -> Flags:
         """A first look for any sign of the letter, among very many places."""
-        offsets = _probes(face, letter).ink
+        offsets = probes_of(face, letter).ink
         few = offsets[:: len(offsets) // _INK_PROBES + 1]
         return np.asarray(self.ink.planes.take(few[:, None] + places, mode="clip").sum(axis=0) > 0)
 
     def seen(self, face: Face, letter: Letter, places: Places) -> tuple[NDArray[np.intp], Places]:
         """The costs and the places at which it is seen, with no ink missing and little more."""
-        ink = self.ink.planes.take(_probes(face, letter).ink[:, None] + places, mode="clip")
+        ink = self.ink.planes.take(probes_of(face, letter).ink[:, None] + places, mode="clip")
         places = places[ink.min(axis=0) > -VETO]
+        if len(places):
+            places = self._without_much_stray_ink(face, letter, places)
         if not len(places):
             return places, places
         costs, is_possible, is_shown = self.weigh(face, letter, places)
@@ -140,7 +143,7 @@ def finder_of(ink: Ink) -> Finder:
 
 
 @lru_cache(maxsize=8192)
-def _probes(face: Face, letter: Letter) -> _Probes:
+def probes_of(face: Face, letter: Letter) -> Probes:
     lines, columns = np.arange(face.height)[:, None], np.arange(-1, letter.width + 1)
     ink = np.zeros((face.height, letter.width + 2), np.bool_)
     ink[letter.top : letter.bottom, 1:-1] = letter.ink
@@ -153,15 +156,15 @@ def _probes(face: Face, letter: Letter) -> _Probes:
     blocks = lines // down * (STRIDE // across) + columns // across
     # A small letter with a pixel missing is nothing, so each of its pixels counts twice.
     times = 2 if letter.pixels < LEAST_INK_WITH_HOLE else 1
-    return _Probes(
+    return Probes(
         np.tile(offsets[ink], times),
         offsets[paper],
-        (_scattered(blocks[ink & is_corner]) * times)[:_INK_PROBES],
-        _scattered(blocks[paper & is_corner])[:_PAPER_PROBES],
+        (scattered(blocks[ink & is_corner]) * times)[:_INK_PROBES],
+        scattered(blocks[paper & is_corner])[:_PAPER_PROBES],
     )
 
 
-def _scattered(offsets: Places) -> list[int]:
+def scattered(offsets: Places) -> list[int]:
     """Reorder them so that the first few lie far apart."""
     golden_ratio = 0.618034
     return list(offsets[np.argsort(np.arange(len(offsets)) * golden_ratio % 1)].tolist())

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.screen.bitmap import CERTAIN, DARK, LIGHT, SURE, UNREAD, Bitmap
-from rig.screen.unreadable import evidence
 from rig.spectrum.cells import (
     CELL,
     CELL_PIXELS,
@@ -30,8 +29,6 @@ MARGIN = 72
 """Blank lines above and below each plane, so that no letter's lines reach the next."""
 STRIDE = WIDTH + CELL
 PLANE_SIZE = (HEIGHT + 2 * MARGIN) * STRIDE
-EXACT = CERTAIN // 2
-"""A pixel that is so sure was not misread."""
 
 Places: TypeAlias = NDArray[np.intp]
 _Box: TypeAlias = tuple[slice, slice]
@@ -44,7 +41,7 @@ class Ink:
 
     def __init__(self, bitmap: Bitmap) -> None:
         self.bitmap = bitmap
-        lightness = _by_true_lightness(evidence(bitmap).astype(np.int8), bitmap)
+        lightness = _by_true_lightness(bitmap.evidence, bitmap)
         has_shape = lightness.max(axis=0) >= SURE
         is_light, is_dark = _flat_ink(bitmap, has_shape)
         has_light_paper = has_shape & _has_light_paper(lightness)
@@ -53,19 +50,26 @@ class Ink:
         planes = [light, dark]
         if _meet(has_light_paper, has_shape & ~has_light_paper):
             planes.append(guessed)
-        self.likeliest = by_line(guessed)
-        """By line: the ink if each cell's paper is as its shapes suggest."""
-        self.is_flat = pixels_in(~has_shape)
-        """By line: the pixels of the cells that have one colour."""
+        self._guessed, self._has_shape = guessed, has_shape
         self.planes = np.full((len(planes), HEIGHT + 2 * MARGIN, STRIDE), -CERTAIN, np.int8)
         """How sure it is that each pixel is ink. Beyond the screen's edge is paper."""
         for plane, cells in zip(self.planes, planes, strict=True):
             plane[MARGIN:-MARGIN, :WIDTH] = by_line(cells)
 
+    @property
+    def likeliest(self) -> NDArray[np.int8]:
+        """By line: the ink if each cell's paper is as its shapes suggest."""
+        return by_line(self._guessed)
+
+    @cached_property
+    def is_flat(self) -> Flags:
+        """By line: the pixels of the cells that have one colour."""
+        return pixels_in(~self._has_shape)
+
     @cached_property
     def busy_lines(self) -> range:
         """From the first line that may have ink to the last."""
-        lines = np.flatnonzero((self.planes[:, MARGIN:-MARGIN] > -SURE).any(axis=(0, 2)))
+        lines = np.flatnonzero(self.planes[:, MARGIN:-MARGIN].max(axis=0).max(axis=1) > -SURE)
         return range(lines[0], lines[-1] + 1) if len(lines) else range(0)
 
     def window(self, plane: int, lines: range, columns: range) -> NDArray[np.int8]:
@@ -99,9 +103,21 @@ def overlap(lines: range, columns: range) -> tuple[_Box, _Box]:
 
 def lone_dots(inked: Flags) -> Flags:
     """The pixels that touch no other, as stars do."""
-    padded = np.pad(inked, 1).view(np.uint8)
+    padded = np.zeros((inked.shape[0] + 2, inked.shape[1] + 2), np.uint8)
+    padded[1:-1, 1:-1] = inked
     across = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
     return np.asarray(inked & (across[:-2] + across[1:-1] + across[2:] == 1))
+
+
+def lone_crosses(inked: Flags) -> Flags:
+    """The pixels of each cross of five that touches no other ink, as a large star does."""
+    crosses, padded = np.zeros_like(inked), np.pad(inked, 2)
+    is_middle = padded[2:-2, 1:-3] & padded[2:-2, 3:-1] & padded[1:-3, 2:-2] & padded[3:-1, 2:-2]
+    is_middle &= inked & ~(padded[1:-3, 1:-3] | padded[3:-1, 3:-1])
+    for y, x in np.argwhere(is_middle).tolist():
+        if np.count_nonzero(padded[y : y + 5, x : x + 5]) == 5:
+            crosses[y - 1 : y + 2, x] = crosses[y, x - 1 : x + 2] = True
+    return crosses
 
 
 def place_of(plane: int, line: int, columns: Places) -> Places:
@@ -128,8 +144,9 @@ def _has_light_paper(lightness: NDArray[np.int8]) -> Flags:
     more of its pixels.
     """
     light = lightness.reshape(CELL, CELL, -1) > 0
-    whole = sum(light.all(axis=a).sum(axis=0) - (~light).all(axis=a).sum(axis=0) for a in (0, 1))
-    return np.asarray(_PAPER_STEP * whole + light.sum(axis=(0, 1)) / CELL_PIXELS > 0.5)
+    counts = np.concatenate([light.view(np.int8).sum(axis, np.int8) for axis in (0, 1)])
+    whole = (counts == CELL).sum(0, np.int8) - (counts == 0).sum(0, np.int8)
+    return np.asarray(_PAPER_STEP * whole + counts[:CELL].sum(0, np.int8) / CELL_PIXELS > 0.5)
 
 
 def _by_true_lightness(lightness: NDArray[np.int8], bitmap: Bitmap) -> NDArray[np.int8]:
@@ -137,6 +154,7 @@ def _by_true_lightness(lightness: NDArray[np.int8], bitmap: Bitmap) -> NDArray[n
     if len(cells := bitmap.stripes.cells):
         colours, light = by_cell(bitmap.pixels)[:, cells], lightness[:, cells] > 0
         is_darker = ((colours - colours.mean(axis=0)) * light).sum(axis=0) < 0
+        lightness = lightness.copy()
         lightness[:, cells[is_darker]] *= -1
     return lightness
 
@@ -146,6 +164,8 @@ def _flat_ink(bitmap: Bitmap, has_shape: Flags) -> tuple[Flags, Flags]:
 
     The cells next to them have that colour on that side, and none has it on the other.
     """
+    if has_shape.all():
+        return ~has_shape, ~has_shape
     known = bitmap.colours != UNREAD
     bits = np.where(known, 1 << bitmap.colours.clip(min=0).astype(np.intp), 0)
     nearby = _of_neighbours((bits * has_shape).reshape(2, ROWS, COLUMNS)).reshape(2, -1)

@@ -1,4 +1,4 @@
-"""Judges a row of letters by every pixel, and against every other letter that could be there."""
+"""Judges a run of letters by every pixel, and against every other letter that could be there."""
 
 from collections.abc import Iterator
 from enum import IntEnum
@@ -10,30 +10,35 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from rig.screen.bitmap import CERTAIN, SURE
+from rig.screen.bitmap import CERTAIN, EXACT, SURE
 from rig.screen.lettering.faces import LARGEST_MARK, Face, Letter
-from rig.screen.lettering.ink import EXACT, Ink, lone_dots
-from rig.screen.lettering.rows import Row
+from rig.screen.lettering.ink import Ink, lone_dots
+from rig.screen.lettering.runs import LetterRun
+from rig.screen.thresholds import (
+    DISSENTING_SHARE,
+    INK_AGREEING,
+    LEAD,
+    LEAST_AGAINST,
+    MOST_AGAINST,
+    MOST_DISSENT,
+    RIVALS_LEAD,
+    SHARE_AGAINST,
+    VETO,
+)
 from rig.spectrum.cells import Flags
 
 MOST_STRAY, MOST_STARS = 5, 2
 """Pixels of stray ink on one letter: that it may be under, and that it is still read under."""
 LEAST_INK_WITH_HOLE = 8
 """A letter with fewer pixels is nothing without one of them."""
-VETO = 2 * SURE
-MOST_DISSENT, _DISSENTING_SHARE, INK_AGREEING = 6 * SURE, 0.08, 0.7
-"""A letter is seen if no pixel of its ink has a veto, and so little is against it in all."""
-_LEAST_AGAINST, SHARE_AGAINST, MOST_AGAINST = 3 * SURE, 0.25, 10 * SURE
-"""What it takes to rule a letter out."""
-_LEAD, _RIVALS_LEAD = 2 * SURE, 6 * SURE
-"""By how much a letter must beat every other to be read, and be beaten to be ruled out."""
 _HOLE_WEIGHT = 3
+_CROSS = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)
 
 _Floats: TypeAlias = NDArray[np.float32]
 
 
-class Fit(IntEnum):
-    """How a letter fits a place. A row fits as its worst letter does."""
+class LetterFit(IntEnum):
+    """How a letter fits a place. A run fits as its worst letter does."""
 
     NO = 0
     UNCLEAR = 1
@@ -45,14 +50,14 @@ class Fit(IntEnum):
     CLEAN = 4
 
 
-def judge(ink: Ink, row: Row) -> Iterator[Fit]:
+def judge(ink: Ink, run: LetterRun) -> Iterator[LetterFit]:
     """How each letter fits."""
-    face, letters = row.face, row.letters
+    face, letters = run.face, run.letters
     reach = face.rivals.inks.shape[2]
-    left = row.columns.start - reach
-    lines = range(row.y - 1, row.y + face.height + 1)
-    seen = ink.window(row.plane, lines, range(left, row.columns.stop + reach))
-    # Without the row's own ink, each letter is judged as if it stood alone.
+    left = run.columns.start - reach
+    lines = range(run.y - 1, run.y + face.height + 1)
+    seen = ink.window(run.plane, lines, range(left, run.columns.stop + reach))
+    # Without the run's own ink, each letter is judged as if it stood alone.
     rest = seen.copy()
     for letter, x, _ in letters:
         part = rest[1 + letter.top : 1 + letter.bottom, x - left : x - left + letter.width]
@@ -67,7 +72,9 @@ def judge(ink: Ink, row: Row) -> Iterator[Fit]:
 
 
 @lru_cache(maxsize=4096)
-def _fit(face: Face, letter: Letter, before: int | None, after: int | None, pixels: bytes) -> Fit:
+def _fit(
+    face: Face, letter: Letter, before: int | None, after: int | None, pixels: bytes
+) -> LetterFit:
     """Judge a letter by the pixels round it, given the gap to each neighbour that is known."""
     reach = face.rivals.inks.shape[2]
     window = np.frombuffer(pixels, np.int8).reshape(face.height + 2, -1).astype(np.float32)
@@ -83,34 +90,36 @@ def _fit(face: Face, letter: Letter, before: int | None, after: int | None, pixe
     stray = judged & ~own & (seen >= SURE)
     fit = _fit_of_stray_ink(stray, own, is_enlarged=face.style.across * face.style.down > 3)
     if stray.any() and (stray & _with_neighbours(others)).any():
-        fit = min(fit, Fit.MARRED)
+        fit = min(fit, LetterFit.MARRED)
     is_cross = stray.any() and _is_a_cross(stray, window >= SURE)
     if is_cross:
-        fit = Fit.STARRED
+        fit = LetterFit.STARRED
     inked = seen[own]
     if letter.pixels >= LEAST_INK_WITH_HOLE and inked.min() <= -EXACT:
-        fit = min(fit, Fit.MARRED)
+        fit = min(fit, LetterFit.MARRED)
         inked = np.delete(inked, inked.argmin())
     paper = seen[judged & ~own & ~stray]
     dissent = paper.clip(min=0).sum() - inked.clip(max=0).sum()
     total = np.abs(paper).sum() + np.abs(inked).sum()
-    if not fit or dissent >= min(_LEAST_AGAINST + SHARE_AGAINST * total, MOST_AGAINST):
-        return Fit.NO
+    if not fit or dissent >= min(LEAST_AGAINST + SHARE_AGAINST * total, MOST_AGAINST):
+        return LetterFit.NO
     is_seen = (
-        dissent <= min(MOST_DISSENT, _DISSENTING_SHARE * total)
+        dissent <= min(MOST_DISSENT, DISSENTING_SHARE * total)
         and inked.min() > -VETO
         and inked.sum() >= INK_AGREEING * np.abs(inked).sum()
         and min((inked > 0).mean(), (paper < 0).mean() if len(paper) else 1) >= INK_AGREEING
     )
     if not is_seen and stray.sum() > MOST_STARS and seen[stray].sum() >= MOST_AGAINST:
-        return Fit.NO
+        return LetterFit.NO
+    if fit is LetterFit.STARRED and _may_be_another_under_stars(face, letter, window, judged):
+        return LetterFit.MARRED if np.abs(seen[judged]).min() >= EXACT else LetterFit.UNCLEAR
     lead = _lead_over_rivals(face, letter, seen, own, judged)
     # A rival that is only a part of the star explains the picture no better.
-    if lead <= -_RIVALS_LEAD and not (is_cross and -lead < seen[stray].sum()):
-        return Fit.NO
-    if is_seen and lead >= _LEAD:
+    if lead <= -RIVALS_LEAD and not (is_cross and -lead < seen[stray].sum()):
+        return LetterFit.NO
+    if is_seen and lead >= LEAD:
         return fit
-    return min(fit, Fit.MARRED if np.abs(seen[judged]).min() >= EXACT else Fit.UNCLEAR)
+    return min(fit, LetterFit.MARRED if np.abs(seen[judged]).min() >= EXACT else LetterFit.UNCLEAR)
 
 
 def _ink_of_others(face: Face, letter: Letter, inked: Flags, columns: slice) -> Flags:
@@ -141,14 +150,14 @@ def _with_neighbours(pixels: Flags) -> Flags:
     return grown
 
 
-def _fit_of_stray_ink(stray: Flags, own: Flags, is_enlarged: bool) -> Fit:
+def _fit_of_stray_ink(stray: Flags, own: Flags, is_enlarged: bool) -> LetterFit:
     """Tell stars from the marks that would make it another character, such as an accent."""
     lines, columns = np.nonzero(stray)
     if len(lines) > MOST_STRAY:
-        return Fit.NO
+        return LetterFit.NO
     # Any mark of an enlarged letter would be enlarged too.
     if len(lines) <= 1 or (is_enlarged and (lone_dots(stray) == stray).all()):
-        return Fit.STARRED if len(lines) else Fit.CLEAN
+        return LetterFit.STARRED if len(lines) else LetterFit.CLEAN
     own_lines, own_columns = np.nonzero(own)
     is_over = (lines < own_lines[0]) & (columns >= own_columns.min())
     is_over &= columns <= own_columns.max()
@@ -156,11 +165,11 @@ def _fit_of_stray_ink(stray: Flags, own: Flags, is_enlarged: bool) -> Fit:
     if is_over.sum() > 1 and not is_square:
         height, width = np.ptp(lines[is_over]), np.ptp(columns[is_over])
         if max(height, width) < is_over.sum():
-            return Fit.NO
+            return LetterFit.NO
         if height == 0:
-            return Fit.MARRED  # Two stars, or the dots of an ä.
+            return LetterFit.MARRED  # Two stars, or the dots of an ä.
     is_apart = not (stray & _with_neighbours(own)).any()
-    return Fit.STARRED if len(lines) <= MOST_STARS or is_apart else Fit.MARRED
+    return LetterFit.STARRED if len(lines) <= MOST_STARS or is_apart else LetterFit.MARRED
 
 
 def _is_a_cross(stray: Flags, inked: Flags) -> bool:
@@ -168,16 +177,41 @@ def _is_a_cross(stray: Flags, inked: Flags) -> bool:
 
     `inked` has one more line at the top and the foot.
     """
-    stray = np.pad(stray, ((1, 1), (0, 0)))
-    arms = ((1, 1), (0, 1), (2, 1), (1, 0), (1, 2))
-    height, width = stray.shape
+    strays = {(y + 1, x) for y, x in np.argwhere(stray).tolist()}
+    if not 0 < len(strays) <= len(_CROSS):
+        return False
+    (line, column), (height, width) = next(iter(strays)), inked.shape
+    for down, across in _CROSS:
+        y, x = line - down, column - across
+        cross = {(y + dy, x + dx) for dy, dx in _CROSS}
+        is_inside = 0 < y < height - 1 and 0 < x < width - 1
+        if is_inside and strays <= cross and all(inked[pixel] for pixel in cross):
+            return True
+    return False
 
-    def in_each_cross(pixels: Flags) -> NDArray[np.intp]:
-        padded = np.pad(pixels, 1).astype(np.intp)
-        return np.asarray(sum(padded[y : y + height, x : x + width] for y, x in arms))
 
-    is_whole = in_each_cross(inked) == len(arms)
-    return bool((is_whole & (in_each_cross(stray) == stray.sum())).any())
+def _may_be_another_under_stars(face: Face, letter: Letter, window: _Floats, judged: Flags) -> bool:
+    """Whether stars on some other letter would give the same pixels, though no letter alone does.
+
+    `window` has one more line at the top and the foot.
+    """
+    rivals, inks = face.rivals
+    reach, inked = inks.shape[2], window[1:-1] >= SURE
+    wanted = inked & judged
+    shifted = sliding_window_view(wanted.astype(np.float32), reach, axis=1).transpose(0, 2, 1)
+    shared = inks.reshape(len(inks), -1) @ shifted.reshape(inks[0].size, -1)
+    is_whole = shared == inks.sum(axis=(1, 2))[:, None]
+    may_be = False
+    for number, left in np.argwhere(is_whole & (wanted.sum() - shared <= MOST_STRAY)).tolist():
+        rival, stray = rivals[number], wanted.copy()
+        stray[rival.top : rival.bottom, left : left + rival.width] &= ~rival.ink
+        if rival.character == letter.character or np.array_equal(rival.ink, letter.ink):
+            continue
+        if not stray.any():
+            return False
+        if rival.is_solid >= letter.is_solid:
+            may_be |= stray.sum() <= MOST_STARS or _is_a_cross(stray, window >= SURE)
+    return bool(may_be)
 
 
 def _lead_over_rivals(
@@ -193,7 +227,7 @@ def _lead_over_rivals(
     shifted = sliding_window_view(counted, reach, axis=1).transpose(0, 2, 1)
     leads = counted[own].sum() - inks.reshape(len(inks), -1) @ shifted.reshape(inks[0].size, -1)
     lead = float(CERTAIN)
-    for number, left in np.argwhere(leads < _LEAD).tolist():
+    for number, left in np.argwhere(leads < LEAD).tolist():
         rival = rivals[number]
         if rival.character == letter.character or np.array_equal(rival.ink, letter.ink):
             continue
@@ -209,25 +243,25 @@ def _lead_over_rivals(
     return lead
 
 
-def judge_spaces(ink: Ink, row: Row) -> Iterator[Fit]:
+def judge_spaces(ink: Ink, run: LetterRun) -> Iterator[LetterFit]:
     """How each gap between words fits."""
-    seen = ink.window(row.plane, range(row.y, row.y + row.face.height), row.columns)
+    seen = ink.window(run.plane, range(run.y, run.y + run.face.height), run.columns)
     seen[(seen >= SURE).all(axis=1)] = -CERTAIN  # An underline.
-    for before, after in pairwise(row.letters):
+    for before, after in pairwise(run.letters):
         if after.spaces:
-            gap = seen[:, before.right - row.columns.start : after.x - row.columns.start]
-            yield _fit_of_space(row, before.letter, gap)
+            gap = seen[:, before.right - run.columns.start : after.x - run.columns.start]
+            yield _fit_of_space(run, before.letter, gap)
 
 
-def _fit_of_space(row: Row, before: Letter, seen: NDArray[np.int8]) -> Fit:
+def _fit_of_space(run: LetterRun, before: Letter, seen: NDArray[np.int8]) -> LetterFit:
     """Judge the gap that follows a letter, in which a dot may be a star or a full stop."""
     if seen.size == 0 or seen.max() <= -SURE:
-        return Fit.CLEAN
-    fit, inked = Fit.CLEAN, seen >= SURE
+        return LetterFit.CLEAN
+    fit, inked = LetterFit.CLEAN, seen >= SURE
     for mark in (
-        each for each in row.face.letters if each.pixels <= LARGEST_MARK or not each.is_solid
+        each for each in run.face.letters if each.pixels <= LARGEST_MARK or not each.is_solid
     ):
-        for step in row.spacing.steps(before, mark, 0):
+        for step in run.spacing.steps(before, mark, 0):
             left = step - before.width
             if 0 <= left <= seen.shape[1] - mark.width:
                 dots = seen[mark.top : mark.bottom, left : left + mark.width][mark.ink]
@@ -236,12 +270,12 @@ def _fit_of_space(row: Row, before: Letter, seen: NDArray[np.int8]) -> Fit:
                         inked, np.pad(inked, ((1, 1), (0, 0)))
                     ):
                         continue
-                    return Fit.NO
+                    return LetterFit.NO
                 if dots.sum() > -SURE and dots.min() > -VETO:
-                    fit = Fit.UNCLEAR
-    body = seen[row.face.body.start : row.face.body.stop]
+                    fit = LetterFit.UNCLEAR
+    body = seen[run.face.body.start : run.face.body.stop]
     if (stray := np.count_nonzero(body >= SURE)) > MOST_STRAY:
-        return Fit.NO
+        return LetterFit.NO
     if (body < 0).mean() < INK_AGREEING:
-        return min(fit, Fit.UNCLEAR if np.abs(body).min() < EXACT else Fit.MARRED)
-    return min(fit, Fit.STARRED if stray else Fit.CLEAN)
+        return min(fit, LetterFit.UNCLEAR if np.abs(body).min() < EXACT else LetterFit.MARRED)
+    return min(fit, LetterFit.STARRED if stray else LetterFit.CLEAN)

@@ -1,4 +1,4 @@
-"""Sets the rows of letters that were read into lines of text, and spells them."""
+"""Sets the runs of letters that were read into lines of text, and spells them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rig.screen.font import UNKNOWN_SHAPE, character_of
+from rig.screen.font import UNKNOWN_SHAPE
 from rig.screen.lettering.faces import Letter
 from rig.screen.lettering.ink import box_of
-from rig.screen.lettering.rows import Placed, Row, middle, spaces_between
+from rig.screen.lettering.runs import LetterRun, Placed, middle, spaces_between
+from rig.screen.shapes import character_of, starts_of
 from rig.spectrum.cells import CELL, Flags
 
 _MOST_ALIKE = 2
@@ -41,16 +42,27 @@ class Line(NamedTuple):
         words = groupby((each.meaning for each in self.characters), str.isspace)
         return "".join(_spelt(list(word)) for _, word in words)
 
+    def places_of(self, text: str) -> Iterator[range]:
+        """The columns of pixels of each place at which it holds the text."""
+        for start, _ in starts_of(text, [each.meaning for each in self.characters]):
+            yield range(self.characters[start].x, self.characters[start + len(text) - 1].right)
 
-def lines_of(rows: Sequence[Row], left_over: Flags, lines: range, columns: range) -> Iterator[Line]:
-    """Put rows that stand side by side on one line, with the unknown shapes between them."""
-    groups: list[list[Row]] = []
-    for row in sorted(rows, key=lambda row: middle(row.body)):
-        letters = [each for each in row.letters if middle(range(each.x, each.right)) in columns]
-        if letters and middle(row.body) in lines:
-            if not groups or middle(row.body) >= groups[-1][0].body.stop:
+    def with_single_spaces(self) -> "Line":
+        kept = (b for a, b in pairwise(self.characters) if (a.meaning, b.meaning) != (" ", " "))
+        return Line(self.body, (self.characters[0], *kept))
+
+
+def lines_of(
+    runs: Sequence[LetterRun], left_over: Flags, lines: range, columns: range
+) -> Iterator[Line]:
+    """Put runs that stand side by side on one line, with the unknown shapes between them."""
+    groups: list[list[LetterRun]] = []
+    for run in sorted(runs, key=lambda run: middle(run.body)):
+        letters = [each for each in run.letters if middle(range(each.x, each.right)) in columns]
+        if letters and middle(run.body) in lines:
+            if not groups or middle(run.body) >= groups[-1][0].body.stop:
                 groups.append([])
-            groups[-1].append(row._replace(letters=tuple(letters)))
+            groups[-1].append(run._replace(letters=tuple(letters)))
     found, is_alone = [], np.any(left_over, axis=1)
     for group in groups:
         body = range(min(r.body.start for r in group), max(r.body.stop for r in group))
@@ -64,36 +76,36 @@ def lines_of(rows: Sequence[Row], left_over: Flags, lines: range, columns: range
     yield from sorted(found, key=lambda line: line.body.start)
 
 
-def _characters(rows: Sequence[Row], unknown: Flags) -> Iterator[Character]:
-    """From left to right: the rows' letters, the unknown shapes and the spaces."""
-    space = min((row.spacing.space for row in rows), default=CELL)
-    items: list[tuple[Character, Row | None, Placed | None]] = [
-        (Character(_meaning(row, each.letter), each.x, each.right), row, each)
-        for row in rows
-        for each in row.letters
+def _characters(runs: Sequence[LetterRun], unknown: Flags) -> Iterator[Character]:
+    """From left to right: the runs' letters, the unknown shapes and the spaces."""
+    space = min((run.spacing.space for run in runs), default=CELL)
+    items: list[tuple[Character, LetterRun | None, Placed | None]] = [
+        (Character(_meaning(run, each.letter), each.x, each.right), run, each)
+        for run in runs
+        for each in run.letters
     ]
     for ink in _stretches(unknown, bridging=1):
         edges = np.linspace(ink.start, ink.stop, max(round(len(ink) / space), 1) + 1).astype(int)
         items += [(Character("", *ends), None, None) for ends in pairwise(edges.tolist())]
     items.sort(key=lambda item: item[2].pen if item[2] else item[0].x)
     yield items[0][0]
-    for (one, _, before), (other, row, after) in pairwise(items):
-        spaces = spaces_between(row.spacing, before, after) if row and before and after else None
+    for (one, _, before), (other, run, after) in pairwise(items):
+        spaces = spaces_between(run.spacing, before, after) if run and before and after else None
         if spaces is None:
-            width = row.spacing.space if row else space
+            width = run.spacing.space if run else space
             gap = other.x - one.right
             spaces = max(gap + width // 4, 0) // width
-            if row and before and gap >= _LEAST_SPACE * row.face.style.across:
+            if run and before and gap >= _LEAST_SPACE * run.face.style.across:
                 spaces = max(spaces, 1)
         yield from [Character(" ", one.right, other.x)] * spaces
         yield other
 
 
-def _meaning(row: Row, letter: Letter) -> str:
-    meaning = "".join(each.character for each in row.face.twins[letter.shape])
-    if len(row.letters) == 1 and row.y % CELL:
+def _meaning(run: LetterRun, letter: Letter) -> str:
+    meaning = "".join(each.character for each in run.face.twins[letter.shape])
+    if len(run.letters) == 1 and run.y % CELL:
         # With nothing to show where the line is, a p may be a P that stands lower.
-        twins = (each for each in row.face.letters if np.array_equal(each.ink, letter.ink))
+        twins = (each for each in run.face.letters if np.array_equal(each.ink, letter.ink))
         if others := "".join(each.character for each in twins if each.top != letter.top):
             return meaning + others + UNKNOWN_SHAPE
     return meaning

@@ -14,35 +14,38 @@ from typing import NamedTuple
 import numpy as np
 
 from rig.screen.bitmap import SURE
-from rig.screen.lettering.chance import Surroundings
 from rig.screen.lettering.faces import PLAIN, Face, Fixed, Letter
 from rig.screen.lettering.finding import finder_of
 from rig.screen.lettering.ink import (
     Ink,
     Places,
     box_of,
+    lone_crosses,
     lone_dots,
     overlap,
     place_of,
     plane_line_and_column,
 )
-from rig.screen.lettering.judging import MOST_STARS, Fit, judge
+from rig.screen.lettering.judging import MOST_STARS, LetterFit, judge
 from rig.screen.lettering.lines import Line, lines_of
-from rig.screen.lettering.rows import (
+from rig.screen.lettering.runs import (
+    LetterRun,
     Placed,
-    Row,
     is_on_pitch,
     middle,
-    rows_in_step,
-    rows_of_letters,
+    runs_in_step,
+    runs_of_letters,
     suitability,
 )
+from rig.screen.lettering.surroundings import Surroundings
+from rig.screen.thresholds import VETO
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Flags, cells_with, pixels_in
 
-_FIRM = 2 * SURE
+_BLOT = 0.75
+"""A bold letter that fills more of its box than this fits into any patch of ink."""
 
 
-class Reading(NamedTuple):
+class RegionText(NamedTuple):
     lines: tuple[Line, ...]
     unclear: Flags
     """The cells with ink that the video shows too poorly to read, or to call an unknown shape."""
@@ -55,7 +58,7 @@ class Reading(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def read_text(ink: Ink, faces: tuple[Face, ...], lines: range, columns: range) -> Reading:
+def read_text(ink: Ink, faces: tuple[Face, ...], lines: range, columns: range) -> RegionText:
     """Read the letters whose middles are in these lines and columns of pixels."""
     page = _Page(ink, lines, columns)
     tried = []
@@ -100,14 +103,14 @@ def _worth(candidate: tuple[int, Placed]) -> int:
 
 
 class _Page:
-    """The rows that have been read so far, and the ink that they explain."""
+    """The runs that have been read so far, and the ink that they explain."""
 
     def __init__(self, ink: Ink, lines: range, columns: range) -> None:
         self._ink, self._finder = ink, finder_of(ink)
         self._lines, self._columns = lines, columns
         self._wanted = np.zeros((HEIGHT, WIDTH), np.bool_)
         self._wanted[box_of(lines, columns)] = True
-        self._rows: list[Row] = []
+        self._runs: list[LetterRun] = []
         self._marks_by_line: dict[tuple[Face, int, int], list[tuple[int, Placed]]] = {}
         self._seen = ink.likeliest.copy()
         """The ink, with each cell's paper as the text in it shows."""
@@ -125,7 +128,7 @@ class _Page:
 
     def lines_of_letters(self, face: Face, lines: range) -> Iterator[_Candidates]:
         found = defaultdict(list)
-        for letter in _distinct(face, solid=True):
+        for letter in _distinct(face, anchors=True):
             places = self._finder.anywhere(face, letter, lines)
             for cost, place in self._seen_at(face, letter, places):
                 plane, y, x = plane_line_and_column(place)
@@ -135,7 +138,9 @@ class _Page:
     def may_hold_text(self, line: _Candidates) -> bool:
         face, plane, y, letters = line
         free = (each for _, each in letters if self._is_free(y, each))
-        return any(any(judge(self._ink, Row(face, face.spacings[0], plane, y, (e,)))) for e in free)
+        return any(
+            any(judge(self._ink, LetterRun(face, face.spacings[0], plane, y, (e,)))) for e in free
+        )
 
     def read(self, line: _Candidates, is_last_try: bool) -> None:
         face, plane, y, letters = line
@@ -145,30 +150,31 @@ class _Page:
             places = place_of(plane, y, np.arange(WIDTH))
             self._marks_by_line[face, plane, y] = list(self._marks(face, places))
         chosen = self._chosen(face, y, [*letters, *self._marks_by_line[face, plane, y]])
-        rows = list(rows_of_letters(face, plane, y, chosen))
-        read = [row for row in rows if row.solid and self._take(row, is_last_try)]
+        runs = list(runs_of_letters(face, plane, y, chosen))
+        read = [run for run in runs if run.solid and self._take(run, is_last_try)]
         # A cursor or a dash that stands apart is text if it keeps in step with the rest.
-        for row in (row for row in rows if not row.solid and isinstance(row.spacing, Fixed)):
-            if any(is_on_pitch(face, [*row.letters, *other.letters]) for other in read):
-                self._take(row, is_last_try)
+        for run in (run for run in runs if not run.solid and isinstance(run.spacing, Fixed)):
+            if any(is_on_pitch(face, [*run.letters, *other.letters]) for other in read):
+                self._take(run, is_last_try)
 
     def read_marks_in_cells(self, face: Face) -> None:
         for row in np.flatnonzero(cells_with(self._left_over()).any(axis=1)).tolist():
             for plane in range(len(self._ink.planes)):
                 y, pens = row * CELL, place_of(plane, row * CELL, np.arange(0, WIDTH, CELL))
                 marks = self._chosen(face, y, self._marks(face, pens, by_pen=True))
-                for each in rows_in_step(face, face.spacings[0], plane, y, marks):
+                for each in runs_in_step(face, face.spacings[0], plane, y, marks):
                     self._take(each, is_last_try=True)
 
-    def reading(self) -> Reading:
+    def reading(self) -> RegionText:
         left_over = self._left_over()
-        lines = list(lines_of(self._rows, left_over, self._lines, self._columns))
+        left_over &= ~lone_crosses(left_over)
+        lines = list(lines_of(self._runs, left_over, self._lines, self._columns))
         is_open = self._wanted & ~self._explained
         sureness = np.abs(self._seen)
-        unclear = cells_with(left_over) & cells_with(is_open & (sureness < _FIRM))
+        unclear = cells_with(left_over) & cells_with(is_open & (sureness < VETO))
         unclear |= cells_with(self._doubtful & is_open)
         faint = (is_open & (sureness < SURE)).reshape(-1, CELL, WIDTH // CELL, CELL).sum((1, 3))
-        return Reading(tuple(lines), unclear.ravel(), faint.ravel() > MOST_STARS)
+        return RegionText(tuple(lines), unclear.ravel(), faint.ravel() > MOST_STARS)
 
     def _left_over(self) -> Flags:
         """The ink that is wanted and is no letter that was read, nor a lone star."""
@@ -184,7 +190,7 @@ class _Page:
     def _marks(
         self, face: Face, places: Places, by_pen: bool = False
     ) -> Iterator[tuple[int, Placed]]:
-        for letter in _distinct(face, solid=False):
+        for letter in _distinct(face, anchors=False):
             at = places + letter.bearing if by_pen else places
             for cost, place in self._seen_at(face, letter, at):
                 yield cost, Placed(letter, plane_line_and_column(place)[2])
@@ -194,7 +200,7 @@ class _Page:
         letter, box = placed.letter, placed.box(y)
         if y + letter.top < 0 or y + letter.bottom > HEIGHT:
             return False
-        is_paper = self._settled[box] & (self._seen[box] <= -_FIRM)
+        is_paper = self._settled[box] & (self._seen[box] <= -VETO)
         return not (self._taken[box] | is_paper)[letter.ink].any()
 
     def _chosen(self, face: Face, y: int, letters: Iterable[tuple[int, Placed]]) -> list[Placed]:
@@ -213,60 +219,67 @@ class _Page:
                 chosen.append(each)
         return sorted(chosen, key=lambda each: each.pen)
 
-    def _take(self, row: Row, is_last_try: bool) -> bool:
-        """Keep the letters of a row that fit, if they are enough to be text."""
-        fits = list(judge(self._ink, row))
-        for number, (each, after) in enumerate(zip_longest(row.letters, row.letters[1:])):
+    def _take(self, run: LetterRun, is_last_try: bool) -> bool:
+        """Keep the letters of a run that fit, if they are enough to be text."""
+        fits = list(judge(self._ink, run))
+        for number, (each, after) in enumerate(zip_longest(run.letters, run.letters[1:])):
             is_a_word = (each.spaces or not number) and (after is None or after.spaces)
-            if is_a_word and len(fits) > 1 and self._round(row, [each]).has_ink_beside:
-                fits[number] = Fit.NO
-        likely = [each for each, fit in zip(row.letters, fits, strict=True) if fit]
-        if not likely or (row.solid and not any(each.letter.is_solid for each in likely)):
+            if is_a_word and len(fits) > 1 and self._round(run, [each]).has_ink_beside:
+                fits[number] = LetterFit.NO
+        likely = [each for each, fit in zip(run.letters, fits, strict=True) if fit]
+        if not likely or (run.solid and not any(each.letter.is_solid for each in likely)):
             return False
-        surroundings = self._round(row, likely)
+        surroundings = self._round(run, likely)
         if not surroundings.is_plainly_text(fits) and not (
-            is_last_try and surroundings.is_likely_text(fits) and not self._is_in_a_large_row(row)
+            is_last_try and surroundings.is_likely_text(fits) and not self._is_in_a_large_run(run)
         ):
             return False
-        read = [each for each, fit in zip(row.letters, fits, strict=True) if fit >= Fit.STARRED]
+        read = [
+            each for each, fit in zip(run.letters, fits, strict=True) if fit >= LetterFit.STARRED
+        ]
         for each in set(likely) - set(read):
-            self._doubtful[each.box(row.y)] = True
+            self._doubtful[each.box(run.y)] = True
         if read:
-            self._explain(row._replace(letters=tuple(read)))
+            self._explain(run._replace(letters=tuple(read)))
         return bool(read)
 
-    def _round(self, row: Row, letters: Sequence[Placed]) -> Surroundings:
-        return Surroundings(self._ink, self._taken, row._replace(letters=tuple(letters)))
+    def _round(self, run: LetterRun, letters: Sequence[Placed]) -> Surroundings:
+        return Surroundings(self._ink, self._taken, run._replace(letters=tuple(letters)))
 
-    def _is_in_a_large_row(self, row: Row) -> bool:
+    def _is_in_a_large_run(self, run: LetterRun) -> bool:
         """Whether it is part of a large letter that could not be read."""
         return any(
-            len(other.body) > len(row.body)
-            and middle(row.body) in other.body
-            and middle(row.columns) in other.columns
-            for other in self._rows
+            len(other.body) > len(run.body)
+            and middle(run.body) in other.body
+            and middle(run.columns) in other.columns
+            for other in self._runs
         )
 
-    def _explain(self, row: Row) -> None:
-        explained, body = np.zeros((HEIGHT, WIDTH), np.bool_), row.face.body
-        for each in row.letters:
+    def _explain(self, run: LetterRun) -> None:
+        explained, body = np.zeros((HEIGHT, WIDTH), np.bool_), run.face.body
+        for each in run.letters:
             letter = each.letter
-            self._taken[each.box(row.y)] |= letter.ink
-            explained[each.box(row.y)] |= letter.ink
+            self._taken[each.box(run.y)] |= letter.ink
+            explained[each.box(run.y)] |= letter.ink
             top, bottom = min(letter.top, body.start), max(letter.bottom, body.stop)
-            lines = range(row.y + top, row.y + bottom)
+            lines = range(run.y + top, run.y + bottom)
             on_screen, within = overlap(lines, range(each.x - 1, each.right + 1))
-            explained[on_screen] |= row.face.room(letter)[top:bottom][within]
+            explained[on_screen] |= run.face.room(letter)[top:bottom][within]
         settled = pixels_in(cells_with(explained))
-        plane = self._ink.window(row.plane, range(HEIGHT), range(WIDTH))
+        plane = self._ink.window(run.plane, range(HEIGHT), range(WIDTH))
         np.copyto(self._seen, plane, where=settled)
         self._explained |= explained
         self._settled |= settled
-        self._rows.append(row)
+        self._runs.append(run)
 
 
 @lru_cache(maxsize=256)
-def _distinct(face: Face, solid: bool) -> list[Letter]:
-    """One letter of each shape: the solid ones, or the dots, bars and other marks."""
-    by_shape = {each.shape: each for each in sorted(face.letters, key=lambda each: each.is_solid)}
-    return [letter for letter in by_shape.values() if letter.is_solid == solid]
+def _distinct(face: Face, anchors: bool) -> list[Letter]:
+    """One letter of each shape: those by which lines are found, or the dots, bars and blots."""
+
+    def is_anchor(letter: Letter) -> bool:
+        is_blot = face.style.smear and letter.ink.mean() > _BLOT and not letter.character.isdigit()
+        return letter.is_solid and not is_blot
+
+    by_shape = {each.shape: each for each in sorted(face.letters, key=is_anchor)}
+    return [letter for letter in by_shape.values() if is_anchor(letter) == anchors]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -9,22 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.screen.bitmap import SURE
-from rig.screen.lettering.chance import CONVINCING, Surroundings
 from rig.screen.lettering.faces import PLAIN, Face, Letter, Spacing, Style
 from rig.screen.lettering.finding import finder_of
 from rig.screen.lettering.ink import STRIDE, Ink, Places, place_of, plane_line_and_column
-from rig.screen.lettering.judging import Fit, judge, judge_spaces
+from rig.screen.lettering.judging import LetterFit, judge, judge_spaces
 from rig.screen.lettering.reading import read_text
-from rig.screen.lettering.rows import (
-    Placed,
-    Row,
-    is_on_pitch,
-)
+from rig.screen.lettering.runs import LetterRun, Placed, is_on_pitch
+from rig.screen.lettering.sieve import sieve_of
+from rig.screen.lettering.surroundings import Surroundings
 from rig.screen.lettering.wrapping import NARROWEST_COLUMN, line_pitches, wraps
+from rig.screen.thresholds import CONVINCING
 from rig.spectrum.cells import HEIGHT, WIDTH
 
 _ALL_LINES, _ALL_COLUMNS = range(HEIGHT), range(WIDTH)
-_MOST_STARTS, _MOST_CHAINS, _MOST_UNSEEN_ROWS = 20_000, 4000, 1000
+_MOST_STARTS, _MOST_CHAINS, _MOST_UNSEEN_RUNS = 20_000, 4000, 1000
 """Where the video shows nothing, a phrase fits everywhere. These many places are enough to try."""
 _NOTHING_TAKEN = np.zeros((HEIGHT, WIDTH), np.bool_)
 _ENOUGH_DOUBTS, _MOST_BREAKS = 40, 200
@@ -36,15 +35,17 @@ _STARRED_LETTERS, _STARRED_SHARE = 4, 0.25
 class Found(NamedTuple):
     """A place that holds the phrase, or may."""
 
-    fit: Fit
+    fit: LetterFit
     boxes: tuple[tuple[range, range], ...]
     """The lines and columns that it takes, on each line of text."""
     x: int
     y: int
     """Of its first character's top left."""
+    face: Face | None = None
+    """If it is all in one."""
 
 
-ANYWHERE = Found(Fit.UNCLEAR, ((_ALL_LINES, _ALL_COLUMNS),), 0, 0)
+ANYWHERE = Found(LetterFit.UNCLEAR, ((_ALL_LINES, _ALL_COLUMNS),), 0, 0)
 
 
 class _Chains(NamedTuple):
@@ -71,74 +72,72 @@ class _Growth(NamedTuple):
     """Those that stop short, and may go on in the next line."""
 
 
-class Search:
+class PhraseSearch:
     """One phrase in one picture. Iterate over it for each place that does not rule it out."""
 
-    def __init__(self, ink: Ink, text: str, faces: Sequence[Face]) -> None:
+    def __init__(
+        self, ink: Ink, text: str, faces: Sequence[Face], lines: range = _ALL_LINES
+    ) -> None:
+        """The phrase's first letter must have some ink in `lines`."""
         self._ink, self._finder, self._faces = ink, finder_of(ink), faces
-        self._text = text
+        self._text, self._lines = text, lines
         tokens = re.findall("( *)([^ ])", text)
         self._characters = [character for _, character in tokens]
         self._spaces = [len(spaces) for spaces, _ in tokens]
         self._starts: dict[Letter, _Chains] = {}
         self._growths: dict[tuple[Face, Spacing, int], _Growth] = {}
-        self._unseen_rows = self._breaks = 0
+        self._unseen_runs = self._breaks = 0
         self._gave_up = False
 
     def __iter__(self) -> Iterator[Found]:
-        has_marks_only = False
+        has_marks_only, sieve = False, sieve_of(self._ink)
         for face in self._faces:
-            choices = [face.letters_for(character) for character in self._characters]
-            if not all(choices):
+            if not (phrase := _phrase_in(face, self._text)):
                 continue
-            letters = [each[0] for each in choices]
-            solid = sum(letter.is_solid for letter in letters)
-            scale = face.style.across * face.style.down
-            is_bars = all(letter.ink.all() for letter in letters)
-            if not solid and (is_bars or sum(each.pixels for each in letters) < _LEAST_INK * scale):
+            if phrase.is_marks_only:
                 has_marks_only |= face.style == PLAIN
-                continue
-            for rows in self._placings(face):
-                fit = self._fit(rows)
-                if fit and 0 < solid < CONVINCING:
-                    fit = self._as_read(rows, fit)
-                if fit is Fit.UNCLEAR:
-                    self._unseen_rows += _MOST_UNSEEN_ROWS // _ENOUGH_DOUBTS
-                if fit:
-                    first = rows[0].letters[0]
-                    x = (
-                        first.x
-                        - max(first.letter.bearing, 0)
-                        - self._spaces[0] * rows[0].spacing.space
-                    )
-                    yield Found(fit, tuple((row.body, row.columns) for row in rows), x, rows[0].y)
+            elif not (sieve and all(sieve.rules_out(face, each) for each in phrase.heaviest)):
+                yield from self._in_face(face, is_short=0 < phrase.solid < CONVINCING)
         if has_marks_only:
             yield from self._marks()
         if self._gave_up:
             yield ANYWHERE
 
-    def _placings(self, face: Face) -> Iterator[tuple[Row, ...]]:
+    def _in_face(self, face: Face, is_short: bool) -> Iterator[Found]:
+        for runs in self._placings(face):
+            fit = self._fit(runs)
+            if fit and is_short:
+                fit = self._as_read(runs, fit)
+            if fit is LetterFit.UNCLEAR:
+                self._unseen_runs += _MOST_UNSEEN_RUNS // _ENOUGH_DOUBTS
+            if fit:
+                first, indent = runs[0].letters[0], self._spaces[0] * runs[0].spacing.space
+                x = first.x - max(first.letter.bearing, 0) - indent
+                boxes = tuple((run.body, run.columns) for run in runs)
+                yield Found(fit, boxes, x, runs[0].y, face)
+
+    def _placings(self, face: Face) -> Iterator[tuple[LetterRun, ...]]:
         """Each way to lay the phrase out that a few pixels do not rule out."""
         first = face.letters_for(self._characters[0])
         if not any(len(self._start(face, letter).places) for letter in first):
             return
         tried = set()
         for spacing in face.spacings:
-            for rows in self._layouts(face, spacing):
-                if len(rows) > 1 and self._breaks > _MOST_BREAKS and self._gave_up:
+            for runs in self._layouts(face, spacing):
+                if len(runs) > 1 and self._breaks > _MOST_BREAKS and self._gave_up:
                     break
                 # Letters that keep to the font's own width are judged by that alone.
                 is_own = spacing is face.spacings[0]
-                if not is_own and all(is_on_pitch(face, row.letters) for row in rows):
+                if not is_own and all(is_on_pitch(face, run.letters) for run in runs):
                     continue
-                if (key := tuple((row.plane, row.y, row.letters) for row in rows)) not in tried:
+                if (key := tuple((run.plane, run.y, run.letters) for run in runs)) not in tried:
                     tried.add(key)
-                    yield rows
+                    yield runs
 
-    def _layouts(self, face: Face, spacing: Spacing) -> Iterator[tuple[Row, ...]]:
+    def _layouts(self, face: Face, spacing: Spacing) -> Iterator[tuple[LetterRun, ...]]:
         whole, broken = self._grow(face, spacing, 0)
         for chains in whole:
-            yield from ((row,) for row in self._rows(chains, face, spacing))
+            yield from ((run,) for run in self._runs(chains, face, spacing))
         yield from self._wrapped(broken, face, spacing)
 
     def _grow(self, face: Face, spacing: Spacing, first: int) -> _Growth:
@@ -164,7 +163,7 @@ class Search:
 
     def _wrapped(
         self, broken: Sequence[_Chains], face: Face, spacing: Spacing
-    ) -> Iterator[tuple[Row, ...]]:
+    ) -> Iterator[tuple[LetterRun, ...]]:
         """Each way to finish these lines on the next.
 
         Only the first line or the last may be unseen. Where more is, the phrase fits unbroken too.
@@ -180,23 +179,23 @@ class Search:
             whole, further = self._grow(face, spacing, number)
             further = [each.where(each.is_shown) for each in further]
             rests = [
-                *((row,) for c in whole for row in self._rows(c.where(c.is_shown), face, spacing)),
+                *((run,) for c in whole for run in self._runs(c.where(c.is_shown), face, spacing)),
                 *self._wrapped([each for each in further if len(each.places)], face, spacing),
             ]
             for rest in rests:
                 start = place_of(rest[0].plane, rest[0].y, np.array([rest[0].columns.start]))
                 above = ends.where(_is_above(ends.places[:, -1], start, face))
-                yield from ((row, *rest) for row in self._rows(above, face, spacing))
-            for row, end in zip(self._rows(shown, face, spacing), shown.places[:, -1], strict=True):
+                yield from ((run, *rest) for run in self._runs(above, face, spacing))
+            for run, end in zip(self._runs(shown, face, spacing), shown.places[:, -1], strict=True):
                 for chains in whole:
                     below = chains.where(
                         ~chains.is_shown & _is_above(end, chains.places[:, 0], face)
                     )
-                    yield from ((row, rest) for rest in self._rows(below, face, spacing))
+                    yield from ((run, rest) for rest in self._runs(below, face, spacing))
 
     def _start(self, face: Face, letter: Letter) -> _Chains:
         if letter not in self._starts:
-            places = self._finder.anywhere(face, letter, _ALL_LINES)
+            places = self._finder.anywhere(face, letter, self._lines)
             if len(places) > _MOST_STARTS:
                 has_ink = self._finder.has_some_ink(face, letter, places)
                 if self._gave_up or np.count_nonzero(~has_ink) > _MOST_STARTS:
@@ -235,40 +234,42 @@ class Search:
             self._gave_up, is_possible = True, is_possible & is_shown
         return chains._replace(costs=chains.costs + costs, is_shown=is_shown).where(is_possible)
 
-    def _rows(self, chains: _Chains, face: Face, spacing: Spacing) -> Iterator[Row]:
+    def _runs(self, chains: _Chains, face: Face, spacing: Spacing) -> Iterator[LetterRun]:
         spaces = [0, *self._spaces[chains.first + 1 :]]
         for places, is_shown in zip(chains.places.tolist(), chains.is_shown.tolist(), strict=True):
-            self._unseen_rows += not is_shown
-            if not is_shown and self._unseen_rows > _MOST_UNSEEN_ROWS:
+            self._unseen_runs += not is_shown
+            if not is_shown and self._unseen_runs > _MOST_UNSEEN_RUNS:
                 self._gave_up = True
                 continue
             plane, y, _ = plane_line_and_column(places[0])
             columns = [place % STRIDE for place in places]
-            yield Row(face, spacing, plane, y, tuple(map(Placed, chains.letters, columns, spaces)))
+            yield LetterRun(
+                face, spacing, plane, y, tuple(map(Placed, chains.letters, columns, spaces))
+            )
 
-    def _fit(self, rows: Sequence[Row]) -> Fit:
+    def _fit(self, runs: Sequence[LetterRun]) -> LetterFit:
         fits, number = [], 0
-        self._breaks += len(rows) > 1
-        for above, below in pairwise(rows):
+        self._breaks += len(runs) > 1
+        for above, below in pairwise(runs):
             number += len(above.letters)
             fits.append(wraps(self._ink, above, below, at_space=self._spaces[number] > 0))
             if not fits[-1]:
-                return Fit.NO
-        if not self._has_its_outer_spaces(rows[0], rows[-1]):
-            return Fit.NO
-        for row in rows:
-            for fit in chain(judge(self._ink, row), judge_spaces(self._ink, row)):
+                return LetterFit.NO
+        if not self._has_its_outer_spaces(runs[0], runs[-1]):
+            return LetterFit.NO
+        for run in runs:
+            for fit in chain(judge(self._ink, run), judge_spaces(self._ink, run)):
                 if not fit:
-                    return Fit.NO
+                    return LetterFit.NO
                 fits.append(fit)
-        spoilt = sum(fit in (Fit.STARRED, Fit.MARRED) for fit in fits)
-        if fits.count(Fit.MARRED) > max(len(fits) // CONVINCING, 1):
-            return Fit.NO
+        spoilt = sum(fit in (LetterFit.STARRED, LetterFit.MARRED) for fit in fits)
+        if fits.count(LetterFit.MARRED) > max(len(fits) // CONVINCING, 1):
+            return LetterFit.NO
         if spoilt > _STARRED_LETTERS + _STARRED_SHARE * len(fits):
-            return min(*fits, Fit.MARRED)
+            return min(*fits, LetterFit.MARRED)
         return min(fits)
 
-    def _has_its_outer_spaces(self, first: Row, last: Row) -> bool:
+    def _has_its_outer_spaces(self, first: LetterRun, last: LetterRun) -> bool:
         space = first.spacing.space
         before = self._spaces[0] * space
         after = (len(self._text) - len(self._text.rstrip(" "))) * space
@@ -277,26 +278,26 @@ class Search:
             (last, range(last.columns.stop, last.columns.stop + after - space // 4)),
         )
         return all(
-            np.count_nonzero(self._ink.window(row.plane, row.body, columns) >= SURE) <= 1
-            for row, columns in gaps
+            np.count_nonzero(self._ink.window(run.plane, run.body, columns) >= SURE) <= 1
+            for run, columns in gaps
             if columns
         )
 
-    def _as_read(self, rows: Sequence[Row], fit: Fit) -> Fit:
+    def _as_read(self, runs: Sequence[LetterRun], fit: LetterFit) -> LetterFit:
         """A letter or two may be part of anything, so the line must be read with them in it."""
-        around = [Surroundings(self._ink, _NOTHING_TAKEN, row) for row in rows]
+        around = [Surroundings(self._ink, _NOTHING_TAKEN, run) for run in runs]
         if any(each.is_hemmed_in for each in around):
-            return Fit.NO
-        if fit <= Fit.UNCLEAR:
+            return LetterFit.NO
+        if fit <= LetterFit.UNCLEAR:
             return fit
-        for row in rows:
-            reading = read_text(self._ink, self._faces_in(row.face.style), row.body, row.columns)
+        for run in runs:
+            reading = read_text(self._ink, self._faces_in(run.face.style), run.body, run.columns)
             read = [each for line in reading.lines for each in line.characters]
-            for letter, x, _ in row.letters:
+            for letter, x, _ in run.letters:
                 if not any(letter.character in c.meaning and abs(c.x - x) <= 1 for c in read):
                     may_be = reading.unclear.any() or all(each.is_speckled for each in around)
-                    return min(fit, Fit.MARRED) if may_be else Fit.NO
-        return max(fit, Fit.STARRED)
+                    return min(fit, LetterFit.MARRED) if may_be else LetterFit.NO
+        return max(fit, LetterFit.STARRED)
 
     def _faces_in(self, style: Style) -> tuple[Face, ...]:
         return tuple(face for face in self._faces if face.style == style)
@@ -304,11 +305,47 @@ class Search:
     def _marks(self) -> Iterator[Found]:
         """Find dots and dashes among what is read, since they are text only beside letters."""
         for line in read_text(self._ink, self._faces_in(PLAIN), _ALL_LINES, _ALL_COLUMNS).lines:
-            for start in range(len(line.characters) - len(self._text) + 1):
-                span = line.characters[start : start + len(self._text)]
-                if all(c in each.meaning for c, each in zip(self._text, span, strict=True)):
-                    columns = range(span[0].x, span[-1].right)
-                    yield Found(Fit.CLEAN, ((line.body, columns),), span[0].x, line.body.start)
+            for columns in line.places_of(self._text):
+                yield Found(
+                    LetterFit.CLEAN, ((line.body, columns),), columns.start, line.body.start
+                )
+
+
+def words_of(text: str) -> list[str]:
+    """Its runs of letters, and its runs of digits."""
+    return re.findall(r"[^\W\d_]+|\d+", text)
+
+
+def longest_word(text: str) -> str:
+    return max(words_of(text), key=len, default="")
+
+
+class _Phrase(NamedTuple):
+    """What a text is like in one face."""
+
+    solid: int
+    """How many of its characters are more than dots and bars."""
+    is_marks_only: bool
+    """Whether it is so slight that any graphics may hold it."""
+    heaviest: tuple[Letter, ...]
+    """The shapes of a character with much ink, which graphics are unlikely to hold."""
+
+
+@lru_cache(maxsize=1024)
+def _phrase_in(face: Face, text: str) -> _Phrase | None:
+    """None if the face lacks one of its characters."""
+    choices = [face.letters_for(character) for character in text.replace(" ", "")]
+    if not all(choices):
+        return None
+    letters = [each[0] for each in choices]
+    solid = sum(letter.is_solid for letter in letters)
+    is_bars = all(letter.ink.all() for letter in letters)
+    least_ink = _LEAST_INK * face.style.across * face.style.down
+    is_slight = is_bars or sum(letter.pixels for letter in letters) < least_ink
+    # A search for the longest word alone can then use the sieve's answer again.
+    in_word = [face.letters_for(character) for character in longest_word(text)]
+    heaviest = max(in_word or choices, key=lambda each: each[0].pixels)
+    return _Phrase(solid, not solid and is_slight, heaviest)
 
 
 def _line_ends(chains: _Chains, longer: Sequence[_Chains], spacing: Spacing) -> _Chains:

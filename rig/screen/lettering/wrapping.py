@@ -1,6 +1,6 @@
-"""Tells whether one row of letters runs on into another, or merely stands above it.
+"""Tells whether one run of letters continues in another, or merely stands above it.
 
-Text wraps when the first row ends its line, the second begins the next, and what begins it would
+Text wraps when the first run ends its line, the second begins the next, and what begins it would
 not have fitted on the first. The lines may be the screen's, a window's or a column's.
 """
 
@@ -11,9 +11,9 @@ import numpy as np
 from rig.screen.bitmap import SURE, UNREAD
 from rig.screen.lettering.faces import Face
 from rig.screen.lettering.ink import Ink
-from rig.screen.lettering.judging import Fit
-from rig.screen.lettering.rows import (
-    Row,
+from rig.screen.lettering.judging import LetterFit
+from rig.screen.lettering.runs import (
+    LetterRun,
 )
 from rig.spectrum.cells import CELL, HEIGHT, WIDTH
 
@@ -28,15 +28,15 @@ def line_pitches(face: Face) -> range:
     return range(len(face.body), 2 * face.height - 1)
 
 
-def wraps(ink: Ink, first: Row, second: Row, at_space: bool) -> Fit:
+def wraps(ink: Ink, first: LetterRun, second: LetterRun, at_space: bool) -> LetterFit:
     start, end = second.columns.start, first.columns.stop
     both = range(first.body.start - 1, second.body.stop)
     right, is_clear = _room(ink, first, both, range(end, WIDTH))
     if right is None:
-        return Fit.NO
+        return LetterFit.NO
     left, is_also_clear = _room(ink, second, both, range(start - 1, -1, -1))
     if left is None:
-        return Fit.NO
+        return LetterFit.NO
     space, width = first.spacing.space, end + right - start
     if at_space:
         # A program may keep the same margin on the right as on the left.
@@ -48,26 +48,26 @@ def wraps(ink: Ink, first: Row, second: Row, at_space: bool) -> Fit:
         is_wrapped = -space < right - left < second.letters[0].letter.advance
         is_wrapped &= left < space or end - start >= _NARROWEST_WITH_MARGINS
     if not is_wrapped or width < NARROWEST_COLUMN:
-        return Fit.NO
-    return Fit.CLEAN if is_clear and is_also_clear else Fit.UNCLEAR
+        return LetterFit.NO
+    return LetterFit.CLEAN if is_clear and is_also_clear else LetterFit.UNCLEAR
 
 
-def _room(ink: Ink, row: Row, both: range, columns: range) -> tuple[int | None, bool]:
-    """How many of the columns beside a row are free, or None if its line goes on in them.
+def _room(ink: Ink, run: LetterRun, both: range, columns: range) -> tuple[int | None, bool]:
+    """How many of the columns beside a run are free, or None if its line goes on in them.
 
     Also whether the video shows them clearly.
     """
     if not columns:
         return 0, True
     across = range(min(columns), max(columns) + 1)
-    seen = ink.window(row.plane, both, across)[:, :: columns.step]
-    body = seen[row.body.start - both.start : row.body.stop - both.start]
+    seen = ink.window(run.plane, both, across)[:, :: columns.step]
+    body = seen[run.body.start - both.start : run.body.stop - both.start]
     inked = np.count_nonzero(body >= SURE, axis=0)
     # A lone dot is a star, unless it is near enough to be a full stop.
-    is_near = np.arange(len(inked)) < row.spacing.space // 2
+    is_near = np.arange(len(inked)) < run.spacing.space // 2
     room = int(np.append((inked > 1) | (inked > 0) & is_near, True).argmax())
     is_frame = (seen[:, room : room + CELL] >= SURE).any(axis=1).all()
-    if room < min(2 * row.spacing.space, len(columns)) and not is_frame:
+    if room < min(2 * run.spacing.space, len(columns)) and not is_frame:
         return None, True
     # A window may have no frame, but only a paper of its own.
     lines = np.clip([both.start, both.stop], 0, HEIGHT - 1)
@@ -77,11 +77,11 @@ def _room(ink: Ink, row: Row, both: range, columns: range) -> tuple[int | None, 
     return room, int((np.abs(body[:, :room]) < SURE // 2).sum()) <= _FEW_UNKNOWN
 
 
-def _first_word_width(ink: Ink, row: Row) -> int:
-    """On the screen, since the row may hold only the word's first letters."""
-    for before, after in pairwise(row.letters):
+def _first_word_width(ink: Ink, run: LetterRun) -> int:
+    """On the screen, since the run may hold only the word's first letters."""
+    for before, after in pairwise(run.letters):
         if after.spaces:
-            return before.right - row.columns.start
-    inked = (ink.window(row.plane, row.body, range(row.columns.stop, WIDTH)) >= SURE).any(axis=0)
-    blank = bytes(row.spacing.space)
-    return len(row.columns) + (inked.tobytes() + blank).index(blank)
+            return before.right - run.columns.start
+    inked = (ink.window(run.plane, run.body, range(run.columns.stop, WIDTH)) >= SURE).any(axis=0)
+    blank = bytes(run.spacing.space)
+    return len(run.columns) + (inked.tobytes() + blank).index(blank)

@@ -13,9 +13,9 @@ from rig.errors import BenchFault, UsageError
 from rig.evidence.folder import StepMark
 from rig.suites.diff.following import Follow, Followed
 from rig.suites.diff.page import Illustration
-from rig.suites.diff.pairs import BenchPair, Cause, Findings, run_in, with_causes
+from rig.suites.diff.pairs import BenchDifferences, BenchPair, HardwareCause, with_causes
 from rig.suites.diff.result import Difference, LeftOut
-from rig.suites.diff.runs import CaseRun
+from rig.suites.diff.runs import CaseRun, run_in
 from rig.suites.diff.screens import ScreenChange, cells_and_border, places_of
 from rig.suites.diff.steps import StepScreen
 from rig.testing.load import PreparedLoad
@@ -72,8 +72,10 @@ def check_by_frame(pair: BenchPair) -> None:
             )
 
 
-def compare_by_frame(pair: BenchPair, folder: Path, tell: Callable[[str], None]) -> Findings:
-    """Raises if any run comes to no verdict."""
+def compare_by_frame(
+    pair: BenchPair, folder: Path, tell: Callable[[str], None]
+) -> BenchDifferences:
+    """Follow each bench beside the reference. Raises if any run comes to no verdict."""
     sides = [_confirmed(pair, load, folder, tell) for load in pair.to_explain]
     parted = sorted((side for side in sides if side.has_parted), key=lambda side: side.frame)
     runs = {side.load: side.ran for side in sides}
@@ -88,7 +90,7 @@ def compare_by_frame(pair: BenchPair, folder: Path, tell: Callable[[str], None])
         shown[difference] = Illustration(first.report, second.report, _change(pair, parted[0]))
     elif (reset := sides[0].seen.reference_reset) is not None:
         notes.append(f"Both machines reset, in frame {reset}. What follows was not compared.")
-    return Findings((first, second), shown, list(_left_out(pair.case, sides)), notes)
+    return BenchDifferences((first, second), shown, list(_left_out(pair.case, sides)), notes)
 
 
 def _end_frame(pair: BenchPair) -> int:
@@ -150,12 +152,12 @@ def _film_of_standard(
 
 
 def _run_of(pair: BenchPair, machine: Reference, side: _Side) -> ReferenceRun:
-    """A tape or a listing loads otherwise on each model, so each has a program of its own."""
+    """Run the program on a machine. Each model has its own, as tapes load differently on it."""
     owner = pair.standard if machine.model is pair.reference.model else side.load
     return ReferenceRun(machine, owner.program)
 
 
-def _causes_of(pair: BenchPair, side: _Side) -> list[Cause]:
+def _causes_of(pair: BenchPair, side: _Side) -> list[HardwareCause]:
     def does_the_same(machine: Reference) -> bool:
         run = _run_of(pair, machine, side)
         frames = side.watched_frames if side.has_reset else side.seen.pictures[-1].last
@@ -164,7 +166,7 @@ def _causes_of(pair: BenchPair, side: _Side) -> list[Cause]:
     return pair.causes_of(side.load, does_the_same)
 
 
-def _require_unlike(parted: Sequence[_Side], causes: Sequence[Sequence[Cause]]) -> None:
+def _require_unlike(parted: Sequence[_Side], causes: Sequence[Sequence[HardwareCause]]) -> None:
     """Raise BenchFault if two benches left the reference together, and so may still be alike."""
     if len(parted) == 1 or parted[1].frame - parted[0].frame > _SAME_TIME_FRAMES:
         return
@@ -176,7 +178,7 @@ def _require_unlike(parted: Sequence[_Side], causes: Sequence[Sequence[Cause]]) 
         )
 
 
-def _difference(pair: BenchPair, side: _Side, causes: Sequence[Cause]) -> Difference:
+def _difference(pair: BenchPair, side: _Side, causes: Sequence[HardwareCause]) -> Difference:
     name, other_name = side.load.bench_name, pair.other_name(side.load)
     frame, misfit, said = _first_frame(pair, side, causes), side.seen.misfit, []
     if is_reset := side.resets_alone or side.misses_reset:
@@ -197,8 +199,8 @@ def _difference(pair: BenchPair, side: _Side, causes: Sequence[Cause]) -> Differ
     )
 
 
-def _first_frame(pair: BenchPair, side: _Side, causes: Sequence[Cause]) -> int:
-    """Video dates a difference roughly. A machine that explains it knows the very frame."""
+def _first_frame(pair: BenchPair, side: _Side, causes: Sequence[HardwareCause]) -> int:
+    """The frame in which a difference began: exact if a machine explains it, or else as seen."""
     if not (causes and side.seen.misfit):
         return side.frame
     first, last = max(side.frame - _UNSEEN_FRAMES, 0), side.seen.misfit.picture.last

@@ -9,9 +9,9 @@ from rig.bench.reference.machines import Reference
 from rig.errors import BenchFault, UsageError
 from rig.spectrum.cells import cells_with
 from rig.suites.diff.page import Illustration
-from rig.suites.diff.pairs import BenchPair, Cause, Findings, run_in, with_causes
+from rig.suites.diff.pairs import BenchDifferences, BenchPair, HardwareCause, with_causes
 from rig.suites.diff.result import Difference, LeftOut
-from rig.suites.diff.runs import CaseRun
+from rig.suites.diff.runs import CaseRun, run_in
 from rig.suites.diff.screens import ScreenChange, compare_screens, steady_in
 from rig.suites.diff.steps import KeptSteps, StepScreen
 from rig.testing.load import PreparedLoad
@@ -35,7 +35,7 @@ class _Side:
     """What each run said of a reset, if there was one."""
 
 
-def compare_by_step(pair: BenchPair, folder: Path, tell: Callable[[str], None]) -> Findings:
+def compare_by_step(pair: BenchPair, folder: Path, tell: Callable[[str], None]) -> BenchDifferences:
     """Run twice on each bench. Raises if any run comes to no verdict."""
     sides = one, other = [_run_twice(pair, load, folder, tell) for load in pair.loads]
     found = list(compare_screens(pair.case, list(zip(one.screens, other.screens, strict=True))))
@@ -52,7 +52,7 @@ def compare_by_step(pair: BenchPair, folder: Path, tell: Callable[[str], None]) 
         shown[with_causes(difference, causes)] = Illustration(*reports, change)
     left_out = [each for each in found if isinstance(each, LeftOut)]
     left_out.append(LeftOut(kind="sound", case=pair.case, message="The sound, and the speed."))
-    return Findings((one.first_run, other.first_run), shown, left_out, list(_notes(sides)))
+    return BenchDifferences((one.first_run, other.first_run), shown, left_out, list(_notes(sides)))
 
 
 def _run_twice(
@@ -87,7 +87,7 @@ def _with_reset(difference: Difference | None, side: _Side, case: str) -> Differ
     )
 
 
-def _causes_of(pair: BenchPair, side: _Side) -> list[Cause]:
+def _causes_of(pair: BenchPair, side: _Side) -> list[HardwareCause]:
     def does_the_same(machine: Reference) -> bool:
         with TemporaryDirectory(prefix="rig-") as scratch:
             try:

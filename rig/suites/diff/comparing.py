@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rig.bench.opening import BenchChoice, chosen_settings, virtual_part
+from rig.bench.choice import BenchChoice
+from rig.bench.opening import chosen_settings, virtual_part
 from rig.errors import UsageError
 from rig.suites.diff.by_frame import check_by_frame, compare_by_frame
 from rig.suites.diff.by_step import compare_by_step

@@ -56,7 +56,7 @@ def diff_runs(before_path: Path, after_path: Path, out: Path | None) -> DiffResu
     if out and out.resolve() in (before.path.resolve(), after.path.resolve()):
         raise UsageError(f"--out {out} is one of the two runs. Name another folder.")
     with DiffFolder(out, "diff") as folder:
-        found, pairs = _Findings(), list(_pairs(before, after))
+        found, pairs = _DifferencesSoFar(), list(_pairs(before, after))
         for name, one, other in pairs:
             found.compare(name, one, other)
         found.add(speeds.load_times(pairs))
@@ -64,7 +64,7 @@ def diff_runs(before_path: Path, after_path: Path, out: Path | None) -> DiffResu
 
 
 @dataclass
-class _Findings:
+class _DifferencesSoFar:
     differences: list[Difference] = field(default_factory=list)
     illustrations: dict[Difference, Illustration] = field(default_factory=dict)
     left_out: list[LeftOut] = field(default_factory=list)

@@ -116,7 +116,7 @@ class _Watch:
         return is_over and not self.matcher.is_suspicious
 
     def _dated(self, sighting: Sighting) -> Picture | None:
-        """None if it may be from before the program started."""
+        """A picture with its frames. None if it may be from before the program started."""
         frame, first, last = frames_of(sighting, self._context.bench)
         if first < 0:
             return None

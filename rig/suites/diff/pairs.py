@@ -8,31 +8,36 @@ from rig.bench.reference.machines import Reference, Variant
 from rig.evidence.claiming import slug
 from rig.suites.diff.page import Illustration
 from rig.suites.diff.result import Difference, LeftOut
-from rig.suites.diff.runs import CaseRun, RunOrSuite
+from rig.suites.diff.runs import CaseRun
 from rig.testing.load import PreparedLoad
 
 _UNEXPLAINED = "No difference of hardware that the rig knows explains it."
 
 
 @dataclass(frozen=True)
-class Cause:
-    """A machine that does as one bench did, and the bench of which its words are true."""
+class HardwareCause:
+    """A difference of hardware that explains what a bench did, and the bench that has it."""
 
     variant: Variant
     bench_name: str
 
 
 @dataclass(frozen=True)
-class Findings:
+class BenchDifferences:
+    """What a comparison of two benches found."""
+
     runs: tuple[CaseRun, CaseRun]
-    """The first on each bench."""
+    """The first run on each bench."""
     shown: Mapping[Difference, Illustration]
     left_out: Sequence[LeftOut]
     notes: Sequence[str]
 
 
 class BenchPair:
-    """The reference is the bench that is the rig's own machine, or else one like the second."""
+    """Two benches, and the reference machine with which each is compared.
+
+    If either is the rig's own emulator, that is the reference. Otherwise it is like the second.
+    """
 
     def __init__(self, loads: Sequence[PreparedLoad]) -> None:
         self.loads = loads
@@ -56,24 +61,19 @@ class BenchPair:
 
     def causes_of(
         self, load: PreparedLoad, does_the_same: Callable[[Reference], bool]
-    ) -> list[Cause]:
+    ) -> list[HardwareCause]:
         """The simplest changes that make the reference do as a bench did."""
         names = {False: load.bench_name, True: self.other_name(load)}
         for variants in self.reference.variants_for(load.settings):
             if found := [each for each in variants if does_the_same(each.machine)]:
-                return [Cause(each, names[each.is_undone]) for each in found]
+                return [HardwareCause(each, names[each.is_undone]) for each in found]
         return []
 
 
-def with_causes(difference: Difference, causes: Sequence[Cause]) -> Difference:
+def with_causes(difference: Difference, causes: Sequence[HardwareCause]) -> Difference:
     said = ", or ".join(f"on {each.bench_name} it behaves {each.variant.words}" for each in causes)
     said = f"{said[0].upper()}{said[1:]}." if said else _UNEXPLAINED
     names = tuple(each.variant.name for each in causes)
     return difference.model_copy(
         update={"message": f"{difference.message} {said}", "causes": names or None}
     )
-
-
-def run_in(folder: Path) -> CaseRun:
-    [ran] = RunOrSuite.open(folder).cases.values()
-    return ran

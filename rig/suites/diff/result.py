@@ -13,8 +13,13 @@ DifferenceKind: TypeAlias = Literal[
 ]  # fmt: skip
 LeftOutKind: TypeAlias = Literal[
     "evidence", "case", "steps", "moving", "ignored", "timing", "screens", "sound", "frame-rate",
-    "moves", "speed",
+    "moves", "speed", "movement",
 ]  # fmt: skip
+_DOUBTS: dict[LeftOutKind, str] = {
+    "evidence": "too little evidence to compare",
+    "movement": "movement that may differ",
+}
+"""What a case had, if it leaves this out. Two runs cannot then be called alike."""
 _MOST_NAMED = 5
 
 
@@ -62,7 +67,7 @@ class DiffResult(StoredModel):
 
     format: Literal[1] = 1
     verdict: Verdict
-    """`fail` if they differ; `error` if they do not, but evidence or a verdict is missing."""
+    """`fail` if they differ; `error` if no difference is proved, but one may be hidden."""
     error: str | None = None
     before: DiffSide
     after: DiffSide
@@ -83,10 +88,14 @@ class DiffResult(StoredModel):
         unjudged: Sequence[str] = (),
     ) -> Self:
         """Give the verdict on what was found. `unjudged` names the cases that had none."""
-        lacking = list(dict.fromkeys(each.case for each in left_out if each.kind == "evidence"))
+        doubts = [(unjudged, "no verdict to compare")]
+        for kind, what in _DOUBTS.items():
+            doubts.append(
+                (list(dict.fromkeys(each.case for each in left_out if each.kind == kind)), what)
+            )
         errors = [
-            f"{count(len(cases), 'case')} had {what} to compare: {first_few(cases, _MOST_NAMED)}."
-            for cases, what in ((unjudged, "no verdict"), (lacking, "too little evidence"))
+            f"{count(len(cases), 'case')} had {what}: {first_few(cases, _MOST_NAMED)}."
+            for cases, what in doubts
             if cases
         ]
         return cls(
@@ -96,7 +105,7 @@ class DiffResult(StoredModel):
             after=sides[1],
             compared=compared,
             differences=tuple(differences),
-            left_out=tuple(sorted(left_out, key=lambda each: each.kind != "evidence")),
+            left_out=tuple(sorted(left_out, key=lambda each: each.kind not in _DOUBTS)),
         )
 
     @property

@@ -94,15 +94,13 @@ class CaseRun:
     def failed_step(self) -> int | None:
         return self.result.failed_step if self.result else None
 
-    def is_same_test_as(self, other: Self) -> bool:
+    def is_same_test_as(self, other: Self, *, on_any_bench: bool = False) -> bool:
         """Whether one build was put to one test, on one bench. A Python test may have changed."""
         ours, theirs = self.record, other.record
         if ours is None or theirs is None or ours.job in ("pytest", "script") or not ours.sha256:
             return False
-        asked = ({**each.request, "folder": None} for each in (ours, theirs))
-        same_bench = self.case.bench == other.case.bench
-        same_files = (ours.sha256, ours.presses_sha256) == (theirs.sha256, theirs.presses_sha256)
-        return same_bench and same_files and next(asked) == next(asked)
+        benches = (self.case.bench, _config_of(ours)), (other.case.bench, _config_of(theirs))
+        return _inputs_of(ours) == _inputs_of(theirs) and (on_any_bench or benches[0] == benches[1])
 
     def events(self) -> Iterator[LogEvent]:
         if self.folder and (path := self.folder / EVENTS).exists():
@@ -143,6 +141,21 @@ class RunOrSuite:
     @property
     def benches(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (ran.case.bench for ran in self.cases.values()))))
+
+
+def run_in(folder: Path) -> CaseRun:
+    """The one run that a folder holds."""
+    [ran] = RunOrSuite.open(folder).cases.values()
+    return ran
+
+
+def _inputs_of(run: RunRecord) -> tuple[object, ...]:
+    """The program, the test and their files, wherever those are kept."""
+    return run.sha256, run.presses_sha256, {**run.request, "folder": None}
+
+
+def _config_of(run: RunRecord) -> dict[str, JsonValue]:
+    return {**run.config, "calibration": None}
 
 
 def _record_in(folder: Path) -> RunRecord | None:

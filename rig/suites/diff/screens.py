@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from rig.evidence.folder import StepMark
-from rig.evidence.settled import SettledScreen
+from rig.evidence.settled import SettledScreen, Trace
 from rig.screen.font import compose
 from rig.screen.layers import screen_of
 from rig.screen.screen import COLUMNS, ROWS, UNKNOWN_SHAPE, Colour
@@ -91,6 +91,29 @@ def compare_screens(
     yield from _left_out(
         case, compared, np.zeros((ROWS, COLUMNS), bool) if ignored is None else ignored
     )
+
+
+def compare_movement(case: str, pairs: Sequence[Pair], ignored: Flags) -> Iterator[LeftOut]:
+    """Find the first step at which what moved or blinked was not the same in two runs.
+
+    That proves no difference, as one run may only be ahead. But it rules out calling them alike.
+    """
+    for one, other in pairs:
+        if not (one.trace or other.trace) or _differ(one, other):
+            continue
+        ours, theirs = (each.trace or Trace.of([], [each.settled]) for each in (one, other))
+        cells, in_border = ours.unlike(theirs)
+        cells &= (one.settled.unsure_cells() | other.settled.unsure_cells()) & ~ignored
+        in_border &= one.settled.has_unsure_border or other.settled.has_unsure_border
+        if cells.any() or in_border:
+            message = (
+                f"What was moving or blinking at {named([other.step])} is not the same in both "
+                f"runs, in {cells_and_border(cells, in_border)}. That may be only their timing. "
+                "Compare their films, or put it in the case's `ignore`."
+            )
+            steps, places = numbers([other.step]), places_of(cells)
+            yield LeftOut(kind="movement", case=case, message=message, steps=steps, cells=places)
+            return
 
 
 def named(steps: Sequence[StepMark]) -> str:

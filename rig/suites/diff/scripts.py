@@ -9,7 +9,14 @@ from rig.spectrum.cells import COLUMNS, ROWS, Flags, Region
 from rig.suites.diff import speeds
 from rig.suites.diff.result import Difference, LeftOut
 from rig.suites.diff.runs import CaseRun
-from rig.suites.diff.screens import ScreenChange, compare_screens, named, numbers, screen_of_text
+from rig.suites.diff.screens import (
+    ScreenChange,
+    compare_movement,
+    compare_screens,
+    named,
+    numbers,
+    screen_of_text,
+)
 from rig.suites.diff.steps import LAST_LOOK, KeptSteps, StepScreen, line_up
 from rig.testing.step import Regions
 from rig.vision.golden.comparing import cells_outside
@@ -47,6 +54,8 @@ class StepsComparer:
             message = f"The screen at {named(failed)}, which failed before it could settle."
             yield LeftOut(kind="timing", case=name, message=message, steps=numbers(failed))
         yield from compare_screens(name, screens, ignored, is_same_test)
+        if not before.is_same_test_as(after, on_any_bench=True):
+            yield from compare_movement(name, screens, ignored)
         yield from speeds.frame_rates(name, one, other, pairs)
         if not (one.missing or other.missing):
             yield from _without_partner(name, "first", one, [a for a, _ in seen])

@@ -7,7 +7,7 @@ from typing import Self
 
 from rig.errors import UsageError
 from rig.evidence.folder import EVENTS, RUN, LaterFormat, LogEvent, Rate, StepMark
-from rig.evidence.settled import SettledScreen
+from rig.evidence.settled import SettledScreen, Trace
 from rig.suites.diff.runs import CaseRun
 from rig.wording import count
 
@@ -25,6 +25,8 @@ class StepScreen:
     settled: SettledScreen
     picture: Path | None = None
     """Its likeliest pixels, if they were kept."""
+    trace: Trace | None = None
+    """What moved on it, if anything did."""
 
 
 @dataclass
@@ -77,10 +79,11 @@ class KeptSteps:
             picture = _within(folder, name) if (name := event.pictures.get("Read")) else None
             try:
                 settled = SettledScreen.read(path := _within(folder, event.settled))
+                trace = Trace.read(path := _within(folder, event.trace)) if event.trace else None
             except UsageError as damage:
                 self.missing.append(str(damage) if path.exists() else f"{path} is missing.")
             else:
-                self.screens[event.step] = StepScreen(event.step, settled, picture)
+                self.screens[event.step] = StepScreen(event.step, settled, picture, trace)
 
 
 def _is_whole(ran: CaseRun, lines: int, marks: Sequence[StepMark], fewest: int) -> bool:

@@ -64,8 +64,18 @@ def _read_step(written: object) -> Step[Any]:
     if (name := matching(str(word), steps_by_name())) is None:
         raise mistake_at([word], unknown("step", str(word), steps_by_name()))
     if others:
-        raise mistake_at([others[0][0]], "A step is one call. Start another with `- `.")
+        raise mistake_at([others[0][0]], _why_not_beside(name, str(others[0][0])))
     return _reader(name).validate_python({word: {} if arguments is None else arguments})[word]
+
+
+def _why_not_beside(name: str, key: str) -> str:
+    """What to do about a second key in the step of that name."""
+    parameters = list(signature_of(steps_by_name()[name]).parameters)
+    if (parameter := matching(key, parameters[1:])) and not matching(key, steps_by_name()):
+        return (
+            f"Put it inside the step, as in `{name}: {{{parameters[0]}: ..., {parameter}: ...}}`."
+        )
+    return "A step is one call. Start another with `- `."
 
 
 @cache

@@ -1,6 +1,7 @@
-"""The steps that wait for a moment of the program's run: `wait_for_frame` and `wait_for_time`."""
+"""The steps for a program's timing: `wait_for_frame`, `wait_for_time` and `require_model`."""
 
 from dataclasses import replace
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -8,12 +9,13 @@ from rig.bench.bench import Ability
 from rig.errors import UsageError
 from rig.programs.presses_file import MOST_FRAMES
 from rig.programs.program import Program
-from rig.testing.outcome import Outcome, State
+from rig.spectrum.models import Model
+from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import Context, Preflight, Step, Timeout
 from rig.wording import count
 
 _LATE_FRAMES = 2
-"""A test that comes to a frame so much after it began may have missed what it was to show."""
+"""A test that reaches a frame this late may have missed what that frame showed."""
 _LATE_S = 0.1
 
 
@@ -87,6 +89,32 @@ class WaitForTime(Step[None]):
     def prepare(self, preflight: Preflight, state: State) -> State:
         _loaded(state)
         return state
+
+
+class RequireModel(Step[None]):
+    """Give no verdict unless the Spectrum keeps the time of this model, `48k` or `128k`.
+
+    The two run at different speeds, so the same presses may play a game differently on each.
+    """
+
+    name = "require_model"
+    needs_program = False
+
+    model: Literal["48k", "128k"]
+
+    @classmethod
+    def like(cls, model: Model) -> Self:
+        return cls(model="128k" if model.has_paging else "48k")
+
+    def run(self, context: Context) -> Outcome[None]:
+        if (here := self.like(context.bench.model).model) == self.model:
+            return Outcome()
+        said = (
+            f"This test is timed for a {self.model.upper()} Spectrum, and bench "
+            f"{context.bench.name} has a {here.upper()}, on which the program goes differently. "
+            f"Run it on a {self.model.upper()}, or make it again on a {here.upper()}."
+        )
+        return Outcome(Answer.CANNOT_TELL, said)
 
 
 def _loaded(state: State) -> Program:

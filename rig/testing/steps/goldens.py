@@ -20,7 +20,9 @@ from rig.testing.golden_updates import GoldenUpdates
 from rig.testing.outcome import Answer, Outcome, ScreenMismatch, State, with_last_screen
 from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Regions, Step, Timeout
 from rig.testing.steps.watching import Look, Wait
+from rig.testing.viewer import Follower
 from rig.vision.golden.comparing import Comparison, cells_outside
+from rig.vision.golden.discrepancies import Detail, shows_bright
 from rig.vision.golden.files import (
     PNG,
     Golden,
@@ -30,7 +32,6 @@ from rig.vision.golden.files import (
     require_no_stripes,
     write_golden,
 )
-from rig.vision.golden.findings import Detail, shows_bright
 from rig.vision.golden.flashing import FlashCheck
 from rig.vision.golden.pooling import moving_cells
 from rig.vision.read.bands import Border
@@ -38,6 +39,8 @@ from rig.wording import count
 
 _FLASH_S = 0.7
 """A whole cycle of FLASH, which is also time enough to pool some frames."""
+_EARLY_S = 0.55
+"""A recorded screen check is timed so that its screen stays for this long."""
 _CHECK_S = 3.0
 """Far longer than it takes to see which cells flash, unless the video has gaps."""
 _RECENT = 8
@@ -87,15 +90,29 @@ class ExpectScreen(Step[Screen]):
             return self._compare(context, read_golden(path))
         # The screen of a stopped machine is the one to write, so it must not be run on.
         step = self.model_copy(update={"timeout_s": 0}) if context.viewer.is_stopped else self
-        began_s = context.bench.clock.now_s()
+        began_s, early = context.bench.clock.now_s(), list[Sighting]()
+
+        def keep_early(seen: Sighting) -> None:
+            if seen.fault is None and seen.shown_s <= began_s + _EARLY_S:
+                early.append(seen)
+
         if (golden := updates.current(path, read_golden)) is None or self._lacks_border(golden):
             context.do(Wait(seconds=step.timeout_s))
-        elif (outcome := step._compare(context, golden)).answer is not Answer.NOT_MET:
+        elif (outcome := step._compare(context, golden, keep_early)).answer is not Answer.NOT_MET:
             if outcome.met:
                 updates.matched(path, context.options.test_name)
             return outcome
         updates.note_delay(began_s, context.bench.clock.now_s())
-        return self._draft(context, path, updates)
+        taken = _take(context, self.border)
+        if golden and early and context.state.counts_frames:
+            # A game that is played by frame does not wait, so its screen may have come and gone.
+            choices = taken, _taken_from(context, early, self.border)
+            taken = min(choices, key=lambda each: self._cells_changed(golden, each.golden))
+        return self._draft(context, path, updates, taken)
+
+    def _cells_changed(self, old: Golden, new: Golden) -> int:
+        differs = old.given & (new.colours != old.colours) & (new.colours != old.flashed)
+        return int((differs.any(axis=0) & cells_outside(self.ignore)).sum())
 
     def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
         # It only compares: a repeat that goes wrong is no reason to update the file.
@@ -140,7 +157,9 @@ class ExpectScreen(Step[Screen]):
             )
         return replace(stored, border=None)
 
-    def _compare(self, context: Context, stored: Golden) -> Outcome[Screen]:
+    def _compare(
+        self, context: Context, stored: Golden, follow: Follower = lambda _: None
+    ) -> Outcome[Screen]:
         asked = self._as_asked(stored, context.options.update_option)
         bench, golden = context.bench, _without_lost(asked, context.state)
         bench.require_program(to_look=True)
@@ -153,7 +172,7 @@ class ExpectScreen(Step[Screen]):
         deadline_s, wrong_flash = began_s + max(self.timeout_s, least_s), None
         while wrong_flash is None or bench.clock.now_s() < deadline_s:
             left_s = deadline_s - bench.clock.now_s()
-            watched = context.viewer.watch(matching, left_s, context.state.fonts)
+            watched = context.viewer.watch(matching, left_s, context.state.fonts, follow)
             seen = Outcome(
                 value=watched.sighting.screen, sighting=watched.sighting, given=watched.given
             )
@@ -161,7 +180,9 @@ class ExpectScreen(Step[Screen]):
                 break
             said = f"Saw {self.file} after {bench.clock.now_s() - began_s:.2f} s."
             if (wrong_flash := self._check_flash(context, golden, matching, seen)) is None:
-                return self._passed(replace(seen, said=said), matching.latest)
+                skips = bool((asked.given & ~golden.given & cells_outside(self.ignore)).any())
+                given = replace(watched.given, skips_lost_pixels=skips)
+                return self._passed(replace(seen, said=said, given=given), matching.latest)
         if wrong_flash:
             return wrong_flash
         if (comparison := matching.verdict()) is None:
@@ -204,7 +225,7 @@ class ExpectScreen(Step[Screen]):
     def _check_flash(
         self, context: Context, golden: Golden, matching: "_Matching", seen: Outcome[Screen]
     ) -> Outcome[Screen] | None:
-        """Watch on from a match. None if the cells that flash are those that should."""
+        """Watch the frames after a match. None if the cells that flash are those that should."""
         assert seen.sighting is not None
         match = matching.latest
         if match.blindness:
@@ -235,7 +256,7 @@ class ExpectScreen(Step[Screen]):
         return self._mismatch(context, seen, f"differs in FLASH: {how} in {name_cells(wrong)}")
 
     def _passed(self, seen: Outcome[Screen], match: Comparison) -> Outcome[Screen]:
-        """Nothing was seen to be wrong. That is a pass only if it could have been."""
+        """The outcome of a match. It is a pass only if this video could have shown a fault."""
         if match.blindness:
             said = f"This video could not have failed {self.file}, since {match.blindness}."
             return replace(seen, answer=Answer.CANNOT_TELL, said=said)
@@ -259,9 +280,11 @@ class ExpectScreen(Step[Screen]):
         mismatch = with_last_screen(ScreenMismatch)
         return replace(seen, answer=Answer.NOT_MET, said=said, error_type=mismatch)
 
-    def _draft(self, context: Context, path: Path, updates: GoldenUpdates) -> Outcome[Screen]:
-        taken, compared = _take(context, self.border), cells_outside(self.ignore)
-        golden, is_png = taken.golden, path.suffix.lower() == PNG
+    def _draft(
+        self, context: Context, path: Path, updates: GoldenUpdates, taken: "_Taken"
+    ) -> Outcome[Screen]:
+        compared = cells_outside(self.ignore)
+        golden, is_png = self._confirmed(context, taken), path.suffix.lower() == PNG
         unknown = (~golden.given).mean(axis=0)
         if is_png:
             # A .png leaves unknown pixels out, so it need only have something of every cell.
@@ -289,6 +312,26 @@ class ExpectScreen(Step[Screen]):
             )
         return Outcome(value=taken.screen, warning=warning)
 
+    def _confirmed(self, context: Context, taken: "_Taken") -> Golden:
+        """The screen that was read, less any pixels that its own frames do not bear out.
+
+        Comparing is keener than reading. A faint dot that was read as paper would fail every run.
+        """
+        golden = taken.golden
+        # Frames cannot be held to cells that moved, nor to pixels that the load changed.
+        steady = _without_lost(golden, context.state).given & ~taken.moving
+        doubted = np.zeros_like(steady)
+        for is_last_try in (False, True):
+            asked = replace(golden, given=steady & ~doubted, border=None)
+            matching = _Matching(context.bench.video.comparer(asked, self.ignore, self.detail))
+            if any(map(matching, taken.frames[:_RECENT])) or not (found := matching.verdict()):
+                break
+            doubted |= found.differing
+            if is_last_try or not found.differs:
+                doubted |= found.unreadable
+                break
+        return replace(golden, given=golden.given & ~doubted)
+
 
 class Shot(Step[Screen]):
     """Save the screen as read: a .scr, or a 256 x 192 .png."""
@@ -308,7 +351,7 @@ class Shot(Step[Screen]):
 
 
 class _Matching:
-    """The condition that the video shows a golden screen. It weighs the frames themselves."""
+    """The condition that the video shows a golden screen. It compares frames, and not readings."""
 
     def __init__(self, comparer: GoldenComparer) -> None:
         self._comparer = comparer
@@ -337,6 +380,7 @@ class _Matching:
 class _Taken:
     golden: Golden
     screen: Screen
+    frames: Sequence[Sighting]
     moving: Flags
     """The cells that changed meanwhile, other than by FLASH."""
     border_moved: bool
@@ -345,16 +389,18 @@ class _Taken:
 def _take(context: Context, border: bool = False) -> _Taken:
     """Look, and watch long enough to see FLASH and average out noise."""
     if context.viewer.is_stopped:
-        [first] = frames = context.viewer.legible_frames(0)
-    else:
-        looked = context.do(Look()).sighting
-        assert looked is not None
-        first, frames = looked, [looked, *context.viewer.legible_frames(_FLASH_S)]
+        return _taken_from(context, context.viewer.legible_frames(0), border)
+    looked = context.do(Look()).sighting
+    assert looked is not None
+    return _taken_from(context, [looked, *context.viewer.legible_frames(_FLASH_S)], border)
+
+
+def _taken_from(context: Context, frames: Sequence[Sighting], border: bool) -> _Taken:
     pooled = context.bench.video.golden_of(frames, border)
     moving = moving_cells([each.screen.bitmap for each in frames], pooled)
     golden = _with_lost_put_back(pooled, context.state)
     border_moved = golden.border is not None and _border_moves(context, golden, frames)
-    return _Taken(golden, first.screen, moving, border_moved)
+    return _Taken(golden, frames[0].screen, frames, moving, border_moved)
 
 
 def _border_moves(context: Context, golden: Golden, frames: Sequence[Sighting]) -> bool:

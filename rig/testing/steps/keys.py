@@ -1,18 +1,20 @@
 """The steps that press keys: `press`, `press_timed`, `hold` and `type`."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from itertools import groupby
 from typing import Annotated, Any, Self, TypeAlias
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from rig.bench.bench import Sighting
 from rig.bench.health import BenchUse, presses_in
 from rig.drivers.keyboard import KeyChange, Stroke
 from rig.errors import UsageError
+from rig.screen.layers import in_fonts
 from rig.screen.questions import require_legible
 from rig.screen.rom_screens import editor_is_ready
 from rig.screen.screen import Screen
@@ -20,6 +22,7 @@ from rig.screen.stillness import alike
 from rig.screen.unreadable import Unreadable
 from rig.spectrum.basic_keys import chords_by_line
 from rig.spectrum.keys import Chord, Control, Key, chord_name, chord_of, parse_chords
+from rig.testing.blinking import LONGEST_PHASE_S, BlinkWatch
 from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import TIMEOUT_S, Context, KeyNames, Preflight, Step, Timeout, mistakes_at
 from rig.testing.steps import WrittenStep
@@ -27,6 +30,7 @@ from rig.testing.steps.watching import (
     ConditionRaised,
     TextOrCondition,
     Wait,
+    WaitFor,
     Wanted,
     await_readiness,
 )
@@ -41,6 +45,8 @@ _LEARNING_S = 0.4
 """Long enough to see both phases of FLASH."""
 _BLINKING_S = 1.2
 """Long enough to see a text that blinks go and come back."""
+_MOST_UNDONE = 0.6
+"""A change is undone once this share of its pixels is as before. A moving sprite undoes half."""
 _RETURNS_S = 0.7
 """Within so long, a picture that flashes is as it was again."""
 
@@ -72,8 +78,8 @@ _SomeKeys: TypeAlias = Annotated[KeyNames, AfterValidator(_names_a_key)]
 class Press(Step[Screen | None]):
     """Press keys in turn, as in `"4 SPACE SYMBOL+P"`, and return when the last is up.
 
-    With `until`, it then waits as `wait_for` does and returns that screen. If the whole wait goes
-    by with nothing happening, it presses again. What was there before the keys must go, and return.
+    With `until`, it then waits as `wait_for` does and returns that screen. What was there before
+    the keys must go, and return. A bench that can lose keys presses again if nothing happens.
     """
 
     name = "press"
@@ -102,6 +108,10 @@ class Press(Step[Screen | None]):
     def waits_for(self, screen: Screen) -> bool:
         return self.until is not None and Wanted(self.until).singles_out(screen)
 
+    def without_keys(self) -> WaitFor:
+        assert self.until is not None
+        return WaitFor(text=self.until, timeout_s=_LEARNING_S + _BLINKING_S + LONGEST_PHASE_S)
+
     def strokes(self) -> list[Stroke]:
         return [Stroke(chord, self.hold_ms, self.gap_ms) for chord in self.chords()]
 
@@ -115,23 +125,26 @@ class Press(Step[Screen | None]):
 
     def _press_until(self, context: Context, wanted: "_Response") -> Outcome[Screen]:
         bench, began_s = context.bench, context.bench.clock.now_s()
-        idling = _Idling(wanted.watch_before_keys(context))
-        for tries in range(_MOST_TRIES):
+        lost_key = _LostKeyWatch(wanted.watch_before_keys(context))
+        # A repeat of a wait that ran out shows what the test would have got from one press.
+        may_retry = bench.description.can_lose_keys and (wanted.then is None or wanted.then.met)
+        for tries in range(_MOST_TRIES if may_retry else 1):
             again = " again, as nothing happened" if tries else ""
             context.log.note("keys", f"Pressed {self.keys}{again}")
             up_s = context.press(self.strokes())
             timeout_s = max(up_s - bench.clock.now_s(), 0) + self.timeout_s
-            watched = wanted.watch(context, timeout_s, idling.add)
+            watched = wanted.watch(context, timeout_s, lost_key.add)
             context.sleep_until(up_s)
             if watched.met or not wanted.is_telling:
                 break
-            if self.timeout_s < _SHORTEST_IDLING_S or not idling.nothing_happened:
+            if self.timeout_s < _SHORTEST_IDLING_S or not lost_key.nothing_happened:
                 break
-        return wanted.outcome(context, watched, began_s, self.timeout_s)
+        outcome = wanted.outcome(context, watched, began_s, self.timeout_s)
+        return replace(outcome, pressed_again=tries > 0)
 
 
 class _Response(Wanted):
-    """What a key is to bring about. It shows that only if it was absent before it came."""
+    """A key's `until`. It proves that the key worked only if it was absent before."""
 
     _was_absent = False
     _was_absent_on_live_video = False
@@ -139,6 +152,8 @@ class _Response(Wanted):
     _comes_by_itself = False
     _unclear_before: Screen | None = None
     """The screen before the keys, if no frame could tell whether it was there."""
+    _last_without: Screen
+    """The last screen that did not show it."""
 
     @property
     def is_telling(self) -> bool:
@@ -169,10 +184,13 @@ class _Response(Wanted):
         self._was_absent = answers[-1:] == [False]
         self._was_absent_on_live_video = self._was_absent and not frames[-1].dark
         self._unclear_before = None if answers else frames[-1].screen
+        self._last_without = frames[-1].screen
         return frames
 
     def accepts(self, sighting: Sighting, answer: bool | Unreadable) -> bool:
         has_changed = self._unclear_before and not alike(sighting.screen, self._unclear_before)
+        if answer is False:
+            self._last_without = sighting.screen
         if answer is False or has_changed:
             self._was_absent = True
             self._was_absent_on_live_video |= not sighting.dark
@@ -182,6 +200,9 @@ class _Response(Wanted):
         self, context: Context, watched: Watched, began_s: float, timeout_s: float
     ) -> Outcome[Screen]:
         outcome = super().outcome(context, watched, began_s, timeout_s)
+        if outcome.met:
+            watch = BlinkWatch(self._recogniser(watched.sighting.screen), watched.sighting.shown_s)
+            outcome = replace(outcome, blink_watch=watch)
         if outcome.met and outcome.given and not self._was_absent_on_live_video:
             return replace(outcome, given=replace(outcome.given, may_be_no_signal=True))
         if self.is_telling or (self._unclear_before and outcome.answer is Answer.CANNOT_TELL):
@@ -198,29 +219,43 @@ class _Response(Wanted):
         )
         return replace(outcome, answer=Answer.CANNOT_TELL, said=said)
 
+    def _recogniser(self, met: Screen) -> Callable[[Screen], bool]:
+        """Make a function that tells whether a later screen still shows what `met` does.
 
-class _Idling:
+        A test's own condition must not be called once its step has ended, so that goes by pixels.
+        """
+        what, fonts, before = self.what, self._fonts, self._last_without
+        if isinstance(what, str):
+            return lambda screen: what in in_fonts(screen, fonts)
+        changed = np.flatnonzero(met.bitmap.differs_from(before.bitmap))
+        old_colours, old_border = before.pixels.take(changed), before.border
+        if before.border != met.border or not changed.size:
+            return lambda screen: screen.border != old_border
+        return lambda screen: (screen.pixels.take(changed) == old_colours).mean() < _MOST_UNDONE
+
+
+class _LostKeyWatch:
     """Tells whether a program has gone on after a key just as before, as if the key were lost."""
 
     def __init__(self, before: Sequence[Sighting]) -> None:
         self._last = before[-1].screen
         self._known = list(dict.fromkeys(sighting.screen for sighting in reversed(before)))
         self._as_it_was_s = self._latest_s = before[-1].shown_s
-        self._saw_news = False
+        self._has_changed = False
 
     def add(self, sighting: Sighting) -> None:
         self._latest_s = sighting.shown_s
-        if self._saw_news:
+        if self._has_changed:
             return
         if sighting.fault is None and alike(sighting.screen, self._last):
             self._as_it_was_s = sighting.shown_s
         elif sighting.fault or not any(alike(sighting.screen, known) for known in self._known):
-            self._saw_news = True
+            self._has_changed = True
 
     @property
     def nothing_happened(self) -> bool:
         """Whether every frame was legible and known, and the picture is still as it was."""
-        return not self._saw_news and self._latest_s - self._as_it_was_s <= _RETURNS_S
+        return not self._has_changed and self._latest_s - self._as_it_was_s <= _RETURNS_S
 
 
 class PressTimed(Step[None]):

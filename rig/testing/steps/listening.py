@@ -166,11 +166,12 @@ class ExpectSound(Step[Sound]):
         is_faint = sound.silent or found.resemblance is Resemblance.FAINT
         if not is_faint:
             said += f" If it is right, run with {context.options.update_option}."
+        may_be_phase = context.bench.model.has_paging and found.resemblance.is_same_tune
         start_s = min(found.start_s, golden.seconds - self.seconds)
         return replace(
             self._outcome(answer, said, sound),
             expected_sound=golden.between(start_s, start_s + self.seconds),
-            given=Given(may_be_dead_lead=is_faint),
+            given=Given(may_be_dead_lead=is_faint, may_be_ay_phase=may_be_phase),
         )
 
     def _update(self, context: Context, updates: GoldenUpdates) -> Outcome[Sound]:
@@ -194,7 +195,7 @@ class ExpectSound(Step[Sound]):
         """What was just heard, and what a run that comes a little sooner or later would hear."""
         # Earlier drafts have made this run late, as other runs will not be. That is made up for
         # only since the last key, which may have changed the tune: the old one must not pass.
-        late_s = updates.delay_since(context.viewer.last_stirred_s)
+        late_s = updates.delay_since(context.viewer.last_input_s)
         clock, lead_s = context.bench.clock, min(_LEAD_S, self.seconds / 2) + late_s
         ended_s = clock.now_s()
         last_s = ended_s + _tail_s(context.state)
@@ -209,7 +210,7 @@ class ExpectSound(Step[Sound]):
 
     def _warning_of_delay(self, context: Context, updates: GoldenUpdates) -> str | None:
         viewer = context.viewer
-        late_s = updates.delay_since(viewer.loaded_s) - updates.delay_since(viewer.last_stirred_s)
+        late_s = updates.delay_since(viewer.loaded_s) - updates.delay_since(viewer.last_input_s)
         if late_s <= _LEAD_S:
             return None
         return (

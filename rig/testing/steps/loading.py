@@ -164,10 +164,11 @@ class Load(Step[LoadReport]):
             return self._with_presses(replace(program, snapshot=build.snapshot), files)
 
     def inputs(self) -> Sequence[FileName]:
-        return (self.presses,) if isinstance(self.presses, str) else ()
+        return [file for file in (self.symbols, self.presses) if isinstance(file, str)]
 
     def file_arguments(self) -> Sequence[str]:
-        return (*super().file_arguments(), *(["presses"] if self.inputs() else []))
+        names = super().file_arguments()
+        return (*names, "presses") if isinstance(self.presses, str) else names
 
     def _with_presses(self, program: Program, files: Files) -> Program:
         if self.presses is None:
@@ -217,7 +218,7 @@ class PlayTape(Step[None]):
         number = self.blocks or len(up_to_a_stop(left, context.bench.model))
         context.bench.require_program()
         context.bench.play_tape(without_last_pause(left[:number]))
-        context.viewer.last_stirred_s = context.bench.clock.now_s()
+        context.viewer.last_input_s = context.bench.clock.now_s()
         said = f"Played the tape on, and left {len(left) - number} of its blocks."
         return Outcome(said=said, kind="load", state=replace(context.state, tape=left[number:]))
 

@@ -20,8 +20,8 @@ class ExpectNoReset(Step[None]):
             return Outcome(given=Given(), kind="wait")
         if end_frame := context.state.presses.end_frame:
             pressed_s = min(context.bench.frames.start_s(end_frame), clock.now_s())
-            viewer.last_stirred_s = max(viewer.last_stirred_s, pressed_s)
-        viewer.pass_time(viewer.last_stirred_s + _RESET_SHOWS_S)
+            viewer.last_input_s = max(viewer.last_input_s, pressed_s)
+        viewer.pass_time(viewer.last_input_s + _RESET_SHOWS_S)
         watched, deadline_s = viewer.look(), clock.now_s() + _START_UP_S
         while viewer.counter.may_be_resetting and clock.now_s() < deadline_s:
             clock.sleep(_GLANCE_S)

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from rig.bench.bench import Sighting
 from rig.evidence.folder import StepMark
 from rig.evidence.log import EvidenceLog
-from rig.evidence.settled import SettledScreen
+from rig.evidence.settled import SettledScreen, Trace
 from rig.screen.screen import Screen
-from rig.screen.stillness import SETTLED_S, Stillness, alike
+from rig.screen.stillness import SETTLED_S, Stillness, alike, with_whole_words
 from rig.spectrum.cells import CELL_PIXELS, COLUMNS, ROWS, Flags, by_cell, cells_with, pixels_in
 from rig.spectrum.display import FLASH_PHASE_S, pixels_at
 from rig.testing.outcome import Outcome, State
@@ -30,7 +30,9 @@ _MOST_FRAMES = 240
 """No more are held at once. Each may take a megabyte or more."""
 _NUMBER = re.compile(r"[0-9][0-9:.]*[0-9\ufffd]")
 KEPT_S = 1.2
-"""Of the end of a wait, so much is needed to see that a cell flashes."""
+"""How much of the end of a wait is kept. It takes so long to see that a cell flashes."""
+_DRIFT_S = 0.2
+"""By so much two runs may be out of step, and still have the same trace."""
 _BLENDED_S = 0.05
 """A frame that is dated this near to a swap of FLASH may show either phase, or a blend."""
 _BEFORE_FIRST_SWAP_S = 0.15
@@ -47,7 +49,7 @@ class Settle(Step[None]):
     patience_s: float = PATIENCE_S
     mark: StepMark | None = None
     ignore: Regions = ()
-    hands_on: bool = False
+    passes_frames_on: bool = False
     """Whether the next step is shown the frames that go by, so that settling hides nothing."""
 
     def run(self, context: Context) -> Outcome[None]:
@@ -57,10 +59,10 @@ class Settle(Step[None]):
         def has_settled(sighting: Sighting) -> bool:
             stillness.add(sighting.screen, sighting.shown_s)
             seen.append(sighting)
-            if not self.hands_on:
+            if not self.passes_frames_on:
                 del seen[:-_MOST_FRAMES]
             return stillness.has_settled or (
-                self.hands_on and len(unjudged) + len(seen) >= _MOST_FRAMES
+                self.passes_frames_on and len(unjudged) + len(seen) >= _MOST_FRAMES
             )
 
         # A stopped machine must not be run on, and its screen is as still as can be.
@@ -72,7 +74,7 @@ class Settle(Step[None]):
             if np.ptp(last.screen.pixels) == 0 and not viewer.is_stopped:
                 # A lost signal looks like this too. Once it has been looked at, it must be proved.
                 context.do(Look())
-        if self.hands_on and not viewer.is_stopped:
+        if self.passes_frames_on and not viewer.is_stopped:
             # What was on the screen before the last key is no answer to that key.
             before = viewer.liveness.before_key
             viewer.backlog += dropwhile(lambda each: before and alike(each.screen, before), frames)
@@ -82,16 +84,20 @@ class Settle(Step[None]):
         return self.model_copy(update={"mark": None}).run(context)
 
     def keep(self, seen: Sequence[_Seen], log: EvidenceLog[Any], state: State) -> None:
-        """Log all that these screens, the last of a stretch of time, may have shown."""
+        """Log the settled screen that these frames make, and the trace of what moved in them."""
         assert self.mark is not None
         ignored = ~cells_outside(self.ignore).reshape(ROWS, COLUMNS)
         # Which pixels a load loses depends on the bench.
-        settled = settled_from(seen).without(pixels_at(state.lost) | pixels_in(ignored))
-        log.note_settled(self.mark, settled, draw_screen(seen[-1][1]))
+        unknown = pixels_at(state.lost) | pixels_in(ignored)
+        settled, trace = settled_from(seen)
+        picture = draw_screen(seen[-1][1])
+        log.note_settled(
+            self.mark, settled.without(unknown), picture, trace and trace.without(unknown)
+        )
 
 
-def settled_from(seen: Sequence[_Seen]) -> SettledScreen:
-    """What these screens came to rest on: with both phases of FLASH, and without what moved."""
+def settled_from(seen: Sequence[_Seen]) -> tuple[SettledScreen, Trace | None]:
+    """What these screens came to rest on, with both phases of FLASH; and what moved, if any did."""
     of_screen = {id(screen): screen for _, screen in seen}
     kept = {key: SettledScreen.of(screen) for key, screen in of_screen.items()}
     frames, last = [kept[id(screen)] for _, screen in seen], seen[-1][1]
@@ -102,7 +108,11 @@ def settled_from(seen: Sequence[_Seen]) -> SettledScreen:
         flashing = _swapped(phases)
         settled = settled.flashing(pixels_in(flashing), *map(_any_of, phases))
         moving = np.where(flashing, _moving(phases[0]) | _moving(phases[1]), moving)
-    return settled.without(pixels_in(_with_whole_numbers(moving, last)))
+    trace = None
+    if moving.any() or any(map(recent[-1].border_differs, recent)):
+        middle = compress(frames, (ages_s >= _DRIFT_S) & (ages_s <= ages_s[0] - _DRIFT_S))
+        trace = Trace.of(dict.fromkeys(middle), dict.fromkeys(frames))
+    return settled.without(pixels_in(with_whole_words(moving, last, _NUMBER))), trace
 
 
 def _phases(frames: Sequence[SettledScreen], ages_s: NDArray[np.float64]) -> Iterator[_Phases]:
@@ -137,11 +147,3 @@ def _any_of(frames: Sequence[SettledScreen]) -> SettledScreen:
 def _moving(frames: Sequence[SettledScreen]) -> Flags:
     """The cells in which anything changed. The rest of such a cell may be about to."""
     return cells_with(reduce(or_, map(frames[-1].differing, dict.fromkeys(frames))))
-
-
-def _with_whole_numbers(moving: Flags, last: Screen) -> Flags:
-    """Add the whole of any number that has a moving cell: its other digits turn in their time."""
-    for row, line in enumerate(last.text):
-        for number in _NUMBER.finditer(line) if len(line) == COLUMNS else ():
-            moving[row, slice(*number.span())] = moving[row, slice(*number.span())].any()
-    return moving

@@ -13,9 +13,9 @@ from rig.screen.printed_rows import PrintedRows, printed_rows, rows_holding
 from rig.screen.printout import (
     PAGE_ROWS,
     STEADY_S,
-    Match,
     Printout,
     Row,
+    RowSpan,
     asks_to_scroll,
     is_unreadable,
     matches,
@@ -24,7 +24,9 @@ from rig.screen.printout import (
 from rig.screen.questions import require_legible
 from rig.screen.rom_screens import basic_report
 from rig.screen.screen import Screen
+from rig.screen.screen_text import ReadCharacter, ScreenText
 from rig.screen.text_answers import doubt_of, look_off_the_grid
+from rig.screen.unnamed_fonts import Absence
 from rig.screen.unread_text import firmly_read
 from rig.screen.unreadable import BETTER_VIDEO, Unreadable
 from rig.spectrum.cells import CELL
@@ -32,7 +34,7 @@ from rig.spectrum.keys import Key
 from rig.testing.outcome import Answer, Outcome, State
 from rig.testing.step import Context, Preflight, SoughtText, Step, Timeout
 from rig.testing.steps.watching import timed_out
-from rig.testing.unclear_frames import UnclearFrames
+from rig.testing.unclear_frames import SampledAbsences, UnclearFrames
 from rig.testing.viewer import Watched
 
 _FINISHED_S = 0.4
@@ -132,6 +134,7 @@ class Transcript:
         self._unread: set[str] = set()
         """The texts that could have stood unread in one line for long enough to be shown."""
         self._off_grid = {text: UnclearFrames() for text in (until, without) if text}
+        self._absent = {text: SampledAbsences() for text in self._off_grid}
         self._screen: Screen | None = None
         self._printed = PrintedRows([])
 
@@ -198,12 +201,12 @@ class Transcript:
             return f"The line {text_of(rows[found.first])!r} is not clear enough. {BETTER_VIDEO}"
         if text in self._unread:
             return f"A line that could have held it was not clear enough. {BETTER_VIDEO}"
-        unreadable = self._off_grid[text].remaining
+        unreadable = self._off_grid[text].remaining or self._absent[text].doubt
         return str(unreadable) if unreadable else None
 
     def lines(self) -> Sequence[str]:
         rows, printout = self.rows, self.printout
-        lines: list[str] = [_Line.of(rows, number) for number in range(len(rows))]
+        lines: list[str] = [_Line.of_row(rows, number) for number in range(len(rows))]
         if why := printout.began_late or printout.why_lost or printout.uncounted:
             return _SomeLines(lines, f"{why}. {_SLOWER}")
         if unclear := next(filter(is_unreadable, rows), None):
@@ -211,10 +214,10 @@ class Transcript:
             return _SomeLines(lines, why)
         return lines
 
-    def _until_in(self, rows: Sequence[Row]) -> Match | None:
+    def _until_in(self, rows: Sequence[Row]) -> RowSpan | None:
         return next((found for found in matches(self._until, rows) if found.is_read), None)
 
-    def _note_last_lines(self, rows: Sequence[Row], found: Match, shown_s: float) -> None:
+    def _note_last_lines(self, rows: Sequence[Row], found: RowSpan, shown_s: float) -> None:
         last_lines = list(rows[found.first : found.last + 1])
         is_noise = self.has_until and any(map(is_unreadable, [*last_lines, *self._last_lines]))
         if last_lines != self._last_lines and not is_noise:
@@ -234,6 +237,7 @@ class Transcript:
         if self._without and (lines := self._lines_off_the_grid(screen, self._without, rows)):
             self._glimpsed[" ".join(map(text_of, lines))] = None
         for text, doubts in self._off_grid.items():
+            self._absent[text].add(sighting.shown_s, [Absence(sighting.screen, text)])
             unsure = look_off_the_grid(screen, text, every=False)[1]
             # In the ROM's font alone, a frame that is torn by a scroll is the rows' to judge.
             doubt = doubt_of(screen, unsure) if screen.fonts or self.printout.is_following else None
@@ -263,22 +267,27 @@ class Transcript:
         return [text_of(sum(span, ())) for span in spans]
 
 
-class _Line(str):
+class _Line(ScreenText):
     """A row's text. A search of it also finds what begins in it and wraps into the next row."""
 
     _rows: Sequence[Row] = ()
 
     @classmethod
-    def of(cls, rows: Sequence[Row], number: int) -> Self:
-        line = cls(text_of(rows[number]))
+    def of_row(cls, rows: Sequence[Row], number: int) -> Self:
+        shown = text_of(rows[number])
+        shapes = rows[number][: len(shown)]
+        line = cls.of(
+            shown, [ReadCharacter(each if isinstance(each, str) else "") for each in shapes]
+        )
         line._rows = rows[number : number + 2]
         return line
 
     def __contains__(self, text: object) -> bool:
+        if super().__contains__(text):
+            return True
         if not isinstance(text, str) or not text.strip() or text != text.strip():
-            return super().__contains__(text)  # type: ignore[operator]
-        found = matches(text, self._rows)
-        return super().__contains__(text) or any(m.first == 0 and m.is_read for m in found)
+            return False
+        return any(found.first == 0 and found.is_read for found in matches(text, self._rows))
 
 
 class _SomeLines(Sequence[str]):

@@ -1,23 +1,13 @@
 """The steps that look and wait: `look`, `wait_for`, `wait` and `use_font`."""
 
-import ast
-import linecache
 from collections.abc import (
-    AsyncIterable,
-    Awaitable,
-    Callable,
-    Coroutine,
-    Iterator,
     Mapping,
     Sequence,
 )
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
-from types import CodeType
 from typing import Annotated, Any, TypeAlias
 
-import numpy as np
 from pydantic import Field, PlainValidator
 
 from rig.bench.bench import Sighting
@@ -28,18 +18,18 @@ from rig.screen.layers import screen_of
 from rig.screen.questions import StrictScreen, not_blank, require_legible
 from rig.screen.screen import Screen
 from rig.screen.stillness import alike
+from rig.screen.unknowns import UnknownsGiven
+from rig.screen.unnamed_fonts import Absence
 from rig.screen.unreadable import Unreadable
+from rig.testing.conditions import Condition, name_of, truth_of
 from rig.testing.files import FileName, Files
 from rig.testing.outcome import Answer, Outcome, State, WaitTimeout, with_last_screen
 from rig.testing.step import TIMEOUT_S, Context, File, Preflight, Step, Timeout
-from rig.testing.unclear_frames import BRIEF_S, UnclearFrames
+from rig.testing.unclear_frames import BRIEF_S, SampledAbsences, UnclearFrames
 from rig.testing.viewer import Follower, Watched
-
-Condition: TypeAlias = Callable[[Screen], object]
 
 _LEEWAY_S = 0.4
 """How much later a screen may come when it is waited for again: enough for FLASH to turn."""
-_LONGEST_SOURCE = 200
 _SHORTEST_PHRASE = 4
 _BLACK_ON_WHITE = 0x38
 
@@ -66,15 +56,24 @@ class Wanted:
         self.what, self.then = what, then
         self._fonts = fonts
         self._unclear = UnclearFrames()
+        self._absent = SampledAbsences()
 
     def __call__(self, sighting: Sighting) -> bool:
         return self.accepts(sighting, self.answer_of(sighting))
 
     def answer_of(self, sighting: Sighting) -> bool | Unreadable:
         """Whether a frame shows it, or else why that frame cannot tell."""
-        screen = StrictScreen.of(sighting.screen, self._fonts)
+        what, unknowns, absences = self.what, UnknownsGiven(), list[Absence]()
+        screen = StrictScreen.of(sighting.screen, self._fonts, unknowns=unknowns, absences=absences)
         try:
-            return self.what in screen if isinstance(self.what, str) else _truth(self.what(screen))
+            is_met = what in screen if isinstance(what, str) else truth_of(what(screen))
+            unknowns.require_no_effect(has_passed=is_met)
+            if not is_met:
+                self._absent.add(sighting.shown_s, absences)
+                return False
+            for each in absences:
+                each.require_in_any_font()
+            return True
         except Unreadable as unreadable:
             return unreadable
         except Exception as error:
@@ -112,7 +111,7 @@ class Wanted:
     ) -> Outcome[Screen]:
         if not watched.met:
             late = timed_out(watched, str(self), timeout_s)
-            if unreadable := self._unclear.remaining:
+            if unreadable := self._unclear.remaining or self._absent.doubt:
                 return replace(late, answer=Answer.CANNOT_TELL, said=f"{late.said} {unreadable}")
             return late
         if self.then:
@@ -133,25 +132,7 @@ class Wanted:
         return True
 
     def __str__(self) -> str:
-        return repr(self.what) if isinstance(self.what, str) else _name_of(self.what)
-
-
-def _truth(result: object) -> bool:
-    """What a condition's result means. Raises UsageError for one that is no yes or no."""
-    if isinstance(result, Coroutine):
-        result.close()
-    arrays = result if isinstance(result, tuple) else (result,)
-    if any(isinstance(each, np.ndarray) and each.size != 1 for each in arrays):
-        kind, cure = "an array", "Return its `.any()` or its `.all()`."
-    elif isinstance(result, Iterator):
-        kind, cure = "an iterator, which is always true", "Put it in `any()` or `all()`."
-    elif isinstance(result, Awaitable | AsyncIterable):
-        kind, cure = "a coroutine, which is always true", "Define it without `async`."
-    elif callable(result):
-        kind, cure = "a function, which is always true", "Call it."
-    else:
-        return bool(result)
-    raise UsageError(f"The condition returned {kind}. {cure}")
+        return repr(self.what) if isinstance(self.what, str) else name_of(self.what)
 
 
 class Look(Step[Screen]):
@@ -205,7 +186,7 @@ class WaitFor(Step[Screen]):
         return Wanted(self.text).singles_out(screen)
 
     def __str__(self) -> str:
-        return f"{self.name} {_name_of(self.text)}" if callable(self.text) else super().__str__()
+        return f"{self.name} {name_of(self.text)}" if callable(self.text) else super().__str__()
 
     def _wait(self, context: Context, wanted: Wanted) -> Outcome[Screen]:
         began_s = context.bench.clock.now_s()
@@ -286,33 +267,3 @@ def watch_for_same(context: Context, then: Outcome[Any], now: Watched) -> Watche
 
 def _is_as_then(sighting: Sighting, then: Outcome[Any]) -> bool:
     return then.given is not None and alike(sighting.screen, then.given.screen)
-
-
-def _name_of(condition: Condition) -> str:
-    """Name a function by its name, and a lambda by its source."""
-    name = getattr(condition, "__name__", None)
-    if name == "<lambda>" and (source := _source_of_lambda(condition.__code__)):
-        return f"`{source:.{_LONGEST_SOURCE}}`"
-    return "the condition" if name in (None, "<lambda>") else f"the condition {name}"
-
-
-@lru_cache(maxsize=256)
-def _source_of_lambda(code: CodeType) -> str | None:
-    """Find the innermost lambda in the file whose body holds all of this code's instructions."""
-    try:
-        tree = ast.parse("".join(linecache.getlines(code.co_filename)))
-    except SyntaxError:
-        return None
-    # The instructions that only enter and leave a function have no width.
-    starts = [(line, left) for line, _, left, right in code.co_positions() if line and right]
-    holding = [
-        node
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Lambda) and starts and all(_is_in(node.body, *at) for at in starts)
-    ]
-    return ast.unparse(holding[-1]) if holding else None
-
-
-def _is_in(node: ast.expr, line: int, column: int | None) -> bool:
-    end = node.end_lineno or 0, node.end_col_offset or 0
-    return (node.lineno, node.col_offset) <= (line, column or 0) < end

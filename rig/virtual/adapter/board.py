@@ -10,7 +10,7 @@ from rig.virtual.connectors import SerialDevice
 from rig.wires.adapter import JOYSTICK_X, JOYSTICK_Y, KB2_PIN
 
 BOOTLOADER_S = 1.4
-"""After a restart the board is deaf for this long."""
+"""After a restart the board ignores its serial port for this long."""
 
 
 class Output(Enum):
@@ -67,7 +67,7 @@ Task: TypeAlias = Generator[float, None, _Result]
 
 
 class Chip:
-    """The microcontroller's clock and pins, as the twin's parts share them."""
+    """The microcontroller (not the crosspoint chip): the clock and pins that the twin shares."""
 
     def __init__(self) -> None:
         self.now_s = 0.0
@@ -83,7 +83,7 @@ class Chip:
             self.edges.append(Edge(self.now_s, output, value))
 
     def spin(self, seconds: float) -> Task[None]:
-        """A wait that nothing cuts short."""
+        """Wait for the whole time, even if woken sooner."""
         end_s = self.now_s + seconds
         while self.now_s < end_s:
             yield end_s

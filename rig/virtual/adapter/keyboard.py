@@ -40,15 +40,15 @@ AnyKey: TypeAlias = Control | int
 
 
 class Holder(Enum):
-    """What may hold a switch closed."""
+    """What holds a switch closed: a step, a move queued for its frame, or a key sent live."""
 
     STEP = auto()
     QUEUE = auto()
     LIVE = auto()
 
 
-class Contact:
-    """Stands for a bad contact, not for the firmware. `faults` is the chance of one at a press."""
+class BadContact:
+    """Picks the presses to lose or double, each with the chance `faults`. The firmware has none."""
 
     def __init__(self, faults: float, seed: int) -> None:
         self._faults = faults

@@ -85,7 +85,8 @@ class HostLink:
             self._state = AdapterState.IDLE
             self._report()
 
-    def fall_silent(self) -> None:
+    def note_silence(self) -> None:
+        """Release everything, because the host has sent nothing for SILENCE_S."""
         self.silence_due_s = math.inf
         if self._state == AdapterState.BUSY or (
             self._replay.holds_keys and self._state == AdapterState.IDLE
@@ -93,7 +94,7 @@ class HostLink:
             self.give_up(AdapterState.SILENCED)
 
     def report_count(self) -> None:
-        self._replay.has_news = False
+        self._replay.must_report = False
         self._send(self._replay.report(self._session, self._tag).packed())
 
     def give_up(self, why: AdapterState) -> None:

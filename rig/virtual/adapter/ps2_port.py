@@ -119,7 +119,7 @@ class KeyDecoder(Protocol):
     def take(self, byte: int) -> None: ...
 
 
-class _Codes:
+class _ScanCodes:
     """Gathers bytes into codes."""
 
     def __init__(self) -> None:
@@ -143,7 +143,7 @@ class NextKeys:
 
     def __init__(self, send: Callable[[int], None]) -> None:
         self._send = send
-        self._codes = _Codes()
+        self._codes = _ScanCodes()
         self._down: set[int] = set()
 
     @property
@@ -211,7 +211,7 @@ class UnoKeys:
         self.matrix = self.joystick = 0
         self.resetting = False
         self._key_map = key_map
-        self._codes = _Codes()
+        self._codes = _ScanCodes()
         self._down: set[int] = set()
         self._page = 0
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from rig.spectrum.keys import CONTROLS
 from rig.virtual.adapter.board import Chip
-from rig.virtual.adapter.keyboard import Contact, Holder, KeyDriver
+from rig.virtual.adapter.keyboard import BadContact, Holder, KeyDriver
 from rig.wires.adapter import (
     FRAME_QUEUE_MOVES,
     GOES_DOWN,
@@ -24,17 +24,17 @@ from rig.wires.adapter import (
 )
 
 _COMPARATOR_S = 50e-9
-"""How late an interrupt is seen. It keeps the keys' moment clear of the start of a T-state."""
+"""How late an interrupt is seen. Without it, keys would move exactly between two T-states."""
 
 
 class Replay:
-    """The count, and the keys that wait for their frames. Call `work` at `due_s`.
+    """Counts frames, and moves each queued key just before its frame. Call `work` at `due_s`.
 
     Unlike the firmware, it moves all of a frame's keys at one instant, as the emulator does.
     """
 
-    def __init__(self, chip: Chip, keys: KeyDriver, contact: Contact) -> None:
-        self.has_news = False
+    def __init__(self, chip: Chip, keys: KeyDriver, contact: BadContact) -> None:
+        self.must_report = False
         self.due_s = math.inf
         self.work: Callable[[], None] = self._lose_frames
         self._chip = chip
@@ -59,7 +59,7 @@ class Replay:
         return bool(self._queue or self._live) or self._keys.any_down
 
     def edge_s(self, lead_ticks: int) -> float:
-        """The time that is so long before the next interrupt, if they are steady."""
+        """The time `lead_ticks` before the next interrupt is due. Only valid while `is_steady`."""
         return self._interrupt_s + self._period_s - lead_ticks / TICKS_PER_S + _COMPARATOR_S
 
     def begin(self, lead_ticks: int) -> None:
@@ -154,11 +154,11 @@ class Replay:
         if self._live_planned:
             self._live = self._live_planned = b""
         self._queue_planned = 0
-        self.has_news |= taken // REPORT_EVERY_MOVES != self._taken // REPORT_EVERY_MOVES
+        self.must_report |= taken // REPORT_EVERY_MOVES != self._taken // REPORT_EVERY_MOVES
         self._await_interrupt()
 
     def _move(self, holder: Holder, moves: Iterable[int]) -> None:
-        # Like the nibbles, the key that starts a program is the loader's, and has a good contact.
+        # Keys before the program's start are the loader's, to which `key_faults` do not apply.
         can_fail = self._frame + 1 >= LEAD_IN_FRAMES
         for move in moves:
             number, down = move & ~GOES_DOWN, bool(move & GOES_DOWN)
@@ -176,8 +176,8 @@ class Replay:
 
     def _fail(self, why: Counting) -> None:
         if self._state is Counting.IN_STEP:
-            self._state, self.has_news = why, True
-            # Moves that are waiting for the next count are none of this one's.
+            self._state, self.must_report = why, True
+            # Keep the moves if they were queued for a count that has yet to begin.
             if self._queue_runs:
                 self._forget_moves()
 

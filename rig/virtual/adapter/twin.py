@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from rig.spectrum.keys import CONTROLS
 from rig.virtual.adapter.board import BOOTLOADER_S, Chip, Edge, Output, Task, crosspoint
-from rig.virtual.adapter.keyboard import AnyKey, Contact, KeyDriver, Ps2Keyboard
+from rig.virtual.adapter.keyboard import AnyKey, BadContact, KeyDriver, Ps2Keyboard
 from rig.virtual.adapter.link import HostLink
 from rig.virtual.adapter.replay import Replay
 from rig.virtual.connectors import Burst
@@ -47,7 +47,7 @@ class Twin:
     """A Board that runs the firmware's logic in Python."""
 
     def __init__(self, key_faults: float = 0.0, seed: int = 0) -> None:
-        self._contact = Contact(key_faults, seed)
+        self._contact = BadContact(key_faults, seed)
         self._chip = Chip()
         self._inbox: deque[tuple[float, bytes]] = deque()
         self._interrupts_s: deque[float] = deque()
@@ -78,7 +78,7 @@ class Twin:
             chip.now_s = max(next_s, chip.now_s)
             self._handle_event(next_s)
             self._resume()
-            if self._replay.has_news:
+            if self._replay.must_report:
                 self._link.report_count()
         chip.now_s = time_s
         edges = []
@@ -93,7 +93,7 @@ class Twin:
 
     def restart(self) -> None:
         chip = self._chip
-        if chip.edges:  # They will now never happen, so the switches are not as `levels` says.
+        if chip.edges:  # `levels` counts on these, so force an edge that opens the switches.
             chip.edges.clear()
             chip.levels[Output.SWITCHES] = -1
         for output in Output:
@@ -120,7 +120,7 @@ class Twin:
             if not is_deaf:
                 self._replay.note_interrupt()
         elif time_s == self._link.silence_due_s:
-            self._link.fall_silent()
+            self._link.note_silence()
         elif time_s == self._replay.due_s:
             self._replay.work()
 
@@ -161,7 +161,7 @@ class Sequencer:
         ps2: Ps2Keyboard,
         keys: KeyDriver,
         replay: Replay,
-        contact: Contact,
+        contact: BadContact,
     ) -> None:
         self._chip = chip
         self._link = link
@@ -170,7 +170,7 @@ class Sequencer:
         self._replay = replay
         self._contact = contact
         self._edge_lead_ticks = 0
-        """If not 0, the next keys start so long before an interrupt."""
+        """If not 0, the next keys go down this many ticks before an interrupt."""
         self._due_s = 0.0
         """When the current wait ends. The next is timed from here, so errors do not add up."""
         self._steps: dict[StepKind, Callable[..., Task[None]]] = {
@@ -180,7 +180,7 @@ class Sequencer:
             StepKind.POWER_OFF: self._power_off,
             StepKind.TAPE: self._tape,
             StepKind.NIBBLES: self._nibbles,
-            StepKind.PULSES: self._runs,
+            StepKind.PULSES: self._pulse_runs,
             StepKind.CHANGES: self._changes,
             StepKind.ON_EDGE: self._on_edge,
             StepKind.COUNT: self._count_frames,
@@ -306,7 +306,7 @@ class Sequencer:
         yield from self._wait_ms(TAPE_TAIL_MS)
         self._chip.set(Output.EAR, 0)
 
-    def _runs(self, level: int) -> Task[None]:
+    def _pulse_runs(self, level: int) -> Task[None]:
         self._require(level <= 1)
         self._chip.set(Output.EAR, level)
         while (code := self._take_now(1)[0]) != RunKind.END:

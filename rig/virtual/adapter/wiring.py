@@ -80,8 +80,8 @@ class VirtualAdapter:
             Output.RESET: not interface.is_ps2 and not miswiring.no_reset,
             Output.RELAY: relay,
         }
-        self._loose = tuple(output for output, fitted in wired.items() if not fitted)
-        # The nibble stream visits the same 32 states over and over.
+        self._unwired = tuple(output for output, fitted in wired.items() if not fitted)
+        # Cached, because the `keys` link goes through the same 32 states over and over.
         self._reached = cache(lambda closed: (_through(wires, closed), _through(stick, closed)))
 
     def hear(self, burst: Burst) -> None:
@@ -108,7 +108,7 @@ class VirtualAdapter:
     def _changes(self, edges: Iterable[Edge]) -> Iterator[Change]:
         for edge in edges:
             time_s, output, value = edge
-            if output in self._loose:
+            if output in self._unwired:
                 continue
             if output is Output.SWITCHES:
                 yield from self._switch_changes(value, time_s)

@@ -1,5 +1,6 @@
 """The 128's AY-3-8912: its registers, its I/O port, and its sound as the data sheet gives it."""
 
+import random
 from array import array
 from bisect import bisect_right
 from functools import cache
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from skoolkit.ay import AY_DAC_TABLE
 
 from rig.virtual.machine.line import SerialLine
+from rig.virtual.machine.write_log import TIME_BITS, TIME_MASK, WriteLog
 
 _WIDTHS = bytes.fromhex("ff0fff0fff0f1fff1f1f1fffff0fffff")
 """The bits that each register has."""
@@ -19,8 +21,11 @@ _DATA_OUT_BIT = 3
 _PINS = (0x3F, 0xBF)
 """The port's pins with the incoming wire low and high. The host's RTS holds bit 6 low."""
 
-_SOUND_REGISTERS = 14
+SOUND_REGISTERS = 14
 _ENVELOPE_SHAPE = 13
+_SHAPE_ALONE = 14
+"""Stands in the log for the envelope's shape, when that is set without starting the envelope."""
+_REGISTER_SHIFT = TIME_BITS + 8
 
 _Floats = NDArray[np.float64]
 _NOISE, _ENVELOPE = 3, 4
@@ -31,7 +36,11 @@ The chip runs at half the Z80's clock. A tone is that over 16 periods and has tw
 a step in 16 periods, and an envelope has 16 steps in 256 periods.
 """
 _COUNTERS = len(_STEP_T)
+_MOST_STEPS = 100_000
+"""How far a counter may have got when the count of time begins."""
 _VOLUMES = 8
+_MOVES_COUNTERS = np.array([not _MIXER <= number < _VOLUMES + 3 for number in range(16)])
+"""For each register, whether its past values, and not only its last, decide the sound to come."""
 _USES_ENVELOPE = 0x10
 _HOLD, _ALTERNATE, _ATTACK, _CONTINUE = 1, 2, 4, 8
 _ULTRASONIC_T = 5 * _STEP_T[0]
@@ -39,82 +48,106 @@ _ULTRASONIC_T = 5 * _STEP_T[0]
 _DAC = np.array(AY_DAC_TABLE)
 
 
+def logged_write(register: int, value: int) -> int:
+    """A write to one of the sound's registers, as a WriteLog holds it."""
+    return register << 8 | value & _WIDTHS[register]
+
+
 class Ay:
     """The chip's registers as the Z80 sees them, with the RS232 socket on its I/O port."""
 
     def __init__(self, line: SerialLine | None) -> None:
         self._line = line
-        self.registers = bytearray(16)
+        self.written = [0] * 16
+        """The last value written to each register, with any bits that the register lacks."""
         self.selected = 0
         self.sound = AySound()
 
-    def reset(self) -> None:
-        self.registers[:] = bytes(16)
-        self.selected = 0
+    @property
+    def registers(self) -> bytes:
+        return bytes(value & width for value, width in zip(self.written, _WIDTHS, strict=True))
+
+    def set_registers(self, registers: bytes, selected: int, now_t: int) -> None:
+        self.written[:], self.selected = registers, selected
+        self.sound.set_registers(registers, now_t)
+
+    def restart(self, phase: int) -> None:
+        """Count time from 0 again, and forget the sound so far."""
+        self.sound.load(AySound(phase))
+        self.sound.set_registers(self.registers, 0)
+
+    def load(self, other: "Ay") -> None:
+        """Take another chip's present state, with none of its earlier sound."""
+        self.written[:], self.selected = other.written, other.selected
+        self.sound.load(other.sound)
 
     def save(self) -> "Ay":
-        """A copy that shares nothing, and has none of the earlier sound."""
         saved = Ay(None)
         saved.load(self)
         return saved
 
-    def load(self, saved: "Ay") -> None:
-        self.registers[:], self.selected = saved.registers, saved.selected
-        self.sound = saved.sound.newest()
-
     def read(self, now_t: int) -> int:
-        if self.selected != _PORT:
-            return self.registers[self.selected] if self.selected < 16 else 0xFF
+        written, selected = self.written, self.selected
+        if selected != _PORT:
+            return written[selected] & _WIDTHS[selected] if selected < 16 else 0xFF
         pins = _PINS[1 if self._line is None else self._line.level(now_t)]
         # An output that is low holds its pin low, whatever the socket says.
-        return pins & self.registers[_PORT] if self.registers[_MIXER] & _PORT_IS_OUTPUT else pins
+        return pins & written[_PORT] if written[_MIXER] & _PORT_IS_OUTPUT else pins
 
     def write(self, value: int, now_t: int) -> None:
-        if self.selected >= 16:
+        written, selected = self.written, self.selected
+        if selected >= 16:
             return
-        was, value = self.registers[self.selected], value & _WIDTHS[self.selected]
-        self.registers[self.selected] = value
-        new_envelope = self.selected == _ENVELOPE_SHAPE
-        if new_envelope or (self.selected < _SOUND_REGISTERS and value != was):
-            self.sound.note(self.registers, now_t, new_envelope)
-        if self._line is not None and self.selected in (_MIXER, _PORT):
-            port = self.registers[_PORT] if self.registers[_MIXER] & _PORT_IS_OUTPUT else 0xFF
+        written[selected] = value
+        if selected < SOUND_REGISTERS:
+            self.sound.writes.add(logged_write(selected, value), now_t)
+        if self._line is not None and selected in (_MIXER, _PORT):
+            port = written[_PORT] if written[_MIXER] & _PORT_IS_OUTPUT else 0xFF
             self._line.drive(now_t, port >> _DATA_OUT_BIT & 1)
 
 
 class AySound:
-    """Keeps the chip's registers after each write, from which any stretch of its sound follows."""
+    """Works out any stretch of the chip's sound from the writes to its registers.
 
-    def __init__(self) -> None:
+    Writes are only logged until someone listens. Each one that matters then becomes a state.
+    `phase` is as `Hardware.ay_phase`.
+    """
+
+    def __init__(self, phase: int = 0) -> None:
+        self.writes = WriteLog()
+        """The writes that have not yet been made into states."""
         self._times_t = array("q", [0])
-        self._registers = bytearray(_SOUND_REGISTERS)
+        self._registers = bytearray(SOUND_REGISTERS)
         self._new_envelopes = bytearray(1)
-        """Whether each write began the envelope again."""
+        """Whether each state began the envelope again."""
         self._counts = array("d", [0] * _COUNTERS)
-        """How many steps each counter had made, for as many writes as have been asked about."""
+        """How many steps each counter had made, as each state began."""
+        if phase:
+            draw = random.Random(phase).uniform
+            self._counts[:_ENVELOPE] = array("d", [draw(0, _MOST_STEPS) for _ in range(_ENVELOPE)])
 
-    def note(self, registers: bytes | bytearray, now_t: int, new_envelope: bool = False) -> None:
-        self._times_t.append(now_t)
-        self._registers += registers[:_SOUND_REGISTERS]
-        self._new_envelopes.append(new_envelope)
+    def set_registers(self, registers: bytes, now_t: int) -> None:
+        """Take a value for every register at once, as at a reset."""
+        for register, value in enumerate(registers[:SOUND_REGISTERS]):
+            logged_as = _SHAPE_ALONE if register == _ENVELOPE_SHAPE else register
+            self.writes.add(logged_as << 8 | value & _WIDTHS[register], now_t)
 
-    def newest(self) -> "AySound":
-        """A copy that holds only the present state."""
-        self._count()
-        copy = AySound()
-        copy._times_t, copy._registers = self._times_t[-1:], self._registers[-_SOUND_REGISTERS:]
-        copy._counts = self._counts[-_COUNTERS:]
-        return copy
+    def load(self, other: "AySound") -> None:
+        """Hold only another's present state."""
+        other._take_writes(len(other.writes.entries))
+        del self.writes.entries[:]
+        self._times_t, self._counts = other._times_t[-1:], other._counts[-_COUNTERS:]
+        self._registers, self._new_envelopes = other._registers[-SOUND_REGISTERS:], bytearray(1)
 
     def forget(self, before_t: int) -> None:
-        self._count()
+        self._take_writes(self.writes.entries_until(before_t), is_heard=False)
         old = self._state_at(before_t)
         del self._times_t[:old], self._new_envelopes[:old]
-        del self._registers[: old * _SOUND_REGISTERS], self._counts[: old * _COUNTERS]
+        del self._registers[: old * SOUND_REGISTERS], self._counts[: old * _COUNTERS]
 
     def levels(self, times_t: _Floats) -> _Floats:
         """The sum of the channels at these times. Each is from 0 to 1."""
-        self._count()
+        self._take_writes(len(self.writes.entries))
         first, end = self._state_at(times_t[0]), self._state_at(times_t[-1]) + 1
         registers = self._registers_in(first, end)
         if not registers[_VOLUMES : _VOLUMES + 3].any():
@@ -146,11 +179,33 @@ class AySound:
 
     def _registers_in(self, first: int, end: int) -> NDArray[np.uint8]:
         """Each register's values, in these states."""
-        written = self._registers[first * _SOUND_REGISTERS : end * _SOUND_REGISTERS]
-        return np.frombuffer(written, np.uint8).reshape(-1, _SOUND_REGISTERS).T
+        written = self._registers[first * SOUND_REGISTERS : end * SOUND_REGISTERS]
+        return np.frombuffer(written, np.uint8).reshape(-1, SOUND_REGISTERS).T
+
+    def _take_writes(self, count: int, is_heard: bool = True) -> None:
+        """Make states of the oldest writes. If nobody will hear them, only their outcome counts."""
+        if not count:
+            return
+        writes = np.array(self.writes.entries[:count])
+        del self.writes.entries[:count]
+        if not is_heard:
+            writes = _with_lasting_effects(writes)
+        registers, values = writes >> _REGISTER_SHIFT, (writes >> TIME_BITS).astype(np.uint8)
+        # Each register holds its old value until the first write to it, and then the latest's.
+        values = np.append(np.array(self._registers[-SOUND_REGISTERS:]), values)
+        latest = np.tile(np.arange(SOUND_REGISTERS), (1 + len(writes), 1))
+        rows = np.arange(len(writes))
+        latest[1 + rows, np.minimum(registers, _ENVELOPE_SHAPE)] = SOUND_REGISTERS + rows
+        states = values[np.maximum.accumulate(latest)]
+        is_new_envelope = registers == _ENVELOPE_SHAPE
+        matters = is_new_envelope | (states[1:] != states[:-1]).any(axis=1)
+        self._times_t.frombytes((writes[matters] & TIME_MASK).tobytes())
+        self._registers += states[1:][matters].tobytes()
+        self._new_envelopes += is_new_envelope[matters].tobytes()
+        self._count()
 
     def _count(self) -> None:
-        """Bring the counters up to the last write."""
+        """Bring the counters up to the last state."""
         first, last = len(self._counts) // _COUNTERS - 1, len(self._times_t) - 1
         if first == last:
             return
@@ -159,6 +214,15 @@ class AySound:
         is_new = np.array(self._new_envelopes[first + 1 :], np.bool_)
         counts[_ENVELOPE] -= np.maximum.accumulate(np.where(is_new, counts[_ENVELOPE], 0))
         self._counts.frombytes(counts.T.tobytes())
+
+
+def _with_lasting_effects(writes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The writes that move a counter, and the last write to each of the other registers."""
+    registers = (writes >> _REGISTER_SHIFT).astype(np.uint8)
+    is_kept = _MOVES_COUNTERS.take(registers)
+    for register in np.flatnonzero(~_MOVES_COUNTERS).tolist():
+        is_kept[np.flatnonzero(registers == register)[-1:]] = True
+    return np.asarray(writes[is_kept])
 
 
 def _steps_t(registers: NDArray[np.uint8]) -> _Floats:

@@ -9,7 +9,7 @@ from rig.spectrum.cells import CELL, COLUMNS, HEIGHT
 from rig.spectrum.display import BORDER_PX, DISPLAY_BYTES, PIXEL_BYTES
 from rig.spectrum.models import Model
 from rig.virtual.connectors import RASTER_LINES, RASTER_WIDTH, Raster
-from rig.virtual.machine.history import History, Run, Stretch
+from rig.virtual.machine.history import History, Stretch, Z80Run
 from rig.virtual.machine.scan import Scan, leaves_display_alone
 from rig.virtual.machine.timing import COLUMN_T, timing_of
 from rig.virtual.machine.ula import BORDER, Ula
@@ -57,17 +57,19 @@ class Beam:
         scan = Scan(timing, start_t, self._snows)
         for (stretch, end_t), display in zip(stretches, displays, strict=True):
             if stretch is not stretches[0][0]:
-                scan.skip_to(stretch.shown_from_t if isinstance(stretch, Run) else stretch.start_t)
+                scan.skip_to(
+                    stretch.shown_from_t if isinstance(stretch, Z80Run) else stretch.start_t
+                )
             if display is not None:
                 scan.show(display)
-            elif isinstance(stretch, Run):
+            elif isinstance(stretch, Z80Run):
                 self._follow(scan, stretch, end_t)
         pixels = np.frombuffer(scan.pixels, np.uint8).reshape(3, 8, CELL, COLUMNS)
         attributes = np.frombuffer(scan.attributes, np.uint8).reshape(HEIGHT // CELL, CELL, COLUMNS)
         display = pixels.transpose(0, 2, 1, 3).tobytes() + attributes[:, 0].tobytes()
         return display, None if (attributes == attributes[:, :1]).all() else attributes.tobytes()
 
-    def _follow(self, scan: Scan, run: Run, end_t: int) -> None:
+    def _follow(self, scan: Scan, run: Z80Run, end_t: int) -> None:
         """Scan a run. Most programs finish drawing early, and the rest need not be followed."""
         history = self._history
         drawn = run.end.display if run.end and run.end.display != run.start.display else None
@@ -79,7 +81,7 @@ class Beam:
                 scan.follow(history.replay(rest), end_t)
 
     def _unchanging_display(self, stretch: Stretch, end_t: int) -> bytes | None:
-        if not isinstance(stretch, Run):
+        if not isinstance(stretch, Z80Run):
             return stretch.display
         is_still = end_t == stretch.start_t or leaves_display_alone(
             stretch, self._history, self._snows
@@ -88,10 +90,10 @@ class Beam:
 
     def _border(self, start_t: int) -> bytes:
         first_t, last_t = self._border_t.item(0), self._border_t.item(-1)
+        if (colour := self._ula.steady_border(start_t + first_t, start_t + last_t)) is not None:
+            return bytes([colour]) * RASTER_LINES
         written_t, latches = self._ula.latches(start_t + first_t, start_t + last_t)
         colours = (latches & BORDER).astype(np.uint8)
-        if len(colours) == 1 or (colours == colours[0]).all():
-            return colours[:1].tobytes() * RASTER_LINES
         reached = np.searchsorted(self._border_t.ravel(), written_t[1:] - start_t)
         return colours.repeat(np.diff(reached, prepend=0, append=self._border_t.size)).tobytes()
 

@@ -2,45 +2,38 @@
 
 from collections.abc import Callable
 
-from rig.programs.emulating import CpuState, ReadPort, registers_of, set_registers
+from rig.programs.emulating import CpuState, registers_of, set_registers
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.hardware import IDLE_BUS, Hardware
 from rig.spectrum.models import Model, roms_of
-from rig.spectrum.snapshot import Registers, is_contended
+from rig.spectrum.snapshot import SHADOW_SCREEN, Registers, is_contended, shown_bank
 from rig.virtual.machine.core import AFTER_RESET
-from rig.virtual.machine.history import History, Run, Still
+from rig.virtual.machine.history import History, Still, Z80Run
 from rig.virtual.machine.ports import Ports
+from rig.virtual.machine.shortcuts import quick_reads, quick_writes
 from rig.virtual.machine.simulator import (
     HALT,
     IFF,
     IM,
+    LONGEST_OUT_T,
     MEMPTR,
     PC,
     REGISTER_I,
     REGISTER_R,
-    SHADOW_SCREEN,
+    WRITE_LEAD_T,
     SavedState,
     Simulator,
     T,
-    WritePort,
-    shown_bank,
+    is_ulas_alone,
     takes_paging,
 )
-from rig.virtual.machine.timing import ACCESS_T, CYCLE_T, LONGEST_INSTRUCTION_T, timing_of
-from rig.virtual.machine.ula import LATCH_BITS
+from rig.virtual.machine.timing import ACCESS_T, LONGEST_INSTRUCTION_T, timing_of
 
 _NOP_T = 4
 _READ_T = 11
 """SkoolKit calls back at the start of an IN. A device is read about this much later."""
-_WRITE_LEAD_T = 4
-"""A device takes a write this long before the time that SkoolKit gives for it."""
-_LONGEST_OUT_T = 17
-"""The latest time that it gives for one that is not held up."""
 _EXTENDED, _FIRST_BLOCK_OPCODE = 0xED, 0xA0
 _PAGING_PORT = 0x7FFD
-_IS_ULAS_ALONE = (False, False, True, False) * 0x4000
-"""For each port, whether the ULA answers it and the 128's paging and AY do not."""
-_LATCH_VALUES = 1 << LATCH_BITS
 _LEAP_FRAMES = 1 << 32
 
 
@@ -54,20 +47,32 @@ class ContendedCore:
         self.history = History(model)
         self.executed: set[object] | None = None
         """If it is a set, the address of each instruction is added once that has run."""
-        self.on_write: Callable[[int, int], None] = lambda _port, _value: None
-        """Told of each write to a port that is not the ULA's alone."""
+        self._on_write: Callable[[int, int], None] = lambda _port, _value: None
         self.model = model
         self.ports = ports
         self.hardware = hardware
         self._timing = timing_of(model)
         self.reads_page = reads_page
         self._roms = roms_of(model)
+        self._base_t = 0
+        """While it runs, the Z80's own clock counts from this time, which is the frame's start."""
         self._leap_t = 0
         self._paging_read: int | None = None
         self._switched_t: int | None = None
         self._reads: list[int] = []
         """What each IN has given since the present run last took them. A list is the quickest."""
-        self.z80 = Simulator(model, *self._callbacks())
+        self.z80 = Simulator(model, self._read_port, self._write_port)
+        read_port = quick_reads(
+            self._read_port,
+            self.z80,
+            ports,
+            self._timing,
+            self._reads,
+            floating_bus=hardware.floating_bus,
+            reads_page=reads_page,
+        )
+        self.z80.wrap_reads(lambda _: read_port)
+        self._take_shortcuts_for_writes(is_watched=False)
         self.reset()
 
     @property
@@ -87,6 +92,11 @@ class ContendedCore:
         set_registers(self.z80.registers, registers)
         self.cut()
 
+    def watch_writes(self, on_write: Callable[[int, int], None]) -> None:
+        """Tell `on_write` the port and the value of each write that is not for the ULA alone."""
+        self._on_write = on_write
+        self._take_shortcuts_for_writes(is_watched=True)
+
     def run(self, end_t: int, stop_at: int | None) -> bool:
         while self.z80.registers[T] < end_t:
             if self.advance(end_t, stop_at):
@@ -95,17 +105,22 @@ class ContendedCore:
 
     def advance(self, end_t: int, stop_at: int | None) -> bool:
         """As `run`, but it may also end early, as it does after a `pause`."""
-        z80 = self.z80
-        if z80.registers[HALT] and z80.registers[PC] != stop_at:
+        z80, state, frame_t = self.z80, self.z80.registers, self._timing.frame_t
+        if state[HALT] and state[PC] != stop_at:
             self._skip_halting(end_t)
-            if z80.registers[T] >= end_t:
+            if state[T] >= end_t:
                 return False
+        now_t = state[T]
+        self._base_t = base_t = now_t - now_t % frame_t
+        self.ports.rebase_logs(base_t)
+        state[T], end_t = now_t - base_t, min(end_t - base_t, frame_t + self._timing.above_paper_t)
         try:
             if self.hardware.interrupt_byte == IDLE_BUS:
                 z80.trace(None, stop_at, 0, end_t, True, None, self.executed, None, None, None)
             else:
                 self._advance_with_own_interrupts(end_t, stop_at)
         finally:
+            state[T] += base_t
             self._file_reads()
             if self._leap_t:
                 self._resume()
@@ -122,7 +137,7 @@ class ContendedCore:
         self._file_reads()
         state = self.z80.save()
         now_t, switched_t, self._switched_t = state.now_t, self._switched_t, None
-        self._run = Run(state, now_t, now_t if switched_t is None else switched_t)
+        self._run = Z80Run(state, now_t, now_t if switched_t is None else switched_t)
         self.history.add(self._run)
 
     def load(self, state: SavedState) -> None:
@@ -169,7 +184,7 @@ class ContendedCore:
             state[REGISTER_R] = state[REGISTER_R] & 0x80 | (state[REGISTER_R] + nops) & 0x7F
 
     def _advance_with_own_interrupts(self, end_t: int, stop_at: int | None) -> None:
-        """Go a step at a time near an interrupt, since SkoolKit's IM 2 always finds FF."""
+        """Go a step at a time near an interrupt, since SkoolKit's IM 2 always reads FF."""
         z80, state, timing = self.z80, self.z80.registers, self._timing
         pc, phase_t = state[PC], state[T] % timing.frame_t
         clear_t = timing.frame_t - LONGEST_INSTRUCTION_T - phase_t
@@ -196,34 +211,12 @@ class ContendedCore:
             self._paging_read = None
         self.cut()
 
-    def _callbacks(self) -> tuple[ReadPort, WritePort]:
-        """Closures that call nothing in Python for port FE, and prefer tables to arithmetic."""
-        ula, reads, timing = self.ports.ula, self._reads, self._timing
-        written, note_write, readings = ula.written, ula.writes.append, ula.readings
-        paper_t, line_t = timing.paper_t, timing.line_t
-
-        def read_port(state: CpuState, port: int) -> int:
-            if _IS_ULAS_ALONE[port]:
-                value = readings[written[0]][port >> 8]
-            else:
-                value = self._read_port(state, port)
-            reads.append(value)
-            return value
-
-        def write_port(state: CpuState, port: int, value: int, offset_t: int) -> None:
-            if not _IS_ULAS_ALONE[port]:
-                self._write_port(port, value, offset_t - _WRITE_LEAD_T + state[T])
-            elif value != written[0]:
-                now_t = offset_t - _WRITE_LEAD_T + state[T]
-                if offset_t > _LONGEST_OUT_T and (now_t - paper_t) % line_t < CYCLE_T:
-                    now_t = self._time_of_held_write(state)
-                written[0] = value
-                note_write(now_t * _LATCH_VALUES + value)
-
-        return read_port, write_port
+    def _take_shortcuts_for_writes(self, is_watched: bool) -> None:
+        write_port = quick_writes(self._write_port, self.z80, self.ports, self._timing, is_watched)
+        self.z80.send_writes_to(write_port)
 
     def _read_port(self, state: CpuState, port: int) -> int:
-        now_t = state[T]
+        now_t = self._base_t + state[T]
         value = self.ports.read(port, now_t + _READ_T)
         if value is None:
             value = IDLE_BUS
@@ -233,7 +226,7 @@ class ContendedCore:
                     value = self.z80.banks[shown_bank(self.z80.paging)][place]
         if self.reads_page and takes_paging(port, self.z80.paging):
             self._paging_read = value
-            self.on_write(_PAGING_PORT, value)
+            self._on_write(_PAGING_PORT, value)
             self.pause()
         return value
 
@@ -250,7 +243,7 @@ class ContendedCore:
         return timing.after_port(now_t + idle_t, port, paging)
 
     def _time_of_held_write(self, state: CpuState) -> int:
-        """The port takes a write before the ULA's wait, which shows only in the left border."""
+        """When the port takes a write that the ULA holds up. That is before the wait begins."""
         fetches_t, idle_t = self._before_port_t(state[PC])
         return state[T] + sum(fetches_t) + (idle_t + ACCESS_T if idle_t else 0) + 1
 
@@ -260,7 +253,13 @@ class ContendedCore:
             return (4, 3), 0
         return (4, 4), int(self.z80.peek(pc + 1 & 0xFFFF) >= _FIRST_BLOCK_OPCODE)
 
-    def _write_port(self, port: int, value: int, now_t: int) -> None:
+    def _write_port(self, state: CpuState, port: int, value: int, offset_t: int) -> None:
+        now_t, timing = self._base_t + state[T] + offset_t - WRITE_LEAD_T, self._timing
+        if is_ulas_alone(port):
+            if offset_t > LONGEST_OUT_T and timing.begins_line[now_t - self._base_t]:
+                now_t = self._base_t + self._time_of_held_write(state)
+            self.ports.ula.write(value, now_t)
+            return
         if self.model.has_paging and takes_paging(port, paging := self.z80.paging):
             if (value ^ paging) & SHADOW_SCREEN:
                 is_held_up = is_contended(port, paging)
@@ -269,5 +268,5 @@ class ContendedCore:
                 )
                 self.pause()
             self.z80.paging = value
-        self.on_write(port, value)
+        self._on_write(port, value)
         self.ports.write(port, value, now_t)

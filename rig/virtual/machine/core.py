@@ -38,7 +38,9 @@ class Core(Protocol):
         """Set the time and forget the history, with nothing else changed."""
         ...
 
-    def reset(self, paging: int = 0) -> None: ...
+    def reset(self, paging: int = 0) -> None:
+        """Reset the Z80, with this value in port 7FFD."""
+        ...
 
     def power_on(self) -> None:
         """Forget what a reset would keep, the RAM aside."""

@@ -15,12 +15,12 @@ from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.firmware_calls import CALL_ADDRESS, call_in
 from rig.spectrum.hardware import IDLE_BUS
 from rig.spectrum.models import roms_of
-from rig.spectrum.snapshot import BANK_BYTES, Registers
+from rig.spectrum.snapshot import BANK_BYTES, Registers, shown_bank
 from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.core import AFTER_RESET
 from rig.virtual.machine.flat_z80 import FlatZ80
-from rig.virtual.machine.history import Run, Still
-from rig.virtual.machine.simulator import HALT, PC, shown_bank, takes_paging
+from rig.virtual.machine.history import Still, Z80Run
+from rig.virtual.machine.simulator import HALT, PC, takes_paging
 from rig.virtual.machine.timing import timing_of
 from rig.virtual.machine.unmodelled import Meet
 
@@ -36,7 +36,7 @@ _ENTRIES = _MAP_IN_AFTER.union(MAP_IN_AT_ONCE)
 _INTERRUPT_ROUTINE = 0x0038
 
 
-class Trap(Enum):
+class Automap(Enum):
     """What the fetch of an opcode does to the automapping."""
 
     IN_AT_ONCE = auto()
@@ -100,7 +100,7 @@ class DivMmcCore:
         """Where the FlatZ80 must take over, if that is known for the present state."""
         self._watched: int | None = None
         self._next_still_t = 0
-        plain.on_write = self._take_write
+        plain.watch_writes(self._take_write)
 
     @property
     def now_t(self) -> int:
@@ -202,7 +202,7 @@ class DivMmcCore:
             self._step()
             return self._flat.is_at(stop_at)
         run = self.history.stretches[-1]
-        assert isinstance(run, Run)
+        assert isinstance(run, Z80Run)
         plain.executed = executed = set(_tripwires(self._entries))
         try:
             plain.advance(end_t, _INTERRUPT_ROUTINE if stop_at is None else stop_at)
@@ -242,13 +242,13 @@ class DivMmcCore:
         memory, pc = flat.memory, flat.pc
         self._inspect(pc)
         trap = self._trap_at(pc)
-        if trap is Trap.IN_AT_ONCE:
+        if trap is Automap.IN_AT_ONCE:
             self._automap(True)
-        if trap is None or trap is Trap.IN_AT_ONCE:
+        if trap is None or trap is Automap.IN_AT_ONCE:
             flat.step()
             return
         opcode = memory[pc]
-        self._automap(trap is Trap.IN_AFTER)
+        self._automap(trap is Automap.IN_AFTER)
         covered, memory[pc] = memory[pc], opcode
         flat.step()
         memory[pc] = covered
@@ -258,18 +258,18 @@ class DivMmcCore:
         if pc == CALL_ADDRESS and (call := call_in(self._flat.memory, self._flat.registers.sp)):
             self._meet(call)
 
-    def _inspect_run(self, run: Run, executed: set[object]) -> None:
+    def _inspect_run(self, run: Z80Run, executed: set[object]) -> None:
         """Notice whether the instructions that have just run need what is not modelled."""
 
     def _find_entries(self) -> frozenset[int]:
         return _ENTRIES
 
-    def _trap_at(self, pc: int) -> Trap | None:
+    def _trap_at(self, pc: int) -> Automap | None:
         if pc in _MAP_IN_AFTER:
-            return Trap.IN_AFTER
+            return Automap.IN_AFTER
         if pc in MAP_OUT_AFTER:
-            return Trap.OUT_AFTER
-        return Trap.IN_AT_ONCE if pc in MAP_IN_AT_ONCE else None
+            return Automap.OUT_AFTER
+        return Automap.IN_AT_ONCE if pc in MAP_IN_AT_ONCE else None
 
     def _rom(self) -> bytes | bytearray:
         """What is read below 4000 while DivMMC is mapped out."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.virtual.machine.history import Run, Stretch
+from rig.virtual.machine.history import Stretch, Z80Run
 
 
 class _Patch(NamedTuple):
@@ -30,10 +30,10 @@ class _Patch(NamedTuple):
 
 
 class Excerpt:
-    """Some stretches. Each saved state but the first keeps only the memory that has changed."""
+    """A copy of some stretches, in which each state but the first holds only what has changed."""
 
     def __init__(self, stretches: Sequence[Stretch]) -> None:
-        runs = [each for each in stretches if isinstance(each, Run)]
+        runs = [each for each in stretches if isinstance(each, Z80Run)]
         states = [state for run in runs for state in (run.start, run.end) if state]
         self._first_banks = states[0].banks if states else {}
         self._patches = [
@@ -59,7 +59,7 @@ class Excerpt:
 
 def _with_banks(stretch: Stretch, banks: Iterator[dict[int, bytes]]) -> Stretch:
     """A copy whose start and end take their memory from `banks`."""
-    if not isinstance(stretch, Run):
+    if not isinstance(stretch, Z80Run):
         return stretch
     start = stretch.start._replace(banks=next(banks))
     return replace(

@@ -1,4 +1,4 @@
-"""The Z80's recent past, kept so cheaply that nobody need be looking, and run again when asked.
+"""Keeps the Z80's recent past at little cost, so that any part of it can be run again.
 
 A saved state, with the value that each IN gave, decides all that the Z80 did from there.
 """
@@ -16,7 +16,7 @@ from rig.virtual.machine.simulator import SavedState, Simulator, takes_paging
 
 
 @dataclass(slots=True)
-class Run:
+class Z80Run:
     """A stretch in which only the Z80 changed anything, and one bank was shown."""
 
     start: SavedState
@@ -25,7 +25,7 @@ class Run:
     """Earlier than `start_t` if the instruction before it switched screens."""
     reads: bytearray = field(default_factory=bytearray)
     end: SavedState | None = None
-    """The start of the next Run, if one followed."""
+    """The start of the next Z80Run, if one followed."""
 
 
 class Still(NamedTuple):
@@ -35,7 +35,7 @@ class Still(NamedTuple):
     display: bytes
 
 
-Stretch: TypeAlias = Run | Still
+Stretch: TypeAlias = Z80Run | Still
 
 
 class History:
@@ -51,9 +51,11 @@ class History:
         stretches = self.stretches
         if stretches and stretches[-1].start_t == stretch.start_t:
             replaced = stretches.pop()
-            if isinstance(replaced, Run) and isinstance(stretch, Run):
+            if isinstance(replaced, Z80Run) and isinstance(stretch, Z80Run):
                 stretch.shown_from_t = min(stretch.shown_from_t, replaced.shown_from_t)
-        elif stretches and isinstance(last := stretches[-1], Run) and isinstance(stretch, Run):
+        elif (
+            stretches and isinstance(last := stretches[-1], Z80Run) and isinstance(stretch, Z80Run)
+        ):
             last.end = stretch.start
         stretches.append(stretch)
 
@@ -72,16 +74,16 @@ class History:
                     break
         return found[::-1]
 
-    def replay(self, run: Run) -> Simulator:
+    def replay(self, run: Z80Run) -> Simulator:
         """A spare Z80 at the start of a run. It is good until the next call."""
         self._spare.load(run.start)
         self._reads = iter(run.reads)
         return self._spare
 
-    def rest_of(self, run: Run) -> Run:
+    def rest_of(self, run: Z80Run) -> Z80Run:
         """What the spare Z80 has yet to do of the run that it is replaying. That replay ends."""
         state = self._spare.save()
-        return Run(state, state.now_t, state.now_t, bytearray(self._reads), run.end)
+        return Z80Run(state, state.now_t, state.now_t, bytearray(self._reads), run.end)
 
     @cached_property
     def _spare(self) -> Simulator:

@@ -1,6 +1,6 @@
 """Notices a crash or snow from the state that it leaves, and finds the instruction in the history.
 
-Each lasts for longer than a frame, so a glance now and then finds it, and costs the Z80 no speed.
+Each lasts for longer than a frame, so a look twice a frame finds it, and costs the Z80 no speed.
 """
 
 from collections.abc import Callable
@@ -10,15 +10,14 @@ from typing import NamedTuple, TypeAlias
 from rig.programs.emulating import CpuState, registers_of
 from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import Model
-from rig.spectrum.snapshot import Snapshot, is_contended
+from rig.spectrum.snapshot import ROM_48, Snapshot, is_contended
 from rig.virtual.machine.contended_core import ContendedCore
-from rig.virtual.machine.history import Run
+from rig.virtual.machine.history import Z80Run
 from rig.virtual.machine.simulator import HALT, IFF, PC, REGISTER_I, SavedState, T
 
 _START_UP_48 = frozenset({*range(0x0008), *range(0x11B7, 0x1219)})
 """The 48 ROM's code from address 0 or NEW until it has cleared the RAM."""
 _START_UP_128 = frozenset({*range(0x000C), *range(0x00C7, 0x00FF)})
-_ROM_48 = 0x10
 
 _Sign: TypeAlias = Callable[[CpuState, int], bool]
 """Whether the registers and the paging show something."""
@@ -69,7 +68,7 @@ class Lookout:
     def _has_crashed(self, state: CpuState, paging: int) -> bool:
         if state[HALT]:
             return not state[IFF]
-        is_128_rom = self._model.has_paging and not paging & _ROM_48
+        is_128_rom = self._model.has_paging and not paging & ROM_48
         return state[PC] in (_START_UP_128 if is_128_rom else _START_UP_48)
 
     def _before(self, shows: _Sign) -> SavedState | None:
@@ -77,7 +76,7 @@ class Lookout:
         self._core.cut()
         history = self._core.history
         for run in reversed(history.stretches):
-            if not isinstance(run, Run):
+            if not isinstance(run, Z80Run):
                 break
             if run.end is not None and not shows(run.start.registers, run.start.paging):
                 z80 = history.replay(run)

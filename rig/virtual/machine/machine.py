@@ -11,9 +11,19 @@ from numpy.typing import NDArray
 
 from rig.programs.unset_memory import as_loaded_on
 from rig.spectrum.hardware import USUAL_HARDWARE, Hardware
+from rig.spectrum.keys import Joy, Key
 from rig.spectrum.mishaps import Crash, Snow
 from rig.spectrum.models import START_T, Model
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, PAGED_START, RAM_START, Snapshot, place_of
+from rig.spectrum.presses import Keys
+from rig.spectrum.snapshot import (
+    BANK_BYTES,
+    BANKS_48K,
+    PAGED_START,
+    RAM_START,
+    Snapshot,
+    place_of,
+    shown_bank,
+)
 from rig.virtual.connectors import Change, Raster, Signal
 from rig.virtual.machine.ay import Ay, AySound
 from rig.virtual.machine.beam import Beam
@@ -21,21 +31,24 @@ from rig.virtual.machine.contended_core import ContendedCore
 from rig.virtual.machine.core import Core
 from rig.virtual.machine.divmmc_core import DivMmcCore
 from rig.virtual.machine.excerpt import Excerpt
-from rig.virtual.machine.history import History, Run, Stretch
+from rig.virtual.machine.history import History, Stretch, Z80Run
 from rig.virtual.machine.line import SerialLine
 from rig.virtual.machine.lookout import Findings, Lookout
 from rig.virtual.machine.next_core import NextCore, NextRegisters
 from rig.virtual.machine.ports import Kempston, Peripheral, Ports
 from rig.virtual.machine.sd_card import SdCard
-from rig.virtual.machine.simulator import HALT, shown_bank
+from rig.virtual.machine.simulator import HALT
 from rig.virtual.machine.standin import EsxdosStandIn, NextStandIn
-from rig.virtual.machine.timing import LONGEST_INSTRUCTION_T, timing_of
+from rig.virtual.machine.timing import timing_of
 from rig.virtual.machine.uarts import NextUart, UnoUart
 from rig.virtual.machine.ula import Ula, UlaState
 from rig.virtual.machine.unmodelled import MISSING_PARTS, MissingPorts, Unmodelled
+from rig.virtual.machine.z80n import NextAs128Core
 from rig.wires.boundary import LONGEST_SOUND_S
 
 _FRAMES_KEPT = 64
+_UNSEEN_FRAMES_APART = 8
+"""How often the state is saved in frames that nobody can ask for. A crash is traced from it."""
 _EAR_RESTS_S = 0.01
 _HDMI_TIMING = 7
 _AY_LEVEL = 0.4
@@ -58,12 +71,12 @@ class Checkpoint:
     """A machine's whole state, with enough of its past to draw the last frame that has ended."""
 
     past: tuple[Stretch, ...]
-    present: Run
+    present: Z80Run
     ula: UlaState
     ay: Ay | None
     joystick: int
     ear_moved_s: float
-    next_glance_t: int
+    next_edge_t: int
     findings: Findings | None
 
 
@@ -102,15 +115,16 @@ class Machine:
         self._ear_moved_s = 0.0
         self._unmodelled: str | None = None
         self.next_registers = NextRegisters(next_timing)
-        self._kempston = Kempston() if kempston else None
         self._sd_card = None
         if card is not None:
             self._sd_card = SdCard(firmware.card_image(card), round(card_s * model.clock_hz))
         ay = Ay(self.serial if link == "ay" else None) if model.has_paging else None
         peripherals = tuple(self._peripherals(link, firmware, fpga))
-        self.ports = Ports(self.ula, ay, peripherals)
-        self._plain_core = ContendedCore(
-            model, self.ports, hardware, reads_page=model.has_paging and fpga is None
+        self.ports = Ports(self.ula, ay, Kempston() if kempston else None, peripherals)
+        self._plain_core = (
+            NextAs128Core(model, self.ports, hardware, self._meet)
+            if fpga == "next" and card is None
+            else ContendedCore(model, self.ports, hardware, model.has_paging and fpga is None)
         )
         self.core = self._core(card, firmware, seed)
         self._snows = snows = hardware.snow and fpga is None
@@ -119,13 +133,14 @@ class Machine:
         self._rasters: dict[int, Raster] = {}
         self._lit_t: list[int] = []
         """When the picture came on, went off, came on, and so on."""
-        self._next_glance_t = self._glance_after(0)
+        self._next_edge_t = self._edge_after(0)
         self._bank_numbers = range(8) if model.has_paging else BANKS_48K
         self._random = random.Random(seed)
         self._bios_t = round(bios_s * model.clock_hz)
         self._powered = True
         self._in_reset = False
         self._tidy_s = _SOUND_KEPT_S
+        """When old sound is next to be forgotten."""
         self._watched: int | None = None
         self._visit: Callable[[], None] = lambda: None
         self._power_on()
@@ -162,12 +177,12 @@ class Machine:
         """Before time 0, run from a reset for each of these times, unseen and with no keys."""
         for spell_s in spells_s:
             self.core.reset()
-            self.ports.reset()
+            self.ports.reset(self.core.now_t)
             self.core.run(self.core.now_t + round(spell_s * self.model.clock_hz), None)
         self._restart_clock(0)
         self.ula.restart(self.ula.latch)
         if self.ports.ay is not None:
-            self.ports.ay.sound = AySound()
+            self.ports.ay.restart(self.hardware.ay_phase)
 
     def raster_at(self, time_s: float) -> Raster | None:
         self._refuse_unmodelled()
@@ -206,13 +221,13 @@ class Machine:
 
     @property
     def crash(self) -> Crash | None:
-        """The first since `start`."""
+        """The program's first crash since `start`, if any."""
         self._lookout.look_for_crash()
         return self._lookout.findings.crash if self._lookout.findings else None
 
     @property
     def snow(self) -> Snow | None:
-        """The first since `start`."""
+        """The first snow that the program has made since `start`, if any."""
         return self._lookout.findings.snow if self._lookout.findings else None
 
     def raster_now(self) -> Raster:
@@ -220,6 +235,11 @@ class Machine:
         core = self.core
         frame = core.now_t // self._timing.frame_t
         return self._beam.draw_at_once(frame, core.bank(shown_bank(core.paging)))
+
+    def set_keys(self, keys: Keys) -> None:
+        """Have just these keys, and switches of a Kempston joystick, down from now on."""
+        self.ula.set_matrix(sum(1 << key.value for key in keys if isinstance(key, Key)))
+        self._set_joystick(sum(1 << key.bit for key in keys if isinstance(key, Joy)))
 
     def watch(self, address: int | None, visit: Callable[[], None] = lambda: None) -> None:
         """Call `visit` whenever the Z80 is about to run `address`. It may raise, to stop there."""
@@ -231,7 +251,7 @@ class Machine:
         if ay is None:
             return Snapshot(core.registers, banks, self.ula.border)
         return Snapshot(
-            core.registers, banks, self.ula.border, core.paging, bytes(ay.registers), ay.selected
+            core.registers, banks, self.ula.border, core.paging, ay.registers, ay.selected
         )
 
     def start(self, snapshot: Snapshot, start_t: int = START_T) -> None:
@@ -240,7 +260,7 @@ class Machine:
         self._set_joystick(0)
         self.ula.restart(snapshot.border)
         if self.ports.ay is not None:
-            self.ports.ay.sound = AySound()
+            self.ports.ay.sound.load(AySound(self.hardware.ay_phase))
         for number in set(self._bank_numbers) - snapshot.banks.keys():
             self.core.bank(number)[:] = self.hardware.unset_bank(number)
         self._restart_clock(start_t)
@@ -256,9 +276,7 @@ class Machine:
         self.core.registers = snapshot.registers
         self.ula.write(snapshot.border, self.core.now_t)
         if self.ports.ay is not None:
-            self.ports.ay.registers[:] = snapshot.ay_at_start
-            self.ports.ay.selected = snapshot.ay_selected
-            self.ports.ay.sound.note(self.ports.ay.registers, self.core.now_t)
+            self.ports.ay.set_registers(snapshot.ay_at_start, snapshot.ay_selected, self.core.now_t)
 
     def checkpoint(self) -> Checkpoint:
         """Save the state of a machine that has no DivMMC and no serial port."""
@@ -268,15 +286,15 @@ class Machine:
         frame_t, now_t, ay = self._timing.frame_t, self.core.now_t, self.ports.ay
         since_t = (now_t // frame_t - 1) * frame_t
         *past, present = (each for each, _ in self.core.history.between(since_t, now_t + 1))
-        assert isinstance(present, Run)
+        assert isinstance(present, Z80Run)
         return Checkpoint(
             tuple(past),
             replace(present, reads=bytearray()),
             self.ula.save(since_t),
             ay and ay.save(),
-            self._kempston.closed if self._kempston else 0,
+            self.ports.kempston.closed if self.ports.kempston else 0,
             self._ear_moved_s,
-            self._next_glance_t,
+            self._next_edge_t,
             self._lookout.findings,
         )
 
@@ -294,7 +312,7 @@ class Machine:
             self.ports.ay.load(checkpoint.ay)
         self._set_joystick(checkpoint.joystick)
         self._ear_moved_s = checkpoint.ear_moved_s
-        self._next_glance_t = checkpoint.next_glance_t
+        self._next_edge_t = checkpoint.next_edge_t
         self._lookout.findings = checkpoint.findings
 
     @property
@@ -318,7 +336,7 @@ class Machine:
         self.core.cut()
 
     def _frame_shown_at(self, time_s: float) -> int | None:
-        """The last that had ended by then, unless the machine had no picture."""
+        """The last frame that had ended by then, unless the machine had no picture."""
         frame_t = self._timing.frame_t
         frame = min(round(time_s * self.model.clock_hz), self.core.now_t) // frame_t - 1
         if frame < 0:
@@ -327,6 +345,7 @@ class Machine:
         return frame if bisect_right(self._lit_t, (frame + 1) * frame_t - 1) % 2 else None
 
     def _meet(self, what: str) -> None:
+        """Note that the program has used something that is not modelled."""
         # Firmware tries out the hardware as it starts, and only a program's use of it counts.
         if not (isinstance(self.core, DivMmcCore) and self.core.is_mapped):
             self._unmodelled = self._unmodelled or what
@@ -348,8 +367,6 @@ class Machine:
             yield self.next_registers
         if self._sd_card is not None:
             yield self._sd_card
-        if self._kempston is not None:
-            yield self._kempston
 
     def _core(self, card: Mapping[str, bytes] | None, firmware: Firmware, seed: int) -> Core:
         if card is None:
@@ -364,41 +381,45 @@ class Machine:
     def _run(self, end_t: int) -> None:
         core = self.core
         while True:
-            stop_t = min(end_t, self._next_glance_t)
+            stop_t = min(end_t, self._next_edge_t)
             if self._powered and stop_t >= self._starts_t and not self._in_reset:
                 while core.run(stop_t, self._watched):
                     self._visit()
             else:
                 core.idle(stop_t)
-            if end_t < self._next_glance_t:
+            if end_t < self._next_edge_t:
                 return
-            self._glance()
+            self._at_edge_of_paper(end_t)
 
-    def _glance(self) -> None:
-        """At each end of the paper, save the state from which the frame can later be drawn."""
-        now_t, frame_t = self._next_glance_t, self._timing.frame_t
-        self.core.cut()
-        self.core.history.forget((now_t // frame_t - _FRAMES_KEPT) * frame_t)
+    def _at_edge_of_paper(self, end_t: int) -> None:
+        """Save the state from which the frame can later be drawn, and look for a crash or snow."""
+        now_t, frame_t = self._next_edge_t, self._timing.frame_t
+        frame = now_t // frame_t
+        is_unseen = self._watched is None and frame < end_t // frame_t - _FRAMES_KEPT
+        if not (is_unseen and frame % _UNSEEN_FRAMES_APART):
+            self.core.cut()
+            self.core.history.forget((frame - _FRAMES_KEPT) * frame_t)
         self._lookout.look_for_crash()
         self._lookout.look_for_snow()
-        self._next_glance_t = self._glance_after(now_t)
+        self._next_edge_t = self._edge_after(now_t)
 
-    def _glance_after(self, now_t: int) -> int:
+    def _edge_after(self, now_t: int) -> int:
+        """When the beam next comes to the top or the bottom of the paper."""
         timing = self._timing
         frame_start_t = now_t - now_t % timing.frame_t
-        top_t = frame_start_t + timing.paper_t - 2 * LONGEST_INSTRUCTION_T
+        top_t = frame_start_t + timing.above_paper_t
         bottom_t = frame_start_t + timing.paper_end_t
         return top_t if now_t < top_t else bottom_t if now_t < bottom_t else top_t + timing.frame_t
 
     def _restart_clock(self, now_t: int) -> None:
         self.core.restart_clock(now_t)
         self._starts_t, self._lit_t, self._tidy_s = 0, [0], _SOUND_KEPT_S
-        self._next_glance_t = self._glance_after(now_t)
+        self._next_edge_t = self._edge_after(now_t)
         self._rasters.clear()
 
     def _set_joystick(self, closed: int) -> None:
-        if self._kempston:
-            self._kempston.closed = closed
+        if self.ports.kempston:
+            self.ports.kempston.closed = closed
 
     def _set_reset(self, pulled: bool) -> None:
         if pulled and not self._in_reset and self._powered:
@@ -410,8 +431,9 @@ class Machine:
         if powered and not self._powered:
             self._power_on()
         elif self._powered and not powered:
-            self._silence_ay()
             now_t = self.core.now_t
+            if self.ports.ay is not None:
+                self.ports.ay.set_registers(bytes(16), 0, now_t)
             self._lit_t[-1:] = min(self._lit_t[-1], now_t), now_t
         self._powered = powered
 
@@ -432,14 +454,9 @@ class Machine:
 
     def _reset_ports(self) -> None:
         self._unmodelled = None
-        self.ports.reset()
-        self._silence_ay()
+        self.ports.reset(self.core.now_t)
         if self.serial is not None:
             self.serial.glitch(self.core.now_t)
-
-    def _silence_ay(self) -> None:
-        if self.ports.ay is not None:
-            self.ports.ay.sound.note(bytes(16), self.core.now_t)
 
     def _forget_sound(self, before_s: float) -> None:
         before_t = round(before_s * self.model.clock_hz)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from rig.spectrum.firmware_calls import CALL_ADDRESS
-from rig.spectrum.snapshot import BANK_BYTES
+from rig.spectrum.snapshot import BANK_BYTES, PAGING_LOCK
 from rig.virtual.machine.contended_core import ContendedCore
-from rig.virtual.machine.divmmc_core import MAP_IN_AT_ONCE, MAP_OUT_AFTER, DivMmcCore, Trap
-from rig.virtual.machine.history import Run
-from rig.virtual.machine.simulator import PC, T, takes_paging
+from rig.virtual.machine.divmmc_core import MAP_IN_AT_ONCE, MAP_OUT_AFTER, Automap, DivMmcCore
+from rig.virtual.machine.history import Z80Run
+from rig.virtual.machine.simulator import PC, takes_paging
 from rig.virtual.machine.unmodelled import Meet
-from rig.virtual.machine.z80n import is_z80n, z80n_addresses
+from rig.virtual.machine.z80n import z80n_in_words, z80n_run_by
 
 JOYSTICK_MODE, VIDEO_TIMING = 0x0B, 0x11
 ALTERNATIVE_ROM = 0x8C
@@ -30,7 +30,6 @@ _TAPE_TRAPS = {0x04C6: 0x04, 0x0562: 0x08, 0x04D7: 0x10, 0x056A: 0x20}
 _MAPS_OUT, _MAPS_IN_AT_ONCE = 0x40, 0x80
 
 _ALTERNATIVE_ON, _ALTERNATIVE_FOR_WRITES = 0x80, 0x40
-_PAGING_LOCK = 0x20
 _PLUS_3_LINES, _PLUS_3_PORT = 0xF003, 0x1001
 _48_BASIC = 3
 _MISSING_ROMS = (1, 2)
@@ -99,34 +98,18 @@ class NextCore(DivMmcCore):
 
     def _inspect(self, pc: int) -> None:
         super()._inspect(pc)
-        opcode = self._flat.memory[pc : pc + 2].tobytes()
-        if pc >= BANK_BYTES and self._flat.is_at(pc) and is_z80n(opcode):
-            self._meet_z80n(opcode, pc)
+        opcode = z80n_in_words(self._flat.memory[pc : pc + 2].tobytes(), pc)
+        if opcode and pc >= BANK_BYTES and self._flat.is_at(pc):
+            self._meet(opcode)
 
-    def _inspect_run(self, run: Run, executed: set[object]) -> None:
+    def _inspect_run(self, run: Z80Run, executed: set[object]) -> None:
         z80 = self._plain.z80
         has_own_rom = not self._alternative_takes(writes=False)
         is_in_rom = z80.registers[PC] < BANK_BYTES and z80.registers[PC] != CALL_ADDRESS
         if is_in_rom and has_own_rom and self._rom_number in _MISSING_ROMS:
             self._meet(f"NextZXOS's ROM {self._rom_number}")
-        suspects = z80n_addresses(run.start.banks, run.start.paging)
-        suspects |= z80n_addresses(z80.banks, run.start.paging)
-        for address in sorted(suspects.intersection(executed)):
-            if opcode := self._z80n_run_at(address, run):
-                self._meet_z80n(opcode, address)
-
-    def _meet_z80n(self, opcode: bytes, address: int) -> None:
-        self._meet(f"the Next's own opcode {opcode.hex(' ').upper()}, at {address:04X}")
-
-    def _z80n_run_at(self, address: int, run: Run) -> bytes | None:
-        """The Next's opcode that ran at an address. None if other code lay there then."""
-        spare, end_t = self.history.replay(run), self.now_t
-        while spare.registers[T] < end_t:
-            opcode = spare.peek_word(address).to_bytes(2, "little")
-            if spare.registers[PC] == address and is_z80n(opcode):
-                return opcode
-            spare.run(end_t, address)
-        return None
+        if opcode := z80n_run_by(self._plain, run, executed):
+            self._meet(opcode)
 
     def _find_entries(self) -> frozenset[int]:
         traps = (self._next[number] for number in range(RESTART_TRAPS, OTHER_TRAPS + 1))
@@ -165,21 +148,21 @@ class NextCore(DivMmcCore):
         if self._alternative_takes(writes=True):
             self._alternative_roms[self._alternative_number][address] = value
 
-    def _trap_at(self, pc: int) -> Trap | None:
+    def _trap_at(self, pc: int) -> Automap | None:
         others = self._next[OTHER_TRAPS]
         if pc in MAP_OUT_AFTER:
-            return Trap.OUT_AFTER if others & _MAPS_OUT else None
+            return Automap.OUT_AFTER if others & _MAPS_OUT else None
         if pc in _RESTARTS:
             return self._restart_trap(1 << _RESTARTS.index(pc))
         if pc in MAP_IN_AT_ONCE:
-            return Trap.IN_AT_ONCE if others & _MAPS_IN_AT_ONCE and self._has_48_basic else None
-        return Trap.IN_AFTER if others & _TAPE_TRAPS.get(pc, 0) and self._has_48_basic else None
+            return Automap.IN_AT_ONCE if others & _MAPS_IN_AT_ONCE and self._has_48_basic else None
+        return Automap.IN_AFTER if others & _TAPE_TRAPS.get(pc, 0) and self._has_48_basic else None
 
-    def _restart_trap(self, bit: int) -> Trap | None:
+    def _restart_trap(self, bit: int) -> Automap | None:
         applies = self._next[UNCONDITIONAL_TRAPS] & bit or self._has_48_basic
         if not (self._next[RESTART_TRAPS] & bit and applies):
             return None
-        return Trap.IN_AT_ONCE if self._next[INSTANT_TRAPS] & bit else Trap.IN_AFTER
+        return Automap.IN_AT_ONCE if self._next[INSTANT_TRAPS] & bit else Automap.IN_AFTER
 
     @property
     def _has_48_basic(self) -> bool:
@@ -191,7 +174,7 @@ class NextCore(DivMmcCore):
     def _write_paging(self, port: int, value: int) -> None:
         if port & _PLUS_3_LINES != _PLUS_3_PORT:
             super()._write_paging(port, value)
-        elif not self.paging & _PAGING_LOCK:
+        elif not self.paging & PAGING_LOCK:
             if value & _ALL_RAM:
                 self._meet("the +3's paging of RAM over the ROM, at port 1FFD")
             self._port_1ffd = value

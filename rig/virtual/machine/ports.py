@@ -1,4 +1,4 @@
-"""The Z80's I/O ports, and the Kempston joystick's among them. Paging is left to the core."""
+"""Decodes the Z80's I/O ports. Paging is left to the core."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -6,10 +6,9 @@ from typing import Protocol
 from rig.virtual.machine.ay import Ay
 from rig.virtual.machine.ula import Ula
 
-_AY_LINES = 0xC002
-_AY_SELECT, _AY_WRITE = 0xC000, 0x8000
-
-_A5 = 0x20
+AY_LINES = 0xC002
+AY_SELECT, AY_WRITE = 0xC000, 0x8000
+KEMPSTON_LINE = 0x20
 
 
 class Peripheral(Protocol):
@@ -24,24 +23,32 @@ class Peripheral(Protocol):
     def reset(self) -> None: ...
 
 
+@dataclass
+class Kempston:
+    """A joystick interface at port 1F. Like most, it answers whenever address line 5 is low."""
+
+    closed: int = 0
+
+
 @dataclass(frozen=True)
 class Ports:
     """Sends each IN and OUT to the device that decodes its address."""
 
     ula: Ula
     ay: Ay | None
+    kempston: Kempston | None
     peripherals: tuple[Peripheral, ...]
 
     def read(self, port: int, now_t: int) -> int | None:
         """Read a port. None if nothing answers."""
         if not port & 1:
             return self.ula.read(port)
-        if port & _AY_LINES == _AY_SELECT and self.ay is not None:
+        if port & AY_LINES == AY_SELECT and self.ay is not None:
             return self.ay.read(now_t)
         for peripheral in self.peripherals:
             if (value := peripheral.read(port, now_t)) is not None:
                 return value
-        return None
+        return None if self.kempston is None or port & KEMPSTON_LINE else self.kempston.closed
 
     def write(self, port: int, value: int, now_t: int) -> None:
         if not port & 1:
@@ -50,28 +57,20 @@ class Ports:
             for peripheral in self.peripherals:
                 peripheral.write(port, value, now_t)
         if self.ay is not None:
-            if port & _AY_LINES == _AY_SELECT:
+            if port & AY_LINES == AY_SELECT:
                 self.ay.selected = value
-            elif port & _AY_LINES == _AY_WRITE:
+            elif port & AY_LINES == AY_WRITE:
                 self.ay.write(value, now_t)
 
-    def reset(self) -> None:
-        for device in (self.ay, *self.peripherals):
-            if device is not None:
-                device.reset()
+    def rebase_logs(self, base_t: int) -> None:
+        """Have the logs of writes count from this time."""
+        if self.ula.writes.base_t != base_t:
+            self.ula.writes.rebase(base_t)
+        if self.ay is not None and self.ay.sound.writes.base_t != base_t:
+            self.ay.sound.writes.rebase(base_t)
 
-
-class Kempston:
-    """A joystick interface at port 1F. Like most, it answers whenever address line 5 is low."""
-
-    def __init__(self) -> None:
-        self.closed = 0
-
-    def read(self, port: int, now_t: int) -> int | None:
-        return None if port & _A5 else self.closed
-
-    def write(self, port: int, value: int, now_t: int) -> None:
-        """It has no outputs."""
-
-    def reset(self) -> None:
-        """It has no state of its own."""
+    def reset(self, now_t: int) -> None:
+        if self.ay is not None:
+            self.ay.set_registers(bytes(16), 0, now_t)
+        for peripheral in self.peripherals:
+            peripheral.reset()

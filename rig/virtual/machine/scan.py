@@ -1,4 +1,4 @@
-"""Follows the ULA across the paper while a spare Z80 does again what the machine's once did."""
+"""Finds the bytes that the ULA read in a frame, by running that frame again on a spare Z80."""
 
 from collections.abc import Iterator
 
@@ -6,18 +6,9 @@ import numpy as np
 
 from rig.spectrum.cells import COLUMNS, HEIGHT
 from rig.spectrum.display import DISPLAY_BYTES
-from rig.spectrum.snapshot import BANK_BYTES, is_contended
-from rig.virtual.machine.history import History, Run
-from rig.virtual.machine.simulator import (
-    HALT,
-    PC,
-    REGISTER_I,
-    REGISTER_R,
-    SP,
-    Simulator,
-    T,
-    shown_bank,
-)
+from rig.spectrum.snapshot import BANK_BYTES, is_contended, shown_bank
+from rig.virtual.machine.history import History, Z80Run
+from rig.virtual.machine.simulator import HALT, PC, REGISTER_I, REGISTER_R, SP, Simulator, T
 from rig.virtual.machine.timing import (
     ACCESS_T,
     ATTRIBUTES_OF_LINE,
@@ -49,7 +40,7 @@ _ROW_BITS = 0x7F
 """The bits of an address that a refresh takes from R."""
 
 
-def leaves_display_alone(run: Run, history: History, snows: bool) -> bool:
+def leaves_display_alone(run: Z80Run, history: History, snows: bool) -> bool:
     """Whether a run within the paper is known to have shown one display, untouched.
 
     Its two ends prove nothing, as a program may change a byte and put it back. So it is run again
@@ -67,7 +58,7 @@ def leaves_display_alone(run: Run, history: History, snows: bool) -> bool:
     z80.banks[bank][:DISPLAY_BYTES] = inverted
     state, trace, is_at, at = z80.registers, z80.trace, z80.memory.startswith, z80.starts[bank]
     i = state[REGISTER_I]
-    # The looks on the way are for a change that is made from the byte itself, and then unmade.
+    # Two XORs would put even an inverted byte back, so the display is also checked on the way.
     for time_t in (*range(start.now_t + _LOOK_EVERY_T, end.now_t, _LOOK_EVERY_T), end.now_t):
         if state[T] < time_t:
             trace(None, None, 0, time_t, False, None, None, None, None, None)

@@ -12,7 +12,14 @@ from rig.errors import BenchFault
 from rig.programs.emulating import CpuState, ReadPort
 from rig.spectrum.display import DISPLAY_BYTES
 from rig.spectrum.models import Model, roms_of
-from rig.spectrum.snapshot import BANK_BYTES, BANKS_48K, RAM_START, place_of
+from rig.spectrum.snapshot import (
+    BANK_BYTES,
+    BANKS_48K,
+    PAGING_LOCK,
+    RAM_START,
+    place_of,
+    shown_bank,
+)
 
 # Places in a CpuState.
 T: int = index.T
@@ -25,20 +32,22 @@ IM: int = index.IM
 HALT: int = index.HALT
 MEMPTR: int = index.MEMPTR
 
-SHADOW_SCREEN = 0x08
-"""The bit of port 7FFD that shows bank 7."""
-
 WritePort: TypeAlias = Callable[[CpuState, int, int, int], None]
 """Given the registers, the port, the value, and the time from the OUT's start to 1 past its I/O."""
+WRITE_LEAD_T = 4
+"""A device takes a write this long before the time that SkoolKit gives for it."""
+LONGEST_OUT_T = 17
+"""The latest time that it gives for a write that the ULA has not held up."""
 
 
-def shown_bank(paging: int) -> int:
-    return 7 if paging & SHADOW_SCREEN else 5
+def is_ulas_alone(port: int) -> bool:
+    """Whether the ULA answers a port, and the 128's paging and AY do not."""
+    return port & 3 == 2
 
 
 def takes_paging(port: int, paging: int) -> bool:
-    """Whether a 128K takes a write to `port` as one to 7FFD. Bit 5 locks it until reset."""
-    return not port & 0x8002 and not paging & 0x20
+    """Whether a 128K takes a write to `port` as one to 7FFD."""
+    return not port & 0x8002 and not paging & PAGING_LOCK
 
 
 class SavedState(NamedTuple):
@@ -115,6 +124,10 @@ class Simulator:
     def wrap_reads(self, wrap: Callable[[ReadPort], ReadPort]) -> None:
         """From now on, have each IN answered by what `wrap` makes of the present callback."""
         self._tracer.read_port = wrap(self._tracer.read_port)
+        self._simulator.set_tracer(self._tracer)
+
+    def send_writes_to(self, write_port: WritePort) -> None:
+        self._tracer.write_port = write_port
         self._simulator.set_tracer(self._tracer)
 
     def map(self, paging: int, roms: tuple[bytes, ...]) -> bool:

@@ -26,6 +26,8 @@ ATTRIBUTES_OF_LINE = tuple(PIXEL_BYTES + y // CELL * COLUMNS for y in range(HEIG
 _DELAYS = bytes([6, 5, 4, 3, 2, 1, 0, 0])
 _FIRST_READ_T = 2
 """From a line's first pixel until the Z80 can see its first byte on the bus."""
+_IN_A_READS_T = 10
+"""From the start of an IN A,(n) that is not held up until it reads the bus."""
 _LONGEST_WAIT_T = 64
 """No instruction goes on for longer after a write."""
 
@@ -46,6 +48,11 @@ class Timing:
         lines = bytes(self.paper_t - LONGEST_INSTRUCTION_T) + line * HEIGHT
         self.may_read_display = lines.ljust(self.frame_t, b"\0")
         """For each T-state, whether an IN that begins then might find the ULA's byte on the bus."""
+        line = (b"\1" * CYCLE_T).ljust(self.line_t, b"\0")
+        self.begins_line = (bytes(self.paper_t) + line * HEIGHT).ljust(2 * self.frame_t, b"\0")
+        """For each T-state, whether it is in the ULA's first cycle of a line of paper."""
+        self.above_paper_t = self.paper_t - 2 * LONGEST_INSTRUCTION_T
+        """An instruction that begins by then has ended before the ULA can affect it."""
 
     def delay(self, now_t: int) -> int:
         """How long a cycle on contended memory waits, if it is due to begin now."""
@@ -75,12 +82,29 @@ class Timing:
     def places_read(self) -> Sequence[int | None]:
         """For each T-state, the place in the display file of the byte on the ULA's bus, if any."""
         places: list[int | None] = [None] * self.frame_t
+        self._fill_in_places(places, early_t=0)
+        return places
+
+    @cached_property
+    def places_for_in_a(self) -> tuple[int | None, ...]:
+        """For each T-state, the place that is read by an IN A,(n) that begins then, unhindered.
+
+        It is -1 if that finds the bus idle, and None if any IN would. The table runs on to the top
+        of the next frame's paper.
+        """
+        places: list[int | None] = [None] * (self.frame_t + self.paper_t)
+        idle = [-1] * (LONGEST_INSTRUCTION_T + FETCHING_T)
+        for line_t in range(self.paper_t, self.paper_end_t, self.line_t):
+            places[line_t - LONGEST_INSTRUCTION_T : line_t + FETCHING_T] = idle
+        self._fill_in_places(places, early_t=_IN_A_READS_T)
+        return tuple(places)
+
+    def _fill_in_places(self, places: list[int | None], early_t: int) -> None:
         for line in range(HEIGHT):
             for read in range(4):
-                start_t = self.paper_t + line * self.line_t + _FIRST_READ_T + read
+                start_t = self.paper_t + line * self.line_t + _FIRST_READ_T + read - early_t
                 first = (ATTRIBUTES_OF_LINE if read % 2 else PIXELS_OF_LINE)[line] + read // 2
                 places[start_t : start_t + FETCHING_T : CYCLE_T] = range(first, first + COLUMNS, 2)
-        return places
 
 
 timing_of = cache(Timing)

@@ -30,9 +30,9 @@ from rig.vision import card
 from rig.vision.calibrate.calibration import Acuity, Calibration, Measurement
 from rig.vision.geometry import MARGIN
 from rig.vision.golden.comparing import POOLED_FRAMES, Comparer, Comparison
-from rig.vision.golden.dissent import LEGIBLE_STEP
+from rig.vision.golden.discrepancies import Detail, shows_bright
 from rig.vision.golden.files import Golden
-from rig.vision.golden.findings import Detail, shows_bright
+from rig.vision.golden.rivals import LEGIBLE_STEP
 from rig.vision.imitation import learn_imitation
 from rig.vision.read.bands import border_shown, read_bands
 from rig.wires.boundary import Image
@@ -96,7 +96,8 @@ def _measure(calibration: Calibration, images: Sequence[Image]) -> Measurement:
 def _compare(
     calibration: Calibration, frames: Sequence[tuple[Image, Screen]], golden: Golden, detail: Detail
 ) -> Comparison:
-    comparer = Comparer(golden, calibration, detail=detail)
+    # One odd cell of the card, which is the hardest of screens, must not condemn the video.
+    comparer = Comparer(golden, calibration, detail=detail, doubts_faint_changes=False)
     return comparer.compare(frames[-POOLED_FRAMES:] if calibration.noisy else frames[-1:])
 
 

@@ -36,12 +36,13 @@ from rig.vision.calibrate.calibration import Calibration
 from rig.vision.drawing import draw_screen
 from rig.vision.geometry import MARGIN, PAPER, Floats
 from rig.vision.golden.border import BorderComparison, compare_borders
-from rig.vision.golden.dissent import Prediction, Residual, as_lines
+from rig.vision.golden.discrepancies import PROOF, Detail, Discrepancy, GroupTester, shows_bright
 from rig.vision.golden.files import Golden, name_cells, within_border
-from rig.vision.golden.findings import PROOF, Detail, Finding, Judge, shows_bright
 from rig.vision.golden.flashing import changed_cells
+from rig.vision.golden.rivals import PredictedVideo, Residual, as_lines
+from rig.vision.golden.traces import cells_with_traces
 from rig.vision.read.bands import read_bands
-from rig.vision.read.drift import NO_DRIFT, Drift, View
+from rig.vision.read.drift import NO_DRIFT, Drift, FrameView
 from rig.vision.response import IDEAL, Response
 from rig.wires.boundary import Image
 
@@ -51,7 +52,7 @@ _ROUGH_PROOF = 70.0
 _ODD_LINE = 4.0
 """The chi-squared of a line's mean, below which no rival to that line alone could be proved."""
 _STAIN = 0.25
-"""A cell with less than this share of a neighbour's evidence may only be stained by it."""
+"""A cell with less than this share of a neighbour's evidence may only have colour smeared in."""
 _DIFFERS, _UNREADABLE = (255, 0, 255), (0, 165, 255)
 _VARYING_GAIN = (
     "its gain has varied so much that BRIGHT cannot be told on this screen, whose border is black. "
@@ -65,8 +66,10 @@ _UNMEASURED_BORDER = (
 )
 _NO_BORDER = "it shows none of that border. Turn off any cropping, and run `rig calibrate`"
 _SAMPLED = (slice(BORDER_PX - MARGIN, MARGIN - BORDER_PX),) * 2
-"""The part of the whole picture that a View has."""
-_NO_FINDING = Finding(np.zeros((CELL_PIXELS, CELLS), np.float32), *np.zeros((2, CELLS), np.bool_))
+"""The part of the whole picture that a FrameView has."""
+_NOTHING_FOUND = Discrepancy(
+    np.zeros((CELL_PIXELS, CELLS), np.float32), *np.zeros((2, CELLS), np.bool_)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +127,7 @@ class _Frame(NamedTuple):
 
     screen: Screen
     flashed: bool
-    prediction: Prediction
+    prediction: PredictedVideo
     residual: Residual
     agreeing: Flags
     """The cells that do not plainly read otherwise."""
@@ -142,17 +145,23 @@ class Comparer:
         ignore: Sequence[Region] = (),
         detail: Detail = "pixels",
         drift: Drift = NO_DRIFT,
+        doubts_faint_changes: bool = True,
     ) -> None:
-        """`drift` is what the picture has been seen to do so far."""
+        """`drift` is what the picture has been seen to do so far.
+
+        A faint change is too slight to prove, but stands out from the picture's other errors.
+        """
         assert calibration.measure is not None
         self._imitation, self._acuity, shown = calibration.measure()
         self._golden, self._detail, self._is_noisy = golden, detail, calibration.noisy
         self._given = golden.given & cells_outside(ignore)
         self._striped = golden.striped & self._given.any(axis=0)
+        is_guessed = _nearby(np.asarray(~self._given.all(axis=0))) > 0
+        self._strict_cells = ~(is_guessed | self._striped) & doubts_faint_changes
         self._shows_stripes = calibration.response.shows_stripes
         self._border_shown = None if shown is None else shown.pixels()
         self._follower = calibration.reader(drift)
-        self._predictions: deque[Prediction] = deque(maxlen=POOLED_FRAMES)
+        self._predictions: deque[PredictedVideo] = deque(maxlen=POOLED_FRAMES)
         self._known: deque[tuple[Image, Comparison]] = deque(maxlen=POOLED_FRAMES)
         self._pool: deque[_Frame] = deque(maxlen=_MOST_FRAMES)
 
@@ -163,7 +172,8 @@ class Comparer:
             if np.array_equal(known, image):
                 return replace(comparison, screen=screen)
         frame = self._frame(image, screen)
-        alone = self._judge([frame])
+        # Noise leaves traces in any one frame, so they matter only where a cell reads wrongly.
+        alone = self._judge([frame], seeks_traces=not (self._is_noisy and frame.agreeing.all()))
         if not self._is_noisy:
             self._known.append((image, alone))
             return alone
@@ -214,25 +224,24 @@ class Comparer:
         return _Frame(screen, flashed, prediction, residual, agreeing, view.tells_bright, border)
 
     def _predict(
-        self, view: View, colours: NDArray[np.uint8], bright: Flags, shades: NDArray[np.int8]
-    ) -> Prediction:
+        self, view: FrameView, colours: NDArray[np.uint8], bright: Flags, shades: NDArray[np.int8]
+    ) -> PredictedVideo:
         for each in self._predictions:
             if each.is_of(view, shades):
                 return each
-        self._predictions.append(Prediction.of(self._imitation, view, colours, bright, shades))
+        self._predictions.append(PredictedVideo.of(self._imitation, view, colours, bright, shades))
         return self._predictions[-1]
 
-    def _judge(self, frames: Sequence[_Frame]) -> Comparison:
+    def _judge(self, frames: Sequence[_Frame], seeks_traces: bool = True) -> Comparison:
         screen, flashed, prediction, _, agreeing, tells_bright, border = frames[-1]
         given, bitmap, colours = self._given, screen.bitmap, prediction.colours
         residual = Residual(*np.mean([frame.residual for frame in frames], axis=0))
         is_checked = agreeing & (~self._striped | self._shows_stripes)
         variances = prediction.variances(residual, len(frames), is_checked & given)
         can_tell_bright = self._acuity.bright and tells_bright
-        judge = Judge(
-            colours, given & ~self._striped, self._golden.bright[0] != UNREAD, self._detail
-        )
-        shape, colouring, brightness = judge.findings(
+        has_bright = self._golden.bright[0] != UNREAD
+        tester = GroupTester(colours, given & ~self._striped, has_bright, self._detail)
+        shape, colouring, brightness = tester.discrepancies(
             prediction.cells, residual, variances, can_tell_bright
         )
         line_shape, lining = self._judge_lines(frames[-1], residual, variances, can_tell_bright)
@@ -244,33 +253,38 @@ class Comparer:
             each._replace(evidence=each.evidence * is_clear) for each in (shape, line_shape, lining)
         )
 
-        findings = (shape, colouring, brightness, line_shape, lining)
+        discrepancies = (shape, colouring, brightness, line_shape, lining)
         misread = (seen != UNREAD) & (seen != colours) & given
-        evidence = _most(findings)
-        unsure = np.any([each.unsure for each in findings], axis=0)
+        evidence = _most(discrepancies)
+        unsure = np.any([each.unsure for each in discrepancies], axis=0)
+        if seeks_traces and self._detail == "pixels":
+            well_known = self._well_known(prediction)
+            unsure |= cells_with_traces(prediction, residual.changes, variances, well_known)
         stained = evidence < np.minimum(_STAIN * _nearby(evidence), 2 * PROOF)
         stained &= ~misread.any(axis=0)
         # One noisy frame, or video that failed on the card, needs more proof or a second witness.
         is_rough = not self._acuity.pixels or (self._is_noisy and len(frames) == 1)
-        wrong = _most(findings[:3]) >= np.where(is_rough & agreeing, _ROUGH_PROOF, PROOF)
-        wrong |= _most(findings[3:]) >= self._line_proof(bitmap, misread, prediction.view.response)
+        wrong = _most(discrepancies[:3]) >= np.where(is_rough & agreeing, _ROUGH_PROOF, PROOF)
+        wrong |= _most(discrepancies[3:]) >= self._line_proof(
+            bitmap, misread, prediction.view.response
+        )
         wrong &= ~stained
         # Whatever hides a cell also stains those beside it.
-        no_spectrums: Flags = ~bitmap.has_colours | (bitmap.lightness == 0).all(axis=0)
+        is_featureless: Flags = ~bitmap.has_colours | (bitmap.lightness == 0).all(axis=0)
         is_discoloured = _most([colouring, lining]) >= PROOF
-        hidden = _nearby(no_spectrums & is_discoloured) > 0
+        hidden = _nearby(is_featureless & is_discoloured) > 0
         hidden |= prediction.beside_unknown & agreeing
-        pixels = np.where(misread.any(axis=0), misread, _worst_pixels(findings))
+        pixels = np.where(misread.any(axis=0), misread, _worst_pixels(discrepancies))
         differing: Flags = pixels & wrong & ~hidden
         unreadable = (unsure | (evidence >= PROOF)) & ~differing.any(axis=0)
         unreadable &= (evidence >= PROOF) | ~(stained & (_nearby(differing.max(axis=0)) > 0))
-        faint = int(np.any([each.faint for each in findings], axis=0).sum())
+        faint = int(np.any([each.faint for each in discrepancies], axis=0).sum())
         blindness = self._blindness(colours, tells_bright)
         return Comparison(differing, unreadable, screen, flashed, blindness, faint, border)
 
     def _judge_lines(
         self, frame: _Frame, residual: Residual, variances: Floats, can_tell_bright: bool
-    ) -> tuple[Finding, Finding]:
+    ) -> tuple[Discrepancy, Discrepancy]:
         """Test line by line the cells that should have stripes, and those that seem to.
 
         Gives what it finds of their pixels, and of their colours and BRIGHT.
@@ -283,22 +297,33 @@ class Comparer:
         is_tested = ((misfits > _ODD_LINE) | bitmap.striped) & self._given.any(axis=0)
         is_tested = np.where(self._striped, self._shows_stripes, is_tested)
         if not len(cells := np.flatnonzero(is_tested)):
-            return _NO_FINDING, _NO_FINDING
+            return _NOTHING_FOUND, _NOTHING_FOUND
         lines = frame.prediction.lines(cells)
         has_bright = as_lines(self._golden.bright, cells)[0] != UNREAD
-        judge = Judge(lines.colours, as_lines(self._given, cells), has_bright, self._detail)
+        tester = GroupTester(lines.colours, as_lines(self._given, cells), has_bright, self._detail)
         residual = Residual(*(as_lines(each, cells) for each in residual))
         shape, *colouring = (
             _in_cells(each, cells)
-            for each in judge.findings(lines, residual, as_lines(variances, cells), can_tell_bright)
+            for each in tester.discrepancies(
+                lines, residual, as_lines(variances, cells), can_tell_bright
+            )
         )
-        colour = Finding(*(np.maximum(*pair) for pair in zip(*colouring, strict=True)))
+        colour = Discrepancy(*(np.maximum(*pair) for pair in zip(*colouring, strict=True)))
         # A plain cell has been tested as a whole, so it takes more to doubt one of its lines.
         is_odd = (
             bitmap.striped | ~bitmap.has_colours | (colour.evidence >= _ROUGH_PROOF).any(axis=0)
         )
         evidence = colour.evidence * (self._striped | is_odd)
-        return shape.among(self._striped), colour.among(self._striped)._replace(evidence=evidence)
+        unsure = colour.unsure & self._striped
+        if self._detail == "pixels":
+            unsure |= (colour.evidence >= PROOF).any(axis=0) & self._well_known(frame.prediction)
+        return shape.among(self._striped), Discrepancy(
+            evidence, unsure, colour.faint & self._striped
+        )
+
+    def _well_known(self, prediction: PredictedVideo) -> Flags:
+        """The plain cells beside which no pixel had to be taken from the video itself."""
+        return np.asarray(self._strict_cells & ~prediction.beside_unknown)
 
     def _line_proof(self, bitmap: Bitmap, misread: Flags, response: Response) -> Floats:
         """For each cell, the evidence that proves a line wrong: less, if it was also read so."""
@@ -309,7 +334,7 @@ class Comparer:
         return np.select(witnesses, [PROOF * roughness, 2 * PROOF], 2 * _ROUGH_PROOF)
 
     def _blindness(self, colours: NDArray[np.uint8], tells_bright: bool) -> str | None:
-        """Why a match with these colours would mean too little."""
+        """Why this video could not have shown a fault in these colours, or None if it could."""
         golden, in_pixels = self._golden, self._detail == "pixels"
         stated = colours * (self._given & (golden.bright != UNREAD))
         asks_bright = in_pixels and bool(shows_bright(stated).any())
@@ -325,23 +350,23 @@ class Comparer:
         return _VARYING_GAIN if asks_bright and not tells_bright else None
 
 
-def _in_cells(of_lines: Finding, cells: Cells) -> Finding:
+def _in_cells(of_lines: Discrepancy, cells: Cells) -> Discrepancy:
     """Lay out by cell what was found of some cells' lines."""
     evidence = np.zeros((CELL_PIXELS, CELLS), np.float32)
     unsure, faint = np.zeros((2, CELLS), np.bool_)
     lines = of_lines.evidence.reshape(CELL, CELL, -1).swapaxes(0, 1)
     evidence[:, cells] = lines.reshape(CELL_PIXELS, -1)
     unsure[cells], faint[cells] = (each.reshape(CELL, -1).any(axis=0) for each in of_lines[1:])
-    return Finding(evidence, unsure, faint)
+    return Discrepancy(evidence, unsure, faint)
 
 
-def _most(findings: Sequence[Finding]) -> Floats:
+def _most(discrepancies: Sequence[Discrepancy]) -> Floats:
     """For each cell, the most evidence against any of its pixels."""
-    return np.asarray(np.max([each.evidence.max(axis=0) for each in findings], axis=0))
+    return np.asarray(np.max([each.evidence.max(axis=0) for each in discrepancies], axis=0))
 
 
-def _worst_pixels(findings: Sequence[Finding]) -> Flags:
-    evidence = np.max([each.evidence for each in findings], axis=0)
+def _worst_pixels(discrepancies: Sequence[Discrepancy]) -> Flags:
+    evidence = np.max([each.evidence for each in discrepancies], axis=0)
     worst: Flags = evidence >= np.maximum(PROOF, evidence.max(axis=0) / 2)
     return worst
 

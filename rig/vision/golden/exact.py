@@ -33,6 +33,9 @@ class ExactComparer:
             self._latest = self._compare(screen)
         return self._latest
 
+    def compare(self, frames: Sequence[tuple[Image, Screen]]) -> Comparison:
+        return self.offer(*frames[-1])
+
     def _compare(self, screen: Screen) -> Comparison:
         golden, picture = self._golden, _picture_of(screen.bitmap).shades
         shades = by_cell(picture[PAPER_AREA])

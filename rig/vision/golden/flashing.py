@@ -21,7 +21,7 @@ _TURNS_WITHIN_S = 0.5
 _PATIENCE_S = 1.3
 """Time for a cell to swap and come back, even if the program does that itself, and more slowly."""
 _PLAIN_CHANGE, _WHOLE_CHANGE = 6 * SURE, 2 * SURE
-"""Leads that noise does not give: to one pixel, and to most of a cell."""
+"""The odds against a colour that noise never gives: for one pixel, and for most of a cell."""
 _SWAPPED_SHARE = 0.9
 _SPRITE_CELLS = 9
 
@@ -168,7 +168,7 @@ class FlashVerdict(NamedTuple):
 
 
 class FlashCheck:
-    """Watches on from a frame that matched a golden screen, until each cell's FLASH has shown.
+    """Watches the frames after a golden screen has matched, until each cell's FLASH has shown.
 
     Things may move meanwhile, since a cell that keeps its commonest colour is steady. But if the
     screen as a whole goes, its attributes may go with it, and nothing is proved.

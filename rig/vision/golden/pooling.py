@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rig.screen.bitmap import COLOURS, UNREAD, Bitmap
+from rig.screen.bitmap import COLOURS, SURE, UNREAD, Bitmap
 from rig.spectrum.cells import CELL_PIXELS, Flags, by_cell, by_line
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import MARGIN
@@ -20,6 +21,7 @@ from rig.wires.boundary import Image
 
 _PAIRS = np.array(list(combinations(range(COLOURS), 2)), np.uint8)
 _SURE_OF_BRIGHT = 2
+_MOST_IN_A_DOT, _SURE_OF_A_DOT = 4, 2 * SURE
 
 
 def golden_of(bitmap: Bitmap) -> Golden:
@@ -93,7 +95,7 @@ def _averaged(images: Sequence[Image], changes: Sequence[Flags], follower: Follo
         weights = np.pad(by_line(np.tile(~changed, (CELL_PIXELS, 1))), MARGIN, "edge")[..., None]
         total, count = total + view.samples * weights.astype(np.float32), count + weights
     planes = response.restore(np.round(total / np.maximum(count, 1)).astype(np.uint8))
-    # The tighter tolerances guess better, but the usual ones know better when they are guessing.
+    # The tighter tolerances are more often right, but the usual ones say better what is unknown.
     usual, tighter = (
         read_bitmap(planes, each) for each in (response, response.for_pooled_frames())
     )
@@ -101,4 +103,17 @@ def _averaged(images: Sequence[Image], changes: Sequence[Flags], follower: Follo
     tighter = tighter.with_cells_of(usual, ~tighter.has_colours | tighter.striped)
     sure, likeliest = golden_of(usual), golden_of(tighter)
     bright = likeliest.bright if views[0].tells_bright else np.full_like(sure.bright, UNREAD)
-    return replace(likeliest, bright=bright, given=sure.given & (sure.colours == likeliest.colours))
+    given = sure.given & (sure.colours == likeliest.colours)
+    return replace(likeliest, bright=bright, given=given & ~_doubtful_dots(usual, sure.colours))
+
+
+def _doubtful_dots(bitmap: Bitmap, colours: NDArray[np.uint8]) -> Flags:
+    """The pixels of a cell's rarer colour, if they are too few to be very sure which it is.
+
+    Analogue video leaves a dot little colour, and a golden that has it wrong fails on every bench.
+    """
+    is_light = colours > colours.min(axis=0)
+    lights = is_light.sum(axis=0)
+    is_dot = np.where(is_light, lights, CELL_PIXELS - lights) <= _MOST_IN_A_DOT
+    best, second = np.sort(bitmap.pixel_costs(), axis=0)[:2]
+    return np.asarray(is_dot & (second - best < _SURE_OF_A_DOT))

@@ -38,6 +38,11 @@ _PLAIN_EDGE, _SLANTED_EDGE = 0.25, 0.45
 _OTHER_COLOUR = 70
 _MOST_ASTRAY = 0.15
 _EDGE_SLACK_PX = 2.5
+_REPORTS = (
+    *("0 OK, ", "1 NEXT", "2 Vari", "3 Subs", "4 Out ", "5 Out ", "6 Numb", "7 RETU", "8 End "),
+    "9 STOP",
+)
+"""How each of the ROM's reports that has a number begins."""
 
 _CENTRED = (
     *((256, 192), (272, 208), (288, 224), (304, 240), (320, 240), (320, 256), (336, 272)),
@@ -122,10 +127,24 @@ def _examine(image: Image, outline: Outline) -> _PossiblePaper | None:
         return None
     if characters >= _CONCLUSIVE_CHARACTERS and _is_spread(cells):
         return _PossiblePaper(characters, geometry)
-    has_report = any(CHARACTERS[code].isdigit() for code in glyph[cells == CELLS - COLUMNS])
+    has_report = _has_report(cells, glyph)
     middles = CELL_CENTRES[cells] if characters else np.empty((0, 2))
     rectangle = Rectangle(geometry, _from_edges(middles, geometry, outline), has_report)
     return _PossiblePaper(characters, geometry) if is_whole_paper(image, rectangle) else None
+
+
+def _has_report(cells: Cells, glyph: NDArray[np.intp]) -> bool:
+    """Whether the bottom row begins as a report of BASIC's does. A score or a listing does not."""
+    found = {
+        column: CHARACTERS[code]
+        for column, code in zip((cells - (CELLS - COLUMNS)).tolist(), glyph, strict=True)
+        if 0 <= column < len(_REPORTS[0])
+    }
+    # A poor picture may have one wrong character.
+    return found.get(0, "").isdigit() and any(
+        sum(report[column] == each for column, each in found.items()) >= max(2, len(found) - 1)
+        for report in _REPORTS
+    )
 
 
 def _from_edges(places: Floats, geometry: Geometry, outline: Outline) -> Floats:

@@ -29,6 +29,8 @@ _LEAST_STEP, _FULL_STEP = 12.0, 60.0
 
 _CLEAR, _CERTAIN = 2.8, 4.5
 """Fits that are evidence for a grid, and proof against another, in standard deviations."""
+_BEYOND_CHANCE = 3.6
+"""The fit that shows a grid with nothing else to go by. Noise in a blank box can pass _CLEAR."""
 _CLEARLY_WORSE, _WORSE = 0.7, 0.97
 _FURTHER_PX = 0.8
 """Text rules out a grid whose cells are this much further from it than another's."""
@@ -80,7 +82,7 @@ class _Side:
 
     def shows_a_grid(self) -> bool:
         best = max(self._cell_fits[self.cells], self._pixel_fits[self.cells])
-        return len(self._characters) > 0 or bool(best > _CLEAR)
+        return len(self._characters) > 0 or bool(best > _BEYOND_CHANCE)
 
     def fits_fewer(self) -> bool:
         """Whether a smaller number of cells fits far better than the paper's.

@@ -17,7 +17,7 @@ from rig.spectrum.display import BORDER_PX, PAPER_AREA, PICTURE_SHAPE, Colour
 from rig.vision.geometry import MARGIN, Floats, Geometry, Sampler, sample_points, terms
 from rig.vision.imitation import Imitation
 from rig.vision.planes import Planes, clipped
-from rig.vision.read.drift import View
+from rig.vision.read.drift import FrameView
 from rig.wires.boundary import Image
 
 Border: TypeAlias = NDArray[np.int8]
@@ -48,7 +48,7 @@ class BorderShown(NamedTuple):
         return shown
 
 
-def read_bands(image: Image, view: View, bitmap: Bitmap, imitation: Imitation) -> Border:
+def read_bands(image: Image, view: FrameView, bitmap: Bitmap, imitation: Imitation) -> Border:
     """Read the border of a frame. `view` and `bitmap` are those of the same frame."""
     palette = view.response.palette.T.astype(np.float32)
     planes = _whole_picture(image, view)
@@ -96,7 +96,7 @@ def border_shown(border: Border, colour: Colour, geometry: Geometry, image: Imag
         reach -= CELL * (reach == reach.max())
 
 
-def _whole_picture(image: Image, view: View) -> Floats:
+def _whole_picture(image: Image, view: FrameView) -> Floats:
     """3 x 288 x 352, with the shading evened out."""
     response = view.response
     sampler, places = _wide(view.sampler)

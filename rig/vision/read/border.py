@@ -1,11 +1,10 @@
 """Reads the border beside the paper, and notices when the paper has strayed into it."""
 
-from collections.abc import Iterator
-
 import numpy as np
+from numpy.typing import NDArray
 
 from rig.screen.screen import Colour
-from rig.spectrum.cells import CELL, HEIGHT, WIDTH
+from rig.spectrum.cells import CELL, HEIGHT, WIDTH, Flags
 from rig.spectrum.display import BORDER_PX, Shades
 from rig.vision.geometry import MARGIN, PAPER, Floats
 from rig.vision.planes import Planes
@@ -13,6 +12,7 @@ from rig.vision.response import Response
 
 _LEFT, _RIGHT = slice(MARGIN - 9, MARGIN - 5), slice(MARGIN + WIDTH + 6, MARGIN + WIDTH + 10)
 """Where the border is sampled: clear of the paper's colour, which smears more to the right."""
+_MEAN_OF_FOUR = np.full(4, 0.25, np.float32)
 _CLEAR_LINES = [MARGIN - 9, MARGIN - 7, 6 - MARGIN, 8 - MARGIN]
 _LINES = slice(MARGIN - 8, MARGIN + HEIGHT + 8)
 _NEARER = 0.6
@@ -107,45 +107,63 @@ def paper_has_strayed(luma: Floats, palette: Floats, least_step: float = _CLEAR_
     rows, _ = PAPER
     left, right = _sides(luma)
     uneven = np.abs(left - right) > 2 * clear
-    if uneven[rows].mean() > 0.6:
+    if np.count_nonzero(uneven[rows]) > 0.6 * HEIGHT:
         is_split = uneven[: rows.start].mean() > 0.6 and uneven[rows.stop :].mean() > 0.6
         return not (is_split or paper_shows_its_edges(luma, palette))
-    for step, astray in _edges(luma):
-        telling = step > clear
-        intruding = np.count_nonzero(telling & (astray > np.maximum(_INTRUSION * step, clear)))
-        if intruding >= max(_FEWEST_INTRUDING, np.count_nonzero(telling) / 2):
-            return True
-    return False
+    step, astray = _edges(luma, left, right)
+    telling = step > clear
+    intruding = _on_each_edge(telling & (astray > np.maximum(_INTRUSION * step, clear)))
+    if intruding.max() < _FEWEST_INTRUDING:
+        return False
+    return bool((intruding >= np.maximum(_FEWEST_INTRUDING, _on_each_edge(telling) / 2)).any())
 
 
 def paper_shows_its_edges(luma: Floats, palette: Floats) -> bool:
     """Whether each of the paper's four edges can be seen, and is where it should be."""
     clear = _CLEAR_STEP * np.ptp(palette[:, 0])
-    return all(
-        np.count_nonzero((step > clear) & (astray < _INTRUSION * step)) >= _FEWEST_INTRUDING
-        for step, astray in _edges(luma)
+    step, astray = _edges(luma, *_sides(luma))
+    in_place = _on_each_edge((step > clear) & (astray < _INTRUSION * step))
+    return bool(in_place.min() >= _FEWEST_INTRUDING)
+
+
+def _edge_places() -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For each pixel along the paper's four edges: three places in a plane, and a line.
+
+    The places are just outside the paper, on its edge and just inside. The line is the one whose
+    border lies outside.
+    """
+    stride = WIDTH + 2 * MARGIN
+    lines, columns = (np.arange(each.start, each.stop) for each in PAPER)
+    edges = (
+        (lines * stride + columns[0], -1),
+        (lines * stride + columns[-1], 1),
+        (lines[0] * stride + columns, -stride),
+        (lines[-1] * stride + columns, stride),
     )
+    places = np.hstack([[edge + outwards, edge, edge - outwards] for edge, outwards in edges])
+    return places, places[0] // stride
 
 
-def _edges(luma: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Along each edge: how far the paper is from the border's level, and what is just outside it.
+_EDGE_PLACES, _EDGE_LINES = _edge_places()
+_EDGE_STARTS = np.cumsum([0, HEIGHT, HEIGHT, WIDTH])
+
+
+def _edges(luma: Floats, left: Floats, right: Floats) -> tuple[Floats, Floats]:
+    """Along the edges: how far the paper is from the border's level, and what is just outside it.
 
     Blur and ringing reach outside from the paper's first two pixels, so the stronger one counts.
     """
-    rows, columns = PAPER
-    left, right = _sides(luma)
-    for lines, last, outwards, beside in (
-        (luma[rows].T, columns.start, -1, rows),
-        (luma[rows].T, columns.stop - 1, 1, rows),
-        (luma[:, columns], rows.start, -1, rows.start - 1),
-        (luma[:, columns], rows.stop - 1, 1, rows.stop),
-    ):
-        across = lines[[last + outwards, last, last - outwards]]
-        outside, *inside = np.minimum(np.abs(across - left[beside]), np.abs(across - right[beside]))
-        yield np.maximum(*inside), outside
+    across = luma.take(_EDGE_PLACES)
+    from_left, from_right = (np.abs(across - side.take(_EDGE_LINES)) for side in (left, right))
+    outside, edge, inside = np.minimum(from_left, from_right)
+    return np.maximum(edge, inside), outside
+
+
+def _on_each_edge(flags: Flags) -> NDArray[np.intp]:
+    """Count the flags along each of the four edges."""
+    return np.add.reduceat(flags, _EDGE_STARTS, dtype=np.intp)
 
 
 def _sides(plane: Floats) -> tuple[Floats, Floats]:
     """The border's level on each line, left and right."""
-    quarter = np.full(4, 0.25, np.float32)
-    return plane[:, _LEFT] @ quarter, plane[:, _RIGHT] @ quarter
+    return plane[:, _LEFT] @ _MEAN_OF_FOUR, plane[:, _RIGHT] @ _MEAN_OF_FOUR

@@ -53,9 +53,6 @@ class RecentFrames(Generic[_Found]):
     def add(self, samples: Image, found: _Found) -> None:
         self._frames.appendleft((samples[_GLIMPSED].copy(), samples, found))
 
-    def forget(self) -> None:
-        self._frames.clear()
-
     def likest(self, samples: Image) -> tuple[_Found, Cells] | None:
         """What was found in the frame most like these samples, and the cells touched since."""
         if not self._frames:

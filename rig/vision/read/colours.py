@@ -49,7 +49,7 @@ class Tint(NamedTuple):
     """64 x cells: how much more of the light colour each pixel has than the mean."""
 
 
-class Levels(NamedTuple):
+class CellLevels(NamedTuple):
     """The brightness of each cell's dark pixels and of its light ones, with their variances."""
 
     low: Floats
@@ -128,7 +128,7 @@ def mean_tint(chroma: Floats, light: Floats, response: Response) -> Tint:
     return Tint(mean, share, np.zeros_like(mean), nothing, nothing + _UNSEEN_DEVIATION**2, nothing)
 
 
-def read_levels(luma: Floats, weights: Floats, light: Floats, response: Response) -> Levels:
+def read_levels(luma: Floats, weights: Floats, light: Floats, response: Response) -> CellLevels:
     light_weights, total = light * weights, weights.sum(axis=0)
     mean = weighted_sum(luma, weights) / total
     light_weight = light_weights.sum(axis=0)
@@ -143,7 +143,7 @@ def read_levels(luma: Floats, weights: Floats, light: Floats, response: Response
     variance = response.luma_tolerance**2
     low_variance = variance + low_deviation**2 + _ALIKE_PIXELS / dark_weight
     high_variance = variance + high_deviation**2 + _ALIKE_PIXELS / light_weight
-    return Levels(low, low_variance, high, high_variance)
+    return CellLevels(low, low_variance, high, high_variance)
 
 
 def _tint_weights(tint: Tint, response: Response) -> tuple[Floats, Floats]:
@@ -162,7 +162,7 @@ def _tint_weights(tint: Tint, response: Response) -> tuple[Floats, Floats]:
 
 
 def pair_costs(
-    levels: Levels, dark_levels: Floats, tint: Tint, merit: Floats, response: Response
+    levels: CellLevels, dark_levels: Floats, tint: Tint, merit: Floats, response: Response
 ) -> PairCosts:
     """Add up the squared errors of the two levels, of the tint's mean and of its step.
 

@@ -13,7 +13,6 @@ from rig.spectrum.cells import CELL_PIXELS, CELLS, Cells, Flags
 from rig.vision.geometry import Floats, Sampler
 from rig.vision.planes import ALL_CELLS, Planes
 from rig.vision.read.border import border_scatter, read_border
-from rig.vision.read.changes import RecentFrames
 from rig.vision.read.colours import Pair, PairCosts, mean_tint, pair_costs, read_levels, read_tint
 from rig.vision.read.faint import may_hold_a_character
 from rig.vision.read.noise import variances
@@ -40,30 +39,19 @@ _OWN_DEVIATION = 0.5
 """How far any pixel may be off, as a share of how far a thin stroke may."""
 
 
-class Reader:
-    """Reads again only the cells that can have changed, with the result of reading them all."""
+def read_sampled(image: Image, sampler: Sampler, response: Response) -> Screen:
+    """Read one picture by itself, where the sampler says that it is."""
+    return read_planes(response.restore(sampler.sample(image)), response)
 
-    def __init__(self, sampler: Sampler, response: Response) -> None:
-        self.sampler = sampler
-        self.response = response
-        self._recent = RecentFrames[Screen]()
 
-    def read(self, image: Image) -> Screen:
-        samples = self.sampler.sample(image)
-        return self.read_samples(samples, self.response.restore(samples))
-
-    def read_samples(self, samples: Image, planes: Planes) -> Screen:
-        """`planes` are the samples, restored."""
-        response = self.response
-        screen, cells = self._recent.likest(samples) or (NOTHING, ALL_CELLS)
-        border = read_border(planes, response.palette)
-        if len(cells):
-            screen = screen_from(read_bitmap(planes, response, cells, screen.bitmap), border)
-        elif border != screen.border:
-            screen = screen_from(screen.bitmap, border)
-        if response.keeps_colour_sharp:
-            self._recent.add(samples, screen)
-        return screen
+def read_planes(
+    planes: Planes, response: Response, cells: Cells = ALL_CELLS, rest: Screen = NOTHING
+) -> Screen:
+    """Read the border and some cells of a restored picture, and take the others from `rest`."""
+    border = read_border(planes, response.palette)
+    if len(cells):
+        return screen_from(read_bitmap(planes, response, cells, rest.bitmap), border)
+    return rest if border == rest.border else screen_from(rest.bitmap, border)
 
 
 def read_bitmap(

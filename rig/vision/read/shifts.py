@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from rig.screen.font import glyphs
-from rig.spectrum.cells import CELL, CELL_PIXELS, ROWS, Cells, Flags
+from rig.spectrum.cells import CELL, CELL_PIXELS, CELLS, ROWS, Cells, Flags
 from rig.vision.geometry import PAPER, PAPER_CORNERS, Floats, Geometry, Sampler
 from rig.vision.planes import cell_values
 from rig.vision.read.border import paper_has_strayed
@@ -32,6 +32,8 @@ _SHARP = 0.06
 """With less blur than this, a picture is not half a pixel out."""
 _BUSY_SHARE, _FAINT_EDGE = 0.15, 0.05
 """Each is a share of the range from black to BRIGHT white."""
+_INSIDE_SHARE = 0.7
+"""A cell has a shape of its own if this share of its range of brightness is inside its rim."""
 _FEWEST_INKED, _MOST_ASTRAY = 10, 1
 
 
@@ -63,12 +65,9 @@ def find_shifts(
         return _blur(_cells(luma(shift), busy)) + _NO_BLUR
 
     x, y = now = known[0]
-    busy = np.flatnonzero(busy_cells(luma(now), response))
+    busy = np.flatnonzero(_busy_cells(luma(now), response))
     busy = busy[:: len(busy) // _PROBES + 1]
-    is_off = has_strayed(now) or (
-        blur(now) > _SHARP
-        and min(blur((x + 0.5, y)), blur((x, y + 0.5))) < _CLEARLY_LESS * blur(now)
-    )
+    is_off = has_strayed(now) or (blur(now) > _SHARP and _is_half_out(luma, now, busy))
     if not is_off and len(known) == 1:
         return known
     places = list(known)
@@ -89,11 +88,44 @@ def find_shifts(
     return tuple(dict.fromkeys([places[0], *known]))
 
 
+def _is_half_out(luma_at: Callable[[Shift], Floats], now: Shift, busy: Cells) -> bool:
+    """Whether the shapes in some busy cells are clearly sharper half a pixel away.
+
+    A flat cell into which its neighbour rings has no shape. A shift would give it a sharp one.
+    """
+    values = cell_values(luma_at(now), busy)
+    inside, whole = (np.ptp(each, axis=(0, 1)) for each in (values[1:-1, 2:-2], values))
+    drawn = busy[inside > _INSIDE_SHARE * whole]
+    if len(drawn) < FEWEST_CHARACTERS:
+        return False
+    x, y = now
+    here, *beside = (
+        _blur(_cells(luma_at(place), drawn)) + _NO_BLUR
+        for place in (now, (x + 0.5, y), (x, y + 0.5))
+    )
+    return min(beside) < _CLEARLY_LESS * here
+
+
 def _cells(luma: Floats, cells: Cells) -> Floats:
     return cell_values(luma, cells).reshape(CELL_PIXELS, -1)
 
 
-def busy_cells(luma: Floats, response: Response) -> Flags:
+def landmark_cells(luma: Floats, response: Response) -> Flags:
+    """For each cell, whether it has clear steps both across and down, as a letter has.
+
+    No shift or change of gain leaves such a cell as it was.
+    """
+    least_step = _BUSY_SHARE * np.ptp(response.palette[:, 0])
+    busy = np.flatnonzero(_busy_cells(luma, response))
+    busy = busy[:: len(busy) // _PROBES + 1]
+    values = cell_values(luma, busy)
+    down, across = (np.abs(np.diff(values, axis=axis)).max(axis=(0, 1)) for axis in (0, 1))
+    is_landmark = np.zeros(CELLS, np.bool_)
+    is_landmark[busy] = np.minimum(down, across) > least_step
+    return is_landmark
+
+
+def _busy_cells(luma: Floats, response: Response) -> Flags:
     """For each cell, whether it has a clear step in brightness."""
     rows = luma[PAPER].reshape(ROWS, CELL, -1)
     # Short runs are slow to reduce, so each cell's columns are laid out down the first axis.

@@ -13,9 +13,9 @@ from rig.spectrum.cells import HEIGHT, WIDTH
 from rig.vision.calibrate.calibration import Calibration
 from rig.vision.geometry import Floats, Geometry, Sampler
 from rig.vision.locate.alignment import align, follow_wobble, is_combed
-from rig.vision.locate.movement import Placement, placement_of
+from rig.vision.locate.movement import PicturePlace, placement_of
 from rig.vision.locate.paper import locate, locate_in_one_field
-from rig.vision.read.reader import Reader
+from rig.vision.read.reader import read_sampled
 from rig.vision.read.shapes import FEWEST_CHARACTERS
 from rig.vision.response import Response
 from rig.vision.uncalibrated.hues import is_grey, without_colours
@@ -63,7 +63,7 @@ def _read(image: Image, geometry: Geometry, response: Response | None) -> Pictur
     sampler = Sampler(geometry if geometry.is_square_on else follow_wobble(image, geometry), field)
     samples = sampler.sample(image)
     response = response or estimate_response(samples, geometry.is_square_on)
-    screen = Reader(sampler, response).read(image)
+    screen = read_sampled(image, sampler, response)
     # An emulator's exact palette, and a calibration's, have no `papers_seen`.
     if response.papers_seen is not None and is_grey(samples):
         screen = screen_from(without_colours(screen.bitmap), None)
@@ -106,7 +106,7 @@ def _read_calibrated(image: Image, calibration: Calibration) -> PictureReading:
     screen = reader.read(image)
     if (
         placement_of(screen, reader.view.sharp.luma, reader.view.response.palette)
-        != Placement.IN_PLACE
+        != PicturePlace.IN_PLACE
     ):
         raise UsageError(
             "The picture has moved since the calibration was made. "

@@ -3,7 +3,7 @@
 import pytest
 
 from rig.bench.doctor.detection import detect_bench
-from rig.bench.settings import BenchSettings
+from rig.bench.settings import WiredSettings
 from rig.bench.wiring import Devices, far_end
 from rig.errors import BenchFault, UsageError
 from rig.virtual.port import VirtualPort
@@ -56,7 +56,7 @@ def test_each_set_up_is_worked_out(name, sections):
 
     wanted = virtual_settings(name, **sections)
     ports = ("link", "adapter") if wanted.loader.is_serial else ("adapter",)
-    found = BenchSettings.model_validate(detected(name, ports, **sections))
+    found = WiredSettings.model_validate(detected(name, ports, **sections))
     assert set_up(found) == set_up(wanted)
     assert found.devices == [*sorted(ports), VIDEO]
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import rig
+from rig.bench.choice import BenchChoice
 from rig.bench.config import load_config
-from rig.bench.opening import BenchChoice, acquire_bench
+from rig.bench.opening import acquire_bench
 from rig.errors import MissingAbility
 from rig.programs.formats import snapshot_file
 from rig.programs.program import open_program
@@ -180,7 +181,7 @@ def test_the_commands_for_wires_say_what_is_so(tmp_path, words, status, said):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("video", ["hdmi", "composite"])
-def test_its_goldens_hold_on_a_wired_bench(tmp_path, video):
+def test_its_goldens_hold_on_a_wired_bench(tmp_path, calibrated, video):
     program = listing(tmp_path, '10 PRINT INK 2; BRIGHT 1;"GOLD"; FLASH 1;"EN": CIRCLE 99,80,50')
     with rig.open_bench("emulator") as bench:
         bench.load(program)

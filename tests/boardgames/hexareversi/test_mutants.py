@@ -4,22 +4,15 @@ import pytest
 
 from rig.boardgames.play import play
 from rig.boardgames.request import PlayRequest
-from tests.support.benches import virtual_bench
 from tests.support.mutants import HEXAREVERSI, Edit
 
 ONE_OF_EACH_KIND = {each.kind: each for each in HEXAREVERSI}.values()
 """`make soak` tries them all."""
 
 
-@pytest.fixture(scope="module")
-def bench():
-    with virtual_bench() as rigged:
-        yield rigged.bench
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("mutant", ONE_OF_EACH_KIND, ids=lambda each: each.name)
-def test_is_caught_with_the_right_kind(bench, mutant, tmp_path):
+def test_is_caught_with_the_right_kind(emulator, mutant, tmp_path):
     request = PlayRequest(
         game=mutant.game,
         difficulty=mutant.level,
@@ -29,7 +22,7 @@ def test_is_caught_with_the_right_kind(bench, mutant, tmp_path):
         moves=mutant.moves,
         player="stop",
     )
-    result = play(bench, request, tmp_path / "run")
+    result = play(emulator, request, tmp_path / "run")
     assert result.verdict == "fail", result.error
     assert result.games[0].findings[0].kind == mutant.kind
 
@@ -47,19 +40,19 @@ def test_is_caught_with_the_right_kind(bench, mutant, tmp_path):
         ("menu", Edit("menu.asm", "jr z,@+opening", "nop"), "key O should lead to the line"),
     ],
 )
-def test_a_probe_finds_a_wrong_key_that_play_gets_round(bench, tmp_path, probe, edit, said):
+def test_a_probe_finds_a_wrong_key_that_play_gets_round(emulator, tmp_path, probe, edit, said):
     source = replace(HEXAREVERSI[0], edit=edit).write_sources(tmp_path)
     request = PlayRequest("hexareversi", "greedy", source, moves=("d3",), player="stop")
-    result = play(bench, replace(request, probes=(probe,)), tmp_path / "run")
+    result = play(emulator, replace(request, probes=(probe,)), tmp_path / "run")
     assert [finding.kind for _, finding in result.findings()] == ["input"]
     assert said in result.gist()
 
 
 @pytest.mark.slow
-def test_a_probe_finds_a_result_that_does_not_stay(bench, tmp_path):
+def test_a_probe_finds_a_result_that_does_not_stay(emulator, tmp_path):
     source = replace(HEXAREVERSI[0], edit=Edit("match.asm", "jr z,@+over", "nop"))
     stuck = "1...2/....../......./......../........./......../......./....../..... 1"
     request = PlayRequest("hexareversi", snapshot=source.write_sources(tmp_path), position=stuck)
-    assert play(bench, request, tmp_path / "run").verdict == "pass"
-    result = play(bench, replace(request, probes=("result",)), tmp_path / "run")
+    assert play(emulator, request, tmp_path / "run").verdict == "pass"
+    result = play(emulator, replace(request, probes=("result",)), tmp_path / "run")
     assert "The result went away" in result.gist()

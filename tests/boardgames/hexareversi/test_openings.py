@@ -1,4 +1,4 @@
-"""The course's opening and the ring: as the judge reads them, and through the whole bench."""
+"""The course's opening and the ring: as the judge reads them, and in refereed games."""
 
 from dataclasses import replace
 from functools import cache
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rig.bench.opening import BenchChoice
+from rig.bench.choice import BenchChoice
 from rig.boardgames.hexareversi.rules import COURSE
 from rig.boardgames.hexareversi.view import HexaView
 from rig.boardgames.judge import Event, Judge, Observation
@@ -20,19 +20,12 @@ from rig.errors import UsageError
 from tests.boardgames.hexareversi.console import Console
 from tests.boardgames.hexareversi.playing import RULES, opening
 from tests.boardgames.hexareversi.thinking import Thinker
-from tests.support.benches import virtual_bench
 from tests.support.builds import save
 from tests.support.mutants import mutant
 
 RELEASED = Path(__file__).parents[2] / "stored" / "builds" / "hexareversi-0.1.sna"
 RING = RULES.to_text(RULES.start)
 PEOPLE = (None, None)
-
-
-@pytest.fixture(scope="module")
-def bench():
-    with virtual_bench() as rigged:
-        yield rigged.bench
 
 
 @cache
@@ -87,9 +80,9 @@ def test_a_stone_that_cannot_be_read_is_not_guessed():
 
 
 @pytest.mark.slow
-def test_each_game_has_the_opening_of_its_seed_from_any_load(bench, tmp_path):
+def test_each_game_has_the_opening_of_its_seed_from_any_load(emulator, tmp_path):
     request = PlayRequest("hexareversi", player="stop", games=2, seed=19_999)
-    result = play(bench, request, tmp_path)
+    result = play(emulator, request, tmp_path)
     starts = [RULES.to_text(start_of_seed(seed)) for seed in (9999, 0)]
     assert (result.verdict, [game.start for game in result.games]) == ("pass", starts)
     assert replay(tmp_path) == result
@@ -97,12 +90,12 @@ def test_each_game_has_the_opening_of_its_seed_from_any_load(bench, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("owner", "XY")
-def test_an_opening_in_which_nobody_can_move_ends_at_once(bench, tmp_path, owner):
+def test_an_opening_in_which_nobody_can_move_ends_at_once(emulator, tmp_path, owner):
     seed = seed_where(lambda start: start == opening(owner * 10))
     request = TournamentRequest(rounds=1, delay_ms=100, seed=seed)
     for result in (
-        play(bench, PlayRequest("hexareversi", seed=seed), tmp_path / "play"),
-        tournament(bench, request, tmp_path / "tournament"),
+        play(emulator, PlayRequest("hexareversi", seed=seed), tmp_path / "play"),
+        tournament(emulator, request, tmp_path / "tournament"),
     ):
         [game] = result.games
         assert (result.verdict, game.moves, game.winner) == (
@@ -112,39 +105,41 @@ def test_an_opening_in_which_nobody_can_move_ends_at_once(bench, tmp_path, owner
         )
 
 
-def test_x_may_have_to_pass_first(bench, tmp_path):
+def test_x_may_have_to_pass_first(emulator, tmp_path):
     seed = seed_where(lambda start: RULES.legal(start) == [PASS] and 0 not in start.score)
-    [game] = play(bench, PlayRequest("hexareversi", seed=seed), tmp_path).games
+    [game] = play(emulator, PlayRequest("hexareversi", seed=seed), tmp_path).games
     assert (game.moves[0], game.finished, game.findings) == (PASS, True, ())
     assert game.moves[1] != PASS
 
 
-def test_moves_start_from_the_ring(bench, tmp_path):
-    [game] = play(bench, PlayRequest("hexareversi", moves=("d3",), player="stop"), tmp_path).games
+def test_moves_start_from_the_ring(emulator, tmp_path):
+    [game] = play(
+        emulator, PlayRequest("hexareversi", moves=("d3",), player="stop"), tmp_path
+    ).games
     assert (game.start, game.moves) == (RING, ("d3", "d6"))
 
 
-def test_the_first_releases_build_is_refused_and_not_blamed(bench, tmp_path):
+def test_the_first_releases_build_is_refused_and_not_blamed(emulator, tmp_path):
     for result in (
-        play(bench, PlayRequest("hexareversi", snapshot=RELEASED), tmp_path / "play"),
-        tournament(bench, TournamentRequest(snapshot=RELEASED), tmp_path / "tournament"),
+        play(emulator, PlayRequest("hexareversi", snapshot=RELEASED), tmp_path / "play"),
+        tournament(emulator, TournamentRequest(snapshot=RELEASED), tmp_path / "tournament"),
     ):
         assert (result.exit_status, result.games) == (2, ())
         assert "Build it again" in result.error
 
 
 @pytest.mark.slow
-def test_a_finding_is_shrunk_from_the_opening_of_its_own_game(bench, tmp_path):
+def test_a_finding_is_shrunk_from_the_opening_of_its_own_game(emulator, tmp_path):
     build = save(mutant("hexa-greedy-turns-fewest").build(), tmp_path / "a.sna")
     # Nobody can move in the first game, so the finding is in the second.
     seed = seed_where(lambda start: 0 in start.score)
     result = play(
-        bench, PlayRequest("hexareversi", "greedy", build, games=2, seed=seed), tmp_path / "run"
+        emulator, PlayRequest("hexareversi", "greedy", build, games=2, seed=seed), tmp_path / "run"
     )
     assert result.failures()[0][0] == 2
-    shrunk = shrink(find_target(tmp_path / "run", BenchChoice()), 2, lambda *_: None)
+    shrunk = shrink(find_target(tmp_path / "run", BenchChoice("emulator")), 2, lambda *_: None)
     assert (shrunk.request.opening, shrunk.request.seed) == ("course", seed + 1)
-    again = play(bench, shrunk.request, tmp_path / "again")
+    again = play(emulator, shrunk.request, tmp_path / "again")
     assert (again.verdict, again.games[0].start) == ("fail", result.games[1].start)
 
 

@@ -165,15 +165,15 @@ def test_a_dropout_that_begins_with_a_probes_key_is_no_finding(
 
 
 @pytest.mark.slow
-def test_after_a_hang_the_next_game_gets_a_fresh_load(tmp_path, shared):
-    result = played(tmp_path, mutant("thinks-for-ever").build(**FAST), bench=shared, games=2)
+def test_after_a_hang_the_next_game_gets_a_fresh_load(tmp_path, emulator):
+    result = played(tmp_path, mutant("thinks-for-ever").build(**FAST), bench=emulator, games=2)
     assert gist(result) == [("hang", "error", 8)] * 2
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["cursor-wraps", "person-steals", "loser-wins"])
-def test_the_shipped_suite_catches_what_plain_play_would_not(tmp_path, shared, name):
-    _, result = catch(shared, mutant(name), tmp_path)
+def test_the_shipped_suite_catches_what_plain_play_would_not(tmp_path, emulator, name):
+    _, result = catch(emulator, mutant(name), tmp_path)
     assert result.failures()[0][1].kind == mutant(name).kind
 
 

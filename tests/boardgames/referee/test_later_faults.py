@@ -9,7 +9,7 @@ from rig.boardgames.request import PlayRequest
 from rig.errors import BenchFault
 from rig.loading.footprint import Risk
 from tests.boardgames.referee.test_blame import AtPly, dropping_out
-from tests.support.benches import CALIBRATION, virtual_bench
+from tests.support.benches import virtual_bench
 from tests.support.mutants import Edit, Mutant
 from tests.support.playing import FAST, gist, played
 
@@ -35,18 +35,20 @@ def on_turn(number, code):
     ],
 )
 @pytest.mark.parametrize("game", [2, 3])
-def test_flash_is_seen_in_any_game(tmp_path, shared, file, place, cell, game):
+def test_flash_is_seen_in_any_game(tmp_path, emulator, file, place, cell, game):
     flash = on_turn(game, f"ld a,FLASH+BACKGROUND|ld (ATTRIBUTES+{cell}),a")
     build = source(tmp_path, file, place, f"{flash}|{place}")
     result = played(
-        tmp_path, bench=shared, snapshot=build, defines=FAST, position=NEARLY_OVER, games=game
+        tmp_path, bench=emulator, snapshot=build, defines=FAST, position=NEARLY_OVER, games=game
     )
     assert [(n, "FLASH" in finding.message) for n, finding in result.failures()] == [(game, True)]
 
 
-def test_a_sound_that_goes_missing_once_is_found(tmp_path, shared):
+def test_a_sound_that_goes_missing_once_is_found(tmp_path, emulator):
     build = source(tmp_path, "effects.asm", "ld de,NOTE_C5*", on_turn(4, "ret") + "|ld de,NOTE_C5*")
-    result = played(tmp_path, bench=shared, snapshot=build, moves=("d4", "h8", "a8"), player="stop")
+    result = played(
+        tmp_path, bench=emulator, snapshot=build, moves=("d4", "h8", "a8"), player="stop"
+    )
     assert [finding.kind for _, finding in result.failures()] == ["sound"]
     assert result.sound == "Heard: a claim by red. Not heard: a claim by blue."
 
@@ -58,10 +60,10 @@ def test_a_sound_that_goes_missing_once_is_found(tmp_path, shared):
         ("settings.asm", "0x0010,0x0001", "0x0010,0x0002", "At first the menu's SEED is 0002"),
     ],
 )
-def test_the_menus_seed_is_checked(tmp_path, shared, file, old, new, said):
+def test_the_menus_seed_is_checked(tmp_path, emulator, file, old, new, said):
     build = source(tmp_path, file, old, new, "hexareversi")
     result = played(
-        tmp_path, bench=shared, game="hexareversi", snapshot=build, position=STUCK, games=2
+        tmp_path, bench=emulator, game="hexareversi", snapshot=build, position=STUCK, games=2
     )
     assert result.exit_status == 1
     assert said in result.gist()
@@ -77,7 +79,7 @@ def test_a_screen_that_stands_half_drawn_is_found(tmp_path, shared):
 
 def test_a_lost_signal_that_returns_at_the_reset_is_no_hang(tmp_path):
     out_s = []
-    with virtual_bench(rewire=dropping_out(out_s, 1000), calibration=CALIBRATION) as rigged:
+    with virtual_bench(rewire=dropping_out(out_s, 1000)) as rigged:
         bench = rigged.bench
 
         def return_at_a_reset(_time_s, _channel, text):
@@ -112,12 +114,12 @@ def test_a_finding_must_come_again_with_the_loaders_bytes_elsewhere(
     assert gist(result) == ([("hang", "error", 1)] if offset else [])
 
 
-def test_a_key_that_goes_wrong_on_one_cell_is_found_without_a_probe(tmp_path, shared):
+def test_a_key_that_goes_wrong_on_one_cell_is_found_without_a_probe(tmp_path, emulator):
     skips = 'cp "P"|jr nz,@+well|ld hl,cursor|ld a,(hl)|cp 2|ld a,"P"|jr nz,@+well|push bc'
     skips += '|call move_cursor|pop bc|ld a,"P"|@well: cp " "'
     build = source(tmp_path, "play.asm", 'cp " "', skips)
     result = played(
-        tmp_path, bench=shared, snapshot=build, defines=FAST, moves=("f1",), player="stop"
+        tmp_path, bench=emulator, snapshot=build, defines=FAST, moves=("f1",), player="stop"
     )
     assert result.exit_status == 1
     assert "Key P on c1 should leave the cursor on d1" in result.gist()

@@ -15,7 +15,6 @@ from rig.boardgames.replay import replay
 from rig.spectrum.keys import Key
 from tests.support.benches import virtual_bench
 from tests.support.builds import inkwar
-from tests.support.docs import ROOT
 from tests.support.mutants import Edit, Mutant
 from tests.support.playing import FAST, gist, played
 
@@ -88,7 +87,7 @@ def found(outcome):
 
 @pytest.fixture(scope="module")
 def rigged():
-    with virtual_bench(calibration=ROOT / "captures" / "hdmi.calibration.json") as rigged:
+    with virtual_bench() as rigged:
         yield rigged
 
 

@@ -26,16 +26,16 @@ def wrong_plies(moves, level):
 @pytest.mark.parametrize(
     ("unit", "level"), [(9, "easy"), (10, "medium"), (11, "defensive"), (14, "two-player")]
 )
-def test_a_right_strategy_passes_with_one_warning(tmp_path, shared, unit, level):
-    result = played(tmp_path, published(unit), bench=shared, difficulty=level, seed=unit)
+def test_a_right_strategy_passes_with_one_warning(tmp_path, emulator, unit, level):
+    result = played(tmp_path, published(unit), bench=emulator, difficulty=level, seed=unit)
     assert (result.verdict, result.games[0].score) == ("pass", (32, 32))
     assert gist(result) == ([] if level == "two-player" else [STALE_CURSOR])
 
 
 @slow
 @pytest.mark.parametrize("unit", [12, 13, 21])
-def test_the_published_hard_fails_at_exactly_its_wrong_plies(tmp_path, shared, unit):
-    result = played(tmp_path, published(unit), bench=shared, player="random", seed=unit)
+def test_the_published_hard_fails_at_exactly_its_wrong_plies(tmp_path, emulator, unit):
+    result = played(tmp_path, published(unit), bench=emulator, player="random", seed=unit)
     [game] = result.games
     wrong = [("wrong-move", "error", ply) for ply in wrong_plies(game.moves, "hard")]
     assert len(game.moves) == 64
@@ -54,22 +54,22 @@ def test_later_units_fail_only_for_their_results_screen(tmp_path, unit, video):
 
 
 @slow
-def test_the_level_says_which_rules_the_one_computer_player_is_held_to(tmp_path, shared):
+def test_the_level_says_which_rules_the_one_computer_player_is_held_to(tmp_path, emulator):
     script = {"moves": ("b2", "g7", "d2"), "player": "stop"}
-    result = played(tmp_path, published(11), bench=shared, difficulty="hard", **script)
+    result = played(tmp_path, published(11), bench=emulator, difficulty="hard", **script)
     assert result.profile == "course-early"
     assert ("wrong-move", "error", 2) in gist(result)
 
 
 @slow
-def test_strict_makes_the_warning_fail(tmp_path, shared):
+def test_strict_makes_the_warning_fail(tmp_path, emulator):
     options = {"moves": ("a1",), "player": "stop", "strict": True}
-    result = played(tmp_path, published(13, right_hard=True), bench=shared, **options)
+    result = played(tmp_path, published(13, right_hard=True), bench=emulator, **options)
     assert (result.verdict, gist(result)) == ("fail", [STALE_CURSOR])
 
 
-def test_a_level_that_the_menu_lacks_is_a_usage_error(tmp_path, shared):
-    result = played(tmp_path, published(13), bench=shared, difficulty="expert")
+def test_a_level_that_the_menu_lacks_is_a_usage_error(tmp_path, emulator):
+    result = played(tmp_path, published(13), bench=emulator, difficulty="expert")
     assert result.exit_status == 2
     assert "no level expert. It has easy, medium, hard." in result.error
 

@@ -49,7 +49,6 @@ class Spoilt(Listener):
 @pytest.fixture(scope="module")
 def watch():
     with virtual_bench(video="clean") as rigged:
-        rigged.bench.video.prepare()
 
         def watch(spoil, program=None, view=VIEW):
             preset = {} if view.tossed_cells else HexaReversi().preset(POSITIONS[0])

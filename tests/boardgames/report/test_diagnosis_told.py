@@ -15,9 +15,10 @@ from tests.support.published import published
 
 
 @pytest.fixture(scope="module")
-def result(tmp_path_factory):
+def result(tmp_path_factory, emulator):
     moves = ("h8", "a2", "c6", "a8", "c7", "g1", "h5", "h7", "b7", "f2")
-    return played(tmp_path_factory.mktemp("run"), published(13), moves=moves, player="stop")
+    folder = tmp_path_factory.mktemp("run")
+    return played(folder, published(13), bench=emulator, moves=moves, player="stop")
 
 
 def printed(result):

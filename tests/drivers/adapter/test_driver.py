@@ -103,7 +103,7 @@ def test_no_step_is_lost_or_doubled_whatever_the_line_does(seed):
     bench.analyser.changes.clear()
     adapter.send_nibbles([NibbleRun(data := chance.randbytes(1500))])
     assert bench.analyser.nibble_bytes() == data
-    assert adapter.resent_frames > 0
+    assert adapter.resends > 0
 
 
 def test_a_run_longer_than_the_positions_can_count_arrives_whole():

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import rig
+from rig.bench.choice import BenchChoice
 from rig.bench.emulator.footage import ReplayedFootage
 from rig.bench.emulator.timeline import Timeline
-from rig.bench.opening import BenchChoice, acquire_bench
+from rig.bench.opening import acquire_bench
 from rig.errors import ProgramFault, UsageError
 from rig.evidence.film import recorder
 from rig.evidence.film.film import Film
@@ -22,6 +23,7 @@ from tests.support.command import rig as command
 from tests.support.films import borders_of, pictures_of
 from tests.support.tampering import tampered_bench
 
+pytestmark = pytest.mark.usefixtures("calibrated")
 BORDERS, COUNTER, BUSY = (PROGRAMS / f"{name}.asm" for name in ("key-border", "counter", "busy"))
 PAPER = np.s_[24:-24, 32:-32]
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 import pytest
 
 from rig.errors import UsageError
-from rig.programs.formats import sna_bytes
+from rig.programs.formats import read_snapshot, sna_bytes
 from rig.spectrum.snapshot import BANK_BYTES
 from tests.support.snapshot_files import szx_bytes, szx_chunks, z80_bytes
-from tests.support.snapshots import random_snapshot
+from tests.support.snapshots import random_snapshot, with_bytes
 
 ZX48 = random_snapshot(1)
 ZX128 = replace(random_snapshot(2, paged=True), paging=0x13)
@@ -36,6 +36,11 @@ def changed(data, place, *values):
     return data[:place] + bytes(values) + data[place + len(values) :]
 
 
+def in_an_nmi(code):
+    """A .z80 that begins with this code, and has IFF2 set but not IFF1."""
+    return changed(z80_bytes(with_bytes(random_snapshot(1, pc=0x8000), 2, 0, code)), 27, 0, 1)
+
+
 def szx_with(name, body):
     return szx_bytes(ZX48, more=[(name, body)])
 
@@ -50,6 +55,8 @@ def packed_page(data):
 
 REFUSALS = [
     ("x.sna", b"", "is empty"),
+    ("x.z80", in_an_nmi(b"\0\xed\x45\xfb"), "in the routine of a non-maskable interrupt"),
+    ("x.z80", in_an_nmi(b"\x18\xfe"), "in the routine of a non-maskable interrupt"),
     ("x.z80", b"", "is empty"),
     ("x.txt", b"10 PRINT 1\n", "is not a snapshot"),
     ("x.sna", GOOD["48.sna"] + b"\0", "it has 49,180 bytes, and a .sna has 49,179"),
@@ -104,6 +111,11 @@ def test_the_reason_is_given(read, name, data, reason):
         read(data, name)
 
 
+def test_a_source_that_is_named_as_a_snapshot_is_told_to_change_its_name(read):
+    with pytest.raises(UsageError, match=r"is a source.*Rename it to end in \.asm"):
+        read("; Café\n\tORG $8000\n\tret\n".encode(), "hello.z80")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", GOOD)
 def test_a_truncated_file_is_never_accepted(read, name):
@@ -126,3 +138,8 @@ def test_a_scribbled_file_is_refused_or_is_a_whole_machine(read, name):
             snapshot = read(changed(data, place, rng.choice([0, 3, 0xED, 0xFF])), name)
             sizes = [len(bank) for bank in snapshot.banks.values()]
             assert sizes == [BANK_BYTES] * (3 if snapshot.paging is None else 8)
+
+
+def test_unequal_interrupt_flags_do_not_matter_to_a_program_that_sets_them_first(tmp_path):
+    (tmp_path / "x.z80").write_bytes(in_an_nmi(b"\0\xf3\xed\x45"))
+    assert not read_snapshot(tmp_path / "x.z80").registers.interrupts_on

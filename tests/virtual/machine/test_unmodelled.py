@@ -6,7 +6,7 @@ from rig.bench.wiring import far_end
 from rig.errors import BenchFault
 from rig.spectrum.snapshot import Registers, Snapshot
 from rig.virtual.connectors import Signal
-from tests.support.benches import CALIBRATION, virtual_bench, virtual_settings
+from tests.support.benches import virtual_bench, virtual_settings
 from tests.support.crowded import assembled
 from tests.support.snapshots import with_bytes
 
@@ -29,7 +29,9 @@ def program(code):
 @pytest.fixture(scope="module")
 def machines():
     names = ("next", "uno", "divmmc")
-    return {name: far_end(virtual_settings(f"virtual-{name}")).machine for name in names}
+    built_in = {name: far_end(virtual_settings(f"virtual-{name}")).machine for name in names}
+    by_tape = virtual_settings("virtual-next", loader={"boot": "tape"})
+    return built_in | {"next by tape": far_end(by_tape).machine}
 
 
 def picture_after(machine, code):
@@ -44,6 +46,8 @@ def picture_after(machine, code):
     ("name", "code", "said"),
     [
         ("next", MUL, "opcode ED 30, at 8000"),
+        ("next by tape", MUL, "opcode ED 30, at 8000"),
+        ("next by tape", "ld hl,12525|ld (32774),hl|nop|nop", "opcode ED 30, at 8006"),
         ("next", "defb 237,145,7,3", "opcode ED 91"),
         ("next", "rst 8|defb 154", "call 9A, by RST 8 at 8000"),
         ("uno", "rst 8|defb 136", "call 88"),
@@ -69,6 +73,7 @@ def test_says_what_it_met(machines, name, code, said):
     [
         ("next", "ld hl,12525"),  # Its operand is ED 30.
         ("next", "set 5,l|jr nc,$+2"),  # CB ED, 30 00
+        ("next by tape", f"ld hl,12525|jr $+4|{MUL}"),
         ("next", f"halt|{MUL}"),
         ("next", f"jr $+4|{MUL}"),
         ("next", "in a,(255)|in a,(31)|in a,(223)"),
@@ -84,7 +89,7 @@ def test_what_a_plain_spectrum_does_is_let_be(machines, name, code):
 
 @pytest.mark.slow
 def test_code_that_is_made_and_run_at_once_is_met_and_the_next_load_mends_the_bench():
-    with virtual_bench("virtual-next", calibration=CALIBRATION) as rigged:
+    with virtual_bench("virtual-next") as rigged:
         bench = rigged.bench
         bench.load(program("ld hl,36864|ld (hl),237|inc l|ld (hl),48|inc l|ld (hl),201|call 36864"))
         with pytest.raises(BenchFault, match="ED 30"):

@@ -75,15 +75,21 @@ function showFindings({ findings, text }) {
   byId("read").hidden = !text;
 }
 
+// The step that the address names. Or else the first error, passing over tie-breaks if it can.
+function stepIn(place) {
+  const firstWith = (test) => steps.findIndex((step) => step.findings.some(test));
+  if (place.has("step")) return Number(place.get("step"));
+  if (place.has("finding")) return firstWith((finding) => finding === Number(place.get("finding")));
+  const isError = (finding) => findingRow(finding).dataset.style === "fail";
+  const clearError = firstWith((finding) => isError(finding) && !("tieBreak" in findingRow(finding).dataset));
+  return clearError >= 0 ? clearError : firstWith(isError);
+}
+
 function show() {
   const place = new URLSearchParams(location.hash.slice(1));
   const number = Number(byId(`steps-${place.get("game")}`) ? place.get("game") : byId("game").value);
   if (number !== game) openGame(number);
-  const isError = (finding) => findingRow(finding).dataset.style === "fail";
-  const isTelling = (finding) => isError(finding) && !("tieBreak" in findingRow(finding).dataset);
-  const gravest = steps.some((s) => s.findings.some(isTelling)) ? isTelling : isError;
-  const wanted = place.has("finding") ? (finding) => finding === Number(place.get("finding")) : gravest;
-  const index = place.has("step") ? Number(place.get("step")) : steps.findIndex((s) => s.findings.some(wanted));
+  const index = stepIn(place);
   current = steps[index] ? index : 0;
   const step = steps[current];
   document.querySelector(".panels").hidden = !step;
@@ -114,7 +120,9 @@ byId("next-finding").onclick = () => {
 };
 addEventListener("keydown", (event) => {
   const button = { ArrowLeft: "back", ArrowRight: "forward" }[event.key];
-  if (button && !event.altKey && event.target.tagName !== "SELECT") byId(button).click();
+  // With a modifier an arrow is the browser's own, and these elements use arrows themselves.
+  const isTaken = event.altKey || event.ctrlKey || event.metaKey || event.target.matches?.("select, audio");
+  if (button && !isTaken) byId(button).click();
 });
 addEventListener("hashchange", show);
 show();

@@ -32,6 +32,7 @@ _TAG_OR_ANCHOR = re.compile(r"!(?!!(?:str|int|float|bool|null)\s)|&([\w-]+)")
 _NUMBER_SIGN = re.compile(r"[ \t]+#(?:[0-9]|[A-F][0-9A-F]+\b)")
 """A `#` that begins a number, as in `PRINT #0` or `PC #C000`. To YAML it begins a comment."""
 _HASH_WORD = re.compile(r"[ \t]+#\w")
+_ITEM_ON_NEW_LINE = re.compile(r"\n\s*+-\s")
 _NUMBER = re.compile(r"[0-9.]+")
 _BAD_PLAIN_VALUE = re.compile(
     "mapping values are not allowed|cannot start any token|undefined alias|alphabetic or numeric"
@@ -148,7 +149,16 @@ class YamlTree:
         if isinstance(node, yaml.SequenceNode):
             return [self._build(item, depth + 1) for item in node.value]
         plain = isinstance(node, yaml.ScalarNode) and not node.style
+        if plain and _ITEM_ON_NEW_LINE.search(self._written(node)):
+            raise self._mistake(
+                node,
+                f"YAML would join several lines into the one value {quoted(node.value)}. Indent "
+                "each `-` as far as the others of its list, or put quotes round the value.",
+            )
         return None if plain and node.value in _NULLS else node.value
+
+    def _written(self, node: yaml.Node) -> str:
+        return self._text[node.start_mark.index : node.end_mark.index]
 
     def _build_mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, object]:
         own: dict[str, object] = {}

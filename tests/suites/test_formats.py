@@ -99,6 +99,18 @@ def test_a_step_that_yaml_would_cut_short_is_refused(tmp_path, step):
 
 
 @pytest.mark.parametrize(
+    "step",
+    [
+        "wait_for: READY\n      - look",
+        "transcript:\n      until: END\n      without:\n      - FAILED\n        - ERROR",
+    ],
+)
+def test_an_item_that_is_indented_too_far_is_not_joined_to_the_text_above(tmp_path, step):
+    with pytest.raises(UsageError, match="YAML would join several lines"):
+        only_step(tmp_path, step)
+
+
+@pytest.mark.parametrize(
     ("step", "value"),
     [
         ("wait_for: 'LEVEL #1' #2", "LEVEL #1"),

@@ -92,6 +92,7 @@ def test_the_field_decides_what_a_word_means():
             "colours:\n    - red\n    - gren",
             "5: parts.one.colours[1]: It cannot be 'gren'. Did you mean green?",
         ),
+        ("colours:\n    - red\n      - green", "4: YAML would join several lines into the one val"),
         ("keys: SHIFT", "3: parts.one.keys: There is no key 'SHIFT'."),
         ("baud: 9600\n    baud: 57600", "4: 'baud' is given twice."),
         ("baud: 9600\n    BAUD: 57600", "4: parts.one.BAUD: 'baud' is given twice."),
@@ -116,6 +117,13 @@ def test_a_mistake_is_placed_and_explained(lines, message):
 def test_a_value_that_needs_quotes_is_told_so(value):
     with pytest.raises(UsageError, match=r"f\.yaml:3: .* put quotes round a value"):
         part(f"note: {value}")
+
+
+@pytest.mark.parametrize(
+    "value", ["x - 1", "x -\n      1", "'x\n      - 1'", ">-\n      x\n      - 1"]
+)
+def test_a_dash_within_a_value_begins_no_item(value):
+    assert part(f"note: {value}").note == "x - 1"
 
 
 def test_text_in_quotes_is_kept_as_written():

@@ -60,15 +60,13 @@ class Prober:
     """Runs the next few instructions on a spare Z80, once for each answer from the port."""
 
     def __init__(self) -> None:
-        self._answer = NO_KEY
         self._spare = new_simulator(bytearray(0x10000))
-        self._spare.set_tracer(SimpleNamespace(read_port=lambda *_: self._answer, border=0))
 
     def reader_at(self, emulator: HostEmulator) -> EarRead:
         """Describe the IN that the emulator is about to carry out."""
-        memory, before = emulator.memory(), list(emulator.state)
+        memory, before = emulator.memory(), emulator.state
         low, high, keys = (
-            self._follow(memory, before, answer) for answer in (NO_KEY, NO_KEY | EAR, _KEYS_DOWN)
+            self._follow(emulator, memory, answer) for answer in (NO_KEY, NO_KEY | EAR, _KEYS_DOWN)
         )
         # A wait for a key may compare the whole byte, EAR and all.
         if low[0] == high[0] or low[0] != keys[0]:
@@ -86,10 +84,18 @@ class Prober:
                 )
         return EarRead(EarUse.EDGE)
 
-    def _follow(self, memory: bytes, before: CpuState, answer: int) -> tuple[list[int], CpuState]:
+    def _follow(
+        self, emulator: HostEmulator, memory: bytes, answer: int
+    ) -> tuple[list[int], CpuState]:
         """Run until the IN is reached again. Give the addresses passed, and the final state."""
-        spare, state, path = self._spare, self._spare.registers, []
-        self._answer, spare.memory[:], state[:] = answer, memory, array("Q", before)
+
+        def read_port(_state: CpuState, port: int) -> int:
+            # Only the ULA has EAR. A loop may be waiting for the same bit of another port.
+            return emulator.read_odd_port(port) if port & 1 else answer
+
+        spare, state, before, path = self._spare, self._spare.registers, emulator.state, []
+        spare.set_tracer(SimpleNamespace(read_port=read_port, border=0))
+        spare.memory[:], state[:] = memory, array("Q", before)
         for _ in range(_LONGEST_LOOP):
             spare.run()
             path.append(state[index.PC])

@@ -22,7 +22,7 @@ from rig.screen.layers import screen_of
 from rig.screen.rom_screens import basic_message
 from rig.spectrum.basic_keys import basic_chords
 from rig.spectrum.models import PLUS3, ZX48, ZX128, Model
-from rig.spectrum.snapshot import BANK_BYTES, Registers, Snapshot
+from rig.spectrum.snapshot import BANK_BYTES, RAM_START, Registers, Snapshot
 from rig.spectrum.tape import T_STATES_PER_S, Block, FileKind, Tape, files_on, up_to_a_stop
 
 _START_UP_FRAMES = 100
@@ -119,6 +119,8 @@ class _Trial:
     """Whether it asked a 48K for another bank."""
     breaks_128_basic: bool = False
     """Whether it reset a 128, or went back to 128 BASIC after overwriting its paging routines."""
+    waits_in_128_rom: bool = False
+    """Whether it stopped there with blocks still to load, as LPRINT does with no printer."""
 
 
 class _Moment(NamedTuple):
@@ -209,16 +211,21 @@ def _in_48_basic(tape: Tape, from_the_menu: _Trial) -> tuple[_Trial, str] | None
 
     A program that pages is meant for the 128 too, so if it resets one, that is its own fault.
     """
-    if not (from_the_menu.failure or from_the_menu.breaks_128_basic):
+    why = from_the_menu.failure
+    if not (why or from_the_menu.breaks_128_basic or from_the_menu.waits_in_128_rom):
         return None
     trial = _try(tape, ZX48)
     if trial.failure or trial.lacked_memory:
         return None
-    if not from_the_menu.failure and (
-        tape.is_marked_128k or trial.has_paged or _reset(trial.crash)
-    ):
-        return None
-    why = from_the_menu.failure or "it crashes the machine"
+    if not why:
+        if tape.is_marked_128k or trial.has_paged or _reset(trial.crash):
+            return None
+        if from_the_menu.breaks_128_basic:
+            why = "it crashes the machine"
+        elif len(trial.gaps_t) > len(from_the_menu.gaps_t):
+            why = f"it stops after block {len(from_the_menu.gaps_t)}"
+        else:
+            return None
     return trial, f"It was loaded in 48 BASIC, since from the 128's menu {why}."
 
 
@@ -273,6 +280,8 @@ def _try_from(start_t: int, tape: Tape, model: Model, usr0: bool) -> _Trial:
         trial = replace(trial, lacked_memory=watch.needs_a_128(), has_paged=watch.has_paged)
     elif _reset(crash) or _runs_spoilt_routines(start, handover, emulator):
         trial = replace(trial, breaks_128_basic=True)
+    elif loaded < len(blocks) and emulator.state[PC] < RAM_START:
+        trial = replace(trial, waits_in_128_rom=not emulator.has_48_rom_in)
     return replace(trial, is_stuck=loaded < len(blocks) and _is_stuck(emulator))
 
 

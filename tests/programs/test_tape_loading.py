@@ -113,6 +113,27 @@ def test_a_48k_tape_that_crashes_a_128_is_loaded_in_48_basic(tmp_path, filler, r
     assert "loaded in 48 BASIC" in loaded.notes[0]
 
 
+@pytest.mark.parametrize("real_tape", [False, True])
+def test_a_48k_tape_for_whose_printer_a_128_waits_is_loaded_in_48_basic(tmp_path, real_tape):
+    tape = tap([*program('LPRINT "x": LOAD ""CODE'), *GAME[2:]])
+    loaded = opened(tmp_path, tape, model=ZX128, real_tape=real_tape)
+    assert (loaded.snapshot.paging, loaded.rest) == (None, ())
+    assert "from the 128's menu it stops after block 2" in loaded.notes[0]
+
+
+def test_a_tape_that_waits_for_input_on_any_model_is_loaded_from_the_menu(tmp_path):
+    loaded = opened(tmp_path, tap([*program('INPUT a: LOAD ""CODE'), *GAME[2:]]), model=ZX128)
+    assert loaded.snapshot.paging is not None
+    assert len(loaded.rest) == 2
+
+
+def test_a_wait_for_bit_6_of_another_port_is_no_loader(tmp_path):
+    # IN A,(254) : RRA : RET NC : IN A,(31) : AND 64 : JR Z,-10 : RET
+    waits = bytes.fromhex("DBFE 1F D0 DB1F E640 28F6 C9")
+    tape = tap([*program('LOAD ""CODE : RANDOMIZE USR 32768'), *code(32768, waits), *GAME[2:]])
+    assert len(opened(tmp_path, tape).rest) == 2
+
+
 @pytest.mark.parametrize(
     "line", ["RANDOMIZE USR 0", "OUT 32765,17: OUT 32765,16: IF PEEK 23296 THEN RANDOMIZE USR 0"]
 )

@@ -30,7 +30,6 @@ from rig.exploring.stalls import (
 from rig.exploring.tracer import StopKind, Tracer
 from rig.programs.code import Place
 from rig.programs.program import Program
-from rig.spectrum.display import pixels_at
 from rig.spectrum.keys import CONTROLS, Key
 from rig.spectrum.models import ZX48, ZX128
 from rig.spectrum.presses import NO_KEYS, NO_PRESSES, Keys
@@ -85,7 +84,7 @@ class Copier:
         presses = NO_PRESSES if self._is_from_memory else self._bench.presses_so_far()
         program = replace(self._program, presses=presses)
         frame = math.floor((sighting.shown_s - self._began_s) / self._bench.model.frame_s)
-        screen = SettledScreen.of(sighting.screen).without(pixels_at(self._lost))
+        screen = SettledScreen.of(sighting.screen)
         picture = Picture(screen, frame, max(frame - _LEEWAY_FRAMES, 0), frame + _LEEWAY_FRAMES)
         usual, quiet = _machines_like(self._bench)
         copies = [(usual, _run_until(frame, usual, program))]
@@ -96,7 +95,8 @@ class Copier:
         return fitting or [copy for _, copy in copies if self._is_from_memory]
 
     def _draws(self, machine: Reference, program: Program, picture: Picture) -> bool:
-        matcher = Matcher(ReferenceRun(machine, program), VideoTraits.of(self._bench.video))
+        video = VideoTraits.of(self._bench.video)
+        matcher = Matcher(ReferenceRun(machine, program), video, self._lost)
         matcher.add(picture)
         return not matcher.is_suspicious and matcher.reference_reset is None
 

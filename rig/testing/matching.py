@@ -9,7 +9,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import and_, or_
 from typing import NamedTuple
 
@@ -21,8 +21,8 @@ from rig.bench.bench import Bench, Sighting, Video
 from rig.bench.reference.running import Drawn, ReferenceRun
 from rig.evidence.settled import ANY_SHADE, SettledScreen
 from rig.screen.bitmap import COLOURS, SPECKS
-from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags, count_by_cell, pixels_in
-from rig.spectrum.display import PAPER_AREA
+from rig.spectrum.cells import CELL, COLUMNS, ROWS, Flags, cells_with, count_by_cell, pixels_in
+from rig.spectrum.display import PAPER_AREA, pixels_at
 
 _ShadeSets = NDArray[np.uint16]
 """For each pixel, a bit for each shade that it may have."""
@@ -96,13 +96,17 @@ class _Allowed(NamedTuple):
 class Matcher:
     """Follows a bench's pictures in order, until one is certainly wrong or the reference resets."""
 
-    def __init__(self, reference: ReferenceRun, video: VideoTraits) -> None:
+    def __init__(self, reference: ReferenceRun, video: VideoTraits, lost: Sequence[int]) -> None:
+        """`lost` has the addresses that the bench's load lost. Their pixels are not compared."""
         self.misfit: Misfit | None = None
         """The first picture of the first difference that is certain."""
         self.reference_reset: int | None = None
         """Its frame. What a machine shows after a reset depends on its firmware."""
         self._reference = reference
         self._video = video
+        lost_pixels = pixels_at(lost)
+        self._lost_cells = cells_with(lost_pixels)
+        self._without_lost = lru_cache(maxsize=1)(lambda screen: screen.without(lost_pixels))
         self._sets: dict[int, tuple[Drawn, _Allowed]] = {}
         self._judged: tuple[SettledScreen, list[int], Flags, bool] | None = None
         self._run_began: Misfit | None = None
@@ -135,6 +139,7 @@ class Matcher:
         return None
 
     def add(self, picture: Picture) -> None:
+        picture = picture._replace(screen=self._without_lost(picture.screen))
         oldest = picture.first if self._video.exact else max(picture.first - _STALE_FRAMES, 0)
         drawn = self._reference.pictures(oldest, picture.last)
         if self._reference.has_reset_by(picture.last):
@@ -220,7 +225,7 @@ class Matcher:
         """The cells that are unclear, and whether one hides a shape where there should be none."""
         if self._video.exact:
             return np.zeros((ROWS, COLUMNS), bool), False
-        unsure, seen = screen.unsure_cells(), screen.shades[0, 1:-1, 1:-1]
+        unsure, seen = screen.unsure_cells() & ~self._lost_cells, screen.shades[0, 1:-1, 1:-1]
         smudged = unsure & (_has_shapes(seen) | (seen[::CELL, ::CELL] == ANY_SHADE))
         if smudged.any():
             sets = reduce(or_, allowed.phases)

@@ -14,6 +14,7 @@ from rig.testing.load import LoadRequest
 from rig.virtual.camera import VirtualCamera
 from tests.support.benches import CAPTURES
 from tests.support.builds import PROGRAMS
+from tests.support.crowded import MAP, crowded, save_z80, sums
 from tests.support.docs import ROOT
 
 slow = pytest.mark.slow
@@ -107,6 +108,15 @@ def test_keys_that_the_host_times_cannot_be_followed(compared):
 def test_a_wired_bench_that_hangs_is_followed_to_that_frame(compared):
     [found] = compared("early-lab", "emulator", trap=3).differences
     assert (found.frame in range(40, 44), found.causes) == (True, ("issue-2",))
+
+
+@slow
+@pytest.mark.parametrize("presses", [None, "P 10 40"], ids=["by step", "by frame"])
+def test_pixels_that_a_load_lost_on_a_blank_screen_are_left_out(compared, tmp_path, presses):
+    program = save_z80(crowded(sums(MAP)), tmp_path / "full.z80")
+    result = compared("lab", "emulator", program=program, presses=presses)
+    assert result.verdict == "pass"
+    assert any(each.cells for each in result.left_out)
 
 
 def spoil_pictures(monkeypatch, spoil):

@@ -11,6 +11,8 @@ from rig.bench.reference.machines import Reference
 from rig.bench.reference.running import ReferenceRun
 from rig.errors import BenchFault, UsageError
 from rig.evidence.folder import StepMark
+from rig.spectrum.cells import cells_with
+from rig.spectrum.display import pixels_at
 from rig.suites.diff.following import Follow, Followed
 from rig.suites.diff.page import Illustration
 from rig.suites.diff.pairs import BenchDifferences, BenchPair, HardwareCause, with_causes
@@ -227,6 +229,9 @@ def _left_out(case: str, sides: Sequence[_Side]) -> Iterator[LeftOut]:
         if places := places_of(side.seen.unclear):
             message = f"What the video of {name} seldom showed clearly: {cells_at(places)}."
             yield LeftOut(kind="moving", case=case, message=message, cells=places)
+        if places := places_of(cells_with(pixels_at(side.seen.lost))):
+            message = f"The pixels that the load on {name} lost, in {cells_at(places)}."
+            yield LeftOut(kind="ignored", case=case, message=message, cells=places)
         if not side.seen.video.exact:
             message = f"What {name} showed only for a moment, or a few frames early or late."
             yield LeftOut(kind="timing", case=case, message=message)

@@ -15,7 +15,6 @@ from rig.evidence.settled import SettledScreen
 from rig.programs.program import Program
 from rig.screen.screen import Screen
 from rig.spectrum.cells import Flags
-from rig.spectrum.display import pixels_at
 from rig.testing.matching import Matcher, Misfit, Picture, VideoTraits, frames_of
 from rig.testing.outcome import Answer, Outcome
 from rig.testing.step import Context, Step
@@ -35,6 +34,8 @@ class Followed:
     pictures: Sequence[Picture]
     """The last, which include those round about any misfit."""
     video: VideoTraits
+    lost: Sequence[int]
+    """The addresses that the load lost."""
     unclear: Flags
     """The cells that could seldom be compared."""
     reference_reset: int | None
@@ -42,7 +43,7 @@ class Followed:
 
     def fits(self, run: ReferenceRun) -> bool:
         """Whether these pictures could be of another machine's run."""
-        matcher = Matcher(run, self.video)
+        matcher = Matcher(run, self.video, self.lost)
         for picture in self.pictures:
             matcher.add(picture)
             if matcher.misfit or matcher.reference_reset is not None:
@@ -81,11 +82,11 @@ class _Watch:
 
     def __init__(self, context: Context, reference: ReferenceRun, end_frame: int) -> None:
         self._video = VideoTraits.of(context.bench.video)
-        self.matcher = Matcher(reference, self._video)
+        self._lost = context.state.lost
+        self.matcher = Matcher(reference, self._video, self._lost)
         self.first_wrong: Sighting | None = None
         self._context = context
         self._end_frame = end_frame
-        self._lost = pixels_at(context.state.lost)
         self._before: deque[Picture] = deque(maxlen=_KEPT_PICTURES)
         self._after: list[Picture] = []
         self._last: tuple[Screen, SettledScreen] | None = None
@@ -94,7 +95,8 @@ class _Watch:
     def followed(self) -> Followed:
         pictures = (*self._before, *self._after)
         misfit, unclear = self.matcher.misfit, self.matcher.mostly_unclear
-        return Followed(misfit, pictures, self._video, unclear, self.matcher.reference_reset)
+        reset = self.matcher.reference_reset
+        return Followed(misfit, pictures, self._video, self._lost, unclear, reset)
 
     def has_seen_enough(self, sighting: Sighting) -> bool:
         if (picture := self._dated(sighting)) is None:
@@ -121,5 +123,5 @@ class _Watch:
         if first < 0:
             return None
         if self._last is None or self._last[0] is not sighting.screen:
-            self._last = sighting.screen, SettledScreen.of(sighting.screen).without(self._lost)
+            self._last = sighting.screen, SettledScreen.of(sighting.screen)
         return Picture(self._last[1], frame, first, last)

@@ -21,6 +21,7 @@ from rig.errors import BenchFault, UsageError
 from rig.spectrum.keys import Control, Key
 from rig.spectrum.models import START_T, ZX48, ZX128
 from rig.userfiles import StrictModel, from_arguments, path_beside
+from rig.wires.boundary import SAMPLE_HZ, Samples
 
 _MACHINES = {"spectrum": "48k", "spec128": "128k"}
 _ROMS_IN_SKOOLKIT = {
@@ -35,13 +36,15 @@ _PLUS3_CHIPS = {
 _DEBIANS_FOLDER = "/usr/games"
 _OPTIONS = (
     "-noreadconfig -noplugins -skip_gameinfo -nothrottle -video none -sound none "
-    "-samplerate 48000 -autoboot_delay 0 -snapview native -nosnapbilinear"
+    f"-samplerate {SAMPLE_HZ} -autoboot_delay 0 -snapview native -nosnapbilinear"
 )
 _HEADER = struct.Struct("<III")
 _PAPER_AT = (48, 48)
 _DEADLINE_S = 60
 _LIT, _BRIGHT = 0x60, 0xE0
 _FULL_SCALE = 0x8000
+_BATCH_SAMPLES = SAMPLE_HZ // 50
+"""MAME hands over its sound 50 times a second, so now and then a Spectrum's frame brings none."""
 
 
 class _Options(StrictModel):
@@ -59,6 +62,7 @@ class Mame:
     def __init__(self, options: Mapping[str, object], folder: Path, kempston: bool) -> None:
         checked = from_arguments(_Options, options)
         self.machine = _MACHINES.get(checked.machine, "plus3")
+        self._model = ZX48 if self.machine == "48k" else ZX128
         self._system = checked.machine
         self._roms = checked.roms and path_beside(folder, checked.roms).absolute()
         is_path = os.sep in checked.program
@@ -83,7 +87,8 @@ class Mame:
         command += ["-exp", "kempjoy" if self._kempston else ""]
         command += ["-rompath", ";".join(map(str, filter(None, [self._roms, "roms"])))]
         files = {f"roms/{self._system}/{name}": rom for name, rom in self._rom_files().items()}
-        start_s = START_T / (ZX48 if self.machine == "48k" else ZX128).clock_hz
+        start_s = START_T / self._model.clock_hz
+        self._sound = _SoundQueue(self._model.frame_s)
         self._running = _Process(command, files | {"program.z80": z80_file}, start_s)
 
     def run(self, frames: int, keys: frozenset[Control]) -> EmulatorOutput:
@@ -93,7 +98,9 @@ class Mame:
         is_bright = (pixels[..., 0] | pixels[..., 1] | pixels[..., 2]) > _BRIGHT
         shades = blue + 2 * red + 4 * green + 8 * is_bright.view(np.uint8)
         sound = samples.reshape(-1, 2).mean(axis=1, dtype=np.float32) / np.float32(_FULL_SCALE)
-        return EmulatorOutput(shades.astype(np.uint8), _PAPER_AT, sound)
+        return EmulatorOutput(
+            shades.astype(np.uint8), _PAPER_AT, self._sound.pass_on(sound, frames)
+        )
 
     def close(self) -> None:
         if self._running:
@@ -116,6 +123,21 @@ def _input_of(key: Control) -> str:
     """MAME's port and mask for a key."""
     port = f":LINE{key.half_row}" if isinstance(key, Key) else ":exp:kempjoy:JOY"
     return f"{port}={1 << key.bit}"
+
+
+class _SoundQueue:
+    """Delays MAME's sound by one batch, so that every frame can be given its own share."""
+
+    def __init__(self, frame_s: float) -> None:
+        self._frame_samples = frame_s * SAMPLE_HZ
+        self._waiting = np.zeros(_BATCH_SAMPLES, np.float32)
+        self._frames = 0
+
+    def pass_on(self, arrived: Samples, frames: int) -> Samples:
+        first, end = (round(n * self._frame_samples) for n in (self._frames, self._frames + frames))
+        self._frames += frames
+        due, self._waiting = np.split(np.concatenate([self._waiting, arrived]), [end - first])
+        return due
 
 
 class _Process:

@@ -1,15 +1,19 @@
 """Other emulators as benches: MAME, the manual's example, and drivers that go wrong."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import rig
+from rig.bench.emulator.mame import Mame
 from rig.bench.emulator.plugin import PluginEngine
 from rig.errors import MissingAbility
+from rig.programs.formats import snapshot_file
 from rig.spectrum.models import ZX48
+from rig.spectrum.snapshot import Registers, Snapshot
 from tests.support import starfall
 from tests.support.command import rig as command
 from tests.support.docs import ROOT, installed_example
@@ -148,3 +152,12 @@ def test_a_press_shorter_than_a_frame_is_down_for_one():
 def test_a_driver_that_goes_wrong_is_a_bench_fault(picture, said):
     with pytest.raises(rig.BenchFault, match=f"The driver mine failed: .*{said}"):
         PluginEngine("mine", Recorder(picture), ZX48).run_until(ZX48.frame_t)
+
+
+@pytest.mark.slow
+@needs_mame
+def test_every_frame_of_mames_48k_has_its_sound(tmp_path):
+    """Its frames are a little shorter than its batches of sound, so one in 626 brings none."""
+    with closing(Mame({"machine": "spectrum"}, tmp_path, kempston=False)) as mame:
+        mame.load(snapshot_file(Snapshot.of_48k(Registers(), bytes(0xC000)), ".z80"))
+        assert {len(mame.run(1, frozenset()).sound) for _ in range(700)} == {958, 959}

@@ -35,6 +35,7 @@ _BEHIND_FRAMES = 75
 """A bench whose every picture is old for so long is running behind."""
 _MISFITS, _OUT_OF = 3, 6
 _STRAY_PIXELS_IN_MOTION = 6
+SMALL_MARK_PIXELS = 8
 _SMUDGED_PICTURES = 12
 _MOST_UNCLEAR_SHARE = 0.5
 
@@ -211,7 +212,10 @@ class Matcher:
             lenient = _with_blends()[sets]
             # One line of a striped cell is too little to be sure of its BRIGHT.
             lenient = np.where(pixels_in(allowed.striped), lenient | lenient.byteswap(), lenient)
-            counts = count_by_cell(seen & lenient == 0)
+            misfits = seen & lenient == 0
+            if self._video.noisy:
+                misfits &= ~_in_small_marks(misfits, seen, sets)
+            counts = count_by_cell(misfits)
             specks = SPECKS if self._video.noisy else 0
             wrong &= counts > np.where(moving, _STRAY_PIXELS_IN_MOTION, specks)
         border = allowed.border if self._video.exact else _with_blends()[allowed.border]
@@ -242,6 +246,17 @@ def _sets_of(drawn: Drawn) -> tuple[Drawn, _Allowed]:
     colours = np.flatnonzero(cv2.calcHist([border], [0], None, [COLOURS], [0, COLOURS]))
     phases = tuple(np.uint16(1) << shades[PAPER_AREA] for shades in drawn.phases)
     return drawn, _Allowed(phases, sum(1 << int(colour) for colour in colours), drawn.striped)
+
+
+def _in_small_marks(misfits: Flags, seen: _ShadeSets, sets: _ShadeSets) -> Flags:
+    """The pixels of each small mark that is in its place, and is wrong only in its colour.
+
+    Analogue video can give such a mark the colour of a neighbouring cell.
+    """
+    fitting = (seen & sets).reshape(ROWS, CELL, COLUMNS, CELL)
+    behind = np.bitwise_or.reduce(fitting, axis=(1, 3)).repeat(CELL, axis=0).repeat(CELL, axis=1)
+    marks = misfits & ((seen | sets) & behind == 0)
+    return np.asarray(marks & pixels_in(count_by_cell(marks) <= SMALL_MARK_PIXELS))
 
 
 def _has_shapes(sets: _ShadeSets) -> Flags:

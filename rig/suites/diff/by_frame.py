@@ -11,6 +11,7 @@ from rig.bench.reference.machines import Reference
 from rig.bench.reference.running import ReferenceRun
 from rig.errors import BenchFault, UsageError
 from rig.evidence.folder import StepMark
+from rig.screen.bitmap import SPECKS
 from rig.spectrum.cells import cells_with
 from rig.spectrum.display import pixels_at
 from rig.suites.diff.following import Follow, Followed
@@ -21,6 +22,7 @@ from rig.suites.diff.runs import CaseRun, run_in
 from rig.suites.diff.screens import ScreenChange, cells_and_border, places_of
 from rig.suites.diff.steps import StepScreen
 from rig.testing.load import PreparedLoad
+from rig.testing.matching import SMALL_MARK_PIXELS
 from rig.testing.outcome import Answer, Outcome
 from rig.testing.session import Session
 from rig.testing.steps.frames import WaitForFrame
@@ -235,4 +237,10 @@ def _left_out(case: str, sides: Sequence[_Side]) -> Iterator[LeftOut]:
         if not side.seen.video.exact:
             message = f"What {name} showed only for a moment, or a few frames early or late."
             yield LeftOut(kind="timing", case=case, message=message)
+        if side.seen.video.noisy:
+            message = (
+                f"What the noisy video of {name} may get wrong in a cell: {SPECKS} stray pixels, "
+                f"and the colour of a mark of up to {SMALL_MARK_PIXELS}."
+            )
+            yield LeftOut(kind="screens", case=case, message=message)
     yield LeftOut(kind="sound", case=case, message="The sound, and a border of several colours.")

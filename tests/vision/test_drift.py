@@ -120,3 +120,15 @@ def test_ringing_between_flat_blocks_is_not_taken_for_a_shift(seed):
     reader = calibration("composite").reader()
     reader.follow(capture(CHAINS["composite"](1), display))
     assert reader.drift.shifts == NO_DRIFT.shifts
+
+
+@pytest.mark.parametrize("kind", ["hdmi", "composite"])
+def test_black_dots_on_blue_are_not_taken_for_less_gain(kind):
+    chance, chain, reader = np.random.default_rng(0), CHAINS[kind](1), calibration(kind).reader()
+    for share in (0.06, 0.1, 0.15, 0.2):
+        dots = chance.random((192, 256)) < share
+        dots[96:] = False
+        attributes = np.full((24, 32), attribute(0, Colour.BLUE), np.uint8)
+        attributes[12:] = attribute(0, Colour.RED)
+        reader.follow(capture(chain, display_file(dots, attributes), Colour.BLACK))
+    assert reader.drift == NO_DRIFT

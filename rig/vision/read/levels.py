@@ -99,6 +99,9 @@ def _flat_colours(planes: Planes, response: Response) -> _Colours:
         alike = np.abs(np.diff(middles[1:], axis=2)).max(axis=0) < _FLAT_SHARE * span
         flat[:, 1:-1] &= alike[:, 1:] & alike[:, :-1]
         flat[:, [0, -1]] = False
+    # Black dots on blue hardly show in brightness, and make it look like blue at a lower gain.
+    is_dim = middles[0] < response.palette[0, 0] + _DIM_SHARE * span
+    flat &= ~(is_dim & (middles[2] > _FLAT_SHARE * span))
     values = np.array(middles)[:, flat].T
     keys = np.round(values / (_FLAT_SHARE * span)) @ (1, 100, 10_000)
     _, groups, counts = np.unique(keys, return_inverse=True, return_counts=True)

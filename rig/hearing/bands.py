@@ -24,6 +24,9 @@ _INPUT_NOISE = np.where(_BANDS_HZ < 200, 1.5 * SILENCE, SILENCE / 4).astype(np.f
 """The most that each band holds on an input that passes for silent, with its hum and hiss."""
 
 _WINDOW, _FFT = 3072, 4096
+_BIN_HZ = SAMPLE_HZ / _FFT
+_STEPS_HZ = _BANDS_HZ * (2 ** (1 / BANDS_PER_OCTAVE) - 1)
+_WIDTHS_HZ = np.maximum(_STEPS_HZ, _BIN_HZ)
 _AT_ONCE = 500
 
 
@@ -62,10 +65,13 @@ def loud_size(bands: Bands) -> float:
     return float(np.quantile(peaks[peaks >= peaks.max() / 20], 0.8))
 
 
+def power_of(bands: Bands) -> Bands:
+    """Each band's own part of a sound's power. The low bands overlap, and so count for less."""
+    return np.asarray(np.square(bands) * _STEPS_HZ / _WIDTHS_HZ, np.float32)
+
+
 @cache
 def _weights() -> NDArray[np.float32]:
     """How much of the power in each bin of a spectrum goes to each band."""
-    bin_hz = SAMPLE_HZ / _FFT
-    widths_hz = np.maximum(_BANDS_HZ * (2 ** (1 / BANDS_PER_OCTAVE) - 1), bin_hz)
-    bins_hz = np.arange(0, _BANDS_HZ[-1] + widths_hz[-1], bin_hz)
-    return (1 - np.abs(bins_hz[:, None] - _BANDS_HZ) / widths_hz).clip(0).astype(np.float32)
+    bins_hz = np.arange(0, _BANDS_HZ[-1] + _WIDTHS_HZ[-1], _BIN_HZ)
+    return (1 - np.abs(bins_hz[:, None] - _BANDS_HZ) / _WIDTHS_HZ).clip(0).astype(np.float32)

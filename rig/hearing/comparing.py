@@ -11,6 +11,7 @@ from scipy import ndimage
 from rig.hearing.alignment import Alignment, SoundSearch, follow, shifted
 from rig.hearing.bands import BANDS_PER_SEMITONE, ROWS_PER_S, Analysis
 from rig.hearing.differences import Differences, differences
+from rig.hearing.noises import fit_as_noise
 from rig.hearing.sound import Sound
 from rig.wires.boundary import SAMPLE_HZ
 from rig.wording import count
@@ -30,6 +31,10 @@ _EDGE_ROWS = 4
 """So many rows at each end of a sound are blurred by that end."""
 _LEAST_CLIPPED = 0.01
 _COUPLING_S = 0.025
+_ONLY_NOISE, _MOSTLY_NOISE = 0.065, 0.5
+"""The most that the peaks of each persist."""
+_SAME_DB, _NEARLY_SAME_DB = 3.5, 4.5
+"""Chance moves the contour of a noise by up to 3 dB."""
 
 
 class Resemblance(Enum):
@@ -72,7 +77,7 @@ def compare(sound: Sound, recording: Sound) -> SoundComparison:
     if sound.silent:
         return SoundComparison(Resemblance.SILENCE, "it is silence")
     pair = _Pair(Analysis(sound), Analysis(recording))
-    if found := pair.as_a_stretch() or pair.as_a_loop():
+    if found := pair.as_a_stretch() or pair.as_a_loop() or pair.as_noise():
         return found
     return pair.as_stuck() or pair.as_moved() or pair.as_changed()
 
@@ -142,6 +147,20 @@ class _Pair:
             if found.resemblance is not Resemblance.SAME:
                 break
         return found
+
+    def as_noise(self) -> SoundComparison | None:
+        """A match for drums or an explosion, whose peaks are never the same twice."""
+        fit = fit_as_noise(self._heard, self._recording)
+        if fit is None or fit.persistence > _MOSTLY_NOISE or fit.worst_db > _NEARLY_SAME_DB:
+            return None
+        start_s = max(fit.first_row, 0) / ROWS_PER_S
+        if fit.persistence > _ONLY_NOISE:
+            words = "it is like it, but has too much noise for its notes to be compared"
+        elif fit.worst_db > _SAME_DB:
+            words = f"it is a noise like it, but differs by up to {fit.worst_db:.0f} dB"
+        else:
+            return SoundComparison(Resemblance.SAME, start_s=start_s)
+        return SoundComparison(Resemblance.NEARLY, words, start_s)
 
     def as_stuck(self) -> SoundComparison | None:
         if not _is_steady(self._heard.outline) or _is_steady(self._recording.outline):

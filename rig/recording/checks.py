@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -20,7 +21,7 @@ from numpy.typing import NDArray
 from rig.errors import UsageError
 from rig.hearing.sound import Sound
 from rig.hearing.wav import wav_file
-from rig.recording.moment import CLIP_MARGIN, Moment
+from rig.recording.moment import CLIP_MARGIN, Moment, Seen
 from rig.screen.bitmap import SPECKS, UNREAD
 from rig.screen.layers import in_fonts
 from rig.screen.questions import StrictScreen, require_legible
@@ -36,7 +37,7 @@ from rig.userfiles import write_file
 from rig.vision.golden.comparing import cells_outside
 from rig.vision.golden.discrepancies import Detail
 from rig.vision.golden.files import Golden, write_golden
-from rig.vision.golden.motion import Motion, shades_read, write_motion
+from rig.vision.golden.motion import Motion, write_motion
 from rig.wording import count
 
 _TEXT_STAY, _TEXT_STEP = 12, 30
@@ -46,6 +47,8 @@ _SCREEN_STAY, _SCREEN_STEP = 30, 80
 Composite video may need 12 of its frames to match a screen. The step then watches on, for FLASH.
 """
 _FLASH_CYCLE = 35
+_LONGEST_PHASE = 24
+"""FLASH swaps a cell's colours every 16 frames, and video may miss a few."""
 _MOTION_BEFORE = 40
 """A motion's frames come from so long before the paused one."""
 _MOTION_LEAD, _MOTION_STEP = 5, 70
@@ -130,7 +133,7 @@ class TextCheck(RecordedCheck):
 
         if not shows(moment.screen):
             raise UsageError(_GONE)
-        if not (starts := moment.starts(shows, _TEXT_STAY, self.step_frames)):
+        if not (starts := moment.starts(lambda seen: shows(seen.screen), _TEXT_STAY, _TEXT_STEP)):
             raise UsageError("It goes so soon that video could miss it. Pick some text that stays.")
         return replace(self, starts=starts)
 
@@ -213,7 +216,7 @@ class ScreenCheck(RecordedCheck):
         moving = changes.least_moving() & wanted
         compared = wanted & ~moving
         starts = moment.starts(
-            lambda screen: not (changes.in_screen(screen) & compared).any(),
+            lambda seen: not (changes.in_frame(seen) & compared).any(),
             changes.stay_frames,
             self.step_frames,
         )
@@ -255,8 +258,8 @@ class MotionCheck(RecordedCheck):
         first = max(moment.frame - _MOTION_BEFORE, moment.first_start + _MOTION_LEAD)
         latest_first = [each for each in moment.seen if first <= each.frame <= moment.frame][::-1]
         cells = cells_outside(ignore) & ~moment.golden.flashing
-        pictures = [shades_read(each.screen.bitmap) for each in latest_first]
-        if not pictures or (backwards := Motion.of(pictures, cells)) is None:
+        bitmaps = [each.screen.bitmap for each in latest_first]
+        if not bitmaps or (backwards := Motion.without_flash(bitmaps, cells)) is None:
             return None
         starts = range(first - _MOTION_LEAD, first - _MOTION_LEAD + 1)
         motion = Motion(backwards.frames[::-1])
@@ -346,11 +349,34 @@ class _Changes:
             self._found[id(screen)] = self._compare(screen)
         return self._found[id(screen)]
 
+    def in_frame(self, seen: Seen) -> Flags:
+        """The cells that differ in a frame's screen, or that should flash and are then at rest."""
+        return np.asarray(self.in_screen(seen.screen) | self._resting.get(seen.frame, False))
+
+    @cached_property
+    def _resting(self) -> dict[int, Flags]:
+        """For each frame, the flashing cells that are in a phase which lasts too long.
+
+        A program may swap a cell's colours only once, or start or stop its FLASH.
+        """
+        golden, seen = self._golden, self._moment.seen
+        if not golden.flashing.any():
+            return {}
+        frames, phases = np.array([[each.frame] for each in seen]), []
+        for _, screen in seen:
+            pixels = by_cell(screen.pixels)
+            phases.append((pixels == golden.flashed).sum(0) > (pixels == golden.colours).sum(0))
+        turns = np.pad(np.diff(phases, axis=0), ((1, 1), (0, 0)), constant_values=True)
+        began = np.maximum.accumulate(np.where(turns[:-1], frames, 0))
+        ends = np.minimum.accumulate(np.where(turns[1:], frames, frames.max())[::-1])[::-1]
+        rests = golden.flashing & (ends - began > _LONGEST_PHASE)
+        return dict(zip(frames.ravel().tolist(), rests, strict=True))
+
     def least_moving(self) -> Flags:
         """The cells that change in the stillest stretch of time that holds the paused frame."""
         moment, weights = self._moment, np.where(drawn_cells(self._golden), _DRAWN_WEIGHT, 1)
         frames = np.array([frame for frame, _ in moment.seen])
-        changed = np.array([self.in_screen(screen) for _, screen in moment.seen])
+        changed = np.array([*map(self.in_frame, moment.seen)])
 
         def moving_from(start: int) -> Flags:
             # Video has gaps, so the stretch is widened to frames that were seen.

@@ -95,16 +95,14 @@ class Moment:
         """The sound up to the paused frame, from as early as a replay could listen."""
         return self.clip.between(max(self.frame - CLIP_FRAMES, self.first_start), self.frame)
 
-    def starts(self, holds: Callable[[Screen], bool], stay_frames: int, step_frames: int) -> range:
+    def starts(self, holds: Callable[[Seen], bool], stay_frames: int, step_frames: int) -> range:
         """The frames in which a replay could begin a check of something in the paused frame.
 
         The thing must hold for `stay_frames` from then, and its step may take `step_frames`.
         """
         earlier = (each for each in reversed(self.seen) if each.frame <= self.frame)
         later = (each for each in self.seen if each.frame >= self.frame)
-        before, after = (
-            list(takewhile(lambda s: holds(s.screen), way)) for way in (earlier, later)
-        )
+        before, after = (list(takewhile(holds, way)) for way in (earlier, later))
         if not (before and after):
             return range(0)
         last = after[-1].frame - stay_frames - self.drift

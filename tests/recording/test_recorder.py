@@ -173,6 +173,20 @@ def test_what_video_could_miss_is_refused_and_flash_is_not_movement(folder):
 
 
 @pytest.mark.slow
+def test_a_cell_that_the_program_swaps_once_is_not_expected_to_flash(folder):
+    (folder / "glint.bas").write_text(
+        '10 PRINT "WALL": PAUSE 115: PRINT AT 0,0; INVERSE 1;"W": PAUSE 5: PRINT AT 0,0;"W"\n'
+        "20 GO TO 20"
+    )
+    with driving("glint.bas") as page:
+        page.run(100)
+        page.do("check_screen")
+        assert page.save().verdict == "pass"
+    [check] = (step for step in steps_in(folder / "suite.yaml") if "expect_screen" in step)
+    assert check["expect_screen"]["ignore"] == [[0, 0, 1, 1]]
+
+
+@pytest.mark.slow
 def test_a_check_that_later_keys_cut_short_is_not_saved(folder):
     with driving("menu.bas") as page:
         page.run(40)

@@ -5,7 +5,9 @@ import pytest
 
 import rig
 from rig.errors import UsageError
+from rig.screen.layers import screen_of_picture
 from rig.spectrum.cells import CELLS
+from rig.spectrum.display import BORDER_PX
 from rig.testing.steps import motion
 from rig.userfiles.pictures import read_png, write_png
 from rig.vision.golden.motion import Motion, read_motion, write_motion
@@ -107,3 +109,15 @@ def test_a_file_that_is_no_motion_is_refused(tmp_path, height, chunk, said):
     write_png(file := tmp_path / "odd.png", np.full((height, 256, 4), 255, np.uint8), chunk)
     with pytest.raises(UsageError, match=said):
         read_motion(file, EVERY_CELL)
+
+
+def test_a_cell_with_flash_in_any_frame_is_left_out():
+    def bitmap(column, flashing_column=None):
+        shades = np.pad(dash_in(column), BORDER_PX).astype(np.uint8)
+        flashed = shades.copy()
+        if flashing_column is not None:
+            flashed[BORDER_PX, BORDER_PX + 8 * flashing_column] ^= 7
+        return screen_of_picture(shades, flashed).bitmap
+
+    made = Motion.without_flash([bitmap(1), bitmap(2, flashing_column=2), bitmap(3)], EVERY_CELL)
+    assert np.flatnonzero(made.moving).tolist() == [1, 3]

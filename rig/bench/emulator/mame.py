@@ -136,8 +136,9 @@ class _SoundQueue:
     def pass_on(self, arrived: Samples, frames: int) -> Samples:
         first, end = (round(n * self._frame_samples) for n in (self._frames, self._frames + frames))
         self._frames += frames
-        due, self._waiting = np.split(np.concatenate([self._waiting, arrived]), [end - first])
-        return due
+        waiting: Samples = np.concatenate([self._waiting, arrived])
+        self._waiting = waiting[end - first :]
+        return waiting[: end - first]
 
 
 class _Process:

@@ -156,8 +156,8 @@ class ExpectMotion(Step[None]):
             updates.matched(path, context.options.test_name)
             return Outcome(said=f"Saw every frame of {self.file}.", sighting=watched.sighting)
         steady = cells_outside(self.ignore) & ~context.bench.video.golden_of(sightings).flashing
-        pictures = (shades_read(each.screen.bitmap) for each in sightings)
-        if (motion := Motion.of(pictures, steady)) is None:
+        bitmaps = [each.screen.bitmap for each in sightings]
+        if (motion := Motion.without_flash(bitmaps, steady)) is None:
             said = f"Nothing moved for {self.timeout_s:g} s, so {self.file} cannot be made."
             return Outcome(Answer.NOT_MET, said, sighting=watched.sighting)
         updates.draft(path, str(self.file), motion, context.options.test_name)

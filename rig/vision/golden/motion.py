@@ -4,7 +4,7 @@ The file is a PNG of 256 x 192 pictures, one below another. A cell with any tran
 compared. BRIGHT counts only if the file has the rig's text chunk, since palettes differ.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from rig.errors import UsageError
 from rig.screen.bitmap import COLOURS, UNREAD, Bitmap
 from rig.spectrum.cells import HEIGHT, WIDTH, Flags, by_cell, by_line
+from rig.spectrum.display import PAPER_AREA
 from rig.userfiles.pictures import OPAQUE, read_png, read_png_notes, write_png
 from rig.vision.drawing import draw_shades
 from rig.vision.golden.files import Golden
@@ -50,6 +51,17 @@ class Motion:
         stack[..., ~cells | (stack == UNREAD).any(axis=(0, 1))] = UNREAD
         distinct = list({each.tobytes(): each for each in stack}.values())
         return cls(np.array(distinct[:MOST_FRAMES]), has_bright) if len(distinct) > 1 else None
+
+    @classmethod
+    def without_flash(cls, bitmaps: Sequence[Bitmap], cells: Flags) -> Self | None:
+        """The same from an emulator's frames, less each cell that has FLASH in any of them.
+
+        On a real machine, FLASH may be in either phase at any of a program's frames.
+        """
+        for exact in (each.exact for each in bitmaps):
+            if exact and exact.flashed is not None:
+                cells = cells & ~by_cell((exact.shades != exact.flashed)[PAPER_AREA]).any(axis=0)
+        return cls.of(map(shades_read, bitmaps), cells)
 
     @cached_property
     def moving(self) -> Flags:

@@ -12,6 +12,8 @@ from rig.testing.steps.loading import Load
 
 _TIMEOUT_S, _TIMED_TIMEOUT_S = 1, 3
 """Short, so that what comes much later than it did is not taken for the same thing."""
+_SPARE_FRAMES = (30, 15, 0)
+"""Poor video can make a replay late for a check, so it gets the first of these that has room."""
 _BETWEEN_SEQUENCES = 25
 """The frames that a replay needs with no key down, to end one `press_timed` and begin another."""
 
@@ -51,14 +53,21 @@ def schedule(checks: Sequence[RecordedCheck]) -> list[list[Slot]]:
                 break
         else:
             plays.append([check])
-    return [_slots(play) for play in plays]
+    return [
+        next(filter(None, (_slots(play, spare) for spare in _SPARE_FRAMES)), []) for play in plays
+    ]
 
 
-def _slots(checks: Sequence[RecordedCheck]) -> list[Slot]:
-    """Time checks in this order, each as near to its own frame as can be. Empty if they clash."""
+def _slots(checks: Sequence[RecordedCheck], spare_frames: int = 0) -> list[Slot]:
+    """Time checks in this order, each as near to its own frame as can be. Empty if they clash.
+
+    Each begins `spare_frames` before its last chance, or else at its first.
+    """
     latest: list[int] = []
     for check in reversed(checks):
-        last = min(check.starts[-1], latest[-1] - check.step_frames) if latest else check.starts[-1]
+        last = max(check.starts[-1] - spare_frames, check.starts[0])
+        if latest:
+            last = min(last, latest[-1] - check.step_frames)
         if last not in check.starts:
             return []
         latest.append(last)

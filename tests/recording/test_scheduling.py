@@ -61,3 +61,8 @@ def test_timed_keys_of_any_length_are_all_pressed_at_their_times(seed, longest):
 def test_regions_cover_just_the_cells(seed, share):
     cells = np.random.default_rng(seed).random(768) < share
     assert np.array_equal(~cells_outside(regions_of(cells)), cells)
+
+
+def test_a_check_of_something_that_soon_goes_begins_early_if_there_is_room():
+    ending, cramped = check_at(100, before=60), check_at(100, before=10)
+    assert [schedule([each])[0][0].frame for each in (ending, cramped)] == [70, 90]

@@ -27,6 +27,9 @@ _LEAST_OVERLAP_ROWS = 20
 _WAVER_ROWS = 8
 """How far a note may be from its time, as when a game is busy between notes."""
 _WAVER_COST = 0.15
+_CLEARLY_LIKER = (0.004, 0.03)
+"""The least gain in likeness that counts: for a sound that is very like already, and for any."""
+_LEAST_DRIFT_S = 0.06
 
 
 class Alignment(NamedTuple):
@@ -46,6 +49,13 @@ class Alignment(NamedTuple):
     @property
     def keeps_key(self) -> bool:
         return abs(self.shift) <= _SAME_SHIFT
+
+    def is_moved_from(self, in_tune: "Alignment", seconds: float) -> bool:
+        """Whether it puts a sound of that length at another tempo or key, and is clearly better."""
+        if self.keeps_key and (self.keeps_tempo or abs(self.tempo - 1) * seconds < _LEAST_DRIFT_S):
+            return False
+        least = np.clip((1 - in_tune.likeness) / 4, *_CLEARLY_LIKER)
+        return bool(self.likeness > in_tune.likeness + least)
 
 
 class _Scores(NamedTuple):

@@ -21,9 +21,6 @@ _SLIGHT, _CLEAR, _MUCH = 0.03, 0.05, 0.3
 _CHANGED_NOTE, _LOST_MOMENT = 0.2, 0.7
 """Shares of a moment's peaks: both lost and added, and either."""
 _MOST_DROWNED = 0.4
-_CLEARLY_LIKER = (0.004, 0.03)
-"""The least gain in likeness that counts: for a sound that is very like already, and for any."""
-_LEAST_DRIFT_S = 0.06
 _RELATED = 0.4
 """Two sounds that are less alike than this are two tunes."""
 _STEADY = 0.9
@@ -156,6 +153,8 @@ class _Pair:
         start_s = max(fit.first_row, 0) / ROWS_PER_S
         if fit.persistence > _ONLY_NOISE:
             words = "it is like it, but has too much noise for its notes to be compared"
+        elif not fit.keeps_tempo:
+            words = "it is a noise like it, but its tempo may be wrong"
         elif fit.worst_db > _SAME_DB:
             words = f"it is a noise like it, but differs by up to {fit.worst_db:.0f} dB"
         else:
@@ -198,13 +197,7 @@ class _Pair:
         return [self._fit(each) for each in self._search.over_the_ends()]
 
     def _is_moved(self, alignment: Alignment) -> bool:
-        """Whether an alignment is at another tempo or key, and clearly the better for it."""
-        drift_s = abs(alignment.tempo - 1) * self._heard.sound.seconds
-        if alignment.keeps_key and (alignment.keeps_tempo or drift_s < _LEAST_DRIFT_S):
-            return False
-        in_tune = self._in_tune.alignment.likeness
-        least = np.clip((1 - in_tune) / 4, *_CLEARLY_LIKER)
-        return bool(alignment.likeness > in_tune + least)
+        return alignment.is_moved_from(self._in_tune.alignment, self._heard.sound.seconds)
 
     def _how_changed(self, fit: _Fit) -> tuple[Resemblance, str]:
         lost, added = fit.shares

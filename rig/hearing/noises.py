@@ -37,6 +37,8 @@ class NoiseFit(NamedTuple):
     """How far peaks last from moment to moment, in either sound: 0 for noise, and 1 for notes."""
     worst_db: float
     """By how much the two contours differ, where they differ most."""
+    keeps_tempo: bool
+    """False if another tempo fits better, which chance alone can bring about in a long noise."""
 
 
 def fit_as_noise(heard: Analysis, recording: Analysis) -> NoiseFit | None:
@@ -47,7 +49,12 @@ def fit_as_noise(heard: Analysis, recording: Analysis) -> NoiseFit | None:
     if (ours := _persistence(heard.sound, heard.bands)) is None:
         return None
     sketches = _sketch(heard), _sketch(recording)
-    alignment = SoundSearch(*sketches).in_tune()._replace(shift=0)
+    search = SoundSearch(*sketches)
+    # A noise has no key, and its contour says whether it is too high or too low.
+    alignment, freer = (
+        each._replace(shift=0) for each in (search.in_tune(), search.nearly_in_tune())
+    )
+    keeps_tempo = not freer.is_moved_from(alignment, heard.sound.seconds)
     places = follow(*sketches, alignment)
     rows = np.arange(_EDGE_ROWS, len(places) - _EDGE_ROWS)
     rows = rows[(places[rows] >= _EDGE_ROWS) & (places[rows] < len(recording.bands) - _EDGE_ROWS)]
@@ -59,7 +66,7 @@ def fit_as_noise(heard: Analysis, recording: Analysis) -> NoiseFit | None:
         return None
     expected = recording.bands[places[rows]]
     worst_db = _worst_db(heard.bands[rows], expected, heard.noise, recording.noise)
-    return NoiseFit(alignment.first_row, max(ours, theirs), worst_db)
+    return NoiseFit(alignment.first_row, max(ours, theirs), worst_db, keeps_tempo)
 
 
 def _persistence(sound: Sound, bands: Bands) -> float | None:

@@ -15,12 +15,13 @@ HELD_SAMPLES = {"B": 9, "S": 2}
 """For how long each drum's random wave keeps its level, as the AY's noise period sets."""
 
 
-def drums(seed, rhythm=RHYTHM, note_hz=0):
-    chance, fading = np.random.default_rng(seed), np.exp(-3 * np.arange(BEAT) / BEAT)
+def drums(seed, rhythm=RHYTHM, note_hz=0, tempo=1):
+    beat = round(BEAT / tempo)
+    chance, fading = np.random.default_rng(seed), np.exp(-3 * np.arange(beat) / beat)
     beats = [
-        fading * chance.choice([-1, 1], BEAT).repeat(HELD_SAMPLES[drum])[:BEAT]
+        fading * chance.choice([-1, 1], beat).repeat(HELD_SAMPLES[drum])[:beat]
         if drum in HELD_SAMPLES
-        else np.zeros(BEAT)
+        else np.zeros(beat)
         for drum in rhythm
     ]
     wave = np.concatenate(beats)
@@ -42,6 +43,13 @@ def test_the_same_drums_with_other_chance_pass(seed):
 @pytest.mark.parametrize("rhythm", ["B.S.B.S.B.S.B.SS", "B.S.BBB.B.S.B.SS", "B.S.BBSSB.S.B.SS"])
 def test_a_drum_that_is_lost_changed_or_added_does_not_pass(rhythm):
     assert resemblance(drums(1, rhythm), drums(0)) is not Resemblance.SAME
+
+
+@pytest.mark.parametrize(
+    ("tempo", "passes"), [(0.975, True), (1.013, True), (0.93, False), (1.07, False), (1.1, False)]
+)
+def test_drums_pass_on_another_models_clock_but_not_at_a_wrong_tempo(tempo, passes):
+    assert (resemblance(drums(1, tempo=tempo), drums(0)) is Resemblance.SAME) == passes
 
 
 def test_a_soft_note_under_the_drums_is_neither_blamed_nor_overlooked():

@@ -13,6 +13,7 @@ from rig.spectrum.cells import by_line
 from rig.spectrum.display import FLASH, attribute, display_file, shades_of
 from rig.testing.golden_updates import GoldenUpdates
 from rig.vision.golden.files import read_golden
+from tests.support.command import rig as run_rig
 from tests.support.scripted import COUNTER
 from tests.support.showing import narrow_font, showing
 from tests.testing.conftest import judged
@@ -161,3 +162,21 @@ def test_a_font_serves_every_later_look_and_wait(opened, tmp_path):
     bench.use_font(tmp_path / "six.ch8", width=6)
     assert "take lamp" in bench.look()
     assert "take lamp" in bench.wait_for("lamp")
+
+
+@pytest.mark.parametrize(
+    ("afterwards", "kept"),
+    [("PRINT AT 0,0;PEEK 23672: GO TO 20", "FIRST"), ('CLS: PRINT "LAST": PAUSE 0', "LAST")],
+    ids=["then moving", "then still"],
+)
+def test_a_new_golden_by_frame_is_the_early_screen_if_the_late_one_moves(
+    tmp_path, afterwards, kept
+):
+    (tmp_path / "game.bas").write_text(f'10 PRINT "FIRST": PAUSE 60\n20 {afterwards}')
+    steps = "[wait_for_frame: 20, expect_screen: {file: new.scr, timeout_s: 1}]"
+    (tmp_path / "suite.yaml").write_text(
+        f"format: 2\ncases: [{{program: game.bas, settle_s: 0, steps: {steps}}}]"
+    )
+    ran = run_rig("regress", "suite.yaml", "--bench", "emulator", "--update", cwd=tmp_path)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert str(screen_of((tmp_path / "new.scr").read_bytes(), None)) == kept

@@ -97,22 +97,28 @@ class ExpectScreen(Step[Screen]):
                 early.append(seen)
 
         if (golden := updates.current(path, read_golden)) is None or self._lacks_border(golden):
-            context.do(Wait(seconds=step.timeout_s))
+            if context.state.counts_frames and step.timeout_s > _EARLY_S:
+                early += context.viewer.legible_frames(_EARLY_S)
+            waited_s = context.bench.clock.now_s() - began_s
+            context.do(Wait(seconds=max(step.timeout_s - waited_s, 0)))
         elif (outcome := step._compare(context, golden, keep_early)).answer is not Answer.NOT_MET:
             if outcome.met:
                 updates.matched(path, context.options.test_name)
             return outcome
         updates.note_delay(began_s, context.bench.clock.now_s())
         taken = _take(context, self.border)
-        if golden and early and context.state.counts_frames:
+        if early and context.state.counts_frames:
             # A game that is played by frame does not wait, so its screen may have come and gone.
             choices = taken, _taken_from(context, early, self.border)
-            taken = min(choices, key=lambda each: self._cells_changed(golden, each.golden))
+            taken = min(choices, key=lambda each: self._cells_amiss(each, golden))
         return self._draft(context, path, updates, taken)
 
-    def _cells_changed(self, old: Golden, new: Golden) -> int:
-        differs = old.given & (new.colours != old.colours) & (new.colours != old.flashed)
-        return int((differs.any(axis=0) & cells_outside(self.ignore)).sum())
+    def _cells_amiss(self, taken: "_Taken", old: Golden | None) -> int:
+        """How many compared cells differ from the old golden screen, or with none, were moving."""
+        amiss, new = taken.moving, taken.golden.colours
+        if old:
+            amiss = np.any(old.given & (new != old.colours) & (new != old.flashed), axis=0)
+        return int((amiss & cells_outside(self.ignore)).sum())
 
     def repeat(self, context: Context, then: Outcome[Any]) -> Outcome[Any]:
         # It only compares: a repeat that goes wrong is no reason to update the file.

@@ -204,3 +204,11 @@ def follow(heard: Bands, recording: Bands, alignment: Alignment) -> NDArray[np.i
     for origins in reversed(came_from[1:]):
         path.append(origins[path[-1]])
     return np.asarray(line + lane[path[::-1]])
+
+
+def rows_within(places: NDArray[np.intp], recording_rows: int, edge_rows: int) -> NDArray[np.intp]:
+    """The rows of a sound, with these places in a recording, that are clear of the ends of both."""
+    rows = np.arange(edge_rows, len(places) - edge_rows)
+    return np.asarray(
+        rows[(places[rows] >= edge_rows) & (places[rows] < recording_rows - edge_rows)]
+    )

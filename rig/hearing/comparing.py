@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rig.hearing.alignment import Alignment, SoundSearch, follow, shifted
+from rig.hearing.alignment import Alignment, SoundSearch, follow, rows_within, shifted
 from rig.hearing.bands import BANDS_PER_SEMITONE, ROWS_PER_S, Analysis
 from rig.hearing.differences import Differences, differences
 from rig.hearing.noises import fit_as_noise
@@ -240,8 +240,7 @@ class _Pair:
     def _fit(self, alignment: Alignment) -> _Fit:
         heard, recording = self._heard, self._recording
         theirs = follow(heard.outline, recording.outline, alignment)
-        rows = np.flatnonzero((theirs >= _EDGE_ROWS) & (theirs < len(recording.bands) - _EDGE_ROWS))
-        rows = rows[(rows >= _EDGE_ROWS) & (rows < len(theirs) - _EDGE_ROWS)]
+        rows = rows_within(theirs, len(recording.bands), _EDGE_ROWS)
 
         def fit_of(one: Analysis, other: Analysis) -> _Fit:
             expected = shifted(other.bands[theirs[rows]], alignment.shift)

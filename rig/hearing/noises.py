@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rig.hearing.alignment import SoundSearch, follow
+from rig.hearing.alignment import SoundSearch, follow, rows_within
 from rig.hearing.bands import BANDS_PER_OCTAVE, ROWS_PER_S, Analysis, Bands, loud_size, power_of
 from rig.hearing.loudness import without_hum
 from rig.hearing.sound import Sound
@@ -56,8 +56,7 @@ def fit_as_noise(heard: Analysis, recording: Analysis) -> NoiseFit | None:
     )
     keeps_tempo = not freer.is_moved_from(alignment, heard.sound.seconds)
     places = follow(*sketches, alignment)
-    rows = np.arange(_EDGE_ROWS, len(places) - _EDGE_ROWS)
-    rows = rows[(places[rows] >= _EDGE_ROWS) & (places[rows] < len(recording.bands) - _EDGE_ROWS)]
+    rows = rows_within(places, len(recording.bands), _EDGE_ROWS)
     if len(rows) < len(places) / 2:
         return None
     first, last = places[rows[[0, -1]]]
